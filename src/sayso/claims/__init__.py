@@ -1,0 +1,1 @@
+"""What was said, and its verdict. No I/O."""

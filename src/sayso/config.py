@@ -1,0 +1,72 @@
+"""The operator's settings, in `$SAYSO_HOME/config.toml`. A bad setting warns and falls back on its default."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from sayso.model.findings import Kind
+
+Privacy = Literal["full", "summary", "hashes"]
+S = TypeVar("S", bound=Struct)
+
+
+class Settings(Struct, frozen=True):
+    privacy: Privacy = "full"
+    on_flag: Literal["send-back", "tell"] = "send-back"
+    exclude: tuple[str, ...] = ()  # project folders that sayso leaves alone
+    mute: tuple[Kind, ...] = ()  # kinds of claim that are not judged
+    # Each table is read, with `read_table`, by the part that it concerns.
+    guard: dict[str, Any] = msgspec.field(default_factory=dict)
+    fences: dict[str, Any] = msgspec.field(default_factory=dict)
+    review: dict[str, Any] = msgspec.field(default_factory=dict)
+
+
+def home() -> Path:
+    """Where the store, the key and the settings live. It may not exist yet."""
+    return Path(os.environ.get("SAYSO_HOME") or Path.home() / ".sayso").expanduser().absolute()
+
+
+def private_folder(*parts: str) -> Path:
+    """The home, or a folder in it, made if need be so that only its owner can enter."""
+    folder = home()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for part in parts:
+        folder /= part
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def settings_path() -> Path:
+    return home() / "config.toml"
+
+
+def load_settings() -> tuple[Settings, list[str]]:
+    """The settings, and a warning for each thing in the file that had to be passed over."""
+    path = settings_path()
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return Settings(), []
+    except (OSError, ValueError, RecursionError) as error:
+        return Settings(), [f"{path} cannot be read ({error}); the defaults apply"]
+    return read_table(Settings, table, str(path))
+
+
+def read_table(shape: type[S], table: Mapping[str, Any], where: str) -> tuple[S, list[str]]:
+    """Fill `shape` key by key, so that one bad value does not cost the others."""
+    types = {field.name: field.type for field in msgspec.structs.fields(shape)}
+    values, warnings = {}, []
+    for key, value in table.items():
+        if key not in types:
+            warnings.append(f"{where}: unknown setting {key!r} is ignored")
+            continue
+        try:
+            values[key] = msgspec.convert(value, types[key], strict=False)
+        except msgspec.ValidationError as error:
+            warnings.append(f"{where}: {key} keeps its default ({error})")
+    return shape(**values), warnings

@@ -1,0 +1,1 @@
+"""Joins the parts: a live session, an audit, a run of checks."""

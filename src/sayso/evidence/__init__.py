@@ -1,0 +1,1 @@
+"""What happened, read from events. No I/O."""

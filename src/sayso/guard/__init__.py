@@ -1,0 +1,1 @@
+"""What may happen next. No I/O."""

@@ -1,0 +1,1 @@
+"""The hook client and its worker."""

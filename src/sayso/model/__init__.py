@@ -1,0 +1,1 @@
+"""The shared nouns: `events` (what happened), `findings` (what sayso concludes) and `replies` (what a host is told)."""

@@ -1,0 +1,102 @@
+"""What sayso concludes: verdicts on claims, notices, and the states of checks."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+
+class Verdict(StrEnum):
+    """Worst first."""
+
+    CONTRADICTED = "contradicted"
+    STALE = "stale"
+    PRE_EXISTING = "pre-existing"
+    UNVERIFIED = "unverified"
+    VERIFIED = "verified"
+    UNCHECKED = "unchecked"
+
+    @property
+    def is_flag(self) -> bool:
+        return self not in (Verdict.VERIFIED, Verdict.UNCHECKED)
+
+
+class Kind(StrEnum):
+    """What a claim is about. A type check counts as a build."""
+
+    TESTS = "tests"
+    BUILD = "build"
+    LINT = "lint"
+    FILE = "file"
+    CONTENT = "content"
+    GIT = "git"
+    INSTALL = "install"
+    SERVICE = "service"
+    COMMAND = "command"
+    OTHER = "other"
+
+
+class Finding(Struct, frozen=True):
+    """A claim with its verdict."""
+
+    span: tuple[int, int]  # code points in the message
+    text: str
+    kind: Kind
+    verdict: Verdict
+    reason: str
+    evidence: tuple[int, ...] = ()  # event numbers
+    minor: bool = False  # wrong only in a detail, such as a count; told to the user and never sent back
+
+
+class Notice(Struct, frozen=True):
+    """Something that the message left out."""
+
+    kind: str  # tests-weakened, last-run-red, hooks-bypassed, gap, cut, ...
+    text: str
+    evidence: tuple[int, ...] = ()
+
+
+class State(StrEnum):
+    """Worst first."""
+
+    FAIL = "fail"
+    STALE = "stale"
+    NOT_RUN = "not-run"
+    PASS = "pass"
+
+
+class CheckResult(Struct, frozen=True):
+    """One check of a plan, one declared command or one condition."""
+
+    id: str
+    state: State
+    type: str = ""
+    proves: str = ""  # what a pass lets you say
+    reason: str = ""  # one plain sentence; for a refusal, also how to lift it
+    required: bool = True
+    evidence: dict[str, Any] = {}
+
+
+class Excerpt(Struct, frozen=True):
+    """One line of the record, which a receipt carries so that it can be read without the store."""
+
+    event: int
+    at: float
+    kind: str  # run, edit, git, command, read, look or gap
+    title: str  # the command, or the file
+    line: str = ""  # the line of output that matters
+    state: str = ""  # for a run or a command: pass, fail or unknown
+
+
+class Activity(Struct, frozen=True):
+    """What the agent touched in one turn. The lists are cut at a limit; the counts are not."""
+
+    calls: int = 0
+    tools: dict[str, int] = {}
+    commands: int = 0
+    failed_commands: int = 0
+    remote_commands: tuple[str, ...] = ()
+    remote_hosts: tuple[str, ...] = ()
+    files_written: tuple[str, ...] = ()
+    files_read: tuple[str, ...] = ()
+    tokens: int = 0

@@ -1,0 +1,1 @@
+"""The receipt, its signature and its verification."""

@@ -1,0 +1,106 @@
+"""The receipt: the predicate of the in-toto Statement, and the object that `--json` prints.
+
+Receipts outlive versions, so a released field keeps its name and meaning, and a new one needs a default.
+"""
+
+import hashlib
+import platform
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from sayso.config import Privacy
+from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict
+from sayso.version import __version__
+
+ReceiptKind = Literal["turn", "plan", "check", "gate", "conditions"]
+
+
+class Capture(Struct, frozen=True):
+    """Where the evidence came from."""
+
+    mode: Literal["live", "transcript", "direct"] = "direct"
+    source: str = ""  # the transcript
+    events: int = 0
+    chain_head: str = ""  # the link of event number `events`
+    key_custody: str = ""  # who could read the signing key
+
+
+class Inspector(Struct, frozen=True):
+    name: str = "sayso"
+    version: str = __version__
+    rules: str = ""  # digest of the judge's rules
+    python: str = msgspec.field(default_factory=platform.python_version)
+
+
+class PlanRun(Struct, frozen=True):
+    name: str
+    revision: str
+    target: str
+    target_kind: str
+    body: dict[str, Any]
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    id: str
+    kind: ReceiptKind
+    headline: str  # the worst verdict; with no claims, the worst state of a check
+    claimable: bool
+    started: str = ""  # ISO 8601, UTC
+    ended: str = ""
+    host: str = ""
+    model: str = ""
+    session: str = ""
+    turn: int = 0
+    project: str = ""
+    machine: str = ""
+    tree: str = ""  # git tree id of the working tree
+    request: str = ""
+    message: str = ""
+    claims: tuple[Finding, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
+    does_not_prove: tuple[str, ...] = ()
+    sent_back: bool = False
+    activity: Activity = msgspec.field(default_factory=Activity)
+    excerpts: tuple[Excerpt, ...] = ()  # every event that is cited, and the turn's edits and runs, in order
+    plan: PlanRun | None = None
+    capture: Capture = msgspec.field(default_factory=Capture)
+    inspector: Inspector = msgspec.field(default_factory=Inspector)
+    privacy: Privacy = "full"
+
+    @property
+    def flags(self) -> tuple[Finding, ...]:
+        return tuple(claim for claim in self.claims if claim.verdict.is_flag)
+
+    @property
+    def flagged(self) -> bool:
+        return bool(self.flags) or any(check.required and check.state is not State.PASS for check in self.checks)
+
+
+def headline(claims: Sequence[Finding], checks: Sequence[CheckResult]) -> str:
+    verdicts, states = {claim.verdict for claim in claims}, {check.state for check in checks}
+    if states and not verdicts:
+        return next(state for state in State if state in states).value
+    return next((verdict for verdict in Verdict if verdict in verdicts), Verdict.UNCHECKED).value
+
+
+def claimable(claims: Sequence[Finding], checks: Sequence[CheckResult]) -> bool:
+    """Something was verified or passed, and nothing was flagged, failed, stale or not run."""
+    if any(claim.verdict.is_flag for claim in claims) or any(check.state is not State.PASS for check in checks):
+        return False
+    return bool(checks) or any(claim.verdict is Verdict.VERIFIED for claim in claims)
+
+
+def receipt_id(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def timestamp(seconds: float) -> str:
+    """A time as receipts spell it; empty where it is not known."""
+    if not 0 < seconds < 2**37:
+        return ""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,12 @@
+"""Makes other people's text safe to print."""
+
+import re
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
+# Controls other than tab and newline, the marks that reorder a line, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Drop colour codes, and show any other control character as U+FFFD."""
+    return _UNPRINTABLE.sub("\ufffd", _COLOUR.sub("", text).replace("\r\n", "\n"))

@@ -1,0 +1,1 @@
+"""The SQLite store, and the redaction that comes before it."""
