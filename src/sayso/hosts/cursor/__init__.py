@@ -1,0 +1,1 @@
+"""Cursor, from its documented contract. Untested: it cannot be run without an account."""

@@ -1,0 +1,70 @@
+"""The hosts, one row each. A host's modules are imported only when they are used."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from sayso.errors import SaysoError
+from sayso.hosts.base import Hooks, Setup, Transcripts
+
+HEAD = 2**18  # bytes from which a transcript's format is recognised
+
+
+class Host(NamedTuple):
+    name: str
+    title: str
+    has_hooks: bool = True
+    has_transcripts: bool = True
+    borrows: str = ""  # the host whose hook lines this one runs too; its `hooks.borrowed(payload)` tells when
+
+
+HOSTS = {
+    host.name: host
+    for host in (
+        Host("claude-code", "Claude Code"),
+        Host("codex", "Codex"),
+        Host("gemini", "Gemini CLI"),
+        Host("cursor", "Cursor (untested)", has_transcripts=False, borrows="claude-code"),
+    )
+}
+NAMES = tuple(HOSTS)
+
+
+def _module(name: str, part: str) -> object:
+    return import_module(f"sayso.hosts.{name.replace('-', '_')}.{part}")
+
+
+def hooks(name: str) -> Hooks | None:
+    return cast(Hooks, _module(name, "hooks")) if name in HOSTS and HOSTS[name].has_hooks else None
+
+
+def hooks_for(name: str, payload: bytes) -> Hooks:
+    """Who reads a payload that came through the hook line of `name`."""
+    own = hooks(name)
+    if own is None:
+        raise SaysoError(f"a hook line names the unknown host {name!r}. Run `sayso init` to write it again.")
+    return own
+
+
+def setup(name: str) -> Setup:
+    return cast(Setup, _module(name, "setup"))
+
+
+def transcripts() -> Iterator[Transcripts]:
+    return (cast(Transcripts, _module(host.name, "transcript")) for host in HOSTS.values() if host.has_transcripts)
+
+
+def reader_for(path: Path) -> Transcripts | None:
+    """Decided by the file's content, never its name."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(HEAD)
+    except OSError as error:
+        raise SaysoError(f"{path} cannot be read: {error.strerror}") from None
+    return next((reader for reader in transcripts() if reader.recognises(head)), None)
+
+
+def hook_files(home: Path) -> list[Path]:
+    """The files in which sayso is, or would be, wired."""
+    return [setup(name).wiring(home).path for name in NAMES]

@@ -1,0 +1,227 @@
+"""The hook line, and its place in a host's JSON settings."""
+
+import difflib
+import os
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sayso.errors import SaysoError
+from sayso.hosts.base import Change, Installed
+from sayso.hosts.jsonc import Document, Node, without_comments
+
+CLIENT = Path(__file__).absolute().parent.parent / "hook" / "client.py"
+SIZE_LIMIT = 2**20
+_EMPTY = "{\n}\n"
+
+
+def hook_line(host: str, *, powershell: bool = False) -> str:
+    """Silent, and exits 0, even once sayso is gone. The interpreter is not resolved: its path names the environment."""
+    python, client = Path(sys.executable).as_posix(), CLIENT.as_posix()
+    if powershell:  # untested
+        python, client = ("'" + path.replace("'", "''") + "'" for path in (python, client))
+        return f"try {{ & {python} -I -S {client} {host} 2>$null }} catch {{}}; exit 0"
+    return f"{shlex.quote(python)} -I -S {shlex.quote(client)} {host} 2>/dev/null || true"
+
+
+def host_folder(home: Path, default: str, variable: str) -> Path:
+    """A host's own folder, which an environment variable may have moved."""
+    return Path(os.environ.get(variable) or home / default).expanduser().absolute()
+
+
+@dataclass(frozen=True)
+class HookFile:
+    """Settings of the form `{"hooks": {EVENT: [{"hooks": [{"type": "command", "command": LINE}]}]}}`."""
+
+    host: str
+    path: Path
+    events: Mapping[str, Mapping[str, Any]]  # each hook, with the fields that go beside its command
+    flat: bool = False  # an event lists `{"command": LINE}` itself
+    comments: bool = False  # the host allows them
+    powershell: bool = False  # the host runs hooks through it on Windows
+    required: Mapping[str, Any] = field(default_factory=dict)  # top-level members without which hooks do not load
+
+    @property
+    def line(self) -> str:
+        return hook_line(self.host, powershell=self.powershell and os.name == "nt")
+
+    @property
+    def backup(self) -> Path:
+        return self.path.with_name(self.path.name + ".sayso-backup")
+
+    def settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = self._parse(_read(self.path)).root.value
+        return settings
+
+    def installed(self) -> Installed:
+        found = list(self._ours(self._parse(_read(self.path))))
+        lines = dict.fromkeys(trail[-1].value["command"] for trail in found)
+        wired = {trail[2].key for trail in found}
+        return Installed(bool(found), tuple(lines), tuple(event for event in self.events if event not in wired))
+
+    def add(self, *, dry_run: bool = False) -> Change:
+        old = _read(self.path)
+        new = self._with(old)
+        if new == old:
+            return Change("unchanged", str(self.path))
+        # The backup is of the file without sayso, so an upgrade keeps the one that there is.
+        original = old if not self.installed().wired else None
+        if not dry_run:
+            _check_writable(self.path)
+            if original is not None:
+                _write(self.backup, original, like=self.path)
+            _write(self.path, new, like=self.path)
+        backup = "" if original is None else str(self.backup)
+        return Change("created" if old is None else "updated", str(self.path), backup, self._diff(old, new))
+
+    def remove(self, *, dry_run: bool = False) -> Change:
+        if not self.installed().wired:
+            return Change("unchanged", str(self.path))
+        old, original = _read(self.path), _read(self.backup)
+        new: str | None = self._without(old)
+        restored = self._comes_from(original, new)
+        if restored:
+            new = original
+        if not dry_run:
+            _check_writable(self.path)
+            if new is None:
+                self.path.resolve().unlink()
+            else:
+                _write(self.path, new, like=self.path)
+            if restored:
+                self.backup.unlink(missing_ok=True)
+        if restored:
+            return Change("deleted" if new is None else "restored", str(self.path), diff=self._diff(old, new))
+        return Change("updated", str(self.path), "" if original is None else str(self.backup), self._diff(old, new))
+
+    def _comes_from(self, original: str | None, unwired: str | None) -> bool:
+        """Whether nothing but sayso has changed the file since it was `original`."""
+        try:
+            return self._without(self._with(original)) == unwired
+        except SaysoError:
+            return False
+
+    def _with(self, text: str | None) -> str:
+        document = self._parse(text)
+        for key, value in {**self.required, "hooks": {}}.items():
+            if document.root.get(key) is None:
+                document.append(document.root, value, key)
+        while stale := next((t for t in self._ours(document) if t[-1].value["command"] != self.line), None):
+            document.replace(_member(stale[-1], "command"), self.line)
+        wired = {trail[2].key for trail in self._ours(document)}
+        for event, fields in self.events.items():
+            if event in wired:
+                continue
+            handler = {"command": self.line, **fields}
+            entry = handler if self.flat else {"hooks": [{"type": "command", **handler}]}
+            hooks = _member(document.root, "hooks")
+            if entries := hooks.get(event):
+                document.append(entries, entry)
+            else:
+                document.append(hooks, [entry], event)
+        return document.text
+
+    def _without(self, text: str | None) -> str:
+        document = self._parse(text)
+        while trail := next(self._ours(document), None):
+            # Take the lists and groups that held nothing else with it.
+            while len(trail) > 2 and self._holds_only(document, trail[-2], trail[-1]):
+                trail.pop()
+            document.delete(trail[-2], trail[-1])
+        return document.text
+
+    @staticmethod
+    def _holds_only(document: Document, parent: Node, child: Node) -> bool:
+        around = document.text[parent.start : child.lead] + document.text[child.end : parent.end]
+        return (len(parent.children) == 1 or child.key == "hooks") and without_comments(around) == around
+
+    def _ours(self, document: Document) -> Iterator[list[Node]]:
+        """The way from the root to each of sayso's handlers, wherever sayso was installed then."""
+        ours = re.compile(rf"sayso[/\\]hook[/\\]client\.py['\"]? {re.escape(self.host)}(?!\S)")
+        hooks = document.root.get("hooks")
+        if hooks is None:
+            return
+        for event in hooks.children:
+            for entry in event.children:
+                inner = entry.get("hooks")
+                for rest in [[inner, handler] for handler in inner.children] if inner else [[]]:
+                    trail = [document.root, hooks, event, entry, *rest]
+                    if (command := trail[-1].get("command")) and ours.search(str(command.value)):
+                        yield trail
+
+    def _parse(self, text: str | None) -> Document:
+        try:
+            document = Document(text if text and text.strip("\ufeff \t\r\n") else _EMPTY)
+            self._check_form(document)
+        except (ValueError, RecursionError) as error:
+            why = "it is nested too deeply" if isinstance(error, RecursionError) else error
+            raise SaysoError(
+                f"{self.path} cannot be parsed ({why}), so it was left as it is. Correct it, then run this again."
+            ) from None
+        return document
+
+    def _check_form(self, document: Document) -> None:
+        settings = document.root.value
+        if not self.comments and without_comments(document.text)[1:] != document.text[1:]:
+            raise ValueError("it has a comment, for which the agent ignores the whole file")
+        if not isinstance(settings, dict):
+            raise ValueError("it is not a JSON object")
+        if not isinstance(hooks := settings.get("hooks", {}), dict):
+            raise ValueError('"hooks" is not an object')
+        for event in self.events:
+            if not isinstance(hooks.get(event, []), list):
+                raise ValueError(f'"{event}" is not a list')
+
+    def _diff(self, old: str | None, new: str | None) -> str:
+        """Without context, since the neighbouring settings may be secrets."""
+        before, after = (old or "").splitlines(), (new or "").splitlines()
+        return "\n".join(difflib.unified_diff(before, after, str(self.path), str(self.path), n=0, lineterm=""))
+
+
+def _member(node: Node, key: str) -> Node:
+    member = node.get(key)
+    assert member is not None
+    return member
+
+
+def _read(path: Path) -> str | None:
+    try:
+        if path.stat().st_size > SIZE_LIMIT:
+            raise SaysoError(f"{path} is over {SIZE_LIMIT >> 20} MB, too large for settings, so it was left as it is.")
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise SaysoError(f"{path} is not UTF-8, so it was left as it is. Save it as UTF-8 and try again.") from None
+    except OSError as error:
+        raise SaysoError(f"{path} cannot be read: {error.strerror}") from None
+
+
+def _check_writable(path: Path) -> None:
+    """A rename would replace a read-only file without complaint."""
+    if path.exists() and not os.access(path, os.W_OK):
+        raise SaysoError(f"{path} is read-only, so it was left as it is. Make it writable, then run this again.")
+
+
+def _write(path: Path, text: str, *, like: Path) -> None:
+    """All or nothing, and through a symbolic link rather than over it."""
+    target = path.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".sayso-") as folder:
+            draft = Path(folder, target.name)
+            with draft.open("wb") as file:
+                file.write(text.encode())
+                file.flush()
+                os.fsync(file.fileno())
+            if like.exists():
+                shutil.copymode(like, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise SaysoError(f"{path} cannot be written ({error.strerror}), so it was left as it is.") from None
