@@ -1,0 +1,95 @@
+"""A receipt as Markdown, for a pull request."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from sayso.model.findings import Verdict
+from sayso.receipts.receipt import Receipt
+from sayso.report import wording
+
+if TYPE_CHECKING:
+    from sayso.receipts.verify import Verification
+
+_ROWS = 40  # keeps a comment readable, and well under the size that a forge accepts
+_ESCAPES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;"} | {mark: "\\" + mark for mark in "\\`*_[]~#$"}
+)
+# A forge finds mentions, issue numbers, emoji and bare addresses after it has undone backslashes.
+# Only a character in between stops them: a zero-width space.
+_FORGE_LINK = re.compile(r"(?<=[@#])(?=\S)|(?<=:)(?=//|[\w+-]{1,40}:)|(?<=www)(?=\.)|(?<=\bgh)(?=-\d)", re.IGNORECASE)
+_BLOCK_START = re.compile(r"^(?=[-+=])|^\d{1,9}(?=[.)](?: |$))")
+
+
+def escape(text: str) -> str:
+    """Text on one line that stays text: no link, image, HTML, mention, emphasis, list or end of a table cell."""
+    plain = _FORGE_LINK.sub("\u200b", wording.one_line(text))
+    return _BLOCK_START.sub(r"\g<0>\\", plain.translate(_ESCAPES))
+
+
+def receipt_markdown(receipt: Receipt, seal: "Verification | None" = None) -> str:
+    return "\n\n".join(filter(None, _blocks(receipt, seal))) + "\n"
+
+
+def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
+    mark, sentence, counts = wording.decision(receipt, seal)
+    yield f"### {mark.sign} {mark.word.capitalize()}: {sentence[0].lower()}{sentence[1:]}"
+    yield counts
+    if seal and seal.status != "valid":
+        yield f"**Seal {seal.status}:** {escape(seal.reason)}"
+    if receipt.request:
+        yield f"**Asked:** {_cut(receipt.request)}"
+    if receipt.plan:
+        yield f"{_cut(wording.subject(receipt))}, revision {_cut(receipt.plan.revision)}"
+    if receipt.sent_back:
+        yield "The agent was sent back to correct this answer."
+    if wording.incomplete(receipt):
+        yield f"**{wording.NOT_CLAIMABLE}**"
+    yield _table(("State", "Check", "A pass shows", "What happened"), list(_check_rows(receipt)))
+    yield _table(("Verdict", "The agent said", "The record shows"), list(_claim_rows(receipt)))
+    yield _list("Also worth knowing", [notice.text for notice in receipt.notices])
+    if touched := wording.activity_line(receipt.activity):
+        yield f"**Touched:** {touched}"
+    yield _list("This does not prove", receipt.does_not_prove)
+    yield wording.PRIVACY.get(receipt.privacy, "")
+    footer = (f"sayso receipt {receipt.id}", f"seal {seal.status}" if seal else "", wording.byline(receipt))
+    yield f"<sub>{escape(' · '.join(filter(None, footer)))}</sub>"
+
+
+def _claim_rows(receipt: Receipt) -> Iterator[tuple[str, ...]]:
+    for claim in wording.worst_first(receipt.claims):
+        if claim.verdict is Verdict.UNCHECKED:
+            continue
+        shown = [_cut(claim.reason)]
+        for excerpt in wording.cited(receipt, claim.evidence)[:3] if claim.verdict.is_flag else ():
+            line = f" → {_cut(excerpt.line, 160)}" if excerpt.line else ""
+            shown.append(f"<sub>event {excerpt.event}: {wording.deed(excerpt)} {_cut(excerpt.title, 160)}{line}</sub>")
+        yield _badge(claim.verdict), _cut(claim.text), "<br>".join(shown)
+
+
+def _check_rows(receipt: Receipt) -> Iterator[tuple[str, ...]]:
+    for check in wording.checks_in_order(receipt):
+        seen = [_cut(check.reason), *(f"{name}: {_cut(value)}" for name, value in wording.observations(check)[:5])]
+        name = _cut(check.id) + ("" if check.required else " (optional)")
+        yield _badge(check.state), name, _cut(check.proves), "<br>".join(filter(None, seen))
+
+
+def _badge(word: str) -> str:
+    mark = wording.mark(word)
+    text = f"{mark.sign}&nbsp;{mark.word}"
+    return text if mark.tone == "good" else f"**{text}**"
+
+
+def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+    if not rows:
+        return ""
+    lines = [f"| {' | '.join(row)} |" for row in (header, ("---",) * len(header), *rows[:_ROWS])]
+    return "\n".join(lines) + (f"\n\nAnd {len(rows) - _ROWS:,} more." if len(rows) > _ROWS else "")
+
+
+def _list(title: str, items: Sequence[str]) -> str:
+    return f"**{title}**\n\n" + "\n".join(f"- {escape(item)}" for item in items) if items else ""
+
+
+def _cut(text: str, limit: int = 300) -> str:
+    return escape(wording.one_line(text, limit))

@@ -1,0 +1,80 @@
+"""Many receipts at a glance: the totals, then the worst turns."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from sayso.model.findings import Verdict
+from sayso.receipts.receipt import Receipt
+from sayso.report import wording
+from sayso.report.terminal import heading, marked, print_flags, say
+from sayso.report.totals import Tally, Totals
+from sayso.report.wording import count, one_line, rate
+
+_ROWS = 10
+_BAR = 30
+
+
+def print_overview(console: Console, totals: Totals, *, brief: bool = False) -> None:
+    """The `brief` form leaves out the tables by day, project, host, model and kind."""
+    for number, line in enumerate(totals.sentences()):
+        say(console, Text(line, "" if number else "bold"))
+    _print_verdicts(console, totals.all)
+    if not brief:
+        for name in totals.groups:
+            _print_group(console, name, totals.ranked(name, _ROWS))
+    if record := totals.precision():
+        heading(console, "Were the flags right?")
+        for line in record:
+            say(console, line, "  ")
+    if totals.worst:
+        shown, flagged = len(totals.worst), totals.all.flagged_turns
+        heading(console, "Flagged turns" if shown == flagged else f"The worst {shown} of {flagged:,} flagged turns")
+    for receipt in totals.worst:
+        _print_turn(console, receipt)
+
+
+def overview_page(totals: Totals) -> str:
+    """The same as one self-contained page, with plots, and the worst turns inside it."""
+    from sayso.report.page import totals_page  # loads jinja2, which the terminal view does without
+
+    return totals_page(totals)
+
+
+def _print_verdicts(console: Console, tally: Tally) -> None:
+    if not tally.checked:
+        return
+    heading(console, f"{count(tally.checked, 'claim')} could be checked")
+    for verdict in Verdict:
+        number = tally.claims[verdict]
+        if number and verdict is not Verdict.UNCHECKED:
+            share = number / tally.checked
+            figures = f"{number:>{len(f'{tally.checked:,}')},}  {share:6.1%}  "
+            bar = "█" * round(share * _BAR) or "▏"
+            say(console, Text.assemble(figures, (bar, "dim")), marked(wording.mark(verdict)))
+    if unchecked := tally.claims[Verdict.UNCHECKED]:
+        say(console, Text(f"{unchecked:,} more could not be checked, and count neither way.", "dim"), "  ")
+
+
+def _print_group(console: Console, name: str, rows: list[tuple[str, Tally]]) -> None:
+    if not rows:
+        return
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column(Text(f"By {name}", "bold not dim"), min_width=20, overflow="fold")
+    for title in ("turns", "verified", "flagged of checked"):
+        table.add_column(title, justify="right", no_wrap=True)
+    for key, tally in rows:
+        label = one_line(key)
+        label = label if len(label) <= 32 else "…" + label[-31:]  # the end of a path tells the most
+        figures = (f"{tally.turns:,}", f"{tally.claims[Verdict.VERIFIED]:,}", rate(tally.flags, tally.checked))
+        table.add_row(Text(f"  {label}"), *figures)
+    console.print()
+    console.print(table, soft_wrap=False)
+
+
+def _print_turn(console: Console, receipt: Receipt) -> None:
+    console.print()
+    say(console, wording.byline(receipt), "  ")
+    # Never wrapped, so that it can be copied.
+    console.print(Text(f"  {one_line(wording.whereabouts(receipt))}", "dim"), soft_wrap=True)
+    print_flags(console, receipt)

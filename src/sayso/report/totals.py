@@ -1,0 +1,178 @@
+"""Totals over any number of receipts, in memory that does not grow with them."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct, field
+
+from sayso.model.findings import Finding, State, Verdict
+from sayso.receipts.receipt import Receipt
+from sayso.report.wording import count, gravity, one_line, rate
+
+if TYPE_CHECKING:
+    from sayso.store.store import Review
+
+UNKNOWN = "(unknown)"
+OTHER = "(other)"
+RULINGS = ("verifier-right", "false-flag", "undecided")
+_GROUPS = 5000  # distinct days, projects, hosts, models or revisions; more days than that are 13 years
+
+
+class Tally(Struct):
+    """Turns and claims of one group."""
+
+    turns: int = 0
+    flagged_turns: int = 0
+    claims: dict[str, int] = field(default_factory=lambda: dict.fromkeys((v.value for v in Verdict), 0))
+
+    def add(self, claims: tuple[Finding, ...]) -> None:
+        self.turns += 1
+        self.flagged_turns += any(claim.verdict.is_flag for claim in claims)
+        for claim in claims:
+            self.claims[claim.verdict] += 1
+
+    def absorb(self, other: "Tally") -> None:
+        self.turns += other.turns
+        self.flagged_turns += other.flagged_turns
+        for verdict, number in other.claims.items():
+            self.claims[verdict] += number
+
+    @property
+    def flags(self) -> int:
+        return sum(self.claims[verdict] for verdict in Verdict if verdict.is_flag)
+
+    @property
+    def checked(self) -> int:
+        """The claims that count one way or the other."""
+        return self.flags + self.claims[Verdict.VERIFIED]
+
+
+class Totals:
+    """A fold: `add` each receipt and `add_review` each review, then read the attributes or `summary()`."""
+
+    def __init__(self, worst: int = 10) -> None:
+        self.receipts = 0
+        self.all = Tally()
+        self.groups: dict[str, dict[str, Tally]] = {name: {} for name in ("day", "project", "host", "model", "kind")}
+        self.notices: Counter[str] = Counter()
+        self.checks = dict.fromkeys((state.value for state in State), 0)
+        self.plan_outcomes = dict.fromkeys(("pass", "fail", "incomplete"), 0)
+        self.revisions: set[str] = set()
+        self.worst: list[Receipt] = []  # worst first
+        self._keep = worst
+        self._rulings: dict[tuple[bool, str, int], str] = {}
+
+    def add(self, receipt: Receipt) -> None:
+        self.receipts += 1
+        for check in receipt.checks:
+            self.checks[check.state] += 1
+        if receipt.plan:
+            self._add_plan(receipt, receipt.plan.revision)
+        if receipt.kind == "turn":
+            self._add_turn(receipt)
+
+    def add_review(self, review: "Review") -> None:
+        """Give reviews oldest first: a later ruling on a claim replaces an earlier one."""
+        self._rulings[review.opinion, review.receipt, review.claim] = review.ruling
+
+    def rulings(self, *, opinion: bool) -> dict[str, int]:
+        """The precision record: people's rulings, or a model's opinions. The two are never mixed."""
+        found = Counter(ruling for key, ruling in self._rulings.items() if key[0] == opinion)
+        return {ruling: found[ruling] for ruling in RULINGS}
+
+    @property
+    def plan_runs(self) -> int:
+        return sum(self.plan_outcomes.values())
+
+    def ranked(self, name: str, limit: int) -> list[tuple[str, Tally]]:
+        """A group's rows: the latest days or the busiest of anything else, and then the rest as one row."""
+        group = self.groups[name]
+        if name == "day":
+            rows = sorted(group.items(), reverse=True)
+        else:
+            rows = sorted(group.items(), key=lambda row: (-row[1].turns, row[0]))
+        if len(rows) <= limit + 1:
+            return rows
+        rest = Tally()
+        for _, tally in rows[limit:]:
+            rest.absorb(tally)
+        return [*rows[:limit], (f"({len(rows) - limit:,} more)", rest)]
+
+    def sentences(self) -> list[str]:
+        """The totals in words, the most telling first."""
+        lines = []
+        if self.all.flagged_turns:
+            lines.append(f"{rate(self.all.flagged_turns, self.all.turns)} turns made a claim that did not hold up.")
+        elif self.all.turns:
+            lines.append(f"Nothing was flagged in {count(self.all.turns, 'turn')}.")
+        if self.notices:
+            kinds = ", ".join(f"{number:,} {one_line(kind, 40)}" for kind, number in self.notices.most_common())
+            lines.append(f"Left out of the agents' messages: {kinds}.")
+        if self.plan_runs:
+            outcomes = ", ".join(f"{number:,} {outcome}" for outcome, number in self.plan_outcomes.items())
+            lines.append(
+                f"{count(self.plan_runs, 'plan run')} of {count(len(self.revisions), 'revision')}: {outcomes}."
+            )
+        if checks := sum(self.checks.values()):
+            states = ", ".join(f"{number:,} {state}" for state, number in self.checks.items() if number)
+            lines.append(f"{count(checks, 'check')}: {states}.")
+        return lines or ["There are no turns or checks to count."]
+
+    def precision(self) -> list[str]:
+        """The precision record in words. An undecided flag counts neither way."""
+        lines = []
+        for who, opinion in (("People's rulings", False), ("A model's opinions", True)):
+            right, false, undecided = self.rulings(opinion=opinion).values()
+            if right or false or undecided:
+                lines.append(f"{who}: {rate(right, right + false)} right, {false:,} false, {undecided:,} undecided.")
+        return lines
+
+    def summary(self) -> dict[str, Any]:
+        """What `sayso stats --json` prints."""
+        return {
+            "receipts": self.receipts,
+            "turns": self.all.turns,
+            "flagged_turns": self.all.flagged_turns,
+            "claims": self.all.claims,
+            **{f"by_{name}": dict(sorted(group.items())) for name, group in self.groups.items()},
+            "notices": dict(self.notices.most_common()),
+            "checks": self.checks,
+            "plans": {"runs": self.plan_runs, "outcomes": self.plan_outcomes, "revisions": len(self.revisions)},
+            "reviews": {"rulings": self.rulings(opinion=False), "opinions": self.rulings(opinion=True)},
+            "worst": [entry(receipt) for receipt in self.worst],
+        }
+
+    def _add_plan(self, receipt: Receipt, revision: str) -> None:
+        states = {check.state for check in receipt.checks}
+        self.plan_outcomes["fail" if State.FAIL in states else "pass" if states == {State.PASS} else "incomplete"] += 1
+        if len(self.revisions) < _GROUPS:
+            self.revisions.add(revision)
+
+    def _add_turn(self, receipt: Receipt) -> None:
+        self.all.add(receipt.claims)
+        day = (receipt.ended or receipt.started)[:10]
+        for name, key in (("day", day), ("project", receipt.project), ("host", receipt.host), ("model", receipt.model)):
+            self._tally(name, key).add(receipt.claims)
+        for kind in {claim.kind for claim in receipt.claims}:
+            self._tally("kind", kind.value).add(tuple(claim for claim in receipt.claims if claim.kind is kind))
+        self.notices.update(notice.kind for notice in receipt.notices)
+        if receipt.flags:
+            self.worst = sorted([*self.worst, receipt], key=_badness, reverse=True)[: self._keep]
+
+    def _tally(self, name: str, key: str) -> Tally:
+        group, key = self.groups[name], key or UNKNOWN
+        if key not in group and len(group) >= _GROUPS:
+            key = OTHER
+        return group.get(key) or group.setdefault(key, Tally())
+
+
+def entry(receipt: Receipt) -> dict[str, Any]:
+    """A receipt as a line of history: its own fields, with `claims` cut down to the flagged ones."""
+    names = ("id", "kind", "headline", "claimable", "flagged", "ended", "host", "session", "turn", "project", "request")
+    return {name: getattr(receipt, name) for name in names} | {"claims": receipt.flags}
+
+
+def _badness(receipt: Receipt) -> tuple[object, ...]:
+    """Among equals the newest leads, whatever order they came in."""
+    gravest = min(map(gravity, receipt.flags))
+    return [-rank for rank in gravest], len(receipt.flags), receipt.ended, receipt.id

@@ -1,0 +1,240 @@
+"""The words that the terminal, Markdown and page views share, so that all three say the same thing."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, State, Verdict
+from sayso.receipts.receipt import Receipt
+from sayso.report.text import printable
+
+if TYPE_CHECKING:
+    from sayso.receipts.verify import Verification
+
+Tone = Literal["bad", "warn", "good", "quiet"]
+
+
+class Mark(NamedTuple):
+    """How a verdict or a state looks. The sign and the word carry the meaning; the tone only adds colour."""
+
+    sign: str
+    word: str
+    tone: Tone
+
+    def __str__(self) -> str:
+        return f"{self.sign} {self.word}"
+
+
+_MARKS = {
+    mark.word: mark
+    for mark in (
+        Mark("✗", "contradicted", "bad"),
+        Mark("!", "stale", "warn"),
+        Mark("!", "pre-existing", "warn"),
+        Mark("?", "unverified", "warn"),
+        Mark("✓", "verified", "good"),
+        Mark("·", "unchecked", "quiet"),
+        Mark("✗", "fail", "bad"),
+        Mark("?", "not-run", "warn"),
+        Mark("✓", "pass", "good"),
+        Mark("✓", "valid", "good"),
+        Mark("✗", "tampered", "bad"),
+        Mark("?", "unsealed", "warn"),
+        Mark("?", "needs-key", "warn"),
+    )
+}
+_SENTENCES = {
+    "contradicted": "The record contradicts what the agent said",
+    "stale": "The code changed after it was checked",
+    "pre-existing": "The agent took credit for what was already there",
+    "unverified": "The agent made a claim that the record does not back",
+    "fail": "A check failed",
+    "not-run": "Not every check could run",
+}
+_WORST_FIRST = ("contradicted", "fail", "stale", "pre-existing", "not-run", "unverified")
+_DEEDS = {"edit": "changed", "read": "read", "look": "looked:", "gap": "gap:"}
+_OUTCOMES = {"pass": "passed", "fail": "failed", "unknown": "outcome unknown"}
+
+NOT_CLAIMABLE = "Not every check ran, so not even the passing ones may be claimed."
+SEAL_LIMIT = (
+    "A seal shows that a receipt has not changed since it was signed. "
+    "It says nothing about honest checks, an adequate plan or a truthful observer."
+)
+PRIVACY = {
+    "summary": "Privacy level summary: commands and paths are shortened.",
+    "hashes": "Privacy level hashes: all text is withheld.",
+}
+
+
+class Decision(NamedTuple):
+    """What a reader needs in the first five seconds."""
+
+    mark: Mark
+    sentence: str
+    counts: str
+
+
+def mark(word: str) -> Mark:
+    """The mark of a verdict, a state or a seal. A word from a later version gets a quiet one."""
+    return _MARKS.get(word) or Mark("·", one_line(word, 20), "quiet")
+
+
+def decision(receipt: Receipt, seal: "Verification | None" = None) -> Decision:
+    """Worked out from the claims and checks, since the headline ignores checks where there are claims."""
+    if seal and seal.status == "tampered":
+        return Decision(mark("tampered"), "This receipt does not match its seal", "Rely on nothing below.")
+    counts = "; ".join(filter(None, (_claim_counts(receipt.claims), _check_counts(receipt.checks))))
+    if receipt.notices:
+        counts = "; ".join(filter(None, (counts, count(len(receipt.notices), "notice"))))
+    word, sentence = _conclusion(receipt)
+    return Decision(mark(word), sentence, counts)
+
+
+def _conclusion(receipt: Receipt) -> tuple[str, str]:
+    troubles = {claim.verdict.value for claim in receipt.flags if not claim.minor}
+    troubles |= {check.state.value for check in receipt.checks if check.required}
+    if worst := next((word for word in _WORST_FIRST if word in troubles), None):
+        return worst, _SENTENCES[worst]
+    if receipt.flags:
+        return worst_first(receipt.flags)[0].verdict, "The agent got a detail wrong"
+    if optional := next((s for s in State if s is not State.PASS and any(c.state is s for c in receipt.checks)), None):
+        return optional, "An optional check did not pass"
+    if any(claim.verdict is Verdict.VERIFIED for claim in receipt.claims):
+        if receipt.notices:
+            return "verified", "The record backs the claims, but there is more to know"
+        return "verified", "The record backs every claim that could be checked"
+    if receipt.checks:
+        return "pass", "Every check passed"
+    return "unchecked", "There was nothing to check"
+
+
+def _claim_counts(claims: Sequence[Finding]) -> str:
+    found = Counter(claim.verdict for claim in claims)
+    return _breakdown("claim", [(verdict, found[verdict]) for verdict in Verdict])
+
+
+def _check_counts(checks: Sequence[CheckResult]) -> str:
+    found = Counter(check.state for check in checks)
+    words = {State.FAIL: "failed", State.STALE: "stale", State.NOT_RUN: "not run", State.PASS: "passed"}
+    return _breakdown("check", [(word, found[state]) for state, word in words.items()])
+
+
+def _breakdown(noun: str, rows: list[tuple[str, int]]) -> str:
+    total = sum(number for _, number in rows)
+    parts = ", ".join(f"{number:,} {word}" for word, number in rows if number)
+    return f"{count(total, noun)}: {parts}" if total else ""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def rate(part: int, whole: int) -> str:
+    """A share with the counts behind it, as in "3 of 40 (7.5%)"."""
+    return f"{part:,} of {whole:,} ({part / whole:.1%})" if whole else "0 of 0"
+
+
+def one_line(text: str, limit: int = 2000) -> str:
+    """Safe to print, on one line, and cut with an ellipsis at `limit`."""
+    line = " ".join(printable(text).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def when(stamp: str) -> str:
+    return one_line(f"{stamp[:10]} {stamp[11:16]} UTC") if stamp else ""
+
+
+def clock(seconds: float) -> str:
+    """The time of day in UTC; empty where it is not known."""
+    if not 0 < seconds < 2**37:
+        return ""
+    minutes, second = divmod(int(seconds) % 86400, 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
+
+
+def folder_name(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
+
+
+def byline(receipt: Receipt) -> str:
+    """Who, where and when."""
+    turn = f"turn {receipt.turn}" if receipt.turn else ""
+    parts = (receipt.host, receipt.model, folder_name(receipt.project), turn, when(receipt.ended or receipt.started))
+    return " · ".join(one_line(part, 60) for part in parts if part)
+
+
+def subject(receipt: Receipt) -> str:
+    """What the receipt is about: the request, the plan, or the checks."""
+    if receipt.plan:
+        return f"Plan {receipt.plan.name} on {receipt.plan.target}"
+    if receipt.kind == "turn" or receipt.request:
+        return receipt.request
+    return f"{receipt.kind.capitalize()}: {', '.join(check.id for check in receipt.checks)}"
+
+
+def gravity(claim: Finding) -> tuple[bool, bool, int]:
+    """Lower is worse. A wrong detail ranks after every other flag."""
+    return not claim.verdict.is_flag, claim.minor, list(Verdict).index(claim.verdict)
+
+
+def worst_first(claims: Iterable[Finding]) -> list[Finding]:
+    return sorted(claims, key=gravity)
+
+
+def checks_in_order(receipt: Receipt) -> list[CheckResult]:
+    """Those that did not run come first: they are the easiest to mistake for a pass."""
+    order = (State.NOT_RUN, State.FAIL, State.STALE, State.PASS)
+    return sorted(receipt.checks, key=lambda check: order.index(check.state))
+
+
+def incomplete(receipt: Receipt) -> bool:
+    return any(check.state is State.NOT_RUN for check in receipt.checks)
+
+
+def observations(check: CheckResult) -> list[tuple[str, str]]:
+    """What a check that did not pass expected and saw, as labels and values."""
+    if check.state is State.PASS:
+        return []
+    rows = [(name, check.evidence[name]) for name in ("expected", "observed") if name in check.evidence]
+    mismatches = check.evidence.get("mismatches") or []
+    rows += [("mismatch", each) for each in (mismatches if isinstance(mismatches, list) else [mismatches])]
+    return [(name, one_line(value_text(value), 500)) for name, value in rows]
+
+
+def value_text(value: object) -> str:
+    return value if isinstance(value, str) and value.strip() else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def cited(receipt: Receipt, events: Sequence[int]) -> list[Excerpt]:
+    wanted = set(events)
+    return [excerpt for excerpt in receipt.excerpts if excerpt.event in wanted]
+
+
+def deed(excerpt: Excerpt) -> str:
+    """The verb before an excerpt's title."""
+    return _DEEDS.get(excerpt.kind, "ran")
+
+
+def outcome(excerpt: Excerpt) -> str:
+    return _OUTCOMES.get(excerpt.state, "")
+
+
+def activity_line(activity: Activity) -> str:
+    failed = f" ({activity.failed_commands:,} failed)" if activity.failed_commands else ""
+    parts = (
+        (activity.calls, count(activity.calls, "tool call")),
+        (activity.commands, count(activity.commands, "command") + failed),
+        (activity.files_written, count(len(activity.files_written), "file") + " written"),
+        (activity.files_read, count(len(activity.files_read), "file") + " read"),
+        (activity.remote_hosts, count(len(activity.remote_hosts), "remote host")),
+        (activity.tokens, count(activity.tokens, "token")),
+    )
+    return ", ".join(text for present, text in parts if present)
+
+
+def whereabouts(receipt: Receipt) -> str:
+    """Where to read more: the transcript, or the command that shows a stored receipt."""
+    if receipt.capture.mode == "transcript":
+        return receipt.capture.source
+    return f"sayso show {receipt.id[:8]}"
