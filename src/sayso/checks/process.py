@@ -1,0 +1,126 @@
+"""Runs a child process with a time limit, and leaves none of its descendants behind if it has to be stopped."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Literal
+
+from msgspec import Struct
+
+MAX_OUTPUT = 8 << 20
+_DRAIN_SECONDS = 1.0  # a daemon that the child left running may hold its pipes for good
+
+Stream = Literal["stdout", "stderr"]
+OnOutput = Callable[[Stream, bytes], None]
+
+
+class Finished(Struct, frozen=True):
+    exit_code: int | None  # None if it timed out; negative for a signal
+    stdout: str
+    stderr: str
+    timed_out: bool
+    seconds: float
+    cut: bool  # only the end of a stream was kept
+
+
+class _Reader(threading.Thread):
+    def __init__(self, pipe: IO[bytes] | None, stream: Stream, on_output: OnOutput | None) -> None:
+        super().__init__(daemon=True)
+        assert pipe
+        self._pipe, self._stream, self._on_output = pipe, stream, on_output
+        self._kept = bytearray()
+        self.cut = False
+        self.start()
+
+    def run(self) -> None:
+        with self._pipe:
+            while chunk := self._pipe.read(1 << 16):
+                self._kept += chunk
+                if len(self._kept) > MAX_OUTPUT:
+                    del self._kept[:-MAX_OUTPUT]
+                    self.cut = True
+                if self._on_output:
+                    # Whoever was watching has gone; the child must still be able to finish.
+                    with contextlib.suppress(OSError):
+                        self._on_output(self._stream, chunk)
+
+    def text(self) -> str:
+        return bytes(self._kept).decode(errors="replace")
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: Path | str | None,
+    env: Mapping[str, str] | None,
+    timeout: float | None,
+    on_output: OnOutput | None = None,
+) -> Finished:
+    """Run `argv` with no shell and no input. Raises OSError if it cannot start."""
+    started = time.monotonic()
+    child = subprocess.Popen(
+        argv,
+        cwd=cwd,
+        env=env,
+        bufsize=0,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    )
+    exit_code = None
+    try:
+        out, err = _Reader(child.stdout, "stdout", on_output), _Reader(child.stderr, "stderr", on_output)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            exit_code = child.wait(timeout)
+    finally:
+        if exit_code is None:
+            _kill_tree(child.pid)
+            child.wait()
+    ended = time.monotonic()
+    for reader in (out, err):
+        reader.join(max(0, ended + _DRAIN_SECONDS - time.monotonic()))
+    return Finished(exit_code, out.text(), err.text(), exit_code is None, ended - started, out.cut or err.cut)
+
+
+def _kill_tree(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
+        return
+    # The group holds orphans too; the descendants include those that left it for a session of their own.
+    descendants = _descendants(pid)
+    with contextlib.suppress(OSError):
+        os.killpg(pid, signal.SIGKILL)
+    for descendant in descendants:
+        with contextlib.suppress(OSError):
+            os.kill(descendant, signal.SIGKILL)
+
+
+def _descendants(pid: int) -> list[int]:
+    children: dict[int, list[int]] = {}
+    for child, parent in _parents():
+        children.setdefault(parent, []).append(child)
+    family = [pid]
+    for member in family:
+        family += children.pop(member, [])
+    return family[1:]
+
+
+def _parents() -> list[tuple[int, int]]:
+    """Every process with its parent."""
+    pairs = []
+    if sys.platform == "linux":
+        for file in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError, IndexError):
+                pairs.append((int(file.name), int((file / "stat").read_bytes().rpartition(b")")[2].split()[1])))
+    else:
+        with contextlib.suppress(OSError):
+            numbers = subprocess.run(["ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True).stdout.split()
+            pairs += zip(map(int, numbers[::2]), map(int, numbers[1::2]), strict=False)
+    return pairs

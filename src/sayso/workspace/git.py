@@ -1,0 +1,203 @@
+"""The one place that runs git. It only reads, has a time limit, and runs no command that the repository names."""
+
+import os
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from sayso.errors import SaysoError
+
+TIME_LIMIT = 15.0
+
+# Git sets these for its own hooks, and they would point us at another index or repository.
+LOCAL_VARIABLES = frozenset(
+    "GIT_" + name
+    for name in (
+        *("ALTERNATE_OBJECT_DIRECTORIES", "COMMON_DIR", "CONFIG", "DIR", "GRAFT_FILE", "IMPLICIT_WORK_TREE"),
+        *("INDEX_FILE", "OBJECT_DIRECTORY", "PREFIX", "SHALLOW_FILE", "WORK_TREE"),
+        *("GLOB_PATHSPECS", "ICASE_PATHSPECS", "LITERAL_PATHSPECS", "NOGLOB_PATHSPECS"),
+    )
+)
+_ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",  # or `status` rewrites the user's index
+    "GIT_NO_LAZY_FETCH": "1",  # a partial clone would go to the network for a missing object
+    "GIT_ALLOW_PROTOCOL": "none",  # the same, for versions without that switch
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+_SETTINGS = {
+    "core.fsmonitor": "",
+    "core.hooksPath": os.devnull,
+    "log.showSignature": "false",
+    # These three can hide an edit.
+    "core.ignoreStat": "false",
+    "core.trustctime": "true",
+    "core.checkStat": "default",
+    # A private index must stand alone.
+    "core.splitIndex": "false",
+    "core.sparseCheckout": "false",
+    "core.untrackedCache": "false",
+    "index.sparse": "false",
+    "core.safecrlf": "false",
+    "core.compression": "0",
+    "core.looseCompression": "0",
+}
+_FILTER = re.compile(r"(filter\..+)\.(?:clean|process)")
+_LFS_COMMANDS = ("git-lfs clean -- %f", "git-lfs filter-process")
+
+Stamp = tuple[int, ...]
+
+
+class GitError(SaysoError):
+    """Git ran and said no."""
+
+    def __init__(self, message: str, exit_code: int) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+
+
+def stamp(path: str | Path) -> Stamp:
+    """What changes when a file does; empty if there is none."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def split(listing: bytes) -> list[str]:
+    """The entries of a `-z` listing, the only kind in which git does not quote names."""
+    return os.fsdecode(listing).split("\0")[:-1]
+
+
+def _git(
+    folder: Path, args: Sequence[str], settings: Mapping[str, str], env: Mapping[str, str], stdin: bytes, limit: float
+) -> bytes:
+    environment = {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
+    environment |= {**_ENVIRONMENT, **env}
+    # `-c` cannot carry a key with `=` in it, and the repository chooses the names of its filters.
+    given = environment.get("GIT_CONFIG_COUNT", "")
+    first = int(given) if given.isdecimal() else 0
+    for number, (key, value) in enumerate(settings.items(), first):
+        environment[f"GIT_CONFIG_KEY_{number}"], environment[f"GIT_CONFIG_VALUE_{number}"] = key, value
+    environment["GIT_CONFIG_COUNT"] = str(first + len(settings))
+    try:
+        done = subprocess.run(
+            ["git", "-C", str(folder), *args], input=stdin, capture_output=True, env=environment, timeout=limit
+        )
+    except subprocess.TimeoutExpired:
+        raise SaysoError(f"git {args[0]} gave no answer in {limit:g} s in {folder}. See if git works there.") from None
+    except OSError as error:
+        raise SaysoError(f"git cannot be run ({error.strerror}). Install git and put it on the PATH.") from None
+    if done.returncode:
+        complaint = done.stderr.decode(errors="replace").strip()[:500]
+        raise GitError(f"git {args[0]} failed in {folder}: {complaint}", done.returncode)
+    return done.stdout
+
+
+class Repository:
+    """One working tree."""
+
+    def __init__(self, root: Path, git_dir: Path, common_dir: Path, time_limit: float = TIME_LIMIT) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir  # differs from `git_dir` in a linked worktree
+        self.time_limit = time_limit
+        self._settings = _SETTINGS
+        self._config_files: dict[Path, Stamp] = {}
+        self._rule_files: tuple[Path, ...] = ()
+
+    @classmethod
+    def find(cls, folder: Path, time_limit: float = TIME_LIMIT) -> "Repository | None":
+        """The repository whose working tree holds `folder`."""
+        if not os.path.isdir(folder):
+            return None
+        args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"]
+        try:
+            lines = os.fsdecode(_git(folder, args, _SETTINGS, {}, b"", time_limit)).split("\n")[:-1]
+        except GitError as error:
+            if "not a git repository" in str(error) or "must be run in a work tree" in str(error):
+                return None
+            raise
+        if len(lines) != 3:
+            raise SaysoError(f"{folder} needs git 2.31 or later, and a path with no line break in it.")
+        root, git_dir, common_dir = map(Path, lines)
+        return cls(root, git_dir, common_dir, time_limit)
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        """What git printed. Raises `GitError` unless it exits 0."""
+        self._read_config()
+        return _git(self.root, args, self._settings, env or {}, stdin, self.time_limit)
+
+    def line(self, *args: str) -> str | None:
+        """What git printed, or None if it said no."""
+        try:
+            return self.run(*args).decode(errors="replace").strip()
+        except GitError:
+            return None
+
+    def resolve(self, name: str, kind: str = "commit") -> str | None:
+        """The id of the commit, or tree, that `name` stands for."""
+        return self.line("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{{kind}}}")
+
+    def is_clean(self) -> bool:
+        """No file differs from HEAD, and none is untracked."""
+        return not self.status("--untracked-files=normal")
+
+    def uncommitted(self) -> list[str]:
+        """The tracked files that differ from HEAD."""
+        return self.status("--untracked-files=no")
+
+    def status(self, *options: str) -> list[str]:
+        # To look into a submodule, git would start a status there, under that repository's own filters.
+        listing = self.run("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", *options)
+        return [entry[3:] for entry in split(listing)]
+
+    def blobs(self, ids: Sequence[str], limit: int) -> dict[str, bytes]:
+        """The content of those blobs that git has and that are at most `limit` bytes long."""
+        if not ids:
+            return {}
+        described = self.run("cat-file", "--batch-check", stdin="\n".join(ids).encode() + b"\n")
+        rows = [row.split() for row in described.splitlines()]
+        wanted = [(row[0], int(row[2])) for row in rows if row[1] == b"blob" and int(row[2]) <= limit]
+        if not wanted:
+            return {}
+        stream = self.run("cat-file", "--batch", stdin=b"".join(name + b"\n" for name, _ in wanted))
+        contents, at = {}, 0
+        for name, size in wanted:
+            at = stream.index(b"\n", at) + 1
+            contents[name.decode()] = stream[at : at + size]
+            at += size + 1
+        return contents
+
+    def rule_files(self) -> tuple[Path, ...]:
+        """The files outside the working tree that decide what git would commit."""
+        self._read_config()
+        return self._rule_files
+
+    def _read_config(self) -> None:
+        """Switch off the content filters that the repository's own config defines, since they are commands."""
+        if self._config_files and all(stamp(path) == seen for path, seen in self._config_files.items()):
+            return
+        user = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
+        files = [self.common_dir / "config", self.git_dir / "config.worktree", user / "config"]
+        files.append(Path(os.path.expanduser("~/.gitconfig")))
+        rules = [self.common_dir / "info/exclude", self.common_dir / "info/attributes"]
+        rules += [user / "ignore", user / "attributes"]
+        settings = dict(_SETTINGS)
+        args = ["config", "--list", "-z", "--show-scope", "--show-origin"]
+        fields = split(_git(self.root, args, {}, {}, b"", self.time_limit))
+        for scope, origin, entry in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+            key, _, value = entry.partition("\n")
+            if origin.startswith("file:"):
+                files.append(self.root / origin.removeprefix("file:"))
+            if key in ("core.excludesfile", "core.attributesfile"):
+                rules.append(self.root / os.path.expanduser(value))
+            driver = _FILTER.fullmatch(key)
+            if driver and scope in ("local", "worktree") and value not in _LFS_COMMANDS:
+                settings |= {f"{driver[1]}.clean": "", f"{driver[1]}.process": "", f"{driver[1]}.required": "false"}
+        self._settings = settings
+        self._config_files = {path: stamp(path) for path in map(Path, map(os.path.realpath, set(files)))}
+        self._rule_files = (*self._config_files, *map(Path, map(os.path.realpath, rules)))
