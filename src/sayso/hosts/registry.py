@@ -1,12 +1,17 @@
 """The hosts, one row each. A host's modules are imported only when they are used."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from msgspec import Raw
+
 from sayso.errors import SaysoError
 from sayso.hosts.base import Hooks, Setup, Transcripts
+from sayso.hosts.jsonl import decode_payload
+from sayso.model.events import CallUpdated, Session
+from sayso.model.replies import Delivery, Reply
 
 HEAD = 2**18  # bytes from which a transcript's format is recognised
 
@@ -16,7 +21,8 @@ class Host(NamedTuple):
     title: str
     has_hooks: bool = True
     has_transcripts: bool = True
-    borrows: str = ""  # the host whose hook lines this one runs too; its `hooks.borrowed(payload)` tells when
+    borrows: str = ""  # the host whose hook lines this one runs too...
+    signature: str = ""  # ...and the field that only its own payloads have
 
 
 HOSTS = {
@@ -25,7 +31,7 @@ HOSTS = {
         Host("claude-code", "Claude Code"),
         Host("codex", "Codex"),
         Host("gemini", "Gemini CLI"),
-        Host("cursor", "Cursor (untested)", has_transcripts=False, borrows="claude-code"),
+        Host("cursor", "Cursor (untested)", has_transcripts=False, borrows="claude-code", signature="cursor_version"),
     )
 }
 NAMES = tuple(HOSTS)
@@ -44,7 +50,34 @@ def hooks_for(name: str, payload: bytes) -> Hooks:
     own = hooks(name)
     if own is None:
         raise SaysoError(f"a hook line names the unknown host {name!r}. Run `sayso init` to write it again.")
+    for guest in HOSTS.values():
+        if guest.borrows == name and _has_field(payload, guest.signature):
+            return _Ignored() if _is_wired(guest.name) else cast(Hooks, _module(guest.name, "hooks"))
     return own
+
+
+def _has_field(payload: bytes, name: str) -> bool:
+    return f'"{name}"'.encode() in payload and name in decode_payload(payload, dict[str, Raw])
+
+
+def _is_wired(name: str) -> bool:
+    try:
+        return setup(name).wiring(Path.home()).installed().wired
+    except SaysoError:
+        return False  # nor can the host load that file
+
+
+class _Ignored:
+    """For a payload that also arrives through its host's own hook line."""
+
+    def read_payload(self, payload: bytes, env: Mapping[str, str]) -> None:
+        return None
+
+    def write_reply(self, reply: Reply, delivery: Delivery, payload: bytes) -> str:
+        return ""
+
+    def settle(self, session: Session, call_ids: Collection[str]) -> list[CallUpdated]:
+        return []
 
 
 def setup(name: str) -> Setup:

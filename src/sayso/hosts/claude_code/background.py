@@ -1,0 +1,127 @@
+"""Follows commands and subagents that went on in the background, whose news names a task rather than a call."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Raw, Struct
+
+from sayso.hosts.claude_code.records import between, fields
+from sayso.hosts.claude_code.results import Ending
+from sayso.model.events import Call, CallUpdated, Result, Status, Tool
+
+NOTIFICATION = "<task-notification>"
+POLLS = ("TaskOutput", "BashOutput", "AgentOutputTool")
+KILLS = ("TaskStop", "KillShell", "KillBash")
+
+_STATUSES = {"completed": Status.OK, "failed": Status.FAILED, "killed": Status.STOPPED, "stopped": Status.STOPPED}
+_TASK_ID = re.compile(r'"(?:task_id|bash_id|shell_id|agentId)":"([\w-]+)"')
+_TASK_FILE = re.compile(r"/tasks/([\w-]+)\.output\Z")
+_EXITED = re.compile(r"\[exited with code (-?\d{1,10})\]\s*\Z")
+# At the very end, since the summary quotes the command before it.
+_SUMMARY_CODE = re.compile(r"exit code (-?\d{1,10})(?:\)|: [^\"]{0,80}\))?\Z")
+
+
+class _Polled(Struct, rename="camel"):
+    task: "_Polled | None" = None
+    status: str = ""
+    exit_code: int | None = None
+    output: str | None = None
+    stdout: str | None = None
+    stderr: str | None = None
+
+
+class _Task(Struct):
+    call_id: str
+    shell: bool
+    log: str = ""
+    status: Status = Status.RUNNING
+    code: int | None = None
+    given: int = 0  # the length of the output handed on so far...
+    digest: int = hash("")  # ...and its hash
+
+
+def task_asked_about(call: Call) -> str:
+    if call.name in POLLS or call.name in KILLS:
+        found = _TASK_ID.search(call.arguments)
+    else:
+        found = _TASK_FILE.search(call.paths[0]) if call.tool is Tool.READ and call.paths else None
+    return found[1] if found else ""
+
+
+class Background:
+    def __init__(self) -> None:
+        self._tasks: dict[str, _Task] = {}
+
+    def started(self, ending: Ending) -> None:
+        task = _Task(ending.call.id, ending.call.tool is Tool.SHELL, ending.result.log)
+        self._tasks[ending.task] = task
+        _unseen(task, ending.result.output)
+
+    def is_agent(self, name: str) -> bool:
+        return name in self._tasks and not self._tasks[name].shell
+
+    def logs(self) -> Iterator[tuple[str, str, str]]:
+        """The task, call and output file of each background command."""
+        return ((name, task.call_id, task.log) for name, task in self._tasks.items() if task.shell and task.log)
+
+    def asked(self, ending: Ending, response: Raw) -> CallUpdated | None:
+        """What a call that reads, polls or kills a task shows of the call that started it."""
+        name = task_asked_about(ending.call)
+        task = self._tasks.get(name)
+        if task is None:
+            return None
+        if ending.call.name in KILLS:
+            return CallUpdated(task.call_id, Result(Status.STOPPED))
+        if ending.call.tool is Tool.READ:
+            return self.logged(name, ending.result.output) if task.shell else None
+        polled = fields(response, _Polled) or _polled_text(ending.result.output)
+        polled = polled.task or polled
+        output = polled.output or "\n".join(filter(None, (polled.stdout, polled.stderr)))
+        return self._update(task, _STATUSES.get(polled.status), polled.exit_code, output)
+
+    def logged(self, name: str, text: str) -> CallUpdated:
+        exited = _EXITED.search(text, max(0, len(text) - 80))
+        if exited is None:
+            return self._update(self._tasks[name], None, None, text)
+        return self._update(self._tasks[name], None, int(exited[1]), text[: exited.start()])
+
+    def notified(self, text: str) -> Iterator[tuple[str, CallUpdated]]:
+        """Each task that a prompt reports on, with its news."""
+        for note in text.split(NOTIFICATION)[1:]:
+            head = note.partition("<result>")[0]  # a subagent's words must not pass for the host's
+            name, summary = between(head, "task-id"), between(head, "summary")
+            known = self._tasks.get(name)
+            call_id = known.call_id if known else between(head, "tool-use-id")
+            status = _STATUSES.get(between(head, "status"))
+            if not call_id or status is None:
+                continue
+            task = known or _Task(call_id, summary.startswith("Background command"))
+            task.log = between(head, "output-file") if task.shell else ""
+            code = _SUMMARY_CODE.search(summary) if task.shell else None
+            yield name, self._update(task, status, int(code[1]) if code else None, between(note, "result"))
+
+    def _update(self, task: _Task, status: Status | None, code: int | None, output: str) -> CallUpdated:
+        if code is not None and status is not Status.STOPPED:
+            status = Status.FAILED if code else Status.OK
+        elif status is Status.OK and task.shell:
+            status = Status.UNKNOWN  # "completed" also covers an excused exit 1
+        # Output that says nothing of the end must not reopen a call that is known to have ended.
+        task.status, task.code = (status, code) if status else (task.status, task.code)
+        return CallUpdated(task.call_id, Result(task.status, task.code, _unseen(task, output), log=task.log))
+
+
+def _unseen(task: _Task, output: str) -> str:
+    """Each look at a task shows its output from the start, and an update's output is added to what is known."""
+    output = output.rstrip()
+    if not output:
+        return ""
+    known = task.given if hash(output[: task.given]) == task.digest else 0
+    task.given, task.digest = len(output), hash(output)
+    return output[known:]
+
+
+def _polled_text(shown: str) -> _Polled:
+    head = shown.partition("<output>")[0]
+    code = between(head, "exit_code")
+    exit_code = int(code) if code.isdecimal() and len(code) < 10 else None
+    return _Polled(None, between(head, "status"), exit_code, between(shown, "output").lstrip("\n"))

@@ -1,0 +1,164 @@
+"""Claude Code's hook payloads as events, and sayso's replies in its words."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from sayso.errors import SaysoError
+from sayso.hosts.claude_code import prompts, recent, results
+from sayso.hosts.claude_code.background import NOTIFICATION, Background, task_asked_about
+from sayso.hosts.claude_code.calls import read_call
+from sayso.hosts.claude_code.records import between
+from sayso.hosts.jsonl import decode, decode_payload
+from sayso.hosts.paths import event_path
+from sayso.model.events import (
+    Answered,
+    Call,
+    CallEnded,
+    CallStarted,
+    CallUpdated,
+    Event,
+    Prompted,
+    Session,
+    SessionEnded,
+    SessionStarted,
+    Tool,
+)
+from sayso.model.replies import Action, Delivery, Reply
+
+# Context in a reply to Stop would continue the turn.
+_INFORMING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
+_SOURCES: dict[str | None, Literal["resume", "compact"]] = {"resume": "resume", "fork": "resume", "compact": "compact"}
+_MOVES = re.compile(r"\b(?:cd|pushd|popd|Set-Location)\b")
+
+
+class _Payload(Struct):
+    hook_event_name: str
+    session_id: str
+    transcript_path: str | None = None
+    cwd: str | None = None
+    agent_id: str | None = None
+    source: str | None = None
+    prompt: str | None = None
+    tool_name: str = ""
+    tool_use_id: str | None = None
+    tool_input: Raw = Raw()
+    tool_response: Raw = Raw()
+    error: str | None = None
+    is_interrupt: bool | None = None
+    last_assistant_message: str | None = None
+    stop_hook_active: bool | None = None
+
+    @property
+    def transcript(self) -> str:
+        """A subagent's payloads name the main agent's file."""
+        main = self.transcript_path or ""
+        return f"{main.removesuffix('.jsonl')}/subagents/agent-{self.agent_id}.jsonl" if self.agent_id else main
+
+    def call(self) -> Call:
+        return read_call(self.tool_use_id or "", self.tool_name, self.tool_input, self.cwd or "")
+
+
+def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
+    hook = decode_payload(payload, _Payload)
+    if not hook.session_id:
+        raise SaysoError("a hook's payload from Claude Code names no session")
+    events = _events(hook)
+    if not events:
+        return None
+    root = event_path(env.get("CLAUDE_PROJECT_DIR") or hook.cwd or "")
+    last, name = events[-1], hook.hook_event_name
+    return Delivery(
+        Session("claude-code", hook.session_id, root, hook.transcript_path or ""),
+        tuple(replace(event, agent=hook.agent_id or "") for event in events),
+        name,
+        can_ask=name == "PreToolUse",  # with nobody to ask, the host denies
+        can_inform=name in _INFORMING,
+        # Of an output that went to a file, the agent is shown a short preview anyway.
+        can_shorten=name == "PostToolUse"
+        and isinstance(last, CallEnded)
+        and last.call.tool is Tool.SHELL
+        and not last.result.log,
+        can_send_back=not hook.stop_hook_active,
+    )
+
+
+def _events(hook: _Payload) -> list[Event]:
+    match hook.hook_event_name:
+        case "SessionStart":
+            return [SessionStarted(_SOURCES.get(hook.source, "startup"))]
+        case "UserPromptSubmit":
+            return _prompted(hook, hook.prompt or "")
+        case "PreToolUse":
+            return [CallStarted(hook.call())]
+        case "PostToolUse":
+            return _succeeded(hook)
+        case "PostToolUseFailure":
+            return [
+                CallEnded(_as_started(hook), results.failure(hook.error or "", interrupted=bool(hook.is_interrupt)))
+            ]
+        case "Stop":
+            logged = recent.last_answer(hook.transcript) or Answered("")
+            return [Answered((hook.last_assistant_message or logged.text).strip(), logged.model, logged.tokens)]
+        case "SessionEnd":
+            return [SessionEnded()]
+    return []
+
+
+def _prompted(hook: _Payload, text: str) -> list[Event]:
+    if not prompts.is_prompt(text):
+        return []
+    if not text.lstrip().startswith(NOTIFICATION):
+        return [Prompted(text, prompts.is_human(text))]
+    # Older versions name only the task.
+    named = "<tool-use-id>" in text
+    background = Background() if named else recent.background(hook.transcript, between(text, "task-id"))
+    return [*(update for _, update in background.notified(text)), Prompted(text, human=False)]
+
+
+def _succeeded(hook: _Payload) -> list[Event]:
+    ending = results.success(_as_started(hook), hook.tool_response)
+    result = ending.result
+    if result.partial and result.log and ending.call.tool is Tool.SHELL:
+        result = results.with_saved_end(result, Path(result.log))
+    task = task_asked_about(ending.call)
+    update = recent.background(hook.transcript, task).asked(ending, hook.tool_response) if task else None
+    return [*filter(None, [update]), CallEnded(ending.call, result)]
+
+
+def _as_started(hook: _Payload) -> Call:
+    """By the time a command has ended, `cwd` has followed its `cd`."""
+    call = hook.call()
+    if call.id and _MOVES.search(call.command) and (folder := recent.starting_folder(hook.transcript, call.id)):
+        return replace(call, cwd=event_path(folder))
+    return call
+
+
+def write_reply(reply: Reply, delivery: Delivery, payload: bytes) -> str:
+    """Never "allow", which would skip the user's own permission prompt."""
+    answer: dict[str, Any] = {}
+    specific: dict[str, Any] = {}
+    if delivery.hook == "PreToolUse" and reply.action in (Action.DENY, Action.ASK):
+        specific |= {"permissionDecision": reply.action.value, "permissionDecisionReason": reply.reason}
+    if delivery.hook == "Stop" and reply.action is Action.SEND_BACK:
+        answer |= {"decision": "block", "reason": reply.reason}
+    if reply.context and delivery.can_inform:
+        specific["additionalContext"] = reply.context
+    if reply.output is not None and delivery.can_shorten:
+        response = decode(decode_payload(payload, _Payload).tool_response or b"null", object)
+        if isinstance(response, dict):  # a replacement of any other shape is ignored
+            specific["updatedToolOutput"] = response | {"stdout": reply.output, "stderr": ""}
+    if reply.notice:
+        answer["systemMessage"] = reply.notice
+    if specific:
+        answer["hookSpecificOutput"] = {"hookEventName": delivery.hook, **specific}
+    return json.dumps(answer) if answer else ""
+
+
+def settle(session: Session, call_ids: Collection[str]) -> list[CallUpdated]:
+    return recent.outcomes(session.transcript, call_ids)

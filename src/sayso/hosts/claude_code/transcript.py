@@ -1,0 +1,137 @@
+"""Reads Claude Code's transcripts, each with its subagents' files."""
+
+import heapq
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from sayso.errors import SaysoError
+from sayso.hosts.claude_code import setup
+from sayso.hosts.claude_code.conversation import Conversation
+from sayso.hosts.claude_code.records import NEEDED, Line
+from sayso.hosts.jsonl import read_records
+from sayso.hosts.paths import event_path
+from sayso.model.events import Event, Gap, Session
+
+HOST = "claude-code"
+
+# Inside a JSON string these quotes would be escaped, so another host's talk about Claude Code does not match.
+_OWN_KEY = re.compile(rb'"(?:parentUuid|isSidechain|leafUuid|isSnapshotUpdate)"\s*:')
+_OWN_TYPE = re.compile(
+    rb'"type"\s*:\s*"(?:queue-operation|file-history-snapshot|permission-mode|last-prompt|api-request-route)"'
+    rb'|"message"\s*:\s*\{[^{}]{0,200}"role"\s*:\s*"(?:user|assistant)"'
+)
+
+
+def recognises(head: bytes) -> bool:
+    return head.lstrip(b"\xef\xbb\xbf\0 \t\r\n")[:1] not in b"[#" and bool(
+        _OWN_KEY.search(head) or _OWN_TYPE.search(head)
+    )
+
+
+def find(home: Path) -> Iterator[Path]:
+    projects = setup.folder(home) / "projects"
+    return (path for path in sorted(projects.glob("*/*.jsonl")) if part_of(path) is None)
+
+
+def part_of(path: Path) -> Path | None:
+    if not path.name.startswith("agent-"):
+        return None
+    folder = next((parent.parent for parent in path.absolute().parents if parent.name == "subagents"), None)
+    # Before there were such folders, a subagent's file lay beside its session's.
+    main = Path(f"{folder}.jsonl") if folder else path.parent / f"{_first(path).session_id}.jsonl"
+    return main if main != path and main.is_file() else None
+
+
+def read(path: Path) -> Iterator[Session | Event]:
+    files = {file.stem.removeprefix("agent-"): file for file in _subagent_files(path)}
+    lines = read_records(path, Line, NEEDED)
+    conversation, session_id, readable = None, None, False
+    early: list[Gap] = []
+    for line in _merged(lines, list(files.values())) if files else lines:
+        if isinstance(line, Gap):
+            if conversation:
+                conversation.emit(line)
+            elif len(early) < 100:
+                early.append(line)
+            continue
+        readable = True
+        # A resumed session goes on under a new id; only a line with no parent starts another.
+        if conversation is None or (line.session_id != session_id and _starts_session(line)):
+            if line.message is None and line.cwd is None:
+                continue
+            if conversation:
+                conversation.end_turn()
+                yield from conversation.events
+            session_id, alone = line.session_id, bool(line.is_sidechain)
+            name = path.stem if alone or not session_id else session_id
+            yield Session(HOST, name, event_path(line.cwd or ""), str(path))
+            conversation = Conversation(path.with_suffix(""), files, sidechain=alone)
+            conversation.events, early = list(early), []
+        conversation.add(line)
+        if conversation.events:
+            yield from conversation.events
+            conversation.events.clear()
+    if conversation:
+        conversation.end_turn()
+        yield from conversation.events
+    elif readable:
+        yield from (Session(HOST, path.stem, transcript=str(path)), *early)
+    else:
+        raise SaysoError(f"{path} holds no line of a Claude Code transcript that can be read.")
+
+
+def _starts_session(line: Line) -> bool:
+    return bool(line.session_id and line.uuid and line.cwd) and not (
+        line.parent_uuid or line.is_sidechain or line.subtype
+    )
+
+
+def _subagent_files(path: Path) -> list[Path]:
+    if path.name.startswith("agent-"):
+        return []
+    files = sorted((path.with_suffix("") / "subagents").rglob("agent-*.jsonl"))
+    return files or [file for file in sorted(path.parent.glob("agent-*.jsonl")) if _owner(file) == path.stem]
+
+
+@lru_cache(maxsize=4096)
+def _owner(path: Path) -> str | None:
+    return _first(path).session_id
+
+
+def _first(path: Path) -> Line:
+    return next((line for line in _subagent_lines(path) if isinstance(line, Line) and line.message), Line())
+
+
+def _subagent_lines(path: Path) -> Iterator[Line | Gap]:
+    try:
+        for line in read_records(path, Line, NEEDED):
+            if isinstance(line, Line):
+                line.is_sidechain, line.agent_id = True, line.agent_id or path.stem.removeprefix("agent-")
+            yield line
+    except SaysoError as error:
+        yield Gap(str(error))
+
+
+def _merged(main: Iterator[Line | Gap], files: list[Path]) -> Iterator[Line | Gap]:
+    """In time order. A subagent's file is opened only when its time has come, since there may be hundreds."""
+    heap: list[tuple[str, int, Line | Gap | None, Iterator[Line | Gap]]] = []
+    for line in main:  # no subagent comes before the line that opens the session
+        yield line
+        if isinstance(line, Line) and line.message:
+            break
+    heap.append(("", 0, None, main))
+    heap += [(_time(_first(file)), rank, None, _subagent_lines(file)) for rank, file in enumerate(files, 1)]
+    heapq.heapify(heap)
+    while heap:
+        _, rank, due, source = heapq.heappop(heap)
+        if due is not None:
+            yield due
+        if (following := next(source, None)) is not None:
+            heapq.heappush(heap, (_time(following), rank, following, source))
+
+
+def _time(line: Line | Gap) -> str:
+    """All times are UTC and of one width, so they sort as text."""
+    return line.timestamp if isinstance(line, Line) and isinstance(line.timestamp, str) else ""
