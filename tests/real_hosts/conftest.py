@@ -1,0 +1,80 @@
+"""Runs real agent hosts offline, against a scripted model. Take the `agent` fixture, parametrised indirectly by name."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+# Read now: the `home` fixture clears every SAYSO_ variable.
+BIN = Path(os.environ.get("SAYSO_TEST_HOSTS") or HERE.parents[1] / ".hosts/node_modules/.bin").absolute()
+PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini"}
+HOST_ARGUMENTS = {"codex": ["--dangerously-bypass-hook-trust"]}  # nobody is there to approve the hooks
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if HERE in item.path.parents:
+            item.add_marker(pytest.mark.real_host)
+
+
+@cache
+def namespaces_work():
+    if not (shutil.which("unshare") and shutil.which("ip", path=os.environ["PATH"] + ":/usr/sbin:/sbin")):
+        return False
+    as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
+    command = ["unshare", *as_user, "--net", "--pid", "--mount-proc", "--kill-child", "true"]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+@dataclass
+class Played:
+    requests: list[dict]  # what the main agent's model was sent, one body for each of its replies
+    output: str  # what the host printed
+
+    def told(self, text):
+        """How often the text stands in the last request, which holds the whole conversation."""
+        return json.dumps(self.requests[-1], ensure_ascii=False).count(text)
+
+
+@dataclass
+class Agent:
+    name: str
+    home: Path
+    project: Path
+    scratch: Path
+
+    def play(self, steps, *host_arguments, env=None):
+        """Run one session to its end. Fails if the host did, or if it left a step unused."""
+        script, requests = self.scratch / "script.json", self.scratch / "requests.jsonl"
+        script.write_text(json.dumps(steps))
+        passed = {name: os.environ[name] for name in ("SAYSO_HOME", "SAYSO_WORKER_IDLE")} | (env or {})
+        command = [sys.executable, HERE / "drive/drive.py", "--host", self.name, "--bin", BIN / PROGRAMS[self.name]]
+        command += ["--home", self.home, "--cwd", self.project, "--requests", requests]
+        command += [f"--env={name}={value}" for name, value in passed.items()]
+        command += [script, "--", *HOST_ARGUMENTS.get(self.name, []), *host_arguments]
+        # The driver refuses to give the host its own HOME, which in a test is the scratch one.
+        own = {"PATH": os.environ["PATH"], "HOME": str(self.scratch)}
+        done = subprocess.run(command, env=own, capture_output=True, text=True, timeout=240)
+        assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+        sent = map(json.loads, requests.read_text().splitlines())
+        return Played([request["body"] for request in sent if request["agent"] == "main"], done.stderr)
+
+
+@pytest.fixture
+def agent(request, home, repo, tmp_path, sayso):
+    """A real host with sayso wired in, and `repo` as its project."""
+    name = getattr(request, "param", "claude-code")
+    if not (BIN / PROGRAMS[name]).exists():
+        pytest.skip(f"{PROGRAMS[name]} is not in {BIN}; `make test-hosts` installs it")
+    if not namespaces_work():
+        pytest.skip("the offline driver needs Linux with `unshare`, `ip` and leave to make namespaces")
+    wired = sayso("init", name)
+    assert wired.returncode == 0, wired.stderr
+    return Agent(name, home, repo, tmp_path)
