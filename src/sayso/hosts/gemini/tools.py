@@ -1,0 +1,128 @@
+"""What Gemini CLI's tools were asked to do, and how they say it went. Hooks and transcripts share these forms."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from sayso.hosts.fields import text_of
+from sayso.hosts.jsonl import decode
+from sayso.hosts.paths import event_path
+from sayso.model.events import Call, Edit, Result, Status, Tool
+
+_TOOLS = {
+    "run_shell_command": Tool.SHELL,
+    "ask_user": Tool.ASK,
+    **dict.fromkeys(("write_file", "replace"), Tool.WRITE),
+    **dict.fromkeys(("read_file", "read_many_files"), Tool.READ),
+    **dict.fromkeys(("glob", "grep_search", "search_file_content", "list_directory"), Tool.SEARCH),
+    **dict.fromkeys(("web_fetch", "google_web_search"), Tool.NETWORK),
+    **dict.fromkeys(("invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist"), Tool.DELEGATE),
+}
+_OPEN, _CLOSE = "<untrusted_context>\n", "\n</untrusted_context>"
+_TOO_LARGE = re.compile(r"(?:Output too large|Tool output was too large)[^\n]*?(?:see: ([^\n]*))?\n")
+_MASKED = "<tool_output_masked>"
+# The lines that follow a command's output, last first. Each is there at most once.
+_TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code", "Error")
+_NONE = ("(none)", "(empty)")
+_CODE = re.compile(r"-?\d{1,10}")
+_STOPPED = ("Command was automatically cancelled", "Command was cancelled")
+_BACKGROUND = re.compile(r"Command (?:moved to|is running in) background\W+PID: (\d+)")
+_REFUSED = re.compile(r"Tool execution (?:blocked|denied|for )|\[Operation Cancelled\]|Command rejected|params")
+_LISTED = re.compile(r"^- \[PID (\d+)\] EXITED: .*\(Exit Code: (-?\d{1,10})\)$", re.MULTILINE)
+
+
+class _Display(msgspec.Struct, rename="camel"):
+    """What the user is shown of an edit."""
+
+    file_path: str = ""
+    original_content: str | None = None
+
+
+def call_of(call_id: str, name: str, given: Mapping[str, Any], cwd: str) -> Call:
+    tool = _TOOLS.get(name, Tool.OTHER)
+    if tool is Tool.SHELL:
+        place = text_of(given.get("dir_path") or given.get("directory"))
+        return Call(call_id, tool, name, event_path(place, cwd) if place else cwd, text_of(given.get("command")))
+    file = text_of(given.get("file_path") or given.get("absolute_path"))
+    paths = (event_path(file, cwd),) if file and tool in (Tool.READ, Tool.WRITE) else ()
+    if tool is Tool.WRITE and paths:
+        old, new = text_of(given.get("old_string")), text_of(given.get("new_string") or given.get("content"))
+        edit = Edit(paths[0], "write" if name == "write_file" else "modify" if old else "create", old, new)
+        return Call(call_id, tool, name, cwd, paths=paths, edits=(edit,))
+    return Call(call_id, tool, name, cwd, paths=paths, arguments=msgspec.json.encode(given, order="sorted").decode())
+
+
+def as_done(call: Call, output: str, display: msgspec.Raw) -> Call:
+    """Only the result says whether a written file was new, and what it held."""
+    if not call.edits or (edit := call.edits[0]).action != "write":
+        return call
+    if output.startswith("Successfully created"):
+        edit = Edit(edit.path, "create", new=edit.new)
+    elif output.startswith("Successfully overwrote"):
+        try:
+            edit = Edit(edit.path, "write", decode(display, _Display).original_content or "", edit.new)
+        except ValueError:
+            return call
+    return msgspec.structs.replace(call, edits=(edit,))
+
+
+def result_of(call: Call, output: str, error: str = "") -> Result:
+    if error and _REFUSED.match(error):
+        return Result(Status.REFUSED, output=error)
+    text, log = output or error, ""
+    if cut := _TOO_LARGE.match(text):  # the model saw no more than is here
+        text, log = text[cut.end() :], cut[1] or ""
+    if text.startswith(_OPEN):  # hooks' context may follow the wrapping
+        text = text[len(_OPEN) :].rsplit(_CLOSE, 1)[0]
+    if text.startswith(_MASKED):
+        return Result(Status.UNKNOWN, output=text, partial=True)
+    if call.tool is not Tool.SHELL:
+        return Result(Status.FAILED if error else Status.OK, output=error or text, log=log)
+    return msgspec.structs.replace(_shell_result(text), log=log)
+
+
+def _shell_result(text: str) -> Result:
+    """Read from the end, since the command's own output comes first. No exit code is given for 0."""
+    if text.startswith(_STOPPED):
+        return Result(Status.STOPPED, output=text.partition("\n")[2])
+    if _BACKGROUND.match(text):
+        return Result(Status.RUNNING, output=text)
+    body, said = text.partition("\n\n<hook_context>")[0], {}
+    for name in _TRAILERS:
+        rest, _, last = body.rpartition("\n")
+        # Newer versions leave `Error` out, so there such a line is the command's own.
+        if last.startswith(name + ": ") and (name != "Error" or last.endswith(_NONE)):
+            body, said[name] = rest, last.removeprefix(name + ": ").strip()
+    older = body.startswith("Command: ")
+    whole = older or body.startswith("Output: ")
+    output = body.partition("\nOutput: ")[2] if older else body.removeprefix("Output: ")
+    output = "" if output in _NONE else output
+    if said.get("Signal", "0") not in ("0", *_NONE):
+        return Result(Status.STOPPED, output=output)
+    if _CODE.fullmatch(code := said.get("Exit Code", "")):
+        return Result(Status.FAILED if int(code) else Status.OK, int(code), output)
+    if whole and not code and not older:
+        return Result(Status.OK, 0, output)
+    return Result(Status.UNKNOWN, output=output)
+
+
+def process_of(result: Result) -> str:
+    """The process id of a command that went to the background."""
+    found = _BACKGROUND.match(result.output)
+    return found[1] if found else ""
+
+
+def exits_listed(output: str) -> Iterator[tuple[str, Result]]:
+    """From `list_background_processes`, the only place that has their exit codes."""
+    for process, code in _LISTED.findall(output):
+        yield process, Result(Status.FAILED if int(code) else Status.OK, int(code))
+
+
+def prompt_of(text: str) -> str:
+    """Without the context that hooks and the host put around it."""
+    for tag in ("session_context", "hook_context"):
+        first, *rest = text.split(f"<{tag}>")
+        text = first + "".join(piece.partition(f"</{tag}>")[2] for piece in rest)
+    return text.strip()
