@@ -1,0 +1,172 @@
+"""The receipts that were issued here, and the reviews kept beside them.
+
+Order is that of insertion, since clocks get set back. A receipt is always read from its envelope; the columns
+beside it only find it.
+"""
+
+import contextlib
+import time
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from sayso.errors import SaysoError
+from sayso.receipts.envelope import open_envelope
+from sayso.receipts.receipt import Receipt
+from sayso.store.database import Database
+from sayso.store.redact import redact
+
+Ruling = Literal["verifier-right", "false-flag", "undecided"]
+_PAGE = 50
+_ENVELOPE = "SELECT CAST(envelope AS BLOB) FROM receipts"
+
+
+class Stored(Struct, frozen=True):
+    receipt: Receipt
+    envelope: bytes
+
+
+class Review(Struct, frozen=True):
+    """A ruling on one flagged claim."""
+
+    receipt: str
+    claim: int  # its place in the receipt's claims, from 0
+    ruling: Ruling
+    why: str = ""
+    by: str = ""
+    opinion: bool = False  # a model's, and not the operator's
+    rule: str = ""  # for a false flag, the rule that should have matched
+    at: float = 0.0
+
+
+class Archive(Database):
+    def add_receipt(self, receipt: Receipt, envelope: bytes, label: str = "") -> None:
+        """Keep the envelope, to be found by the fields of `receipt`, which may say more than the envelope does."""
+        packed = zlib.compress(envelope, 1)
+        columns = (receipt.id, receipt.kind, receipt.host, receipt.session, receipt.project, label, receipt.flagged)
+        with self.writing():
+            # The very same receipt moves to the front. A different one never takes another's place.
+            self.rows("DELETE FROM receipts WHERE id = ? AND label = ? AND envelope = ?", receipt.id, label, packed)
+            self.rows("INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *columns, _time(receipt), packed)
+
+    def receipt(self, id_or_prefix: str | None = None) -> Stored:
+        """The receipt with this id, or the latest of this session; with neither, the latest of all."""
+        envelope = self.envelope(id_or_prefix)
+        try:
+            return Stored(open_envelope(envelope), envelope)
+        except SaysoError:
+            raise SaysoError("that receipt is damaged in the store; `sayso list` shows the others") from None
+
+    def envelope(self, id_or_prefix: str | None = None) -> bytes:
+        """As `receipt`, but unopened, so that a damaged one can still be verified."""
+        if wanted := (id_or_prefix or "").strip():
+            column, value = self._resolve(wanted)
+            found = self.row(f"{_ENVELOPE} WHERE {column} = ? ORDER BY seq DESC LIMIT 1", value)
+        else:
+            found = self.row(f"{_ENVELOPE} ORDER BY seq DESC LIMIT 1")
+        if not found:
+            raise SaysoError("there are no receipts yet. `sayso init` wires your agents, and each turn then gets one")
+        return _unpacked(found[0])
+
+    def has_receipt(self, receipt_id: str) -> bool:
+        return self.row("SELECT 1 FROM receipts WHERE id = ?", receipt_id) is not None
+
+    def receipts(
+        self,
+        *,
+        flagged: bool = False,
+        project: str | Path | None = None,
+        host: str | None = None,
+        kind: str | None = None,
+        since: float | None = None,
+        limit: int | None = None,
+    ) -> Iterator[Stored]:
+        """Newest first, passing over any that is damaged."""
+        filters = {
+            "flagged = ?": flagged or None,
+            "project = ?": None if project is None else str(project),
+            "host = ?": host,
+            "+kind = ?": kind,  # the plus keeps SQLite reading in order, instead of sorting for every page
+            "at >= ?": since,
+        }
+        used = {test: value for test, value in filters.items() if value is not None}
+        where = " AND ".join([*used, "seq < ?"])
+        sql = f"SELECT seq, CAST(envelope AS BLOB) FROM receipts WHERE {where} ORDER BY seq DESC LIMIT ?"
+        before = 2**63 - 1
+        left = before if limit is None else limit
+        while left > 0 and (rows := self.rows(sql, *used.values(), before, min(left, _PAGE))):
+            before = rows[-1][0]
+            for _, packed in rows:
+                if stored := _opened(packed):
+                    left -= 1
+                    yield stored
+
+    def latest(self, kind: str, project: str | Path, label: str) -> Stored | None:
+        """None also if it is damaged: an earlier result never stands in for it."""
+        found = self.row(
+            f"{_ENVELOPE} WHERE kind = ? AND project = ? AND label = ? ORDER BY seq DESC LIMIT 1",
+            *(kind, str(project), label),
+        )
+        return _opened(found[0]) if found else None
+
+    def labels(self, kind: str, project: str | Path) -> list[str]:
+        sql = "SELECT DISTINCT label FROM receipts WHERE kind = ? AND project = ? AND label != '' ORDER BY label"
+        return [label for (label,) in self.rows(sql, kind, str(project))]
+
+    def add_review(self, review: Review) -> None:
+        review = msgspec.structs.replace(
+            review, why=redact(review.why), by=redact(review.by), rule=redact(review.rule), at=review.at or time.time()
+        )
+        with self.writing():
+            self.rows("INSERT INTO reviews VALUES (NULL, ?, ?)", review.receipt, msgspec.json.encode(review))
+
+    def reviews(self, receipt_id: str | None = None) -> list[Review]:
+        """Oldest first, so that of two rulings on a claim the later one comes last."""
+        if receipt_id is None:
+            rows = self.rows("SELECT body FROM reviews ORDER BY seq")
+        else:
+            rows = self.rows("SELECT body FROM reviews WHERE receipt = ? ORDER BY seq", receipt_id)
+        found = []
+        for (body,) in rows:
+            with contextlib.suppress(ValueError):
+                found.append(msgspec.json.decode(body, type=Review))
+        return found
+
+    def _resolve(self, wanted: str) -> tuple[str, str]:
+        """The column and the value that were meant: a whole id before a prefix, and a receipt before a session."""
+        for test in ("{} = ?1", "substr({}, 1, length(?1)) = ?1 COLLATE NOCASE"):
+            for column in ("id", "session"):
+                found = self.rows(f"SELECT DISTINCT {column} FROM receipts WHERE {test.format(column)} LIMIT 4", wanted)
+                if len(found) == 1:
+                    return column, found[0][0]
+                if found:
+                    some = ", ".join(value for (value,) in found)
+                    raise SaysoError(f"more than one id begins {wanted!r} ({some}); give more of it")
+        raise SaysoError(f"no receipt or session has the id {wanted!r}; `sayso list` shows them")
+
+
+def _unpacked(packed: bytes) -> bytes:
+    try:
+        return zlib.decompress(packed)
+    except zlib.error:
+        return packed
+
+
+def _opened(packed: bytes) -> Stored | None:
+    envelope = _unpacked(packed)
+    try:
+        return Stored(open_envelope(envelope), envelope)
+    except SaysoError:
+        return None
+
+
+def _time(receipt: Receipt) -> float:
+    try:
+        return datetime.fromisoformat(receipt.ended or receipt.started).timestamp()
+    except ValueError:
+        return time.time()

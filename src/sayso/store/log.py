@@ -1,0 +1,157 @@
+"""The event log: sessions, their chained events, and checkpoints of what was folded from them."""
+
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from sayso.errors import SaysoError
+from sayso.model.events import Event, Gap, Session
+from sayso.store import chain
+from sayso.store.database import Database, StoreError
+from sayso.store.redact import storable
+
+_PAGE = 200  # rows read at once, so that memory stays flat and no read lock is held between them
+
+
+class RecordedGap(Struct, frozen=True):
+    host: str
+    session: str
+    at: float
+    reason: str
+
+
+class ChainState(Struct, frozen=True):
+    fault: str = ""  # empty if the chain is whole
+    dropped: int = 0  # events of which only the digest is left
+
+
+class EventLog(Database):
+    def session_key(self, session: Session) -> int:
+        """The session's key, made on first sight. The first root and transcript that it is seen with are kept."""
+        host, name = storable(session.host), storable(session.id)
+        known = self.row("SELECT key, root, transcript FROM sessions WHERE id = ? AND host = ?", name, host)
+        if not known or (session.root and not known[1]) or (session.transcript and not known[2]):
+            with self.writing():
+                self.rows(
+                    """INSERT INTO sessions (host, id, root, transcript, link) VALUES (?, ?, ?, ?, ?)
+                    ON CONFLICT (id, host) DO UPDATE SET
+                        root = coalesce(nullif(root, ''), excluded.root),
+                        transcript = coalesce(nullif(transcript, ''), excluded.transcript)""",
+                    *(host, name, session.root, session.transcript, chain.first_link(host, name)),
+                )
+                known = self.row("SELECT key FROM sessions WHERE id = ? AND host = ?", name, host)
+        return int(known[0])
+
+    def find_session(self, prefix: str | None = None) -> tuple[int, Session] | None:
+        """The session whose id is or begins with `prefix`; with none, the one that was last active."""
+        found = self.rows(
+            """SELECT key, host, id, root, transcript FROM sessions WHERE substr(id, 1, length(?1)) = ?1
+            ORDER BY id = ?1 DESC, last DESC, key DESC LIMIT 2""",
+            prefix or "",
+        )
+        if prefix and len(found) > 1 and found[0][2] != prefix:
+            raise SaysoError(f"more than one session's id begins {prefix!r}; give more of it")
+        return (found[0][0], Session(*found[0][1:])) if found else None
+
+    def head(self, key: int) -> tuple[int, str]:
+        """The number of events in the session, and the link of the last."""
+        count, link = self._head(key)
+        return count, link.hex()
+
+    def append(self, key: int, events: Sequence[Event]) -> tuple[int, str]:
+        """Add all of these cleaned events or none, and give the new head."""
+        if not events:
+            return self.head(key)
+        packed = [(_second(event), isinstance(event, Gap), *chain.pack(event)) for event in events]
+        with self.writing():
+            count, link = self._head(key)
+            for at, is_gap, digest, body in packed:
+                count += 1
+                link = chain.next_link(link, count, digest)
+                self.rows("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", key, count, at, is_gap, digest, body)
+            self.rows(
+                "UPDATE sessions SET count = ?, link = ?, last = last_insert_rowid() WHERE key = ?", count, link, key
+            )
+        return count, link.hex()
+
+    def events(self, key: int, after: int = 0) -> Iterator[Event]:
+        """The events past number `after`. One that is dropped, missing or altered comes as a `Gap` in its place."""
+        for digest, body in self._stored(key, after, self._head(key)[0]):
+            if digest is None:
+                yield Gap("an event is missing from the store")
+            elif body is None:
+                yield Gap("an old event was dropped by `sayso gc`")
+            else:
+                yield chain.unpack(digest, body) or Gap("a stored event cannot be read")
+
+    def check_chain(self, host: str, session: str, count: int, link: str) -> ChainState | None:
+        """Whether the session's first `count` events lead to `link`. None if the session is not here."""
+        known = self.row("SELECT key, dropped FROM sessions WHERE id = ? AND host = ?", session, host)
+        if not known:
+            return None
+        key, dropped = known
+        reached = chain.first_link(host, session)
+        for number, (digest, body) in enumerate(self._stored(key, 0, count), 1):
+            if digest is None or (body is None and number > dropped):
+                return ChainState(f"event {number} was removed")
+            if body is not None and chain.content_of(digest, body) is None:
+                return ChainState(f"event {number} was edited")
+            reached = chain.next_link(reached, number, digest)
+        if reached.hex() != link:
+            return ChainState("events were replaced or reordered")
+        return ChainState(dropped=min(dropped, count))
+
+    def recent_gaps(self, limit: int = 10) -> list[RecordedGap]:
+        """The latest gaps that were recorded in any session, newest first."""
+        rows = self.rows(
+            """SELECT host, id, at, digest, CAST(body AS BLOB) FROM events JOIN sessions ON key = session
+            WHERE is_gap AND body IS NOT NULL ORDER BY seq DESC LIMIT ?""",
+            limit,
+        )
+        return [
+            RecordedGap(host, session, at, gap.reason)
+            for host, session, at, digest, body in rows
+            if isinstance(gap := chain.unpack(digest, body), Gap)
+        ]
+
+    def save_checkpoint(self, key: int, count: int, version: str, state: bytes) -> None:
+        """Keep `state` as the fold of the first `count` events, in place of any earlier checkpoint."""
+        packed = zlib.compress(state, 1)
+        with self.writing():
+            self.rows("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", key, count, version, packed)
+
+    def checkpoint(self, key: int, version: str) -> tuple[int, bytes] | None:
+        found = self.row(
+            "SELECT count, CAST(state AS BLOB) FROM checkpoints WHERE session = ? AND version = ?", key, version
+        )
+        try:
+            return (found[0], zlib.decompress(found[1])) if found else None
+        except zlib.error:
+            return None  # only a cache
+
+    def _head(self, key: int) -> tuple[int, bytes]:
+        found = self.row("SELECT count, CAST(link AS BLOB) FROM sessions WHERE key = ?", key)
+        if not found:
+            raise StoreError(f"the store {self.path} no longer has this session; the next hook starts it anew")
+        return found[0], found[1]
+
+    def _stored(self, key: int, after: int, last: int) -> Iterator[tuple[bytes | None, bytes | None]]:
+        """The digest and body of each number in turn, with no digest where the row is gone."""
+        for start in range(after, last, _PAGE):
+            end = min(start + _PAGE, last)
+            rows = self.rows(
+                """SELECT number, CAST(digest AS BLOB), CAST(body AS BLOB) FROM events
+                WHERE session = ? AND number > ? AND number <= ?""",
+                *(key, start, end),
+            )
+            found = {number: (digest, body) for number, digest, body in rows}
+            for number in range(start + 1, end + 1):
+                yield found.get(number, (None, None))
+
+
+def _second(event: Event) -> int:
+    """When `gc` takes the event to have happened."""
+    now = time.time()
+    return int(event.at if 0 < event.at < now else now)

@@ -1,0 +1,174 @@
+"""Makes text fit to keep: no secrets, no lone surrogates, and no more of it than the limits below."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sayso.model.events import Answered, Call, CallEnded, CallStarted, CallUpdated, Edit, Event, Result, Said
+from sayso.store.secrets import Span, find_secrets
+from sayso.store.secrets.named import is_secret
+
+REDACTED = "[REDACTED]"
+
+# The characters kept from the start and from the end of a longer text. A runner's verdict comes last.
+OUTPUT_LIMIT = (32_000, 224_000)
+TEXT_LIMIT = (192_000, 64_000)  # a command, a prompt, each side of an edit, and any other field
+MESSAGE_LIMIT = (1_000_000, 0)
+MAX_DEPTH = 64
+
+_MARGIN = 16_000  # read on the far side of a cut, so that a secret across it is still recognised
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+T = TypeVar("T")
+
+
+def redact(text: str) -> str:
+    """The text with each secret's value replaced. Redacting it again changes nothing."""
+    try:
+        data = text.encode()
+    except UnicodeEncodeError:
+        return redact(storable(text))
+    spans = find_secrets(data)
+    if not spans:
+        return text
+    # Taking one secret out can uncover another that was written up against it.
+    for _ in range(4):
+        data = _without(data, spans)
+        if not (spans := find_secrets(data)):
+            break
+    return data.decode(errors="replace")
+
+
+def storable(text: str) -> str:
+    """Lone surrogates, which UTF-8 cannot hold, become U+FFFD."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def redact_value(value: T) -> T:
+    """Redact every string in nested data or records. A value under a secret's name goes whole."""
+    redacted: T = _walk(value, MAX_DEPTH)
+    return redacted
+
+
+def clean_event(event: Event) -> Event:
+    """The event as it may be judged and stored."""
+    if event.agent:
+        event = replace(event, agent=storable(event.agent))
+    match event:
+        case CallEnded():
+            tree = event.tree and redact_value(event.tree)
+            return replace(event, call=_call(event.call), result=_result(event.result), tree=tree)
+        case CallStarted():
+            return replace(event, call=_call(event.call))
+        case CallUpdated():
+            return replace(event, call_id=storable(event.call_id), result=_result(event.result))
+        case Answered():
+            return replace(event, text=_clean(event.text.strip(), MESSAGE_LIMIT), model=redact(event.model))
+        case Said():
+            return replace(event, text=_clean(event.text.strip(), MESSAGE_LIMIT))
+    return redact_value(event)
+
+
+def _call(call: Call) -> Call:
+    # Ids and tools' names are the host's own, and pair a call's start with its end.
+    return Call(
+        storable(call.id),
+        call.tool,
+        storable(call.name),
+        _clean(call.cwd),
+        _clean(call.command),
+        tuple(map(_clean, call.paths)),
+        tuple(Edit(_clean(edit.path), edit.action, _clean(edit.old), _clean(edit.new)) for edit in call.edits),
+        _clean(call.arguments),
+    )
+
+
+def _result(result: Result) -> Result:
+    partial = result.partial or _is_over(result.output, OUTPUT_LIMIT)
+    return Result(result.status, result.exit_code, _clean(result.output, OUTPUT_LIMIT), partial, _clean(result.log))
+
+
+def _is_over(text: str, limit: tuple[int, int]) -> bool:
+    head, tail = limit
+    return len(text) > head + tail + (100 if tail else 0)  # room for the marker, so that a cut text is not cut again
+
+
+def _clean(text: str, limit: tuple[int, int] = TEXT_LIMIT) -> str:
+    if not text:
+        return text
+    if not _is_over(text, limit):
+        return redact(text)
+    head, tail = limit
+    start = _redacted_part(text, 0, head)
+    if not tail:
+        return start
+    end = _redacted_part(text, len(text) - tail, len(text))
+    return f"{start}\n[sayso cut {len(text) - head - tail:,} characters here]\n{end}"
+
+
+def _redacted_part(text: str, start: int, end: int) -> str:
+    before, part, after = (
+        storable(piece).encode()
+        for piece in (text[max(start - _MARGIN, 0) : start], text[start:end], text[end : end + _MARGIN])
+    )
+    return redact(_without(part, _within(find_secrets(before + part + after), len(before), len(part))).decode())
+
+
+def _within(spans: Iterable[Span], offset: int, length: int) -> list[Span]:
+    """The spans as they fall on one stretch of the text."""
+    return [(max(a - offset, 0), min(b - offset, length)) for a, b in spans if b > offset and a < offset + length]
+
+
+def _without(data: bytes, spans: list[Span]) -> bytes:
+    kept, done = [], 0
+    for start, end in sorted(spans):
+        if start > done or not kept:
+            kept.append(data[done:start])
+        done = max(done, end)
+    return REDACTED.encode().join([*kept, data[done:]])
+
+
+def _walk(value: Any, depth: int) -> Any:
+    if type(value) is str:
+        return _clean(value)
+    if not isinstance(value, Struct | Mapping | list | tuple):
+        return value
+    if not depth:
+        return "[nested too deeply]"
+    if isinstance(value, Struct):
+        return replace(value, **{name: _walk(getattr(value, name), depth - 1) for name in value.__struct_fields__})
+    if isinstance(value, Mapping):
+        return {
+            _walk(name, 0): REDACTED if _names_secret(name, item) else _walk(item, depth - 1)
+            for name, item in value.items()
+        }
+    items = [_walk(item, depth - 1) for item in value]
+    if any(type(item) is str and item.startswith("-") for item in items) and all(type(item) is str for item in items):
+        items = _argv(items)
+    return items if isinstance(value, list) else tuple(items)
+
+
+def _names_secret(name: object, value: object) -> bool:
+    if not isinstance(name, str) or not isinstance(value, str | int):
+        return False
+    return is_secret(name.encode(errors="replace"), str(value).encode(errors="replace"))
+
+
+def _argv(words: list[str]) -> list[str]:
+    """A word may be a secret only because of those before it: ["--password", "x"]."""
+    quoted = [
+        word.encode() if word.split() == [word] else b'"%b"' % word.encode().replace(b'"', b"_") for word in words
+    ]
+    spans = sorted(find_secrets(b" ".join(quoted)), reverse=True)
+    redacted, offset = [], 0
+    for word, spelt in zip(words, quoted, strict=True):
+        data, here = word.encode(), []
+        while spans and spans[-1][0] < offset + len(spelt):
+            here.append(spans.pop())
+        here = _within(here, offset + (spelt != data), len(data))
+        redacted.append(_without(data, here).decode(errors="replace"))
+        offset += len(spelt) + 1
+    return redacted

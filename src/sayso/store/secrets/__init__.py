@@ -1,0 +1,16 @@
+"""Finds secrets in text: by the name they are given, the place they stand in, or their shape.
+
+This reads every byte of every transcript, so it works on UTF-8 bytes and each scan starts with a literal, which
+the regular expression engine can race to. Python code runs only where a scan stops.
+"""
+
+from sayso.store.secrets import named, placed, shaped
+from sayso.store.secrets.values import FOLD, Span
+
+__all__ = ["Span", "find_secrets"]
+
+
+def find_secrets(data: bytes) -> list[Span]:
+    """Where the secrets' values lie. The spans come in no order, and may overlap."""
+    folded = data.translate(FOLD)
+    return [*named.find(data, folded), *placed.find(data, folded), *shaped.find(data)]

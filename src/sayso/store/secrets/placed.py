@@ -1,0 +1,87 @@
+"""Secrets known by where they stand: after a flag, in a URL, or after the name of an HTTP scheme."""
+
+import re
+from typing import NamedTuple
+
+from sayso.store.secrets.values import Span, is_stand_in, looks_generated, span_of, value_at
+
+
+class ShortFlag(NamedTuple):
+    """A flag that takes a secret only in certain programs."""
+
+    programs: bytes
+    flag: bytes  # up to where the secret starts
+
+
+SHORT_FLAGS = (
+    ShortFlag(rb"sshpass(?: -[a-z])*(?= \Z)", rb"-p *"),
+    ShortFlag(rb"mysql\w*|mariadb[\w-]*", rb"-p"),  # with a space, what follows is a database
+    ShortFlag(rb"(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?", rb"-p +"),
+    ShortFlag(rb"redis-cli", rb"-a +"),
+    ShortFlag(rb"curl", rb"""(?:-u|--user)[ =]*+["']?[^\s:"']{0,100}+:"""),
+)
+_SHORT_FLAGS = [(re.compile(rb"\b(?:%b) ?[^\n;|&]*+\Z" % row.programs), re.compile(row.flag)) for row in SHORT_FLAGS]
+_PROGRAM = re.compile(rb"sshpass|mysql|mariadb|login|mongo|redis-cli|curl")
+_FLAG = re.compile(
+    rb"""-(?<![\w-]-)(?:(?P<short>[pau]|-user\b)
+        |-(?:[a-z]{1,20}+-){0,3}(?:pass(?:word|wd|phrase)?|secret|token|pat|apikey
+                                  |(?<=api-|ess-|ret-|ate-|uth-)key)(?=\ ))""",
+    re.VERBOSE,
+)
+_AFTER_FLAG = re.compile(rb"""\\?["'], ?| ++""")
+# What follows a flag in a sentence or a usage text.
+_NOT_A_VALUE = re.compile(
+    rb"""-|[\[(]|[A-Z_]++\Z|(?:a|an|and|arg|argument|are|as|flag|for|from|if|in|instead|is|now|option|or|parameter
+    |password|string|str|text|the|to|token|value|was|when|will|with)\Z""",
+    re.VERBOSE,
+)
+
+_URL = re.compile(
+    rb"""://(?:[^\s/:@"'<>]{0,200}+:(?!\d{1,5}[/?])(?P<password>[^\s/"'`]{1,400})@
+        | hooks\.slack\.com/(?:services|workflows|triggers)/(?P<slack>[\w/-]{12,}+)
+        | (?:\w{1,10}\.)?discord(?:app)?\.com/api/(?:v\d++/)?webhooks/(?P<discord>\d++/[\w-]++))""",
+    re.VERBOSE,
+)
+# Each starts at the rarest letter of its word.
+_SCHEMES = (re.compile(rb"b(?:earer|asic) (?=[\w+/.~=-]{8})"), re.compile(rb"k(?<=\btok)en (?=[\w+/.~=-]{12})"))
+_CREDENTIAL = re.compile(rb"[\w+/~-]++(?:\.[\w+/~-]++)*+=*+(?![(\w])")
+
+
+def find(data: bytes, folded: bytes) -> list[Span]:
+    spans: list[Span] = []
+    if b"-" in data:
+        position = 0
+        while flag := _FLAG.search(folded, position):
+            span = _after_short_flag(data, flag.start()) if flag["short"] else _after_long_flag(data, flag.end())
+            spans += [span] if span else []
+            position = span[1] if span else flag.end()
+    if b":" in data:
+        for url in _URL.finditer(data):
+            group = url.lastgroup or 0
+            if group != "password" or not is_stand_in(url[group]):
+                spans.append(url.span(group))
+    for scan in _SCHEMES:
+        for scheme in scan.finditer(folded):
+            value = _CREDENTIAL.match(data, scheme.end())
+            if value and looks_generated(value[0]) and not is_stand_in(value[0]):
+                spans.append(value.span())
+    return spans
+
+
+def _after_long_flag(data: bytes, end: int) -> Span | None:
+    gap = _AFTER_FLAG.match(data, end)
+    value = gap and value_at(data, gap.end())
+    if not value or is_stand_in(value.text) or (not value.quoted and _NOT_A_VALUE.match(value.text)):
+        return None
+    return span_of(data, value)
+
+
+def _after_short_flag(data: bytes, start: int) -> Span | None:
+    before = data[max(start - 300, 0) : start].replace(b"\\\n", b" ")
+    if not _PROGRAM.search(before):
+        return None
+    for programs, form in _SHORT_FLAGS:
+        flag = form.match(data, start)
+        if flag and programs.search(before) and (value := value_at(data, flag.end())):
+            return None if is_stand_in(value.text) else span_of(data, value)
+    return None

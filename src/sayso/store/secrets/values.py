@@ -1,0 +1,79 @@
+"""Reads the value that follows a secret's name, and tells a secret from what only stands in for one."""
+
+import re
+from string import ascii_lowercase, ascii_uppercase
+from typing import NamedTuple
+
+Span = tuple[int, int]
+
+# Scans read a copy of the same length in which case is gone, `:` is `=`, and what may close a name is a space.
+FOLD = bytes.maketrans(f"{ascii_uppercase}:\"'\\]\t*`".encode(), f"{ascii_lowercase}=       ".encode())
+
+_QUOTED = re.compile(
+    rb"""[bruf]?(?:
+        (?P<escape>\\{1,7})["'](?P<escaped>(?:(?!(?P=escape)["'])[^\n]){0,4096}+)(?P=escape)["']  # JSON within JSON
+      | "{3}(?P<long>[^"]++)"{3}
+      | "(?P<double>(?:[^"\\\n]|\\.)*+)"
+      | '(?P<single>[^'\n]*+)'
+      | `(?P<back>[^`\s]*+)`
+    )""",
+    re.VERBOSE,
+)
+# A bare word ends where a shell, a query string or an escaped line break would end it.
+_BARE_UNIT = rb"""(?:[^\s"'`;|<>&,\\]|[&,](?!&|\s|\Z|[\w.-]{1,40}=)|\\(?![nrt"'\\\s]))"""
+_BARE_HEAD = re.compile(rb"""\\*+["']?+(%b{1,200}+)""" % _BARE_UNIT)
+_BARE_REST = re.compile(_BARE_UNIT + rb"*+")
+
+_PLACEHOLDER = re.compile(
+    rb"""\$(?:[{(]|env:|\d\Z|[A-Z_][A-Z0-9_]*+(?![a-z!@\#])|[A-Za-z_]++(?![\d!@\#]))  # $VAR, ${VAR}, $(command)
+      | \\\$ | <[^<>]*+> | \{\{ | \#?\{[\w.\[\]()]*+(?:\}|\Z) | %\w++% | %(?:\(\w++\))?[sdvq]\Z
+      | \[REDACTED | [\w-]{0,16}(?:\.\.\.|\xe2\x80\xa6|\*{3,}+)\Z | [xX]{3,}+\Z | [^\w\x80-\xff]*+\Z""",
+    re.VERBOSE,
+)
+_PATH = re.compile(
+    rb"""(?:~|\.\.?)[/\\] | [A-Za-z]:[/\\] | /(?:Users|Library|Volumes|[a-z_.][a-z_.\d-]*+)(?:/[^+=]*+)?\Z
+      | [\w./-]{1,200}\.(?:pem|key|crt|pub|p12|json|ya?ml|toml|txt|env|md|py|[jt]sx?|go|rs)(?::\d++)*+\Z""",
+    re.VERBOSE,
+)
+_CONSTANT = re.compile(rb"true|false|none|null|nil|undefined|yes|no|on|off|-?\d{1,3}", re.IGNORECASE)
+_WORDS = re.compile(rb"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z])|[_./-]|(?<![\da-f])\d{1,4}+(?!\d))++")
+
+
+class Value(NamedTuple):
+    start: int
+    end: int
+    text: bytes  # for a very long bare word, only its beginning
+    quoted: bool
+
+
+def value_at(data: bytes, position: int) -> Value | None:
+    if quoted := _QUOTED.match(data, position):
+        group = quoted.lastgroup or 0
+        # In `input("Password: ")` the quote closes a string, and what follows is code.
+        if quoted[group].startswith((b" ", b")", b",", b";")):
+            return None
+        return Value(*quoted.span(group), quoted[group], True)
+    if bare := _BARE_HEAD.match(data, position):
+        text = bare[1].rstrip(b".,:)]}")
+        return Value(bare.start(1), bare.start(1) + len(text), text, False)
+    return None
+
+
+def span_of(data: bytes, value: Value) -> Span:
+    """All of the value. Only a secret is read to its end, which keeps the search linear."""
+    rest = None if value.quoted or len(value.text) < 190 else _BARE_REST.match(data, value.end)
+    return value.start, rest.end() if rest else value.end
+
+
+def is_stand_in(text: bytes) -> bool:
+    """A placeholder, a path or a constant such as `null`."""
+    return bool(_PLACEHOLDER.match(text) or _PATH.match(text) or _CONSTANT.fullmatch(text))
+
+
+def looks_generated(text: bytes) -> bool:
+    """Long enough for a credential, and not made of words."""
+    if len(text) < 8 or b" " in text or not text.isascii():
+        return False
+    if len(text) >= 12 and text.isalnum() and sum(map(text.count, b"0123456789")) >= 3:
+        return True
+    return not _WORDS.fullmatch(text)

@@ -1,0 +1,67 @@
+"""The store: one SQLite file that holds the event log, the receipts and a little state.
+
+    with Store.open() as store:
+        store.append(store.session_key(session), events)
+
+Processes may share the file freely. Threads may share one `Store` under a lock of their own.
+"""
+
+import os
+
+from msgspec import Struct
+
+from sayso.store.archive import Archive, Review, Ruling, Stored
+from sayso.store.database import StoreError, store_path, stores_set_aside
+from sayso.store.log import EventLog, RecordedGap
+
+__all__ = [
+    "Counts",
+    "RecordedGap",
+    "Review",
+    "Ruling",
+    "Store",
+    "StoreError",
+    "Stored",
+    "store_path",
+    "stores_set_aside",
+]
+
+
+class Counts(Struct, frozen=True):
+    sessions: int
+    events: int
+    gaps: int
+    receipts: int
+    flagged: int
+    reviews: int
+    bytes: int
+
+
+class Store(EventLog, Archive):
+    def get_value(self, name: str) -> str | None:
+        found = self.row("SELECT value FROM state WHERE name = ?", name)
+        return found[0] if found else None
+
+    def set_value(self, name: str, value: str | None) -> None:
+        """None forgets the name."""
+        with self.writing():
+            if value is None:
+                self.rows("DELETE FROM state WHERE name = ?", name)
+            else:
+                self.rows("INSERT OR REPLACE INTO state VALUES (?, ?)", name, value)
+
+    def counts(self) -> Counts:
+        sessions, events = self.row("SELECT count(*), coalesce(sum(count), 0) FROM sessions")
+        receipts, flagged = self.row("SELECT count(*), coalesce(sum(flagged), 0) FROM receipts")
+        (gaps,) = self.row("SELECT count(*) FROM events WHERE is_gap")
+        (reviews,) = self.row("SELECT count(*) FROM reviews")
+        return Counts(sessions, events, gaps, receipts, flagged, reviews, self.size())
+
+    def last_turns(self) -> dict[str, float]:
+        """For each host, when its latest receipt was issued."""
+        rows = self.rows("SELECT host, at, max(seq) FROM receipts WHERE kind = 'turn' GROUP BY host")
+        return {host: at for host, at, _ in rows}
+
+    def size(self) -> int:
+        """Bytes on disk, with SQLite's log."""
+        return sum(os.path.getsize(file) for file in (self.path, f"{self.path}-wal") if os.path.exists(file))
