@@ -32,7 +32,7 @@ class Report(Struct, frozen=True):
     """One runner's own account of one run. Counts are None where it printed none."""
 
     runner: str
-    purpose: Purpose
+    purpose: Purpose | None  # None only for a launcher whose script has a name that says nothing
     language: str
     ok: bool | None  # None if it began and shows no result
     line: str  # the line that says so
@@ -46,3 +46,4 @@ class Report(Struct, frozen=True):
     failing: tuple[str, ...] = ()  # the tests, or the files with errors
     passing: tuple[str, ...] = ()  # the tests, files and packages that it names as passed
     whole: bool = True  # false if these are lines from the middle or the end, and failures could have been cut off
+    script: str = ""  # the script, target or hook that a launcher names

@@ -1,0 +1,173 @@
+"""Turns the lines of one run into its report."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from sayso.evidence.runners.lines import Hit
+from sayso.evidence.runners.names import suggested_purposes
+from sayso.evidence.runners.records import Purpose, Report
+from sayso.evidence.runners.rows import (
+    ABOVE,
+    BEGIN,
+    BELOW,
+    COUNT,
+    FAILED,
+    FAULT,
+    FILES,
+    PART,
+    PASSED,
+    PLAN,
+    SKIPPED,
+    STEP,
+    TESTS,
+    TOTAL,
+    WARNED,
+    Role,
+    Runner,
+)
+
+_FIGURES = {
+    "passed": "passed pass passes passing ok succeeded successful successes flaky",
+    "failed": "failed fail fails failing failure failures error errors errored cancelled invalid timed interrupted",
+    "skipped": "skipped skip skips pending todo ignored xfailed incomplete disabled did",
+    "deselected": "deselected filtered excluded",
+    "warnings": "warning warnings",
+    "total": "total test tests doctest doctests property properties example examples spec specs run runs",
+}
+_FIGURE_OF = {word: figure for figure, words in _FIGURES.items() for word in words.split()}
+_COUNTS = (
+    r"(?i)\b(?P<label>(?:expected )?[a-z]++) ?[:=] *+(?P<after>\d++)"
+    r"|(?<![\d.])(?P<before>\d++)(?:/\d++)? ++(?:(?:tests?|checks?) (?=pass|fail|skip))?(?P<word>[a-z]++)"
+)
+
+
+def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
+    def having(*roles: Role) -> list[Hit]:
+        return [hit for hit in run if hit.sign.role in roles]
+
+    if row.repeats and (totals := having(TOTAL)):
+        largest = max(totals, key=lambda hit: _figures([hit])["total"])
+        run = [hit for hit in run if hit.sign.role is not TOTAL or hit is largest or "bad" in hit.groups]
+    script = _script(run)
+    purpose = _purpose(row, script)
+    results = having(TOTAL) or having(PART) or having(FILES)
+    figures = _figures(having(TOTAL, COUNT) or having(PART))
+    unfinished = _unfinished(run)
+    plans = having(PLAN)
+    if plans and len(having(PASSED, FAILED, SKIPPED)) >= _figures(plans)["total"]:
+        results, unfinished = plans, having(FAILED)
+    faults = [hit for hit in having(FAULT, TOTAL, COUNT, FILES, PART) if _is_bad(hit)]
+    faults += [hit for hit in (unfinished if results else run) if hit.sign.role is FAILED]
+    ok = False if faults else True if results and not unfinished else None
+
+    failing = _failing(run) if faults else []
+    passes = having(PASSED)
+    parts = [counted["passed"] for hit in having(PART, FILES) if "passed" in (counted := _figures([hit]))]
+    skips = having(SKIPPED)
+    if row.tallies and (passes or skips) and "passed" not in figures:
+        figures["skipped"] = len(skips)
+        figures["passed"] = sum("sub" not in hit.groups for hit in passes)
+        parts.append(len(passes))
+    if faults and "failed" not in figures and (errors := _errors(having(FAILED), purpose)):
+        figures["failed"] = errors
+    if "warnings" not in figures and (warnings := having(WARNED)):
+        figures["warnings"] = len(warnings)
+    good_parts = [hit for hit in having(PART) if not _is_bad(hit) and "none" not in hit.groups]
+
+    return Report(
+        row.name,
+        purpose,
+        "" if row.launcher else row.language,
+        ok,
+        _deciding(faults or results or run).line,
+        passed=figures.get("passed"),
+        failed=figures.get("failed"),
+        skipped=figures.get("skipped"),
+        deselected=figures.get("deselected"),
+        warnings=figures.get("warnings"),
+        empty=purpose is TESTS and not row.launcher and not unfinished and _is_empty(results, figures, faults),
+        parts=tuple(parts) if parts != [figures.get("passed")] else (),
+        failing=tuple(dict.fromkeys(failing)),
+        passing=tuple(dict.fromkeys(hit.groups["name"] for hit in passes + good_parts if "name" in hit.groups)),
+        whole=bool(results) and not unfinished and (bool(having(TOTAL, FILES, BEGIN)) or not _has_banner(row)),
+        script=script,
+    )
+
+
+def _figures(hits: Iterable[Hit]) -> dict[str, int]:
+    figures: Counter[str] = Counter()
+    for hit in hits:
+        figures.update({name: int(value) for name, value in hit.groups.items() if name in _FIGURES})
+        for found in re.finditer(_COUNTS, hit.groups["counts"]) if "counts" in hit.groups else ():
+            word = (found["label"] or found["word"]).lower()
+            if figure := "skipped" if word.startswith("expected ") else _FIGURE_OF.get(word):
+                figures[figure] += int(found["after"] or found["before"])
+        if "of" in hit.groups:
+            figures["failed"] += max(0, int(hit.groups["of"]) - int(hit.groups["passed"]))
+    if "total" in figures and "passed" not in figures:
+        figures["passed"] = max(0, figures["total"] - figures["failed"] - figures["skipped"])
+    return dict(figures)
+
+
+def _is_bad(hit: Hit) -> bool:
+    return hit.sign.role is FAULT or "bad" in hit.groups or _figures([hit]).get("failed", 0) > 0
+
+
+def _unfinished(run: Sequence[Hit]) -> list[Hit]:
+    """The lines of a binary or package that had not ended when the output did."""
+    if any(hit.sign.role is TOTAL for hit in run):
+        return []
+    last = max((at for at, hit in enumerate(run) if hit.sign.role is PART), default=len(run))
+    return [hit for hit in run[last:] if hit.sign.role in (STEP, PASSED, FAILED) and not hit.sign.late]
+
+
+def _has_banner(row: Runner) -> bool:
+    return any(sign.role is BEGIN for sign in row.signs)
+
+
+def _is_empty(results: Sequence[Hit], figures: dict[str, int], faults: Sequence[Hit]) -> bool:
+    if not results or figures.get("passed") or figures.get("failed"):
+        return False
+    if all("none" in hit.groups for hit in results):
+        return True
+    return bool(figures) and not faults
+
+
+def _errors(failures: Sequence[Hit], purpose: Purpose | None) -> int:
+    if purpose is TESTS:
+        return len({hit.groups.get("name", hit.line) for hit in failures if "sub" not in hit.groups})
+    return len({hit.line if "name" in hit.groups else hit.start for hit in failures})
+
+
+def _failing(run: Sequence[Hit]) -> list[str]:
+    names, heading, unplaced = [], "", False
+    for hit in run:
+        role, name = hit.sign.role, hit.groups.get("name", "")
+        if role is ABOVE:
+            heading = name
+        elif role is FAILED:
+            names.append(name or heading)
+        elif (role is BELOW and unplaced) or _is_bad(hit):
+            names.append(name)
+        unplaced = role is FAILED and not name
+    return [name for name in names if name]
+
+
+def _deciding(hits: Sequence[Hit]) -> Hit:
+    """The line that best says how the run went: a summary with figures, or else the first error, or the last line."""
+    summaries = [hit for hit in hits if hit.sign.role in (TOTAL, PART)]
+    if summaries:
+        return max(summaries, key=lambda hit: (_is_bad(hit), "none" not in hit.groups, sum(_figures([hit]).values())))
+    return next((hit for hit in hits if hit.sign.role in (FAULT, FAILED)), hits[-1])
+
+
+def _script(run: Sequence[Hit]) -> str:
+    return next((hit.groups["script"] for hit in reversed(run) if "script" in hit.groups), "")
+
+
+def _purpose(row: Runner, script: str) -> Purpose | None:
+    suggested = suggested_purposes(script) if script else None
+    if suggested:
+        return suggested[0]
+    return None if row.launcher else row.purposes[0]
