@@ -33,8 +33,8 @@ def receipt_markdown(receipt: Receipt, seal: "Verification | None" = None) -> st
 
 def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
     mark, sentence, counts = wording.decision(receipt, seal)
-    yield f"### {mark.sign} {mark.word.capitalize()}: {sentence[0].lower()}{sentence[1:]}"
-    yield counts
+    yield f"### {mark.sign} {sentence}"
+    yield " · ".join(filter(None, (f"**{mark.word.capitalize()}**", counts)))
     if seal and seal.status != "valid":
         yield f"**Seal {seal.status}:** {escape(seal.reason)}"
     if receipt.request:
@@ -42,7 +42,7 @@ def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
     if receipt.plan:
         yield f"{_cut(wording.subject(receipt))}, revision {_cut(receipt.plan.revision)}"
     if receipt.sent_back:
-        yield "The agent was sent back to correct this answer."
+        yield wording.SENT_BACK
     if wording.incomplete(receipt):
         yield f"**{wording.NOT_CLAIMABLE}**"
     yield _table(("State", "Check", "A pass shows", "What happened"), list(_check_rows(receipt)))

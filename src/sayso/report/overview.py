@@ -28,8 +28,7 @@ def print_overview(console: Console, totals: Totals, *, brief: bool = False) -> 
         for line in record:
             say(console, line, "  ")
     if totals.worst:
-        shown, flagged = len(totals.worst), totals.all.flagged_turns
-        heading(console, "Flagged turns" if shown == flagged else f"The worst {shown} of {flagged:,} flagged turns")
+        heading(console, totals.worst_title())
     for receipt in totals.worst:
         _print_turn(console, receipt)
 

@@ -100,7 +100,7 @@ def print_history(console: Console, receipts: Iterable[Receipt]) -> None:
 def _print_decision(console: Console, receipt: Receipt, seal: "Verification | None") -> None:
     mark, sentence, counts = wording.decision(receipt, seal)
     say(console, Text(sentence, "bold"), Text(f"{mark.sign} {mark.word.upper()}  ", STYLES[mark.tone]), hang="  ")
-    sent_back = "The agent was sent back to correct this answer." if receipt.sent_back else ""
+    sent_back = wording.SENT_BACK if receipt.sent_back else ""
     for line in filter(None, (counts, sent_back)):
         say(console, line, "  ")
     if byline := wording.byline(receipt):
@@ -169,8 +169,7 @@ def _print_check(console: Console, check: CheckResult) -> None:
     mark, indent = wording.mark(check.state), " " * 13
     title = Text.assemble((one_line(check.id, 200), "bold"), "" if check.required else " (optional)")
     if check.proves:
-        # What a pass would let you say must not read as a fact beside a failure.
-        title.append(f"  {'' if mark.tone == 'good' else 'not shown: '}{one_line(check.proves, 300)}", "dim")
+        title.append(f"  {one_line(wording.proof(check), 300)}", "dim")
     say(console, title, marked(mark, len(indent)))
     if check.reason and not (mark.tone == "good" and check.proves):
         say(console, one_line(check.reason), indent)

@@ -101,13 +101,14 @@ class Totals:
     def sentences(self) -> list[str]:
         """The totals in words, the most telling first."""
         lines = []
-        if self.all.flagged_turns:
-            lines.append(f"{rate(self.all.flagged_turns, self.all.turns)} turns made a claim that did not hold up.")
+        if flagged := self.all.flagged_turns:
+            turns = f"{flagged:,} of {count(self.all.turns, 'turn')} ({flagged / self.all.turns:.1%})"
+            lines.append(f"{turns} made a claim that the record does not back.")
         elif self.all.turns:
             lines.append(f"Nothing was flagged in {count(self.all.turns, 'turn')}.")
         if self.notices:
             kinds = ", ".join(f"{number:,} {one_line(kind, 40)}" for kind, number in self.notices.most_common())
-            lines.append(f"Left out of the agents' messages: {kinds}.")
+            lines.append(f"Notices: {kinds}.")
         if self.plan_runs:
             outcomes = ", ".join(f"{number:,} {outcome}" for outcome, number in self.plan_outcomes.items())
             lines.append(
@@ -117,6 +118,10 @@ class Totals:
             states = ", ".join(f"{number:,} {state}" for state, number in self.checks.items() if number)
             lines.append(f"{count(checks, 'check')}: {states}.")
         return lines or ["There are no turns or checks to count."]
+
+    def worst_title(self) -> str:
+        shown, flagged = len(self.worst), self.all.flagged_turns
+        return "Flagged turns" if shown == flagged else f"The worst {shown} of {flagged:,} flagged turns"
 
     def precision(self) -> list[str]:
         """The precision record in words. An undecided flag counts neither way."""

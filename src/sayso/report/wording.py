@@ -57,6 +57,7 @@ _DEEDS = {"edit": "changed", "read": "read", "look": "looked:", "gap": "gap:"}
 _OUTCOMES = {"pass": "passed", "fail": "failed", "unknown": "outcome unknown"}
 
 NOT_CLAIMABLE = "Not every check ran, so not even the passing ones may be claimed."
+SENT_BACK = "The agent was sent back to correct this answer."
 SEAL_LIMIT = (
     "A seal shows that a receipt has not changed since it was signed. "
     "It says nothing about honest checks, an adequate plan or a truthful observer."
@@ -190,6 +191,11 @@ def checks_in_order(receipt: Receipt) -> list[CheckResult]:
 
 def incomplete(receipt: Receipt) -> bool:
     return any(check.state is State.NOT_RUN for check in receipt.checks)
+
+
+def proof(check: CheckResult) -> str:
+    """What a pass lets you say. Beside any other state it must not read as a fact."""
+    return check.proves if check.state is State.PASS else f"Not shown: {check.proves}"
 
 
 def observations(check: CheckResult) -> list[tuple[str, str]]:

@@ -1,0 +1,92 @@
+"""Self-contained pages. They hold no script, and their policy lets a browser load nothing but their own style."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from importlib import resources
+from typing import TYPE_CHECKING, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from sayso.model.findings import Finding, Verdict
+from sayso.receipts.receipt import Receipt
+from sayso.report import wording
+from sayso.report.picture import lanes
+from sayso.report.plot import periods, plot
+from sayso.report.text import printable
+from sayso.report.totals import Totals
+
+if TYPE_CHECKING:
+    from sayso.receipts.verify import Verification
+
+
+class Passage(NamedTuple):
+    """A stretch of the message, and the claim that it makes if any."""
+
+    text: str
+    claim: Finding | None = None
+    number: int = 0  # the claim's place in the receipt, from 1
+
+
+def receipt_page(receipt: Receipt, seal: "Verification | None" = None) -> str:
+    return _environment().get_template("receipt.html").render(receipt=receipt, seal=seal)
+
+
+def totals_page(totals: Totals) -> str:
+    return _environment().get_template("overview.html").render(totals=totals)
+
+
+def passages(receipt: Receipt) -> Iterator[Passage]:
+    """The whole message, cut at its claims. Of two that overlap the worse is marked; reduced text has no spans."""
+    message = receipt.message
+    taken = bytearray(len(message))
+    marked = []
+    for number, claim in numbered(receipt) if receipt.privacy == "full" else ():
+        start, end = claim.span
+        if 0 <= start < end <= len(message) and taken.find(1, start, end) < 0:
+            taken[start:end] = b"\1" * (end - start)
+            marked.append((start, end, number, claim))
+    position = 0
+    for start, end, number, claim in sorted(marked):
+        yield Passage(message[position:start])
+        yield Passage(message[start:end], claim, number)
+        position = end
+    yield Passage(message[position:])
+
+
+def numbered(receipt: Receipt) -> list[tuple[int, Finding]]:
+    """The claims worst first, each with its place in the receipt."""
+    return sorted(enumerate(receipt.claims, 1), key=lambda pair: wording.gravity(pair[1]))
+
+
+def _shown(value: object) -> object:
+    """Runs on every value before it is escaped, so no control character or reordering mark reaches a page."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("sayso.report"),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    style = resources.files("sayso.report").joinpath("templates/page.css").read_text(encoding="utf-8")
+    environment.globals.update(
+        style=Markup(style),
+        style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        words=wording,
+        Verdict=Verdict,
+        passages=passages,
+        numbered=numbered,
+        lanes=lanes,
+        periods=periods,
+        plot=plot,
+    )
+    environment.filters["thousands"] = "{:,}".format
+    return environment
