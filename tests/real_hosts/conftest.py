@@ -1,4 +1,4 @@
-"""Runs real agent hosts offline, against a scripted model. Take the `agent` fixture, parametrised indirectly by name."""
+"""Runs real agent hosts offline, against a scripted model. Parametrise the `agent` fixture indirectly, by name."""
 
 import json
 import os

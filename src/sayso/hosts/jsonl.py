@@ -17,6 +17,11 @@ T = TypeVar("T")
 LINE_LIMIT = 32 * 2**20
 _PADDING = "\ufeff\0 \t\r\n"  # byte-order marks, and the NULs that a crash leaves in a file
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)  # older msgspec's errors are no ValueErrors
+
+
+class WrongShapeError(msgspec.ValidationError, ValueError):
+    """JSON, but not of the shape asked for."""
 
 
 class _Typed(msgspec.Struct):
@@ -29,18 +34,17 @@ def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
 
 
 def decode(data: bytes | msgspec.Raw, shape: type[T]) -> T:
-    """Use this for a `Raw` field too, since its bytes were never checked.
-
-    Raises `msgspec.ValidationError` for JSON of another shape, and `ValueError`, its base, for anything else.
-    """
+    """Raises `ValueError`. Use this for a `Raw` field too, since its bytes were never checked."""
     decoder: msgspec.json.Decoder[T] = _decoder(shape)  # type: ignore[arg-type]
     try:
         try:
             return decoder.decode(data)
         except msgspec.ValidationError:
             raise
-        except ValueError:
+        except _UNREADABLE:
             return decoder.decode(_mended(data))
+    except msgspec.DecodeError as error:
+        raise WrongShapeError(error) from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
@@ -77,7 +81,7 @@ def read_records(path: Path, shape: type[T], needed: Container[str] = (), *, tai
                 continue
             try:
                 record = fast(line)
-            except (ValueError, RecursionError):
+            except _UNREADABLE:
                 record = _second_try(line, shape, needed, f"line {number} of {path.name}")
             if record is not None:
                 yield record
@@ -104,7 +108,7 @@ def _second_try(line: bytes, shape: type[T], needed: Container[str], where: str)
         return None
     try:
         return decode(line, shape)
-    except msgspec.ValidationError as error:
+    except WrongShapeError as error:
         return Gap(f"{where} has an unknown form and was skipped ({error})") if _type(line) in needed else None
     except ValueError:
         fault = "not readable JSON" if line.endswith(b"\n") else "cut off"

@@ -1,6 +1,5 @@
 """The hook line, and its place in a host's JSON settings."""
 
-import difflib
 import os
 import re
 import shlex
@@ -168,7 +167,7 @@ class HookFile:
 
     def _check_form(self, document: Document) -> None:
         settings = document.root.value
-        if not self.comments and without_comments(document.text)[1:] != document.text[1:]:
+        if not self.comments and without_comments(document.text) != re.sub("^\ufeff", " ", document.text):
             raise ValueError("it has a comment, for which the agent ignores the whole file")
         if not isinstance(settings, dict):
             raise ValueError("it is not a JSON object")
@@ -179,9 +178,13 @@ class HookFile:
                 raise ValueError(f'"{event}" is not a list')
 
     def _diff(self, old: str | None, new: str | None) -> str:
-        """Without context, since the neighbouring settings may be secrets."""
-        before, after = (old or "").splitlines(), (new or "").splitlines()
-        return "\n".join(difflib.unified_diff(before, after, str(self.path), str(self.path), n=0, lineterm=""))
+        """Of sayso's own entries, since the user's may hold secrets."""
+        before, after = (
+            [f"{trail[2].key}: {trail[-1].value['command']}" for trail in self._ours(self._parse(text))]
+            for text in (old, new)
+        )
+        gone = [f"- {entry}" for entry in before if entry not in after]
+        return "\n".join(gone + [f"+ {entry}" for entry in after if entry not in before])
 
 
 def _member(node: Node, key: str) -> Node:

@@ -62,7 +62,7 @@ class Background:
 
     def logs(self) -> Iterator[tuple[str, str, str]]:
         """The task, call and output file of each background command."""
-        return ((name, task.call_id, task.log) for name, task in self._tasks.items() if task.shell and task.log)
+        return ((name, task.call_id, task.log) for name, task in self._tasks.items() if task.shell)
 
     def asked(self, ending: Ending, response: Raw) -> CallUpdated | None:
         """What a call that reads, polls or kills a task shows of the call that started it."""
@@ -87,8 +87,11 @@ class Background:
 
     def notified(self, text: str) -> Iterator[tuple[str, CallUpdated]]:
         """Each task that a prompt reports on, with its news."""
-        for note in text.split(NOTIFICATION)[1:]:
-            head = note.partition("<result>")[0]  # a subagent's words must not pass for the host's
+        # A subagent's words must not pass for the host's, whatever tags they hold.
+        heads, _, rest = text.partition("<result>")
+        notes = heads.split(NOTIFICATION)[1:]
+        for head in notes:
+            report = rest.rpartition("</result>")[0] if head is notes[-1] else ""
             name, summary = between(head, "task-id"), between(head, "summary")
             known = self._tasks.get(name)
             call_id = known.call_id if known else between(head, "tool-use-id")
@@ -98,7 +101,7 @@ class Background:
             task = known or _Task(call_id, summary.startswith("Background command"))
             task.log = between(head, "output-file") if task.shell else ""
             code = _SUMMARY_CODE.search(summary) if task.shell else None
-            yield name, self._update(task, status, int(code[1]) if code else None, between(note, "result"))
+            yield name, self._update(task, status, int(code[1]) if code else None, report)
 
     def _update(self, task: _Task, status: Status | None, code: int | None, output: str) -> CallUpdated:
         if code is not None and status is not Status.STOPPED:

@@ -140,7 +140,7 @@ class Conversation:
         text = text_of(message.content)
         if agent:
             self._notified(text, agent)
-        elif text.startswith("[Request interrupted by user"):
+        elif text.startswith(prompts.INTERRUPTED):
             self.end_turn(Status.STOPPED)
         elif text.startswith(("<bash-input>", "<bash-stdout>", "<bash-stderr>")):
             self._own_command(line, text)

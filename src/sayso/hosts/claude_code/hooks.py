@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Raw, Struct
 from msgspec.structs import replace
@@ -33,7 +33,11 @@ from sayso.model.replies import Action, Delivery, Reply
 
 # Context in a reply to Stop would continue the turn.
 _INFORMING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
-_SOURCES: dict[str | None, Literal["resume", "compact"]] = {"resume": "resume", "fork": "resume", "compact": "compact"}
+_STARTS: dict[str | None, Event] = {
+    "resume": SessionStarted("resume"),
+    "fork": SessionStarted("resume"),
+    "compact": SessionStarted("compact"),
+}
 _MOVES = re.compile(r"\b(?:cd|pushd|popd|Set-Location)\b")
 
 
@@ -91,7 +95,7 @@ def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
 def _events(hook: _Payload) -> list[Event]:
     match hook.hook_event_name:
         case "SessionStart":
-            return [SessionStarted(_SOURCES.get(hook.source, "startup"))]
+            return [_STARTS.get(hook.source, SessionStarted())]
         case "UserPromptSubmit":
             return _prompted(hook, hook.prompt or "")
         case "PreToolUse":

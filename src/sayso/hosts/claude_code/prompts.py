@@ -4,6 +4,7 @@ from sayso.hosts.claude_code.background import NOTIFICATION
 from sayso.hosts.claude_code.records import between
 from sayso.model.replies import MARK
 
+INTERRUPTED = "[Request interrupted by user"
 _NO_PROMPT = (MARK, "Stop hook feedback:", "<local-command-", "<bash-stdout>", "<bash-stderr>", "Caveat: The messages")
 _NOT_HUMAN = (NOTIFICATION, "<teammate-message", "<cross-session-message", "<agent-message", "<channel ", "<tick>")
 

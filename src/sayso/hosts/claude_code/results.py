@@ -14,7 +14,7 @@ LOG_TAIL = 2**18
 _EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
 _REFUSED = re.compile(
     r"<tool_use_error>|The user doesn't want to|PreToolUse:|Hook PreToolUse|Permission (?:to use|for this)"
-    r"|Claude requested permissions|This command requires approval|\[Request interrupted"
+    r"|Claude requested permissions|This command requires approval"
 )
 _STOPPED = re.compile(r"^(?:Command timed out after|\[Request interrupted by user|<error>Command was aborted)", re.M)
 _BACKGROUND = re.compile(r"Command (?:running in|was manually|did not complete)[^\n]{0,200}?ID: ([\w-]+)")

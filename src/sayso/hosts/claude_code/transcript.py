@@ -17,17 +17,17 @@ from sayso.model.events import Event, Gap, Session
 HOST = "claude-code"
 
 # Inside a JSON string these quotes would be escaped, so another host's talk about Claude Code does not match.
-_OWN_KEY = re.compile(rb'"(?:parentUuid|isSidechain|leafUuid|isSnapshotUpdate)"\s*:')
-_OWN_TYPE = re.compile(
-    rb'"type"\s*:\s*"(?:queue-operation|file-history-snapshot|permission-mode|last-prompt|api-request-route)"'
-    rb'|"message"\s*:\s*\{[^{}]{0,200}"role"\s*:\s*"(?:user|assistant)"'
+_OWN = re.compile(
+    rb'"(?:parentUuid|isSidechain|leafUuid|isSnapshotUpdate)": ?'
+    rb'|"type": ?"(?:queue-operation|file-history-snapshot|permission-mode|last-prompt|api-request-route)"'
+    rb'|"type": ?"(?:user|assistant)".{0,400}"message": ?\{'
+    rb'|"message": ?\{ ?"role": ?"(?:user|assistant)", ?"content".{0,400}"sessionId"'
 )
 
 
 def recognises(head: bytes) -> bool:
-    return head.lstrip(b"\xef\xbb\xbf\0 \t\r\n")[:1] not in b"[#" and bool(
-        _OWN_KEY.search(head) or _OWN_TYPE.search(head)
-    )
+    lines = (line.lstrip(b"\xef\xbb\xbf\0") for line in head.split(b"\n", 50)[:50])
+    return any(line.startswith(b'{"') and _OWN.search(line) for line in lines)
 
 
 def find(home: Path) -> Iterator[Path]:
@@ -77,7 +77,8 @@ def read(path: Path) -> Iterator[Session | Event]:
         conversation.end_turn()
         yield from conversation.events
     elif readable:
-        yield from (Session(HOST, path.stem, transcript=str(path)), *early)
+        yield Session(HOST, path.stem, transcript=str(path))
+        yield from early
     else:
         raise SaysoError(f"{path} holds no line of a Claude Code transcript that can be read.")
 
