@@ -4,6 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from sayso.hosts.jsonl import decode
+
 
 class Block(Struct, gc=False):
     text: str | None = None
@@ -57,6 +59,17 @@ class Payload(Item, gc=False):
     info: TokenCount | None = None
     source: Any = None
     parent_thread_id: str | None = None
+    turn_token_usage: Usage | None = None
+
+    @property
+    def given(self) -> Any:
+        """What a call passes to its tool."""
+        if not isinstance(self.arguments, str):
+            return self.arguments or self.input or self.action
+        try:
+            return decode(self.arguments.encode(), dict[str, Any])
+        except ValueError:
+            return self.arguments
 
 
 class Line(Struct, gc=False):

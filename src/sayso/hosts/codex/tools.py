@@ -17,6 +17,10 @@ from sayso.model.events import Call, Edit, Result, Status, Tool
 
 SHELLS = frozenset({"Bash", "exec_command", "shell", "shell_command", "local_shell", "container.exec"})
 PATCH = "apply_patch"
+REQUESTS = ("function_call", "custom_tool_call", "local_shell_call")
+ITEMS = ("CommandExecution", "FileChange")
+SCRIPTED = "exec-"  # starts the id of a call that a code-mode script made
+_NOT_HUMAN = ("<codex_delegation>", "<heartbeat>", "<subagent_notification>")
 _TOOLS = {
     **dict.fromkeys(("spawn_agent", "wait_agent", "send_input", "followup_task", "resume_agent"), Tool.DELEGATE),
     **dict.fromkeys(("web_search", "web__run", "webrun"), Tool.NETWORK),
@@ -60,13 +64,22 @@ def call_of(call_id: str, name: str, arguments: Any, cwd: str) -> Call:
         return _writing(call_id, read_patch(text_of(given.get("input") or given.get("command")), cwd), cwd)
     if name in SHELLS:
         command = command_text(given.get("cmd") or given.get("command"))
-        if patch := _SHELL_PATCH.match(command):  # Codex applies it itself, and starts no shell
+        # Codex applies such a patch itself. Hooks ("Bash") get it again as a patch; the guard needs the line.
+        if name != "Bash" and (patch := _SHELL_PATCH.match(command)) and _ends_with_patch(command):
             return _writing(call_id, read_patch(command, folder((patch[1] or "").strip("\"'"), cwd)), cwd)
         return Call(call_id, Tool.SHELL, name, cwd, command)
     tool = _TOOLS.get(_NAMESPACE.sub("", name), Tool.OTHER)
     path = text_of(given.get("file_path") or given.get("path")) if tool is Tool.READ else ""
     written = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
     return Call(call_id, tool, name, cwd, paths=(event_path(path, cwd),) if path else (), arguments=written)
+
+
+def _ends_with_patch(command: str) -> bool:
+    return len(command.partition("\n*** End Patch")[2].split()) <= 1
+
+
+def is_human(prompt: str) -> bool:
+    return not prompt.startswith(_NOT_HUMAN)
 
 
 def _writing(call_id: str, edits: tuple[Edit, ...], cwd: str) -> Call:

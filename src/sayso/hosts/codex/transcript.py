@@ -1,4 +1,4 @@
-"""Reads Codex's past sessions: `sessions/YYYY/MM/DD/rollout-TIME-ID.jsonl`, with a file of its own for each subagent."""
+"""Reads Codex's past sessions: `sessions/YYYY/MM/DD/rollout-TIME-ID.jsonl`, with a file for each subagent."""
 
 import glob
 import heapq
@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -16,15 +15,13 @@ from sayso.hosts.codex.calls import Calls
 from sayso.hosts.codex.records import Item, Line, Payload, Usage
 from sayso.hosts.codex.setup import folder
 from sayso.hosts.fields import seconds, text_of
-from sayso.hosts.jsonl import decode, read_records
+from sayso.hosts.jsonl import read_records
 from sayso.model.events import Answered, CallEnded, Event, Gap, Prompted, Result, Session, SessionStarted, Status, Tool
 
 _SIGNATURE = re.compile(rb'(?<!\\)"type"\s*:\s*"(?:session_meta|response_item|event_msg|turn_context)"')
 _INJECTED = re.compile(r"\s*(?:<[a-z_ ]+[ >]|# AGENTS\.md instructions)")
-_NOT_HUMAN = ("<codex_delegation>", "<heartbeat>", "<subagent_notification>")
 _THREAD = re.compile(r"[\w-]{8,64}")
 _SPAWNED = re.compile(r'"agent_id":\s*"([\w-]+)"')
-_REQUESTS = ("function_call", "custom_tool_call", "local_shell_call")
 
 
 def recognises(head: bytes) -> bool:
@@ -174,14 +171,14 @@ class _Thread:
             if not self._marks_prompts and not _INJECTED.match(text := _text(payload)):
                 self._prompt = text
             return
-        if self._prompt and (kind in _REQUESTS or payload.role == "assistant"):
+        if self._prompt and (kind in tools.REQUESTS or payload.role == "assistant"):
             yield from self._begin_turn(self._prompt)
         if kind == "message" and payload.role == "assistant" and (text := _text(payload).strip()):
             self._answer, self._commentary = Answered(text, at=seconds(timestamp)), payload.phase == "commentary"
-        elif kind in _REQUESTS and not (self._agent and call_id in self._family.requested):
+        elif kind in tools.REQUESTS and not (self._agent and call_id in self._family.requested):
             self._answer = None
             self._family.requested.add(call_id)
-            self._calls.request(call_id, _name(payload), _arguments(payload), self._cwd)
+            self._calls.request(call_id, _name(payload), payload.given, self._cwd)
         elif kind.endswith("_call_output"):
             yield from self._calls.output(call_id, payload.output)
         elif kind == "web_search_call":
@@ -196,7 +193,7 @@ class _Thread:
             case "user_message" | "UserMessage":
                 self._marks_prompts = True
                 yield from self._begin_turn(text_of(payload.message) or _text(item))
-            case "CommandExecution" | "FileChange":
+            case kind if kind in tools.ITEMS:
                 self._calls.itemised = True
                 yield from self._calls.item(item, call_id, self._cwd)
             case "exec_command_end" | "patch_apply_end" if not self._calls.awaits_output(call_id):
@@ -220,7 +217,7 @@ class _Thread:
         if self._answer and not self._commentary:
             yield from self._end_turn()
         self._answer = None
-        yield Prompted(prompt, human=not prompt.startswith(_NOT_HUMAN))
+        yield Prompted(prompt, tools.is_human(prompt))
 
     def _end_turn(self, unanswered: Status = Status.UNKNOWN) -> Iterator[Event]:
         yield from self._calls.abandon(unanswered)
@@ -238,12 +235,3 @@ def _text(item: Item) -> str:
 def _name(payload: Payload) -> str:
     name, space = payload.name or "local_shell", payload.namespace or ""
     return f"{space.rstrip('_')}__{name.lstrip('_')}" if space.startswith("mcp") else name
-
-
-def _arguments(payload: Payload) -> Any:
-    if not isinstance(payload.arguments, str):
-        return payload.arguments or payload.input or payload.action
-    try:
-        return decode(payload.arguments.encode(), dict[str, Any])
-    except ValueError:
-        return payload.arguments

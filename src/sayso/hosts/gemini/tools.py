@@ -10,6 +10,7 @@ from sayso.hosts.fields import text_of
 from sayso.hosts.jsonl import decode
 from sayso.hosts.paths import event_path
 from sayso.model.events import Call, Edit, Result, Status, Tool
+from sayso.model.replies import MARK
 
 _TOOLS = {
     "run_shell_command": Tool.SHELL,
@@ -20,6 +21,7 @@ _TOOLS = {
     **dict.fromkeys(("web_fetch", "google_web_search"), Tool.NETWORK),
     **dict.fromkeys(("invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist"), Tool.DELEGATE),
 }
+_CONTINUATIONS = ("Please continue.", "System: Please continue.")
 _OPEN, _CLOSE = "<untrusted_context>\n", "\n</untrusted_context>"
 _TOO_LARGE = re.compile(r"(?:Output too large|Tool output was too large)[^\n]*?(?:see: ([^\n]*))?\n")
 _MASKED = "<tool_output_masked>"
@@ -54,7 +56,22 @@ def call_of(call_id: str, name: str, given: Mapping[str, Any], cwd: str) -> Call
     return Call(call_id, tool, name, cwd, paths=paths, arguments=msgspec.json.encode(given, order="sorted").decode())
 
 
-def as_done(call: Call, output: str, display: msgspec.Raw) -> Call:
+def ending(call: Call, output: str, error: str, display: msgspec.Raw) -> tuple[Call, Result]:
+    result = _result(call, output, error)
+    if result.exit_code and _printed_its_own_code(result, display):
+        result = Result(Status.OK, 0, f"{result.output}\nExit Code: {result.exit_code}", log=result.log)
+    return _as_done(call, output, display), result
+
+
+def _printed_its_own_code(result: Result, display: msgspec.Raw) -> bool:
+    """A passing command can end with the line that marks a failure. Headless, the display has the output alone."""
+    try:
+        return decode(display, str).strip() == f"{result.output}\nExit Code: {result.exit_code}".strip()
+    except ValueError:
+        return False
+
+
+def _as_done(call: Call, output: str, display: msgspec.Raw) -> Call:
     """Only the result says whether a written file was new, and what it held."""
     if not call.edits or (edit := call.edits[0]).action != "write":
         return call
@@ -68,7 +85,7 @@ def as_done(call: Call, output: str, display: msgspec.Raw) -> Call:
     return msgspec.structs.replace(call, edits=(edit,))
 
 
-def result_of(call: Call, output: str, error: str = "") -> Result:
+def _result(call: Call, output: str, error: str) -> Result:
     if error and _REFUSED.match(error):
         return Result(Status.REFUSED, output=error)
     text, log = output or error, ""
@@ -76,6 +93,8 @@ def result_of(call: Call, output: str, error: str = "") -> Result:
         text, log = text[cut.end() :], cut[1] or ""
     if text.startswith(_OPEN):  # hooks' context may follow the wrapping
         text = text[len(_OPEN) :].rsplit(_CLOSE, 1)[0]
+    elif text.endswith("</hook_context>"):
+        text = text.rsplit("\n\n<hook_context>", 1)[0]
     if text.startswith(_MASKED):
         return Result(Status.UNKNOWN, output=text, partial=True)
     if call.tool is not Tool.SHELL:
@@ -89,21 +108,20 @@ def _shell_result(text: str) -> Result:
         return Result(Status.STOPPED, output=text.partition("\n")[2])
     if _BACKGROUND.match(text):
         return Result(Status.RUNNING, output=text)
-    body, said = text.partition("\n\n<hook_context>")[0], {}
+    body, said = text, {}
     for name in _TRAILERS:
         rest, _, last = body.rpartition("\n")
         # Newer versions leave `Error` out, so there such a line is the command's own.
         if last.startswith(name + ": ") and (name != "Error" or last.endswith(_NONE)):
             body, said[name] = rest, last.removeprefix(name + ": ").strip()
     older = body.startswith("Command: ")
-    whole = older or body.startswith("Output: ")
     output = body.partition("\nOutput: ")[2] if older else body.removeprefix("Output: ")
     output = "" if output in _NONE else output
     if said.get("Signal", "0") not in ("0", *_NONE):
         return Result(Status.STOPPED, output=output)
     if _CODE.fullmatch(code := said.get("Exit Code", "")):
         return Result(Status.FAILED if int(code) else Status.OK, int(code), output)
-    if whole and not code and not older:
+    if body.startswith("Output: ") and not code and _TRAILERS[0] in said:
         return Result(Status.OK, 0, output)
     return Result(Status.UNKNOWN, output=output)
 
@@ -121,8 +139,9 @@ def exits_listed(output: str) -> Iterator[tuple[str, Result]]:
 
 
 def prompt_of(text: str) -> str:
-    """Without the context that hooks and the host put around it."""
+    """Without the context that hooks and the host put around it. Empty for what only continues a turn."""
     for tag in ("session_context", "hook_context"):
         first, *rest = text.split(f"<{tag}>")
         text = first + "".join(piece.partition(f"</{tag}>")[2] for piece in rest)
-    return text.strip()
+    text = text.strip()
+    return "" if MARK in text or text in _CONTINUATIONS else text

@@ -1,0 +1,146 @@
+"""Codex's hook payloads as events, and sayso's replies in its words."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sayso.errors import SaysoError
+from sayso.hosts.claude_code import hooks as claude_code
+from sayso.hosts.codex import recent, tools
+from sayso.hosts.fields import text_of
+from sayso.hosts.jsonl import decode_payload
+from sayso.hosts.paths import event_path
+from sayso.model.events import (
+    Answered,
+    Call,
+    CallEnded,
+    CallStarted,
+    CallUpdated,
+    Event,
+    Prompted,
+    Result,
+    Session,
+    SessionEnded,
+    SessionStarted,
+    Status,
+    Tool,
+)
+from sayso.model.replies import MARK, Action, Delivery, Reply
+
+_INFORMING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse")
+_SOURCES: dict[str | None, Literal["startup", "resume", "compact"]] = {"resume": "resume", "compact": "compact"}
+
+
+class _Payload(Struct):
+    hook_event_name: str
+    session_id: str
+    transcript_path: str | None = None  # a subagent's own; None under --ephemeral
+    cwd: str | None = None
+    model: str | None = None
+    agent_id: str | None = None
+    source: str | None = None
+    prompt: str | None = None
+    tool_name: str = ""
+    tool_use_id: str | None = None
+    parent_tool_use_id: str | None = None
+    tool_input: Any = None
+    tool_response: Any = None
+    last_assistant_message: str | None = None
+    stop_hook_active: bool | None = None
+
+
+def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
+    hook = decode_payload(payload, _Payload)
+    if not hook.session_id:
+        raise SaysoError("a hook's payload from Codex names no session")
+    event = _event(hook, hook.transcript_path or "")
+    if event is None:
+        return None
+    if isinstance(event, CallStarted | CallEnded):
+        event = replace(event, call=replace(event.call, id=recent.live_id(_call(hook))))
+    main_transcript = "" if hook.agent_id else hook.transcript_path or ""
+    return Delivery(
+        Session("codex", hook.session_id, event_path(hook.cwd or ""), main_transcript),
+        tuple(replace(each, agent=hook.agent_id or "") for each in (*_superseded(hook), event)),
+        hook.hook_event_name,
+        can_ask=False,  # "ask" marks the hook failed, and the call runs
+        can_inform=hook.hook_event_name in _INFORMING,
+        # In code mode a replacement is either ignored or makes the script fail.
+        can_shorten=isinstance(event, CallEnded)
+        and event.call.tool is Tool.SHELL
+        and event.result.exit_code is not None
+        and not event.call.id.startswith(tools.SCRIPTED),
+        can_send_back=not hook.stop_hook_active,
+    )
+
+
+def _event(hook: _Payload, transcript: str) -> Event | None:
+    match hook.hook_event_name:
+        case "PreToolUse":
+            return CallStarted(_placed(_call(hook), transcript))
+        case "PostToolUse":
+            return _ended(hook, transcript)
+        case _ if hook.agent_id:
+            return None  # a subagent's turns are not the session's
+        case "SessionStart":
+            return SessionStarted(_SOURCES.get(hook.source, "startup"))
+        case "UserPromptSubmit" if MARK not in (hook.prompt or ""):
+            return Prompted(hook.prompt or "", tools.is_human(hook.prompt or ""))
+        case "Stop":
+            text = (hook.last_assistant_message or "").strip()
+            return Answered(text, hook.model or "", recent.turn_tokens(transcript))
+        case "SessionEnd":
+            return SessionEnded()
+    return None
+
+
+def _superseded(hook: _Payload) -> list[CallUpdated]:
+    """A patch in a here-document comes first as a shell line, which never runs and never ends."""
+    if hook.hook_event_name != "PreToolUse" or not hook.parent_tool_use_id or hook.tool_name != tools.PATCH:
+        return []
+    shell = replace(_call(hook), id=hook.parent_tool_use_id)
+    return [CallUpdated(recent.live_id(shell), Result(Status.REFUSED))]
+
+
+def _call(hook: _Payload) -> Call:
+    return tools.call_of(hook.tool_use_id or "", hook.tool_name, hook.tool_input, event_path(hook.cwd or ""))
+
+
+def _placed(call: Call, transcript: str) -> Call:
+    return replace(call, cwd=recent.starting_folder(transcript, call)) if call.tool is Tool.SHELL else call
+
+
+def _ended(hook: _Payload, transcript: str) -> CallEnded:
+    call = _call(hook)
+    if call.tool not in (Tool.SHELL, Tool.WRITE):
+        return CallEnded(call, tools.report_of(call, hook.tool_response).result)
+    item = recent.item(transcript, call.id)
+    if call.tool is Tool.WRITE:
+        # The item's paths are absolute, whatever folder the patch was applied in.
+        done = tools.item_call(item, call.id, call.cwd) if item and item.changes else call
+        return CallEnded(done, tools.report_of(call, hook.tool_response).result)
+    if item is None:
+        # The response is the command's own output, so nothing in it is an exit code.
+        return CallEnded(_placed(call, transcript), Result(Status.UNKNOWN, output=text_of(hook.tool_response)))
+    return CallEnded(replace(call, cwd=tools.folder(item.cwd, call.cwd)), tools.item_result(item))
+
+
+def write_reply(reply: Reply, delivery: Delivery, payload: bytes) -> str:
+    """Codex takes Claude Code's replies, but lets a call run if one has a key or a decision that it does not know."""
+    shared = replace(reply, action=Action.DENY if reply.action is Action.ASK else reply.action, output=None)
+    if shared.action is not Action.PASS and not shared.reason.strip():
+        shared = replace(shared, reason=MARK)  # with no reason, it is not obeyed
+    answer = claude_code.write_reply(shared, delivery, payload)
+    ended = delivery.events[-1]
+    if reply.output is None or not delivery.can_shorten or not isinstance(ended, CallEnded):
+        return answer
+    # Despite its name this lets the turn go on. It replaces the exit code along with the output.
+    shown = f"Process exited with code {ended.result.exit_code}\nOutput:\n{reply.output}"
+    return json.dumps(json.loads(answer or "{}") | {"continue": False, "stopReason": shown})
+
+
+def settle(session: Session, call_ids: Collection[str]) -> list[CallUpdated]:
+    return list(recent.outcomes(session.transcript, call_ids))

@@ -1,0 +1,88 @@
+"""What hooks leave out, read from the end of the transcript so that it costs the same late in a session."""
+
+import zlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from sayso.errors import SaysoError
+from sayso.hosts.codex import tools
+from sayso.hosts.codex.calls import Calls
+from sayso.hosts.codex.records import Item, Line, Payload
+from sayso.hosts.codex.script import invocations
+from sayso.hosts.fields import text_of
+from sayso.hosts.jsonl import read_records
+from sayso.hosts.patch import read_patch
+from sayso.model.events import Call, CallEnded, CallUpdated, Result, Status
+
+NEAR, FAR = 2**17, 2**22  # bytes
+
+
+def _payloads(transcript: str, size: int) -> Iterator[Payload]:
+    try:
+        if Path(transcript).is_file():
+            yield from (line.payload for line in read_records(Path(transcript), Line, tail=size) if type(line) is Line)
+    except (SaysoError, OSError):
+        return  # the outcome stays unknown
+
+
+def item(transcript: str, call_id: str) -> Item | None:
+    for size in (NEAR, FAR):
+        for payload in _payloads(transcript, size):
+            if payload.item and payload.item.id == call_id:
+                return payload.item
+    return None
+
+
+def starting_folder(transcript: str, call: Call) -> str:
+    """Hooks are not given a command's `workdir`, but the model's request has it."""
+    folders = {call.cwd}
+    for payload in _payloads(transcript, NEAR):
+        if payload.type == "function_call" and payload.call_id == call.id:
+            return tools.call_of(call.id, "shell", payload.given, call.cwd).cwd
+        if payload.type == "custom_tool_call" and payload.name == "exec" and call.id.startswith(tools.SCRIPTED):
+            folders = {call.cwd}
+            if "workdir" in (script := text_of(payload.input)):
+                same = (each for each in invocations(script) if each.fields.get("cmd") == call.command)
+                folders = {tools.folder(each.fields.get("workdir"), call.cwd) for each in same}
+    return folders.pop() if len(folders) == 1 else call.cwd
+
+
+def live_id(call: Call) -> str:
+    """A script's call that gets no item is in the transcript without its id, so the id also tells what it asked for."""
+    return f"{call.id}~{_digest(call)}" if call.id.startswith(tools.SCRIPTED) else call.id
+
+
+def _digest(call: Call) -> str:
+    """The same for a patch and for a shell line that holds it."""
+    edits = call.edits or read_patch(call.command)
+    asked = "".join(edit.action + edit.old + edit.new for edit in edits) or call.command
+    return f"{zlib.crc32(asked.encode()):08x}" if asked else ""
+
+
+def outcomes(transcript: str, call_ids: Collection[str]) -> Iterator[CallUpdated]:
+    """Only an item shows success. Without one, what the model was told can still show a call failed or running."""
+    calls = Calls()
+    items: dict[str, Item] = {}
+    told: dict[str, Result] = {}  # by id, and by digest
+    for payload in _payloads(transcript, FAR) if call_ids else ():
+        if payload.item and payload.item.type in tools.ITEMS and payload.item.id:
+            items[payload.item.id] = payload.item
+            list(calls.item(payload.item, payload.item.id, ""))
+        elif payload.type in tools.REQUESTS:
+            calls.request(payload.call_id or "", payload.name or "", payload.given, "")
+        elif payload.type.endswith("_call_output"):
+            for event in calls.output(payload.call_id or "", payload.output):
+                if isinstance(event, CallEnded):
+                    told[event.call.id] = told[_digest(event.call) or event.call.id] = event.result
+    for call_id in call_ids:
+        own, _, digest = call_id.partition("~")
+        if own in items:
+            yield CallUpdated(call_id, tools.item_result(items[own]))
+        elif (result := told.get(digest or own)) and result.status is not Status.OK:
+            # The output came with a hook, or will come with the item.
+            yield CallUpdated(call_id, Result(result.status, result.exit_code))
+
+
+def turn_tokens(transcript: str) -> int:
+    usages = [payload.turn_token_usage for payload in _payloads(transcript, NEAR) if payload.turn_token_usage]
+    return usages[-1].input_tokens + usages[-1].output_tokens if usages else 0
