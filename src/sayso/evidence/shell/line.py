@@ -7,6 +7,7 @@ class Redirect(Struct, frozen=True):
     stream: int  # 0, 1 or 2; `&>` gives one redirect for each of 1 and 2
     target: str  # a path as written, or `&1` and `&2`
     append: bool = False
+    remote: bool = False  # written inside `ssh host '...'` or the like, so the file is not on this machine
 
 
 class Command(Struct, frozen=True):
@@ -30,8 +31,11 @@ class Command(Struct, frozen=True):
     proved_by_zero: bool = False  # if the line exited 0, this ran and exited 0
     may_set_exit: bool = False  # a non-zero exit code of the line could be this command's
     status_of: int | None = None  # the command whose exit code its `$?` or `PIPESTATUS` shows
+    negated: bool = False  # under `!`, so the line may fail because this succeeded
+    captured_by: int | None = None  # the command in whose arguments its output ends up
 
 
 class Line(Struct, frozen=True):
     commands: tuple[Command, ...]  # in the order in which they start
     problem: str = ""  # why all or part of it could not be read
+    assignments: tuple[tuple[str, str], ...] = ()  # every value that the line gives a variable, loops included

@@ -1,0 +1,114 @@
+"""What is certain at each point of a script, whichever way the shell came there.
+
+A set of commands is an int with one bit for each place in `Line.commands`. Where two ways meet, only what holds on
+both is kept; a way that cannot be taken is None.
+"""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+
+class Status(Struct, frozen=True):
+    """An exit code, as `$?` holds it."""
+
+    command: int | None = None
+    proves: int = 0  # if it is 0, these exited 0
+    blames: int = 0  # if it is not, it is one of these commands'
+
+
+class Word(Struct, frozen=True):
+    text: str
+    status: Status | None = None  # the exit code that it shows
+    literal: bool = True  # nothing in it waits to be expanded
+
+
+class State(Struct, frozen=True):
+    succeeded: int = 0
+    failed: int = 0  # at least one of these did not exit 0
+    status: Status = Status()
+    pipe_status: tuple[Status, ...] = ()
+    variables: Mapping[str, Word] = {}
+    options: frozenset[str] = frozenset()  # `errexit`, `pipefail`
+    env: tuple[str, ...] = ()
+    cwd: str = ""
+    previous_cwd: str = ""
+    pushed: tuple[str, ...] = ()
+
+    def assign(self, name: str, value: Word | None) -> "State":
+        variables = {known: word for known, word in self.variables.items() if known != name}
+        if value:
+            variables[name] = value
+        return replace(self, variables=variables)
+
+
+class Outcome(Struct, frozen=True):
+    """The ways in which a piece of script can end."""
+
+    ok: State | None = None
+    bad: State | None = None
+    blames: int = 0
+    command: int | None = None  # the one whose exit code best stands for the whole
+    stages: tuple[Status, ...] = ()
+
+    @property
+    def status(self) -> Status:
+        return Status(self.command, self.ok.succeeded if self.ok else 0, self.blames)
+
+    def then(self, state: State | None) -> State | None:
+        """`state`, with this outcome as its `$?`."""
+        status = self.status
+        return state and replace(state, status=status, pipe_status=self.stages or (status,))
+
+    def either_way(self) -> State | None:
+        return self.then(meet(self.ok, self.bad))
+
+    def seen_from(self, outer: State) -> "Outcome":
+        """After a subshell, whose variables, folder and options end with it."""
+        ok, bad = (end and replace(outer, succeeded=end.succeeded, failed=end.failed) for end in (self.ok, self.bad))
+        return Outcome(ok, bad, self.blames, self.command)
+
+
+def meet(likely: State | None, other: State | None) -> State | None:
+    """The folder and the environment are not proof of anything, so they follow the likelier way."""
+    if likely is None or other is None:
+        return likely or other
+    variables = likely.variables
+    if variables is not other.variables:
+        variables = {name: word for name, word in variables.items() if other.variables.get(name) == word}
+    return replace(
+        likely,
+        succeeded=likely.succeeded & other.succeeded,
+        failed=likely.failed | other.failed if likely.failed and other.failed else 0,
+        variables=variables,
+        options=likely.options & other.options,
+    )
+
+
+def merge(likely: Outcome, other: Outcome) -> Outcome:
+    if not (other.ok or other.bad):
+        return likely
+    if not (likely.ok or likely.bad):
+        return other
+    # A code of 0 must not be put down to a command that may not have run.
+    command = None if likely.ok and other.ok else likely.command if likely.ok else other.command
+    stages = likely.stages or other.stages if command is not None else ()
+    return Outcome(
+        meet(likely.ok, other.ok), meet(likely.bad, other.bad), likely.blames | other.blames, command, stages
+    )
+
+
+def ran(index: int, state: State) -> Outcome:
+    """A command about which nothing more is known."""
+    bit = 1 << index
+    return Outcome(replace(state, succeeded=state.succeeded | bit), replace(state, failed=bit), bit, index)
+
+
+def members(commands: int) -> tuple[int, ...]:
+    found = []
+    while commands:
+        lowest = commands & -commands
+        found.append(lowest.bit_length() - 1)
+        commands ^= lowest
+    return tuple(found)
