@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sayso.errors import SaysoError
 from sayso.model.events import Ask, Question
-from sayso.workspace.git import GitError, Repository, split
+from sayso.workspace.git import GitError, Repository, displayed, split
 
 TIME_LIMIT = 3.0
 MAX_SUBJECT = 2_000
@@ -31,14 +31,19 @@ def answer(root: Path, question: Question) -> str | None:
     if len(text) > MAX_SUBJECT or "\0" in text or not os.path.isdir(root):
         return None
     try:
-        if question.ask is Ask.EXISTS:
-            return _exists(root, question.subject)
-        if question.ask is Ask.CONTAINS:
-            return _contains(root, question.subject, question.within)
-        repository = Repository.find(root, TIME_LIMIT)
-        return _ABOUT_GIT[question.ask](repository, question.subject) if repository else None
+        found = _answer(root, question)
     except (SaysoError, OSError, UnicodeError, _TooMuch):
         return None
+    return found and displayed(found)
+
+
+def _answer(root: Path, question: Question) -> str | None:
+    if question.ask is Ask.EXISTS:
+        return _exists(root, question.subject)
+    if question.ask is Ask.CONTAINS:
+        return _contains(root, question.subject, question.within)
+    repository = Repository.find(root, TIME_LIMIT)
+    return _ABOUT_GIT[question.ask](repository, question.subject) if repository else None
 
 
 def _walk(root: Path, *, installed: bool) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -142,7 +147,7 @@ def _branch(repository: Repository, name: str) -> str:
 
 
 def _uncommitted(repository: Repository, _: str) -> str:
-    return os.fsencode("\n".join(repository.uncommitted()[:MAX_LISTED])).decode(errors="replace")
+    return "\n".join(repository.uncommitted()[:MAX_LISTED])
 
 
 def _unpushed(repository: Repository, branch: str) -> str | None:

@@ -72,6 +72,11 @@ def split(listing: bytes) -> list[str]:
     return os.fsdecode(listing).split("\0")[:-1]
 
 
+def displayed(path: str) -> str:
+    """A name that JSON can hold, even if the file system's is not UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def _git(
     folder: Path, args: Sequence[str], settings: Mapping[str, str], env: Mapping[str, str], stdin: bytes, limit: float
 ) -> bytes:

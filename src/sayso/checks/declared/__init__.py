@@ -1,0 +1,1 @@
+"""Commands that a project declares as its checks, and its definition of done."""

@@ -1,0 +1,48 @@
+"""How many tests a run says that it ran. Counts can take a pass away, and never give one."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+MAX_JUNIT_BYTES = 64 << 20
+_CLOCK_SLACK = 0.05  # a file's time comes from a coarser clock than ours
+
+
+class Counts(Struct, frozen=True):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    @property
+    def none_ran(self) -> bool:
+        return not self.passed and not self.failed
+
+
+def from_output(output: str) -> Counts | None:
+    """None unless the output settles whether any test ran."""
+    from sayso.evidence.runners import read_output
+    from sayso.evidence.runners.records import Purpose
+
+    reports = [report for report in read_output(output) if report.purpose is Purpose.TESTS]
+    counts = Counts(
+        sum(report.passed or 0 for report in reports),
+        sum(report.failed or 0 for report in reports),
+        sum(report.skipped or 0 for report in reports),
+    )
+    says_none = reports and all(report.empty or (report.passed == 0 and report.skipped) for report in reports)
+    return counts if says_none or not counts.none_ran else None
+
+
+def from_junit(path: Path, since: float) -> Counts | None:
+    """None if the file is missing, unreadable, or left over from an earlier run."""
+    from junitparser import JUnitXml, JUnitXmlError
+
+    try:
+        status = path.stat()
+        if not path.is_file() or status.st_mtime < since - _CLOCK_SLACK or status.st_size > MAX_JUNIT_BYTES:
+            return None
+        cases = [case for suite in JUnitXml.fromfile(str(path)) for case in suite]
+        skipped, passed = sum(case.is_skipped for case in cases), sum(case.is_passed for case in cases)
+    except (OSError, SyntaxError, ValueError, LookupError, RecursionError, JUnitXmlError):
+        return None
+    return Counts(passed, len(cases) - passed - skipped, skipped)

@@ -1,0 +1,181 @@
+"""What a project declares, in `sayso.toml` or `.proofrun.yml`, and how one declaration is weaker than another."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from sayso.checks.declared import documents
+from sayso.checks.declared.documents import Document, Table
+from sayso.errors import SaysoError
+
+OWN_FILE, PROOFRUN_FILE = "sayso.toml", ".proofrun.yml"
+
+
+class Check(Struct, frozen=True):
+    id: str
+    argv: tuple[str, ...]
+    required: bool = False
+    timeout: float | None = None  # seconds
+    ignore: tuple[str, ...] = ()  # globs of files whose changes do not make a result stale
+    junit: str = ""  # the JUnit file that the command writes
+
+
+class PlanUse(Struct, frozen=True):
+    path: str  # from the project's folder
+    target: str = ""
+
+
+class Done(Struct, frozen=True):
+    """What must hold before an agent may call its work done."""
+
+    checks: tuple[str, ...] = ()
+    plans: tuple[PlanUse, ...] = ()
+    conditions: tuple[str, ...] = ()
+
+
+class Project(Struct, frozen=True):
+    folder: str  # absolute; where the checks run
+    checks: tuple[Check, ...] = ()  # in name order
+    done: Done = Done()
+    guard: dict[str, Any] = {}
+    warnings: tuple[str, ...] = ()
+    file: str = ""  # the name of the file that declares the checks; empty if there is none
+
+    def check(self, name: str) -> Check | None:
+        return next((check for check in self.checks if check.id == name), None)
+
+
+Reader = Callable[[Path], bytes | None]
+
+
+def load(folder: Path) -> Project:
+    """The nearest declaration from `folder` up to the repository's root. Outside a repository, only `folder` counts."""
+    folder = folder.resolve()
+    root = next((above for above in (folder, *folder.parents) if os.path.lexists(above / ".git")), folder)
+    return find(folder, root, _read_file)
+
+
+def find(folder: Path, root: Path, read: Reader) -> Project:
+    """The same, with the files' content coming from `read`."""
+    for place in (folder, *folder.parents):
+        if not place.is_relative_to(root):
+            break
+        contents = {name: read(place / name) for name in (OWN_FILE, PROOFRUN_FILE)}
+        found = [
+            documents.read(str(place / name), content) for name, content in contents.items() if content is not None
+        ]
+        if found:
+            return _project(place, found)
+    return Project(str(root))
+
+
+def _read_file(path: Path) -> bytes | None:
+    if not os.path.isfile(path):
+        return None
+    try:
+        with path.open("rb") as file:
+            return file.read(documents.MAX_BYTES + 1)
+    except OSError as error:
+        raise SaysoError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _project(folder: Path, found: list[Document]) -> Project:
+    warnings: list[str] = []
+    tops = [Table(one, (), one.table, warnings) for one in found]
+    first = tops[0]
+    declaring = [top for top in tops if top.table("checks").values] or [first]
+    if len(declaring) > 1:
+        warnings.append(f"{declaring[1].document.name} is not read, because {OWN_FILE} declares checks too")
+    declared = declaring[0].table("checks")
+    checks = tuple(_check(declared, name) for name in sorted(declared.values))
+    done = _done(first.table("done"), checks)
+    # Through JSON, so that a pinned copy equals this one even if the table holds a date.
+    guard = msgspec.json.decode(msgspec.json.encode(first.table("guard").values))
+    first.warn_of_others("checks", "done", "guard")
+    return Project(str(folder), checks, done, guard, tuple(warnings), Path(declaring[0].document.name).name)
+
+
+def _check(declared: Table, name: str) -> Check:
+    if not is_name(name):
+        raise declared.error(name, "is no name for a check. Use up to 100 printable characters")
+    table = declared.table(name, exact=True)
+    table.warn_of_others("command", "required", "timeout", "ignore", "junit")
+    command = table.get("command")
+    if isinstance(command, str) and command.strip():
+        raise table.error(
+            "command", f"must be a list, such as {json.dumps(command.split()[:8])}, since no shell runs it"
+        )
+    argv = table.texts("command") if isinstance(command, list) else ()
+    if not argv or not argv[0].strip():
+        raise table.error("command", 'needs a program and its arguments, such as ["pytest", "-q"]')
+    return Check(
+        name, argv, table.flag("required"), table.seconds("timeout"), table.texts("ignore"), table.text("junit")
+    )
+
+
+def is_name(name: str) -> bool:
+    return 0 < len(name.strip()) <= 100 and name.isprintable()
+
+
+def _done(table: Table, checks: tuple[Check, ...]) -> Done:
+    table.warn_of_others("checks", "plans", "conditions")
+    names = tuple(check.id for check in checks if check.required)
+    if table.get("checks") is not None:
+        names = table.texts("checks")
+    if unknown := sorted(set(names) - {check.id for check in checks}):
+        raise table.error("checks", f"names {unknown[0]!r}, which is not a declared check")
+    plans = []
+    for item in table.items("plans"):
+        plan = Table(
+            table.document, (*table.key, "plans"), item if isinstance(item, dict) else {"path": item}, table.warnings
+        )
+        plan.warn_of_others("path", "target")
+        if not plan.text("path"):
+            raise table.error("plans", 'needs a path for each plan: "plan.json" or {path = "plan.json", target = "x"}')
+        plans.append(PlanUse(plan.text("path"), plan.text("target")))
+    return Done(names, tuple(plans), table.texts("conditions"))
+
+
+def weakenings(before: Project, after: Project) -> list[str]:
+    """What `after` no longer demands, in plain sentences. A change to a check that nothing required is none."""
+    found = [sentence for check in before.checks for sentence in check_weakenings(check, before, after)]
+    for plan in before.done.plans:
+        if plan not in after.done.plans:
+            target = f" on {plan.target}" if plan.target else ""
+            found.append(f"The plan {plan.path}{target} was removed from the definition of done")
+    gone = (condition for condition in before.done.conditions if condition not in after.done.conditions)
+    return found + [f'The condition "{condition}" was removed from the definition of done' for condition in gone]
+
+
+def check_weakenings(old: Check, before: Project, after: Project) -> Iterator[str]:
+    if not old.required and old.id not in before.done.checks:
+        return
+    new = after.check(old.id)
+    if new is None:
+        yield f"The check {old.id} was removed"
+        return
+    if old.required and not new.required:
+        yield f"The check {old.id} was demoted: it is no longer required"
+    elif old.id in before.done.checks and old.id not in after.done.checks:
+        yield f"The check {old.id} was demoted: it is no longer in the definition of done"
+    altered = f"The check {old.id} was altered:"
+    if new.argv != old.argv:
+        yield f"{altered} it ran `{shlex.join(old.argv)}` and now runs `{shlex.join(new.argv)}`"
+    if before.folder != after.folder:
+        yield f"{altered} it now runs in {after.folder}"
+    if _ignores_more(old.ignore, new.ignore):
+        yield f"{altered} it now ignores changes to {', '.join(new.ignore)}"
+    if old.junit and new.junit != old.junit:
+        yield f"{altered} it no longer reads {old.junit}"
+
+
+def _ignores_more(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    if any(glob.startswith("!") for glob in old):  # with exceptions, order matters too
+        return bool(new) and new != old
+    return any(glob not in old and not glob.startswith("!") for glob in new)

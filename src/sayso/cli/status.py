@@ -1,0 +1,33 @@
+"""`sayso status`"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from sayso.cli.output import json_option, print_json, warn
+from sayso.engine.declared import status
+from sayso.report.status import advice, status_lines, totals
+
+
+@click.command()
+@click.option("--strict", is_flag=True, help="Exit 1 unless there are required checks and all of them pass.")
+@click.option("-v", "--verbose", is_flag=True, help="Add each command, its time and every changed file.")
+@json_option
+def command(strict: bool, verbose: bool, as_json: bool) -> None:
+    """Show whether each declared check holds for the code as it is: pass, fail, stale or not-run.
+
+    This runs no check.
+    """
+    found = status(Path.cwd())
+    for warning in found.warnings:
+        warn(warning)
+    if as_json:
+        print_json(found)
+    else:
+        lines = list(status_lines(found.checks, detailed=verbose))
+        if verbose and found.checks:
+            lines += [totals(found.checks), "A pass does not prove:", *(f"- {one}" for one in found.does_not_prove)]
+        text = "\n".join([*lines, advice(found.checks)]).rstrip()
+        click.echo(text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))  # a Windows pipe has no "✓"
+    sys.exit(1 if strict and not found.ok else 0)

@@ -1,0 +1,60 @@
+"""Declared checks in a terminal. Styled with click, because `status` runs too often to wait for rich."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import click
+
+from sayso.model.findings import CheckResult, State
+from sayso.report.wording import count, mark, one_line, when
+
+_COLOURS = {"bad": "red", "warn": "yellow", "good": "green", "quiet": None}
+_WORDS = {State.PASS: "passed", State.FAIL: "failed", State.STALE: "stale", State.NOT_RUN: "not run"}
+
+
+def _styled(state: State, text: str) -> str:
+    return click.style(text, fg=_COLOURS[mark(state).tone])
+
+
+def result_line(check: CheckResult) -> str:
+    """What ends a run."""
+    return f"{one_line(check.id)}: {_styled(check.state, check.state)} ({one_line(check.reason)})"
+
+
+def status_lines(checks: Sequence[CheckResult], *, detailed: bool) -> Iterator[str]:
+    names = [one_line(check.id) + ("" if check.required else " (optional)") for check in checks]
+    width = max(map(len, names), default=0)
+    for name, check in zip(names, checks, strict=True):
+        yield f"{_styled(check.state, str(mark(check.state)).ljust(9))}  {name.ljust(width)}  {one_line(check.reason)}"
+        if detailed:
+            yield from (f"{'':11}{label:<9}{one_line(value)}" for label, value in _details(check) if value)
+            yield ""
+
+
+def _details(check: CheckResult) -> Iterator[tuple[str, str]]:
+    seen = check.evidence
+    yield "command", seen.get("command", "")
+    if seen.get("started_at"):
+        yield "started", f"{when(seen['started_at'])}, by {seen.get('by')}, and took {seen.get('duration_ms')}ms"
+    yield "tree", seen.get("tree", "")
+    yield "receipt", seen.get("receipt", "")
+    for number, path in enumerate(seen.get("changed", ())):
+        yield "" if number else "changed", path
+
+
+def totals(checks: Sequence[CheckResult]) -> str:
+    found = Counter(check.state for check in checks)
+    return f"{count(len(checks), 'check')}: " + ", ".join(
+        f"{found[s]} {word}" for s, word in _WORDS.items() if found[s]
+    )
+
+
+def advice(checks: Sequence[CheckResult]) -> str:
+    """What to do next, if anything."""
+    if not checks:
+        return "No check is declared. `sayso checks init` writes a starter sayso.toml."
+    if not any(check.required for check in checks):
+        return "No check is required, so --strict cannot pass. Set required = true on one."
+    due = [one_line(check.id) for check in checks if check.required and check.state is not State.PASS]
+    return f"Next: {shlex.join(['sayso', 'run', *due])}" if due else ""
