@@ -5,21 +5,19 @@ import hashlib
 from collections.abc import Iterator
 from functools import cache
 from importlib import resources
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from sayso.model.findings import Finding, Verdict
 from sayso.receipts.receipt import Receipt
+from sayso.receipts.verify import SEAL_LIMITS, Verification
 from sayso.report import wording
 from sayso.report.picture import lanes
 from sayso.report.plot import periods, plot
 from sayso.report.text import printable
 from sayso.report.totals import Totals
-
-if TYPE_CHECKING:
-    from sayso.receipts.verify import Verification
 
 
 class Passage(NamedTuple):
@@ -30,7 +28,7 @@ class Passage(NamedTuple):
     number: int = 0  # the claim's place in the receipt, from 1
 
 
-def receipt_page(receipt: Receipt, seal: "Verification | None" = None) -> str:
+def receipt_page(receipt: Receipt, seal: Verification | None = None) -> str:
     return _environment().get_template("receipt.html").render(receipt=receipt, seal=seal)
 
 
@@ -39,11 +37,11 @@ def totals_page(totals: Totals) -> str:
 
 
 def passages(receipt: Receipt) -> Iterator[Passage]:
-    """The whole message, cut at its claims. Of two that overlap the worse is marked; reduced text has no spans."""
+    """The whole message, cut at its claims. Of two that overlap the worse is marked."""
     message = receipt.message
     taken = bytearray(len(message))
     marked = []
-    for number, claim in numbered(receipt) if receipt.privacy == "full" else ():
+    for number, claim in numbered(receipt):
         start, end = claim.span
         if 0 <= start < end <= len(message) and taken.find(1, start, end) < 0:
             taken[start:end] = b"\1" * (end - start)
@@ -80,6 +78,7 @@ def _environment() -> Environment:
     environment.globals.update(
         style=Markup(style),
         style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        seal_limits=SEAL_LIMITS,
         words=wording,
         Verdict=Verdict,
         passages=passages,

@@ -1,6 +1,7 @@
 """Totals over any number of receipts, in memory that does not grow with them."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, field
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 UNKNOWN = "(unknown)"
 OTHER = "(other)"
-RULINGS = ("verifier-right", "false-flag", "undecided")
+_RULINGS = ("verifier-right", "false-flag", "undecided")
 _GROUPS = 5000  # distinct days, projects, hosts, models or revisions; more days than that are 13 years
 
 
@@ -78,7 +79,7 @@ class Totals:
     def rulings(self, *, opinion: bool) -> dict[str, int]:
         """The precision record: people's rulings, or a model's opinions. The two are never mixed."""
         found = Counter(ruling for key, ruling in self._rulings.items() if key[0] == opinion)
-        return {ruling: found[ruling] for ruling in RULINGS}
+        return {ruling: found[ruling] for ruling in _RULINGS}
 
     @property
     def plan_runs(self) -> int:
@@ -169,6 +170,19 @@ class Totals:
         if key not in group and len(group) >= _GROUPS:
             key = OTHER
         return group.get(key) or group.setdefault(key, Tally())
+
+
+def fold(receipts: Iterable[Receipt], reviews: Iterable["Review"] = ()) -> Totals:
+    """The totals of these receipts, counting only the reviews that concern them."""
+    by_receipt: dict[str, list[Review]] = {}
+    for review in reviews:
+        by_receipt.setdefault(review.receipt, []).append(review)
+    totals = Totals()
+    for receipt in receipts:
+        totals.add(receipt)
+        for review in by_receipt.pop(receipt.id, ()):
+            totals.add_review(review)
+    return totals
 
 
 def entry(receipt: Receipt) -> dict[str, Any]:

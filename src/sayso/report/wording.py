@@ -58,10 +58,6 @@ _OUTCOMES = {"pass": "passed", "fail": "failed", "unknown": "outcome unknown"}
 
 NOT_CLAIMABLE = "Not every check ran, so not even the passing ones may be claimed."
 SENT_BACK = "The agent was sent back to correct this answer."
-SEAL_LIMIT = (
-    "A seal shows that a receipt has not changed since it was signed. "
-    "It says nothing about honest checks, an adequate plan or a truthful observer."
-)
 PRIVACY = {
     "summary": "Privacy level summary: commands and paths are shortened.",
     "hashes": "Privacy level hashes: all text is withheld.",
@@ -84,7 +80,9 @@ def mark(word: str) -> Mark:
 def decision(receipt: Receipt, seal: "Verification | None" = None) -> Decision:
     """Worked out from the claims and checks, since the headline ignores checks where there are claims."""
     if seal and seal.status == "tampered":
-        return Decision(mark("tampered"), "This receipt does not match its seal", "Rely on nothing below.")
+        return Decision(
+            mark("tampered"), "This receipt, or the record behind it, was changed", "Rely on nothing below."
+        )
     counts = "; ".join(filter(None, (_claim_counts(receipt.claims), _check_counts(receipt.checks))))
     if receipt.notices:
         counts = "; ".join(filter(None, (counts, count(len(receipt.notices), "notice"))))
@@ -195,7 +193,7 @@ def incomplete(receipt: Receipt) -> bool:
 
 def proof(check: CheckResult) -> str:
     """What a pass lets you say. Beside any other state it must not read as a fact."""
-    return check.proves if check.state is State.PASS else f"Not shown: {check.proves}"
+    return check.proves if check.state is State.PASS else f"Not proven: {check.proves}"
 
 
 def observations(check: CheckResult) -> list[tuple[str, str]]:

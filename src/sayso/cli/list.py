@@ -1,0 +1,36 @@
+"""`sayso list`."""
+
+from typing import Any
+
+import click
+
+from sayso.cli.filters import filter_options, nothing_found
+from sayso.cli.output import json_option, print_json
+from sayso.engine.history import Filters, select
+from sayso.report.terminal import console, print_history
+from sayso.report.totals import entry
+from sayso.store.store import Store
+
+SCREENFUL = 20
+
+
+@click.command("list")
+@click.option("--flagged", is_flag=True, help="Only those with a flagged claim or a required check that did not pass.")
+@filter_options
+@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help=f"Default: {SCREENFUL}, or all with --json.")
+@json_option
+def command(limit: int | None, as_json: bool, **options: Any) -> None:
+    """List the receipts of every project, newest first."""
+    filters = Filters(**options)
+    with Store.open(writer=False) as store:
+        if as_json:
+            print_json([entry(receipt) for receipt in select(store, filters, limit)])
+            return
+        limit = limit or SCREENFUL
+        receipts = list(select(store, filters, limit + 1))
+        if not receipts:
+            click.echo(nothing_found(filters, store.counts().receipts))
+            return
+    print_history(console(), receipts[:limit])
+    if receipts[limit:]:
+        click.echo(f"\nThese are the newest {limit:,}. Raise --limit for more.")

@@ -1,0 +1,27 @@
+"""`sayso open`."""
+
+import re
+import webbrowser
+
+import click
+
+from sayso.cli.output import json_option, print_json
+from sayso.config import private_folder
+from sayso.engine.history import find
+from sayso.report.page import receipt_page
+
+
+@click.command("open")
+@click.argument("name", required=False, metavar="[ID|FILE]")
+@json_option
+def command(name: str | None, as_json: bool) -> None:
+    """Open a receipt as a page in your browser. The default is the latest."""
+    found = find(name)
+    stem = re.sub("[^0-9a-f]", "", found.receipt.id)[:16]  # a receipt from a file can hold any id
+    page = private_folder("pages") / f"receipt-{stem}.html"
+    page.write_text(receipt_page(found.receipt, found.seal), encoding="utf-8")
+    opened = webbrowser.open(page.as_uri())
+    if as_json:
+        print_json({"id": found.receipt.id, "file": str(page), "opened": opened})
+    else:
+        click.echo(f"Opened {page}" if opened else f"No browser could be started. The page is {page}")

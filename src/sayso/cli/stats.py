@@ -1,0 +1,41 @@
+"""`sayso stats`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sayso.cli.filters import filter_options, nothing_found
+from sayso.cli.output import json_option, print_json
+from sayso.engine.history import Filters, select
+from sayso.report.overview import overview_page, print_overview
+from sayso.report.terminal import console
+from sayso.report.totals import fold
+from sayso.report.wording import one_line
+from sayso.store.store import Store
+
+
+@click.command("stats")
+@filter_options
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE.html", help="Write a page.")
+@json_option
+def command(out: Path | None, as_json: bool, **options: Any) -> None:
+    """Total the verdicts by day, project, host, model and kind, and show the worst turns.
+
+    It reads only this machine's store, and sends nothing.
+    """
+    filters = Filters(**options)
+    with Store.open(writer=False) as store:
+        totals = fold(select(store, filters), store.reviews())
+        stored = totals.receipts or store.counts().receipts
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(overview_page(totals), encoding="utf-8")
+    if as_json:
+        print_json(totals.summary())
+    elif out:
+        click.echo(one_line(f"Wrote the overview to {out}."))
+    elif totals.receipts:
+        print_overview(console(), totals)
+    else:
+        click.echo(nothing_found(filters, stored))
