@@ -200,7 +200,9 @@ def observations(check: CheckResult) -> list[tuple[str, str]]:
     """What a check that did not pass expected and saw, as labels and values."""
     if check.state is State.PASS:
         return []
-    rows = [(name, check.evidence[name]) for name in ("expected", "observed") if name in check.evidence]
+    rows: list[tuple[str, object]] = [
+        (name, check.evidence[name]) for name in ("expected", "observed") if name in check.evidence
+    ]
     mismatches = check.evidence.get("mismatches") or []
     rows += [("mismatch", each) for each in (mismatches if isinstance(mismatches, list) else [mismatches])]
     return [(name, one_line(value_text(value), 500)) for name, value in rows]

@@ -1,0 +1,68 @@
+import random
+from datetime import date, timedelta
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayso.model.findings import Verdict
+from sayso.report.plot import periods, plot
+from sayso.report.totals import OTHER, Totals, fold
+from sayso.store.store import Review
+from tests.report.samples import claim, plan_run, receipt, stale_turn, turn
+
+
+def test_claims_are_counted_by_verdict_in_every_group():
+    summary = fold([stale_turn(), turn("contradicted"), turn(ended="")]).summary()
+    assert (summary["turns"], summary["flagged_turns"]) == (3, 2)
+    assert [summary["claims"][verdict] for verdict in Verdict] == [1, 1, 0, 0, 2, 1]
+    assert {day: tally.turns for day, tally in summary["by_day"].items()} == {"2026-03-02": 2, "(unknown)": 1}
+    assert (summary["by_host"]["codex"].flags, summary["by_model"]["model-a"].checked) == (1, 3)
+    assert (summary["by_kind"]["tests"].flags, summary["by_kind"]["lint"].flags) == (2, 0)
+
+
+def test_plan_runs_are_counted_apart_from_turns():
+    runs = [plan_run("pass"), plan_run("fail", "not-run"), plan_run("pass", "not-run", revision="sha256:2")]
+    summary = fold(runs).summary()
+    assert summary["plans"] == {"runs": 3, "outcomes": {"pass": 1, "fail": 1, "incomplete": 1}, "revisions": 2}
+    assert summary["checks"] == {"fail": 1, "stale": 0, "not-run": 2, "pass": 2}
+    assert summary["turns"] == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_worst_turns_do_not_depend_on_the_order_of_arrival(seed):
+    detail = receipt([claim("7 tests", "contradicted", minor=True)])
+    ranked = [turn("contradicted", "stale"), turn("contradicted"), turn("stale"), turn("unverified"), detail]
+    totals = Totals(worst=4)
+    for each in random.Random(seed).sample([*ranked, turn("verified")], 6):
+        totals.add(each)
+    assert totals.worst == ranked[:4]
+
+
+def test_groups_stop_growing_and_lose_no_count():
+    totals = fold(turn("stale", project=f"/src/{n}", id=str(n)) for n in range(5100))
+    assert (len(totals.groups["project"]), totals.groups["project"][OTHER].turns) == (5001, 100)
+    rows = totals.ranked("project", 10)
+    assert (len(rows), sum(tally.flags for _, tally in rows)) == (11, 5100)
+
+
+def test_opinions_are_kept_apart_and_the_latest_ruling_counts():
+    totals = Totals()
+    rulings = [(0, "false-flag", False), (0, "verifier-right", False), (1, "undecided", False), (0, "false-flag", True)]
+    for at, (number, ruling, opinion) in enumerate(rulings):
+        totals.add_review(Review(receipt="r", claim=number, ruling=ruling, why="", by="", opinion=opinion, at=at))
+    assert totals.precision() == [
+        "People's rulings: 1 of 1 (100.0%) right, 0 false, 1 undecided.",
+        "A model's opinions: 0 of 1 (0.0%) right, 1 false, 0 undecided.",
+    ]
+
+
+@given(st.lists(st.dates(date(2026, 1, 1), date(2026, 3, 1)) | st.dates(), min_size=1, max_size=20))
+def test_a_plot_holds_every_claim_inside_its_frame(days):
+    stretches = periods(fold(turn("stale", "unverified", ended=str(day)) for day in days).groups["day"])
+    assert len(stretches) <= 45
+    assert all(a.last + timedelta(1) == b.first for a, b in pairwise(stretches))
+    bars = plot(stretches, list(Verdict)).bars
+    assert sum(bar.number for bar in bars) == 2 * len(days)
+    assert all(bar.x >= 0 and bar.x + bar.width <= 100 and bar.y >= 0 for bar in bars)
