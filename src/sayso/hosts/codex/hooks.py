@@ -59,11 +59,13 @@ def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
     event = _event(hook, hook.transcript_path or "")
     if event is None:
         return None
+    root = hook.cwd or ""
     if isinstance(event, CallStarted | CallEnded):
+        root = recent.root(hook.transcript_path or "") or root  # `cwd` follows the call's `workdir`
         event = replace(event, call=replace(event.call, id=recent.live_id(_call(hook))))
     main_transcript = "" if hook.agent_id else hook.transcript_path or ""
     return Delivery(
-        Session("codex", hook.session_id, event_path(hook.cwd or ""), main_transcript),
+        Session("codex", hook.session_id, event_path(root), main_transcript),
         tuple(replace(each, agent=hook.agent_id or "") for each in (*_superseded(hook), event)),
         hook.hook_event_name,
         can_ask=False,  # "ask" marks the hook failed, and the call runs
@@ -80,7 +82,7 @@ def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
 def _event(hook: _Payload, transcript: str) -> Event | None:
     match hook.hook_event_name:
         case "PreToolUse":
-            return CallStarted(_placed(_call(hook), transcript))
+            return CallStarted(_call(hook))
         case "PostToolUse":
             return _ended(hook, transcript)
         case _ if hook.agent_id:
@@ -109,10 +111,6 @@ def _call(hook: _Payload) -> Call:
     return tools.call_of(hook.tool_use_id or "", hook.tool_name, hook.tool_input, event_path(hook.cwd or ""))
 
 
-def _placed(call: Call, transcript: str) -> Call:
-    return replace(call, cwd=recent.starting_folder(transcript, call)) if call.tool is Tool.SHELL else call
-
-
 def _ended(hook: _Payload, transcript: str) -> CallEnded:
     call = _call(hook)
     if call.tool not in (Tool.SHELL, Tool.WRITE):
@@ -124,7 +122,7 @@ def _ended(hook: _Payload, transcript: str) -> CallEnded:
         return CallEnded(done, tools.report_of(call, hook.tool_response).result)
     if item is None:
         # The response is the command's own output, so nothing in it is an exit code.
-        return CallEnded(_placed(call, transcript), Result(Status.UNKNOWN, output=text_of(hook.tool_response)))
+        return CallEnded(call, Result(Status.UNKNOWN, output=text_of(hook.tool_response)))
     return CallEnded(replace(call, cwd=tools.folder(item.cwd, call.cwd)), tools.item_result(item))
 
 

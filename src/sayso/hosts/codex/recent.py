@@ -8,8 +8,6 @@ from sayso.errors import SaysoError
 from sayso.hosts.codex import tools
 from sayso.hosts.codex.calls import Calls
 from sayso.hosts.codex.records import Item, Line, Payload
-from sayso.hosts.codex.script import invocations
-from sayso.hosts.fields import text_of
 from sayso.hosts.jsonl import read_records
 from sayso.hosts.patch import read_patch
 from sayso.model.events import Call, CallEnded, CallUpdated, Result, Status
@@ -18,6 +16,7 @@ NEAR, FAR = 2**17, 2**22  # bytes
 
 
 def _payloads(transcript: str, size: int) -> Iterator[Payload]:
+    """From the last `size` bytes or, with 0, from the start."""
     try:
         if Path(transcript).is_file():
             yield from (line.payload for line in read_records(Path(transcript), Line, tail=size) if type(line) is Line)
@@ -33,18 +32,9 @@ def item(transcript: str, call_id: str) -> Item | None:
     return None
 
 
-def starting_folder(transcript: str, call: Call) -> str:
-    """Hooks are not given a command's `workdir`, but the model's request has it."""
-    folders = {call.cwd}
-    for payload in _payloads(transcript, NEAR):
-        if payload.type == "function_call" and payload.call_id == call.id:
-            return tools.call_of(call.id, "shell", payload.given, call.cwd).cwd
-        if payload.type == "custom_tool_call" and payload.name == "exec" and call.id.startswith(tools.SCRIPTED):
-            folders = {call.cwd}
-            if "workdir" in (script := text_of(payload.input)):
-                same = (each for each in invocations(script) if each.fields.get("cmd") == call.command)
-                folders = {tools.folder(each.fields.get("workdir"), call.cwd) for each in same}
-    return folders.pop() if len(folders) == 1 else call.cwd
+def root(transcript: str) -> str:
+    """The folder in which the session began."""
+    return next((payload.cwd or "" for payload in _payloads(transcript, 0)), "")
 
 
 def live_id(call: Call) -> str:
