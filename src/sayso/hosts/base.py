@@ -60,6 +60,7 @@ class Installed(Struct, frozen=True):
     wired: bool
     lines: tuple[str, ...] = ()  # the distinct hook lines; a host that loads sayso as a plugin has none
     missing: tuple[str, ...] = ()  # hooks that sayso needs and that have no line
+    elsewhere: bool = False  # a line runs another copy of sayso
 
 
 class Problem(Struct, frozen=True):

@@ -29,6 +29,13 @@ def hook_line(host: str, *, powershell: bool = False) -> str:
     return f"{shlex.quote(python)} -I -S {shlex.quote(client)} {host} 2>/dev/null || true"
 
 
+def aloud(line: str) -> list[str]:
+    """The command that runs a hook line as a host would, but with its errors left in view."""
+    if line.startswith("try {"):  # untested
+        return ["powershell", "-NoProfile", "-Command", line.replace(" 2>$null", "")]
+    return ["sh", "-c", line.replace(" 2>/dev/null", "")]
+
+
 def host_folder(home: Path, default: str, variable: str) -> Path:
     """A host's own folder, which an environment variable may have moved."""
     return Path(os.environ.get(variable) or home / default).expanduser().absolute()
@@ -62,7 +69,8 @@ class HookFile:
         found = list(self._ours(self._parse(_read(self.path))))
         lines = dict.fromkeys(trail[-1].value["command"] for trail in found)
         wired = {trail[2].key for trail in found}
-        return Installed(bool(found), tuple(lines), tuple(event for event in self.events if event not in wired))
+        missing = tuple(event for event in self.events if event not in wired)
+        return Installed(bool(found), tuple(lines), missing, any(line != self.line for line in lines))
 
     def add(self, *, dry_run: bool = False) -> Change:
         old = _read(self.path)

@@ -7,7 +7,6 @@ end of the file, shows which message was last, so the answer and whatever follow
 import re
 from collections import Counter
 from collections.abc import Collection
-from datetime import datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,6 +15,7 @@ from sayso.hosts.claude_code import prompts, results
 from sayso.hosts.claude_code.background import NOTIFICATION, Background, task_asked_about
 from sayso.hosts.claude_code.calls import read_call
 from sayso.hosts.claude_code.records import Block, Line, Message, between, text_of
+from sayso.hosts.fields import seconds
 from sayso.hosts.paths import event_path
 from sayso.model.events import (
     Answered,
@@ -54,8 +54,8 @@ class Conversation:
         self._calling = False
         self._model = ""
         self._tokens: dict[str | None, int] = {}
-        self._time: object = None
-        self._answer_time: object = None
+        self._time = ""
+        self._answer_time = ""
 
     def add(self, line: Line) -> None:
         if line.type == "progress":
@@ -73,7 +73,7 @@ class Conversation:
             if line.attachment.type == "queued_command" and self._is_new(line):
                 self._queued(line, text_of(line.attachment.prompt))
         elif line.subtype == "compact_boundary" and not line.is_sidechain and self._is_new(line):
-            self.emit(SessionStarted("compact", at=_seconds(self._time)))
+            self.emit(SessionStarted("compact", at=seconds(self._time)))
 
     def emit(self, event: Event) -> None:
         (self._held if self._texts else self.events).append(event)
@@ -81,7 +81,7 @@ class Conversation:
             self.end_turn()
 
     def end_turn(self, unreported: Status = Status.UNKNOWN) -> None:
-        at = _seconds(self._answer_time)
+        at = seconds(self._answer_time)
         for call, agent in list(self._open.values()):
             if not agent:
                 del self._open[call.id]
@@ -97,7 +97,7 @@ class Conversation:
 
     def _is_new(self, line: Line) -> bool:
         """Forks, and subagents that inherit the conversation, copy lines with their ids."""
-        self._time = line.timestamp
+        self._time = line.time
         if line.uuid is None:
             return True
         size = len(self._seen)
@@ -112,7 +112,7 @@ class Conversation:
             if message.id is None or message.id != self._message:
                 self._release()
                 self._message, self._calling = message.id, False
-            self._model, self._answer_time = message.model or "", line.timestamp
+            self._model, self._answer_time = message.model or "", line.time
             if message.usage:
                 self._tokens[message.id] = message.usage.total
         for block in blocks:
@@ -159,7 +159,7 @@ class Conversation:
     def _prompted(self, line: Line, text: str) -> None:
         origin = line.origin.get("kind") if isinstance(line.origin, dict) else None
         human = prompts.is_human(text) and origin in (None, "human") and not line.is_sidechain
-        self.emit(Prompted(prompts.as_typed(text), human, at=_seconds(self._time)))
+        self.emit(Prompted(prompts.as_typed(text), human, at=seconds(self._time)))
 
     def _notified(self, text: str, agent: str) -> None:
         if not text.lstrip().startswith(NOTIFICATION):
@@ -169,7 +169,7 @@ class Conversation:
             calls = int(count) if count.isdecimal() and len(count) < 10 else None
             unseen = self.background.is_agent(task) and self._unseen(task, calls)
             result = replace(update.result, partial=unseen)
-            self.emit(replace(update, result=result, at=_seconds(self._time), agent=agent))
+            self.emit(replace(update, result=result, at=seconds(self._time), agent=agent))
 
     def _own_command(self, line: Line, text: str) -> None:
         """The agent sees the output of a command that the user ran with `!`. No exit code is recorded."""
@@ -179,7 +179,7 @@ class Conversation:
             self._typed = Call(line.uuid or "", Tool.SHELL, "!", event_path(line.cwd or ""), command)
         elif self._typed:
             output = "\n".join(filter(None, (between(text, "bash-stdout"), between(text, "bash-stderr"))))
-            self.emit(CallEnded(self._typed, Result(Status.UNKNOWN, output=output), at=_seconds(self._time)))
+            self.emit(CallEnded(self._typed, Result(Status.UNKNOWN, output=output), at=seconds(self._time)))
             self._typed = None
 
     def _result(self, line: Line, block: Block) -> None:
@@ -187,7 +187,7 @@ class Conversation:
             return
         call, agent = self._open.pop(block.tool_use_id)
         self._made[agent] += 1
-        at = _seconds(self._time)
+        at = seconds(self._time)
         if call.tool is Tool.SHELL and (alias := _RERUN.search(bytes(block.content)[-40:])):
             self._reruns[alias[1].decode()] = call.command
         if block.is_error:
@@ -216,10 +216,3 @@ class Conversation:
             return False
         seen = (self._made[agent] if agent else 0) or self._made["subagent"]
         return seen < calls if calls is not None else not seen
-
-
-def _seconds(timestamp: object) -> float:
-    try:
-        return datetime.fromisoformat(timestamp).timestamp() if isinstance(timestamp, str) else 0.0
-    except (ValueError, OverflowError, OSError):
-        return 0.0

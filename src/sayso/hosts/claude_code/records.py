@@ -70,6 +70,11 @@ class Line(Struct, rename="camel", gc=False):
     attachment: Attachment | None = None
     data: Progress | None = None
 
+    @property
+    def time(self) -> str:
+        """All times are UTC and of one width, so they sort as text."""
+        return self.timestamp if isinstance(self.timestamp, str) else ""
+
 
 NEEDED = ("user", "assistant")
 

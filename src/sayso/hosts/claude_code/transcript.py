@@ -123,16 +123,11 @@ def _merged(main: Iterator[Line | Gap], files: list[Path]) -> Iterator[Line | Ga
         if isinstance(line, Line) and line.message:
             break
     heap.append(("", 0, None, main))
-    heap += [(_time(_first(file)), rank, None, _subagent_lines(file)) for rank, file in enumerate(files, 1)]
+    heap += [(_first(file).time, rank, None, _subagent_lines(file)) for rank, file in enumerate(files, 1)]
     heapq.heapify(heap)
     while heap:
         _, rank, due, source = heapq.heappop(heap)
         if due is not None:
             yield due
         if (following := next(source, None)) is not None:
-            heapq.heappush(heap, (_time(following), rank, following, source))
-
-
-def _time(line: Line | Gap) -> str:
-    """All times are UTC and of one width, so they sort as text."""
-    return line.timestamp if isinstance(line, Line) and isinstance(line.timestamp, str) else ""
+            heapq.heappush(heap, (following.time if isinstance(following, Line) else "", rank, following, source))
