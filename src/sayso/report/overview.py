@@ -41,7 +41,7 @@ def overview_page(totals: Totals) -> str:
 
 
 def _print_verdicts(console: Console, tally: Tally) -> None:
-    if not tally.checked:
+    if not any(tally.claims.values()):
         return
     heading(console, f"{count(tally.checked, 'claim')} could be checked")
     for verdict in Verdict:

@@ -144,15 +144,16 @@ def _print_claim(console: Console, receipt: Receipt, claim: Finding) -> None:
 
 
 def _print_evidence(console: Console, excerpts: Sequence[Excerpt], indent: int) -> None:
-    for excerpt in excerpts[:3]:
+    shown = wording.abridged(excerpts)
+    for excerpt in shown:
         outcome = f" ({word})" if (word := wording.outcome(excerpt)) else ""
         deed = Text.assemble((f"{wording.deed(excerpt)} ", "dim"), one_line(excerpt.title, 160), (outcome, "dim"))
         lead = Text(f"{' ' * indent}#{excerpt.event} ", "dim")
         say(console, deed, lead)
         if excerpt.line:
             say(console, one_line(excerpt.line, 200), Text(" " * lead.cell_len + "→ ", "dim"))
-    if len(excerpts) > 3:
-        say(console, Text(f"and {count(len(excerpts) - 3, 'more event')}", "dim"), " " * indent)
+    if left_out := len(excerpts) - len(shown):
+        say(console, Text(f"and {count(left_out, 'more event')}", "dim"), " " * indent)
 
 
 def _print_checks(console: Console, receipt: Receipt) -> None:

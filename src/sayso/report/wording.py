@@ -98,7 +98,7 @@ def _conclusion(receipt: Receipt) -> tuple[str, str]:
     if receipt.flags:
         return worst_first(receipt.flags)[0].verdict, "The agent got a detail wrong"
     if optional := next((s for s in State if s is not State.PASS and any(c.state is s for c in receipt.checks)), None):
-        return optional, "An optional check did not pass"
+        return optional, "Nothing required is amiss, but an optional check did not pass"
     if any(claim.verdict is Verdict.VERIFIED for claim in receipt.claims):
         if receipt.notices:
             return "verified", "The record backs the claims, but there is more to know"
@@ -215,6 +215,11 @@ def value_text(value: object) -> str:
 def cited(receipt: Receipt, events: Sequence[int]) -> list[Excerpt]:
     wanted = set(events)
     return [excerpt for excerpt in receipt.excerpts if excerpt.event in wanted]
+
+
+def abridged(excerpts: Sequence[Excerpt]) -> Sequence[Excerpt]:
+    """Three at most, for the short views: how it began, and how it ended."""
+    return excerpts if len(excerpts) <= 3 else [*excerpts[:2], excerpts[-1]]
 
 
 def deed(excerpt: Excerpt) -> str:
