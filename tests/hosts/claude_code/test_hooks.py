@@ -93,9 +93,10 @@ def test_trap_7_no_opinion_is_silence():
     assert specific == {"hookEventName": "PreToolUse", "additionalContext": "note"}
 
 
-def test_trap_8_cd_moves_neither_the_project_nor_where_the_command_started():
+@pytest.mark.parametrize("logged", ["edge-cases.jsonl", "not-yet-written.jsonl"])
+def test_trap_8_cd_moves_neither_the_project_nor_where_the_command_started(logged):
     payload = payload_of("PostToolUse", "cd sub", "edge-cases")
-    payload["transcript_path"] = str(RECORDINGS / "edge-cases.jsonl")
+    payload["transcript_path"] = str(RECORDINGS / logged)
     delivery = deliver(payload, CLAUDE_PROJECT_DIR="/home/user/project")
     assert payload["cwd"] == "/home/user/project/sub"
     assert delivery.session.root == delivery.events[0].call.cwd == "/home/user/project"

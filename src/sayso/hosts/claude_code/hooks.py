@@ -1,6 +1,7 @@
 """Claude Code's hook payloads as events, and sayso's replies in its words."""
 
 import json
+import posixpath
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -38,7 +39,7 @@ _STARTS: dict[str | None, Event] = {
     "fork": SessionStarted("resume"),
     "compact": SessionStarted("compact"),
 }
-_MOVES = re.compile(r"\b(?:cd|pushd|popd|Set-Location)\b")
+_MOVE = re.compile(r"""\b(?:cd|pushd|popd|Set-Location)\b[ \t]*("[^"\n]{0,300}"|'[^'\n]{0,300}'|[^\s;&|)]*)""")
 
 
 class _Payload(Struct):
@@ -138,9 +139,16 @@ def _succeeded(hook: _Payload) -> list[Event]:
 def _as_started(hook: _Payload) -> Call:
     """By the time a command has ended, `cwd` has followed its `cd`."""
     call = hook.call()
-    if call.id and _MOVES.search(call.command) and (folder := recent.starting_folder(hook.transcript, call.id)):
-        return replace(call, cwd=event_path(folder))
-    return call
+    moves = _MOVE.findall(call.command)
+    if not moves:
+        return call
+    if call.id and (logged := recent.starting_folder(hook.transcript, call.id)):
+        return replace(call, cwd=event_path(logged))
+    # After a quick command the transcript may not hold even the call yet, so walk back each step down.
+    folder = call.cwd
+    for target in reversed(moves):
+        folder = folder.removesuffix("/" + posixpath.normpath(target.strip("'\"")))
+    return replace(call, cwd=folder)
 
 
 def write_reply(reply: Reply, delivery: Delivery, payload: bytes) -> str:
