@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import TextIO
 
 import click
 
@@ -29,7 +30,7 @@ def command(ctx: click.Context, as_json: bool) -> None:
 
 @command.command()
 @click.option("--out", type=click.File("w", lazy=True), default="-", help="Write it to this file.")
-def export(out: click.utils.LazyFile) -> None:
+def export(out: TextIO) -> None:
     """Print the public key, for others to verify with."""
     pem = keys.signing_key().public_pem
     out.write(pem)

@@ -30,7 +30,7 @@ def verify(receipt: str | Path, *, key: str | Path | None = None) -> Verificatio
 
 def _envelope(receipt: str | Path) -> bytes:
     name = str(receipt)
-    if not name.strip():
+    if not name.strip() or "\0" in name:
         raise SaysoError("name a receipt: its file, or its id from `sayso list`")
     if isinstance(receipt, str) and not os.path.isfile(name) and Path(name).stem == name:
         with Store.open(writer=False) as store:

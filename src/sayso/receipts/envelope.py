@@ -65,14 +65,14 @@ def read_envelope(data: bytes) -> Envelope:
         raise SaysoError(f"this is over {MAX_BYTES // 2**20} MB, which no receipt is")
     try:
         return msgspec.json.decode(data.decode(json.detect_encoding(data)), type=Envelope)
-    except (ValueError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise SaysoError(f"this is not a receipt's envelope ({error}); `sayso export` writes one") from None
 
 
 def receipt_in(envelope: Envelope) -> Receipt:
     try:
         statement = msgspec.json.decode(base64.b64decode(envelope.payload, validate=True), type=Statement)
-    except (ValueError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise SaysoError(f"the envelope holds no receipt that this version of sayso can read ({error})") from None
     types = (envelope.payload_type, statement.type, statement.predicate_type)
     if types != (PAYLOAD_TYPE, STATEMENT_TYPE, PREDICATE_TYPE):

@@ -133,7 +133,7 @@ class Archive(Database):
             rows = self.rows("SELECT body FROM reviews WHERE receipt = ? ORDER BY seq", receipt_id)
         found = []
         for (body,) in rows:
-            with contextlib.suppress(ValueError):
+            with contextlib.suppress(msgspec.DecodeError, ValueError):
                 found.append(msgspec.json.decode(body, type=Review))
         return found
 

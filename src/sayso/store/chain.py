@@ -57,6 +57,6 @@ def content_of(digest: bytes, body: bytes) -> bytes | None:
 def unpack(digest: bytes, body: bytes) -> Event | None:
     try:
         event: Event = _decode(content_of(digest, body) or b"")
-    except ValueError:
+    except (msgspec.DecodeError, ValueError):
         return None
     return event

@@ -34,10 +34,6 @@ class StoreError(SaysoError):
     """The store failed. Close it; opening it again may work, but session keys from before may no longer hold."""
 
 
-class _SetAside(StoreError):
-    pass
-
-
 def store_path() -> Path:
     return home() / "store.db"
 
@@ -52,16 +48,23 @@ class Database:
         self.path = store_path()
         self._writer, self._wait = writer, wait
         self._identity: tuple[int, int] | None = None
-        with self._advising():
-            self._connect()
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)  # until the file is attached
 
     @classmethod
     def open(cls, *, writer: bool = True, wait: float = WAIT_SECONDS) -> Self:
-        """Open the store, making it if need be. With `writer=False` it is neither made nor set aside."""
+        """Open the store, making it if need be. With `writer=False` it is neither made nor set aside.
+
+        `wait` is how many seconds any one write waits for another process's.
+        """
+        store = cls(writer=writer, wait=wait)
         try:
-            return cls(writer=writer, wait=wait)
-        except _SetAside:
-            return cls(writer=writer, wait=wait)
+            store._connect()
+        except StoreError:
+            if store._identity is None or not store.replaced:
+                raise
+        if store.replaced:  # it was corrupt, and this process or a racing one has set it aside
+            store._connect()
+        return store
 
     def __enter__(self) -> Self:
         return self
@@ -76,6 +79,10 @@ class Database:
     def replaced(self) -> bool:
         """The file was set aside or deleted since it was opened, so that what is written here would be lost."""
         return _identity(self.path) != self._identity
+
+    def size(self) -> int:
+        """Bytes on disk, with SQLite's log."""
+        return sum(os.path.getsize(file) for file in (self.path, f"{self.path}-wal") if os.path.exists(file))
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         with self._advising():
@@ -96,6 +103,14 @@ class Database:
             yield
 
     def _connect(self) -> None:
+        try:
+            with self._advising():
+                self._make_and_attach()
+        except StoreError:
+            self.close()
+            raise
+
+    def _make_and_attach(self) -> None:
         if self._writer and not os.path.lexists(self.path):
             private_folder()
             # SQLite would make the file readable by all, and gives its side files the same mode.
@@ -113,6 +128,7 @@ class Database:
             self._migrate()
 
     def _attach(self, mode: str) -> int:
+        self.close()
         self._db = sqlite3.connect(
             f"{self.path.as_uri()}?{mode}", self._wait, isolation_level=None, check_same_thread=False, uri=True
         )
@@ -125,7 +141,6 @@ class Database:
     def _version(self) -> int:
         version: int = self._db.execute("PRAGMA user_version").fetchone()[0]
         if version > len(MIGRATIONS):
-            self._db.close()
             raise StoreError(f"a newer sayso wrote the store {self.path}, which is left as it is. Upgrade sayso")
         return version
 
@@ -153,7 +168,7 @@ class Database:
         except sqlite3.Error as error:
             if self._writer and _code(error) in _CORRUPT:
                 self._set_aside()
-                raise _SetAside(f"the store {self.path} was corrupt and has been set aside; try again") from error
+                raise StoreError(f"the store {self.path} was corrupt and has been set aside; try again") from error
             cure = _CURES.get(_code(error), "If this goes on, move it away and sayso will start a new one")
             raise StoreError(f"cannot use the store {self.path} ({error}). {cure}") from error
         except OSError as error:
@@ -180,7 +195,7 @@ class Database:
 def _identity(path: Path) -> tuple[int, int] | None:
     try:
         status = os.stat(path)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     return status.st_dev, status.st_ino
 

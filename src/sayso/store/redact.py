@@ -1,7 +1,7 @@
 """Makes text fit to keep: no secrets, no lone surrogates, and no more of it than the limits below."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -123,7 +123,8 @@ def _within(spans: Iterable[Span], offset: int, length: int) -> list[Span]:
 
 
 def _without(data: bytes, spans: list[Span]) -> bytes:
-    kept, done = [], 0
+    kept: list[bytes] = []
+    done = 0
     for start, end in sorted(spans):
         if start > done or not kept:
             kept.append(data[done:start])
@@ -131,30 +132,28 @@ def _without(data: bytes, spans: list[Span]) -> bytes:
     return REDACTED.encode().join([*kept, data[done:]])
 
 
-def _walk(value: Any, depth: int) -> Any:
+def _walk(value: Any, depth: int, name: object = None) -> Any:
+    """`name` is the key that the value, or the list it is in, stands under."""
+    if isinstance(name, str) and type(value) in (str, int) and _is_named_secret(name, str(value)):
+        return REDACTED
     if type(value) is str:
         return _clean(value)
-    if not isinstance(value, Struct | Mapping | list | tuple):
+    if not isinstance(value, Struct | dict | list | tuple):
         return value
     if not depth:
         return "[nested too deeply]"
     if isinstance(value, Struct):
-        return replace(value, **{name: _walk(getattr(value, name), depth - 1) for name in value.__struct_fields__})
-    if isinstance(value, Mapping):
-        return {
-            _walk(name, 0): REDACTED if _names_secret(name, item) else _walk(item, depth - 1)
-            for name, item in value.items()
-        }
-    items = [_walk(item, depth - 1) for item in value]
-    if any(type(item) is str and item.startswith("-") for item in items) and all(type(item) is str for item in items):
+        return replace(value, **{field: _walk(getattr(value, field), depth - 1) for field in value.__struct_fields__})
+    if isinstance(value, dict):
+        return {_walk(key, 0): _walk(item, depth - 1, key) for key, item in value.items()}
+    items = [_walk(item, depth - 1, name) for item in value]
+    if all(type(item) is str for item in items) and any(item.startswith("-") for item in items):
         items = _argv(items)
     return items if isinstance(value, list) else tuple(items)
 
 
-def _names_secret(name: object, value: object) -> bool:
-    if not isinstance(name, str) or not isinstance(value, str | int):
-        return False
-    return is_secret(name.encode(errors="replace"), str(value).encode(errors="replace"))
+def _is_named_secret(name: str, value: str) -> bool:
+    return is_secret(name.encode(errors="replace"), value.encode(errors="replace"))
 
 
 def _argv(words: list[str]) -> list[str]:

@@ -6,8 +6,6 @@
 Processes may share the file freely. Threads may share one `Store` under a lock of their own.
 """
 
-import os
-
 from msgspec import Struct
 
 from sayso.store.archive import Archive, Review, Ruling, Stored
@@ -61,7 +59,3 @@ class Store(EventLog, Archive):
         """For each host, when its latest receipt was issued."""
         rows = self.rows("SELECT host, at, max(seq) FROM receipts WHERE kind = 'turn' GROUP BY host")
         return {host: at for host, at, _ in rows}
-
-    def size(self) -> int:
-        """Bytes on disk, with SQLite's log."""
-        return sum(os.path.getsize(file) for file in (self.path, f"{self.path}-wal") if os.path.exists(file))

@@ -12,5 +12,7 @@ __all__ = ["Span", "find_secrets"]
 
 def find_secrets(data: bytes) -> list[Span]:
     """Where the secrets' values lie. The spans come in no order, and may overlap."""
+    if len(data) < 6:
+        return []
     folded = data.translate(FOLD)
     return [*named.find(data, folded), *placed.find(data, folded), *shaped.find(data)]

@@ -14,35 +14,42 @@ from sayso.store.secrets.values import Span, Value, is_stand_in, looks_generated
 _SURE = re.compile(
     rb"""(?i:pass(?:word|wd|phrase)|secret|token|authorization|credentials?|[_.-](?:pass|pwd|dsn)
           |(?:api|access|secret|private|signing|encryption|master|account|license|auth)[_ -]?key)\Z
-      | _(?:KEY|PAT|SESSION|AUTH)\Z | _auth\Z | (?:PASSWORD|SECRET|TOKEN|API_KEY)_?(?:\d|KEY_BASE|PROD|DEV)\Z""",
+      | _(?:KEY|PAT|SESSION|AUTH)\Z | _auth\Z | \A[Pp]wd\Z | (?:PASSWORD|SECRET|TOKEN|API_KEY)_?(?:\d|KEY_BASE|PROD|DEV)\Z""",
     re.VERBOSE,
 )
-_DOUBTFUL = re.compile(rb"(?i:[_.-](?:key|pat|session)|\A(?:pwd|dsn|auth|cookie|sessionid))\Z|[a-z]Key\Z|\Apass\Z")
+_DOUBTFUL = re.compile(rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie))\Z|[a-z]Key\Z|\Apass\Z")
 _PASSWORD = re.compile(rb"pass|pwd|secret", re.IGNORECASE)  # chosen by people, so it may be a word or several
 
 # How those names end, in folded text. The scan stops at each separator and looks back past up to two closers.
-_ENDINGS = b"word|sswd|rase|cret|oken|tion|ials|tial|pass|.pwd|.dsn|.key|.pat|sion|auth|okie|onid|base|prod|_dev"
-_NUMBERED = rb"(?:ord|ret|ken|key|rd_|et_|en_|ey_)\d"
-_SEPARATOR = re.compile(
-    rb"=(?:(?<=(?:%b|%b)=)|(?<= =)(?:(?<=(?:%b) =)|(?<=  =)(?:(?<=(?:%b)  =)|(?<=   =))))"
-    % (_ENDINGS, _NUMBERED, _ENDINGS, _ENDINGS)
+_ENDINGS = (
+    b"sword|asswd|hrase|ecret|token|ntial|tials|.pass|..pwd|..dsn|..key|._pat|ssion|.auth|ookie|_base|_prod|._dev"
 )
-_NAME_BACKWARDS = re.compile(rb"""([ \t]*+)([\]"'\\*`]{0,9}+)((?:yek ipa|yek IPA|yeK IPA|[\w.-]){3,}+)""")
+_ENDED = rb"(?:%b|(?<=z)ation|(?:word|cret|oken|_key|ord_|ret_|ken_|key_)\d)" % _ENDINGS
+_SEPARATOR = re.compile(
+    rb"(?s)=(?<=[dehlnstvy\d ]=)(?:(?<=%b=)|(?<= =)(?:(?<=%b =)|(?<=  =)(?:(?<=%b  =)|(?<=   =))))" % ((_ENDED,) * 3)
+)
+_ENDED_BEFORE_PADDING = re.compile(rb"(?s)%b\Z" % _ENDED)
+_LOOK_BACK = b"\n\n"  # lets the scan look back from a short name at the very start
+_NAME_BACKWARDS = re.compile(rb"""([ \t]*+)([\]"'\\*`]{0,9}+)((?:(?i:yek ipa)|[\w.-])++)""")
 _OPERATOR = re.compile(rb"(?::=|=>|=(?![=~])|:(?!:)(?:\*\*)?(?: ?[\w.|\[\] &]{1,30}= *+(?=[\"']))?)([ \t]*+)")
 _SCHEME = re.compile(rb"""(?:\\*+["'`])?(?:bearer|basic|token|bot|apikey|negotiate) ++""", re.IGNORECASE)
 
 _CODE = re.compile(
     rb"""[!&*@:]*+[A-Za-z_][\w]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+(?:[(\[]|!\()  # a call or an index
-      | [!&*@]*+[A-Za-z_][A-Za-z_]*+\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,2})++[!?]?\Z  # an attribute
       | [\[{(] | -{1,2}[a-z-]++\Z | https?://[^@]*+\Z""",
     re.VERBOSE,
+)
+_ATTRIBUTE = re.compile(rb"[!&*@]*+[A-Za-z_]++\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,2})++[!?]?")
+_OWNER = re.compile(rb"[!&*@]|self|this|cls|args|opt|conf|cfg|ctx|settings|env|os\.|process|req|res|data|user")
+_TYPE = re.compile(
+    rb"[A-Z][a-z]\w*(?:Str|String|Bytes|Type|Field)|(?:[A-Z][a-z]++)?(?:Token|Key|Secret|Password|Credentials?)"
 )
 _NAME_LIKE = re.compile(rb"[!&*@]*+(?:[A-Za-z_-]|(?:8|16|32|64|256)(?!\d))++[?!]?")
 _ABOUT_SECRETS = re.compile(rb"pass|pwd|secret|token|key|cred|auth|session|dsn", re.IGNORECASE)
 _COMMON_WORDS = frozenset(
     b"""str string text bytes int integer number bool boolean any object unknown optional required value data self
     ok pass passed fail failed error skipped missing invalid expired empty unset set hidden redacted read write
-    include omit inherit await new not""".split()
+    include omit inherit await new not token header auth scheme""".split()
 )
 _LINE_END = re.compile(rb"""[ \t]*+(?:[\r\n\#]|\\n|["']|\Z)""")
 _LINE_START = re.compile(rb"(?:\A|\n|\\n|\xe2\x86\x92|\d:)[\s\d+>-]*+\Z")  # past indentation and line numbers
@@ -50,13 +57,15 @@ _LINE_START = re.compile(rb"(?:\A|\n|\\n|\xe2\x86\x92|\d:)[\s\d+>-]*+\Z")  # pas
 
 def find(data: bytes, folded: bytes) -> list[Span]:
     spans: list[Span] = []
-    position = 0
-    if b"=" in folded[:4] and data[:4].lower() in (b"pwd=", b"dsn="):  # too near the start to look back from
-        spans += _assigned(data, 3)
+    folded, position, shift = _LOOK_BACK + folded, 0, len(_LOOK_BACK)
     while separator := _SEPARATOR.search(folded, position):
-        found = _assigned(data, separator.start())
-        spans += found
-        position = found[0][1] if found else separator.end()
+        position = separator.end()
+        at = position - 1
+        if _ENDED_BEFORE_PADDING.search(folded[max(at - 80, 0) : at].rstrip(b" ")[-6:]) and (
+            span := _assigned(data, at - shift)
+        ):
+            spans.append(span)
+            position = span[1] + shift
     return spans
 
 
@@ -64,63 +73,76 @@ def is_secret(name: bytes, text: bytes) -> bool:
     """Whether this string is a secret when it is given this name."""
     tail = name[-24:]
     if _SURE.search(tail):
+        if _PASSWORD.search(tail):
+            return not is_stand_in(text)
         scheme = _SCHEME.match(text)
         text = text[scheme.end() :] if scheme else text
-        return not is_stand_in(text) and (b" " not in text or bool(_PASSWORD.search(tail) or b"PRIVATE" in text))
+        return b" " not in text and not is_stand_in(text)
     return bool(_DOUBTFUL.search(tail)) and not is_stand_in(text) and looks_generated(text)
 
 
-def _assigned(data: bytes, separator: int) -> list[Span]:
+def _assigned(data: bytes, separator: int) -> Span | None:
     """The secret, if any, that the separator at this position assigns."""
     behind = _NAME_BACKWARDS.match(data[max(separator - 80, 0) : separator][::-1])
-    if not behind:
-        return []
+    operator = _OPERATOR.match(data, separator)
+    if not behind or not operator:
+        return None
     name = behind[3][::-1]
-    sure = _SURE.search(name[-24:])
-    if not (sure or _DOUBTFUL.search(name[-24:])) or not (operator := _OPERATOR.match(data, separator)):
-        return []
-    scheme = _SCHEME.match(data, operator.end())
+    scheme = None if _PASSWORD.search(name) else _SCHEME.match(data, operator.end())
     value = value_at(data, (scheme or operator).end())
     if not value or not is_secret(name, value.text):
-        return []
-    if not value.quoted:
-        if _CODE.match(value.text):
-            return []
-        is_shell = operator[0] == b"=" and not behind[1]
-        if scheme:
-            secret = name.lower().endswith(b"authorization") or looks_generated(value.text)
-            secret = secret and value.text.lower() not in (b"token", b"header", b"auth", b"scheme")
-        elif is_shell:
-            secret = name.isupper() or not _is_argument(data, name, value)
-        elif operator[0] == b":":  # as in `file:12:` and `scope:read`
-            secret = looks_generated(value.text) and b":" not in value.text
-        else:
-            secret = _is_setting(data, name, separator - behind.end(), value)
-        if not secret:
-            return []
-    return [span_of(data, value)]
+        return None
+    if value.quoted:
+        secret = True
+    elif _is_code(data, value):
+        secret = False
+    elif scheme:
+        secret = name.lower().endswith(b"authorization") and value.text.lower() not in _COMMON_WORDS
+        secret = secret or looks_generated(value.text)
+    elif operator[0] == b"=" and not behind[1]:
+        secret = name.isupper() or not _is_argument(data, name, value)
+    elif operator[0] == b":":  # as in `file:12:` and `scope:read`
+        secret = looks_generated(value.text) and b":" not in value.text
+    else:
+        secret = _is_setting(data, name, separator - behind.end(), value, assigns=b"=" in operator[0])
+    return span_of(data, value) if secret else None
+
+
+def _is_code(data: bytes, value: Value) -> bool:
+    if _CODE.match(value.text):
+        return True
+    if not _ATTRIBUTE.fullmatch(value.text):
+        return False
+    # `correct.horse.battery` is a password, and `args.password` is not.
+    return bool(_ABOUT_SECRETS.search(value.text) or _OWNER.match(value.text)) or _is_listed(data, value)
+
+
+def _is_listed(data: bytes, value: Value) -> bool:
+    return data[value.end : value.end + 1] in (b",", b")")
 
 
 def _is_argument(data: bytes, name: bytes, value: Value) -> bool:
     """`connect(token=token)`, which has the form of a shell's assignment."""
     if not _NAME_LIKE.fullmatch(value.text):
         return False
-    return data[value.end : value.end + 1] in (b",", b")") or value.text == name.rpartition(b".")[2]
+    return _is_listed(data, value) or value.text == name.rpartition(b".")[2]
 
 
-def _is_setting(data: bytes, name: bytes, name_start: int, value: Value) -> bool:
+def _is_setting(data: bytes, name: bytes, name_start: int, value: Value, *, assigns: bool) -> bool:
     """`name: value` or `name = value`, as in a settings file rather than in code or a sentence."""
     text = value.text
-    if not text.isascii() and not _PASSWORD.search(name):
-        return False
-    if not _NAME_LIKE.fullmatch(text):
-        return len(text) >= 4 and (text.isascii() or not text[:1] >= b"\x80")
+    if not text.isascii():  # a word of another language, unless it has a digit
+        return bool(_PASSWORD.search(name)) and any(byte in b"0123456789" for byte in text)
+    if not _NAME_LIKE.fullmatch(text) and not _ATTRIBUTE.fullmatch(text):
+        return len(text) >= 4
     if len(text) >= 16 and looks_generated(text):
         return True
     # A plain word is a secret only on a line of its own, and not if it could be a type or a variable.
     if text.lower() in _COMMON_WORDS or not _LINE_END.match(data, value.end):
         return False
-    if _ABOUT_SECRETS.search(text) and (b"_" in text or not text.islower()) and b"-" not in text:
+    if _TYPE.fullmatch(text) or text.lower() == name.rpartition(b".")[2].lstrip(b"_").lower():
+        return False
+    if assigns and _ABOUT_SECRETS.search(text) and (b"_" in text or not text.islower()):
         return False
     if not (name.isupper() or _PASSWORD.search(name) or b"-" in text or len(text) >= 12):
         return False

@@ -23,12 +23,13 @@ SHORT_FLAGS = (
 _SHORT_FLAGS = [(re.compile(rb"\b(?:%b) ?[^\n;|&]*+\Z" % row.programs), re.compile(row.flag)) for row in SHORT_FLAGS]
 _PROGRAM = re.compile(rb"sshpass|mysql|mariadb|login|mongo|redis-cli|curl")
 _FLAG = re.compile(
-    rb"""-(?<![\w-]-)(?:(?P<short>[pau]|-user\b)
+    rb"""-(?<![^ \n(]-)(?=[pau-])(?:(?P<short>[pau]|-user\b)
         |-(?:[a-z]{1,20}+-){0,3}(?:pass(?:word|wd|phrase)?|secret|token|pat|apikey
                                   |(?<=api-|ess-|ret-|ate-|uth-)key)(?=\ ))""",
     re.VERBOSE,
 )
 _AFTER_FLAG = re.compile(rb"""\\?["'], ?| ++""")
+_SENTENCE = re.compile(rb"[a-z]{1,11}+(?:[.,]| [A-Za-z])")
 # What follows a flag in a sentence or a usage text.
 _NOT_A_VALUE = re.compile(
     rb"""-|[\[(]|[A-Z_]++\Z|(?:a|an|and|arg|argument|are|as|flag|for|from|if|in|instead|is|now|option|or|parameter
@@ -37,9 +38,10 @@ _NOT_A_VALUE = re.compile(
 )
 
 _URL = re.compile(
-    rb"""://(?:[^\s/:@"'<>]{0,200}+:(?!\d{1,5}[/?])(?P<password>[^\s/"'`]{1,400})@
-        | hooks\.slack\.com/(?:services|workflows|triggers)/(?P<slack>[\w/-]{12,}+)
-        | (?:\w{1,10}\.)?discord(?:app)?\.com/api/(?:v\d++/)?webhooks/(?P<discord>\d++/[\w-]++))""",
+    rb""":(?://(?:[^\s/:@"'<>]{0,200}+:(?!\d{1,5}[/?])(?P<password>[^\s/"'`]{1,400})@
+            | hooks\.slack\.com/(?:services|workflows|triggers)/(?P<slack>[\w/-]{12,}+)
+            | (?:\w{1,10}\.)?discord(?:app)?\.com/api/(?:v\d++/)?webhooks/(?P<discord>\d++/[\w-]++))
+        | (?<=\d{8}:)(?P<telegram>AA[\w-]{30,}+|[\w-]{35}(?![\w-])))  # a bot's id, then its token""",
     re.VERBOSE,
 )
 # Each starts at the rarest letter of its word.
@@ -52,7 +54,7 @@ def find(data: bytes, folded: bytes) -> list[Span]:
     if b"-" in data:
         position = 0
         while flag := _FLAG.search(folded, position):
-            span = _after_short_flag(data, flag.start()) if flag["short"] else _after_long_flag(data, flag.end())
+            span = _after_short_flag(data, flag.start()) if flag["short"] else _after_long_flag(data, flag)
             spans += [span] if span else []
             position = span[1] if span else flag.end()
     if b":" in data:
@@ -68,11 +70,14 @@ def find(data: bytes, folded: bytes) -> list[Span]:
     return spans
 
 
-def _after_long_flag(data: bytes, end: int) -> Span | None:
-    gap = _AFTER_FLAG.match(data, end)
-    value = gap and value_at(data, gap.end())
-    if not value or is_stand_in(value.text) or (not value.quoted and _NOT_A_VALUE.match(value.text)):
+def _after_long_flag(data: bytes, flag: re.Match[bytes]) -> Span | None:
+    gap = _AFTER_FLAG.match(data, flag.end())
+    if not gap or not (value := value_at(data, gap.end())) or is_stand_in(value.text):
         return None
+    if not value.quoted:
+        in_sentence = b"pass" not in flag[0] and _SENTENCE.match(data, value.start)
+        if in_sentence or b"," in gap[0] or _NOT_A_VALUE.match(value.text):
+            return None
     return span_of(data, value)
 
 

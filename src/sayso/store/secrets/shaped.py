@@ -1,70 +1,96 @@
 """Secrets known by their shape, wherever they stand."""
 
 import re
-from string import ascii_letters, digits
+from typing import NamedTuple
 
 from sayso.store.secrets.values import Span
 
-SHAPES = {
-    "OpenAI and Anthropic": rb"sk-(?:(?:proj|ant|svcacct|admin|or)-[\w-]{12,}|(?=[\w-]{0,60}[A-Z\d])[\w-]{0,20}[^\W_]{16})",
-    "Stripe": rb"(?:[sr]k_(?:live|test)|whsec)_[^\W_]{10}",
-    "GitHub": rb"gh[pousr]_[^\W_]{16}|github_pat_\w{20}",
-    "GitLab": rb"gl(?:pat|dt|rt|ptt|cbt|oas|soat)-[\w-]{16}(?:[\w-]*+\.[\w-]++)*+",
-    "npm": rb"npm_[^\W_]{20}",
-    "PyPI": rb"pypi-AgE[\w-]{20}",
-    "Hugging Face": rb"hf_[^\W_]{20}",
-    "Google": rb"AIza[\w-]{20}|GOCSPX-[\w-]{16}",
-    "Slack": rb"(?:xox[abeoprs]|xapp)-[\w-]{10}",
-    "Tailscale": rb"tskey-[\w-]{12}",
-    "ntfy": rb"tk_[^\W_]{20}",
-    "AWS": rb"(?:AKIA|ASIA|ABIA|ACCA)[A-Z\d]{16}(?![^\W_])",
-    "age": rb"AGE-SECRET-KEY-1[A-Z\d]{20}",
-    "Groq and xAI": rb"(?:gsk_|xai-)[^\W_]{32}",
-    "JWT": rb"eyJ[\w-]{8,2000}+\.[\w-]{2,}+\.[\w.-]*[\w-]",
-}
-# A shape starts a word, or follows an escape such as \n or %20, and takes the rest of its run with it.
-_SHAPE = re.compile(rb"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=%%\w\w)|(?<=\dm))(?:%b)[\w-]*+" % b"|".join(SHAPES.values()))
-_PREFIX = re.compile(
-    rb"sk[-_]|rk_|whsec|gh[pousr]_|github_pat|gl[a-z]{2,4}-|npm_|pypi-|hf_|AIza|GOCSPX|xox|xapp|tskey|tk_|A[KSBC][IC]A|AGE-|xai-|eyJ|gsk_"
-)
-# These have a short head, which the run comes after.
-_HEADED = re.compile(rb"(?:(?<!\d)\d{8,10}:(?=AA|[\w-]{35}(?![\w-]))|ya29\.)\Z")
 
-# Every shape has a long unbroken run, and few other words do.
-_WORD = f"{ascii_letters}{digits}_-".encode()
-_RUNS = bytes(ord("x") if byte in _WORD else ord(" ") for byte in range(256))
-_RUN = re.compile(b"x" * 18 + b"x*+")
+class Shape(NamedTuple):
+    """A scan stops at the last character of `head`, which has a fixed width. Rows that share it share the scan."""
+
+    issuer: str
+    head: bytes
+    rest: bytes
+
+
+SHAPES = (
+    Shape("OpenAI, Anthropic", rb"sk-", rb"(?:proj|ant|svcacct|admin|or)-[\w-]{12}|[\w-]{0,20}[^\W_]{16}"),
+    Shape("Stripe", rb"[sr]k_", rb"(?:live|test)_[^\W_]{10}"),
+    Shape("Stripe", rb"whsec_", rb"[^\W_]{16}"),
+    Shape("GitHub", rb"gh[pousr]_", rb"[^\W_]{16}"),
+    Shape("GitHub", rb"github_", rb"pat_\w{20}"),
+    Shape("GitLab", rb"gl(?:pat|ptt|cbt|oas)-", rb"[\w-]{16,}+(?:\.[\w-]++)*+"),
+    Shape("GitLab", rb"gl[dr]t-", rb"[\w-]{20,}+(?:\.[\w-]++)*+"),
+    Shape("npm", rb"npm_", rb"[^\W_]{20}"),
+    Shape("PyPI", rb"pypi-", rb"AgE[\w-]{20}"),
+    Shape("Hugging Face", rb"hf_", rb"[^\W_]{20}"),
+    Shape("Google", rb"A", rb"Iza[\w-]{20}"),
+    Shape("Google", rb"GOCSPX-", rb"[\w-]{16}"),
+    Shape("Slack", rb"xox[abeoprs]-", rb"[\w-]{10}"),
+    Shape("Slack", rb"xapp-", rb"\d-[\w-]{10}"),
+    Shape("Tailscale", rb"tskey-", rb"[\w-]{12}"),
+    Shape("ntfy", rb"tk_", rb"[^\W_]{20}"),
+    Shape("AWS", rb"A", rb"(?:KIA|SIA|BIA|CCA)[A-Z\d]{16}"),
+    Shape("age", rb"A", rb"GE-SECRET-KEY-1[A-Z\d]{20}"),
+    Shape("Groq", rb"gsk_", rb"[^\W_]{32}"),
+    Shape("xAI", rb"xai-", rb"[^\W_]{32}"),
+    Shape("JWT", rb"eyJ", rb"(?:(?![_-]eyJ)[\w-]){8,}+\.[\w-]{2,}+\.(?:[\w.-]*[\w-])?"),
+)
+_WORD_START = re.compile(rb"(?<![^\W_])|(?<=\\[nrt])|(?<=%\w\w)|(?<=\dm)")  # or after \n, %20 or a colour code
+
+
+def _scan(anchor: bytes) -> re.Pattern[bytes]:
+    rows = b"|".join(rb"(?<=(%b))(?:%b)" % (row.head, row.rest) for row in SHAPES if row.head.endswith(anchor))
+    # Rules of dashes and underscores are everywhere, so the cheap test that fails on them comes first.
+    return re.compile(rb"%b(?=[^\W_]|[\w-]{2}[^\W_])(?:%b)" % (anchor, rows))
+
+
+_SCANS = {anchor: _scan(anchor) for anchor in {row.head[-1:] for row in SHAPES}}
+_REST_OF_WORD = re.compile(rb"[\w-]*+")
 
 _PEM_MARK = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
-# Lines of base64 or headers, behind whatever a viewer, a diff or a string literal put before them.
-_PEM_LINE = rb"(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+)"
+# Lines of base64 or headers, behind whatever a viewer, a diff or a string literal put between them.
 _PEM_BREAK = rb"(?:\\{1,4}[nr]|[^A-Za-z]){0,40}?"
-_PEM_BODY = re.compile(rb"(?:%b%b)++" % (_PEM_BREAK, _PEM_LINE))
-_PEM_REST = re.compile(rb"(?:%b[A-Za-z\d+/=]{1,15}+){0,3}?(?=%b-----END)" % (_PEM_BREAK, _PEM_BREAK))
+_PEM_BODY = re.compile(
+    rb"(?:%b(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+))++" % _PEM_BREAK
+)
+_PEM_BODY_BACKWARDS = re.compile(rb"\s++([A-Za-z\d+/=]++(?:\s++[A-Za-z\d+/=]{60,}+)++)")
+_PEM_WHOLE = re.compile(rb"(?:[\w\s+/=]|\\{1,4}[nr])*+")
+_PEM_LINE = re.compile(rb"[A-Za-z\d+/=]{8}")
 
 
 def find(data: bytes) -> list[Span]:
     spans: list[Span] = []
-    done = 0
-    for run in _RUN.finditer(data.translate(_RUNS)):
-        start, end = run.span()
-        if start and data[start - 1] in b":." and (head := _HEADED.search(data, max(start - 12, 0), start)):
-            spans.append((head.start(), end))
-        done = max(done, start)
-        while prefix := _PREFIX.search(data, done, end):
-            shape = _SHAPE.match(data, prefix.start())
-            spans += [shape.span()] if shape else []
-            done = shape.end() if shape else prefix.start() + 1
+    for anchor, scan in _SCANS.items():
+        position = data.find(anchor)
+        while position >= 0 and (shape := scan.search(data, position)):
+            start, position = shape.start(shape.lastindex or 0), shape.end()
+            if _WORD_START.match(data, start) and (rest := _REST_OF_WORD.match(data, shape.end())):
+                spans.append((start, rest.end()))
+                position = rest.end()
     if b"PRIVATE KEY" in data:
         spans += _private_keys(data)
     return spans
 
 
 def _private_keys(data: bytes) -> list[Span]:
-    """The body of each PEM block, even of one that is cut short. Code that only names the markers is left."""
+    """The body of each PEM block, even of one with an end cut off. Code that only names the markers is left."""
     spans = []
+    opened, done = False, 0
     for mark in _PEM_MARK.finditer(data):
-        if mark[1] == b"BEGIN" and (body := _PEM_BODY.match(data, mark.end())):
-            rest = _PEM_REST.match(data, body.end())
-            spans.append((mark.end(), (rest or body).end()))
+        between = data[done : mark.start()]
+        if mark[1] == b"BEGIN":
+            if body := _PEM_BODY.match(data, mark.end()):
+                spans.append(body.span())
+        elif opened and _is_pem_body(between):
+            spans.append((done, mark.start()))
+        elif body := _PEM_BODY_BACKWARDS.match(between[::-1]):
+            spans.append((mark.start() - body.end(1), mark.start() - body.start(1)))
+        opened, done = mark[1] == b"BEGIN", mark.end()
     return spans
+
+
+def _is_pem_body(text: bytes) -> bool:
+    body = _PEM_BODY.match(text)
+    return len(text) - body.end() < 200 if body else bool(_PEM_WHOLE.fullmatch(text) and _PEM_LINE.search(text))

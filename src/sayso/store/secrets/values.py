@@ -27,7 +27,8 @@ _BARE_REST = re.compile(_BARE_UNIT + rb"*+")
 _PLACEHOLDER = re.compile(
     rb"""\$(?:[{(]|env:|\d\Z|[A-Z_][A-Z0-9_]*+(?![a-z!@\#])|[A-Za-z_]++(?![\d!@\#]))  # $VAR, ${VAR}, $(command)
       | \\\$ | <[^<>]*+> | \{\{ | \#?\{[\w.\[\]()]*+(?:\}|\Z) | %\w++% | %(?:\(\w++\))?[sdvq]\Z
-      | \[REDACTED | [\w-]{0,16}(?:\.\.\.|\xe2\x80\xa6|\*{3,}+)\Z | [xX]{3,}+\Z | [^\w\x80-\xff]*+\Z""",
+      | \[?(?i:redacted)\]?\Z | \[REDACTED\]
+      | [\w-]{0,16}(?:\.\.\.|\xe2\x80\xa6|\*{3,}+)\Z | [xX]{3,}+\Z | [^\w\x80-\xff]*+\Z""",
     re.VERBOSE,
 )
 _PATH = re.compile(
@@ -52,9 +53,10 @@ def value_at(data: bytes, position: int) -> Value | None:
         # In `input("Password: ")` the quote closes a string, and what follows is code.
         if quoted[group].startswith((b" ", b")", b",", b";")):
             return None
-        return Value(*quoted.span(group), quoted[group], True)
+        # Backticks are mostly Markdown around a name, so what they hold is weighed as a bare word.
+        return Value(*quoted.span(group), quoted[group], group != "back")
     if bare := _BARE_HEAD.match(data, position):
-        text = bare[1].rstrip(b".,:)]}")
+        text = bare[1] if bare[1].endswith(b"...") else bare[1].rstrip(b".,:)]}")
         return Value(bare.start(1), bare.start(1) + len(text), text, False)
     return None
 

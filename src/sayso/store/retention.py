@@ -1,0 +1,135 @@
+"""Drops old event bodies, and the working folders that nothing has used for as long.
+
+- Digests stay, so every chain still verifies. Receipts and reviews stay.
+- A session loses its oldest events first and never one from the middle, so `verify` can tell this from a removal.
+- A checkpoint holds text from the events it folded, so it goes when any of them does.
+- A working folder goes whole or not at all, and never within a day of its last use.
+"""
+
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from sayso.config import home
+from sayso.store.database import Database
+
+DAY = 86_400
+# What these hold is made again when it is needed. Without its old trees, a stale check cannot name the changed files.
+WORKING_FOLDERS = ("trees", "sessions", "pages")
+_BATCH = 2_000  # events to a transaction, so that hooks get their turn
+
+
+class Collected(Struct, frozen=True):
+    dry_run: bool
+    events: int
+    sessions: int
+    folders: tuple[str, ...]
+    bytes_before: int  # of the store and those folders
+    bytes_after: int  # an estimate, in a dry run
+    erased: bool  # no copy of dropped text is left in the store's files
+
+
+def collect(store: Database, *, older_than: float | None, max_bytes: int | None, dry_run: bool = False) -> Collected:
+    """Drop what is over `older_than` seconds old, and then the oldest until the store fits in `max_bytes`."""
+    now = time.time()
+    cuts = _cuts(store, None if older_than is None else now - older_than, max_bytes)
+    events = body_bytes = 0
+    for key, (dropped, last) in cuts.items():
+        events += last - dropped
+        body_bytes += store.row(_BODY_BYTES, key, last)[0]
+    folders = {} if older_than is None else dict(_unused_folders(now - max(older_than, DAY)))
+    before = store.size() + sum(folders.values())
+    if dry_run:
+        after = max(min(_bytes_in_use(store), store.size()) - body_bytes, 0)
+        return Collected(True, events, len(cuts), tuple(map(str, folders)), before, after, False)
+    for key, (dropped, last) in cuts.items():
+        _drop(store, key, dropped, last)
+    for folder in folders:
+        _remove(folder)
+    erased = _erase(store)
+    return Collected(False, events, len(cuts), tuple(map(str, folders)), before, store.size(), erased)
+
+
+_BODY_BYTES = "SELECT coalesce(sum(length(body)), 0) FROM events WHERE session = ? AND number <= ?"
+
+
+def _cuts(store: Database, before: float | None, max_bytes: int | None) -> dict[int, tuple[int, int]]:
+    """For each session that loses events: the last number already dropped, and the last to drop now."""
+    dropped = dict(store.rows("SELECT key, dropped FROM sessions"))
+    last = dict(dropped)
+    if before is not None:
+        # Up to the first event that is young enough, even if a clock set back made later ones look old.
+        last |= store.rows(
+            """SELECT key, max(dropped, coalesce(
+                (SELECT min(number) - 1 FROM events WHERE session = key AND number > dropped AND at > ?), count
+            )) FROM sessions""",
+            before,
+        )
+    if max_bytes is not None:
+        excess = _bytes_in_use(store) - max_bytes - sum(store.row(_BODY_BYTES, *cut)[0] for cut in last.items())
+        for key, number, size in _bodies(store):
+            if excess <= 0:
+                break
+            if key in last and number > last[key]:
+                last[key] = number
+                excess -= size
+    return {key: (dropped[key], last[key]) for key in dropped if last[key] > dropped[key]}
+
+
+def _bodies(store: Database) -> Iterator[tuple[int, int, int]]:
+    """The session, number and size of each body, oldest first."""
+    sql = "SELECT seq, session, number, length(body) FROM events WHERE seq > ? AND body NOT NULL ORDER BY seq LIMIT ?"
+    after = 0
+    while rows := store.rows(sql, after, _BATCH):
+        after = rows[-1][0]
+        yield from (row[1:] for row in rows)
+
+
+def _bytes_in_use(store: Database) -> int:
+    pages, free, size = (store.row(f"PRAGMA {name}")[0] for name in ("page_count", "freelist_count", "page_size"))
+    return int((pages - free) * size)
+
+
+def _drop(store: Database, key: int, dropped: int, last: int) -> None:
+    for start in range(dropped, last, _BATCH):
+        end = min(start + _BATCH, last)
+        with store.writing():
+            store.rows(
+                "UPDATE events SET body = NULL WHERE session = ? AND number > ? AND number <= ?", key, start, end
+            )
+            store.rows("UPDATE sessions SET dropped = max(dropped, ?) WHERE key = ?", end, key)
+
+
+def _erase(store: Database) -> bool:
+    """Rewrite the file, since SQLite leaves what it frees in place. False if a reader kept the old pages alive."""
+    with store.writing():
+        store.rows("DELETE FROM checkpoints WHERE session IN (SELECT key FROM sessions WHERE dropped)")
+    store.rows("VACUUM")
+    return not store.row("PRAGMA wal_checkpoint(TRUNCATE)")[0]
+
+
+def _unused_folders(before: float) -> Iterator[tuple[Path, int]]:
+    """Each entry of a working folder in which nothing has changed since `before`, and its size."""
+    for parent in (home() / name for name in WORKING_FOLDERS):
+        if parent.is_symlink():  # it could lead anywhere
+            continue
+        for entry in sorted(parent.glob("*")):
+            with contextlib.suppress(FileNotFoundError):  # so it is in use
+                inside = [] if entry.is_symlink() else list(entry.rglob("*"))
+                found = [os.lstat(path) for path in (entry, *inside)]
+                if all(status.st_mtime < before for status in found):
+                    yield entry, sum(status.st_size for status in found)
+
+
+def _remove(entry: Path) -> None:
+    if entry.is_symlink() or not entry.is_dir():
+        entry.unlink(missing_ok=True)
+        return
+    # Moved first, so that a hook arriving now finds no folder rather than half of one.
+    doomed = entry.rename(entry.with_name(f"dropped-{os.urandom(4).hex()}"))
+    shutil.rmtree(doomed, ignore_errors=True)
