@@ -168,13 +168,19 @@ def _package_script(base: Invocation, arguments: list[Argument], words: Sequence
     own = [argument for argument in arguments if argument.end <= own_end]
     rest = [*(operand.value for operand in operands[1:] if operand.end <= own_end), *words[own_end:]]
     found: Invocation | None
-    if script in _spellings() and _spellings()[script][0][1].operands is not Operands.SCRIPT:
+    if _is_node_program(script) and base.runner != "npm":
         found = _recognise(script, [script, *rest])
     elif re.search(r"\.[cm]?[jt]sx?$", script):
         found = _script_file(_file_name(script), [script, *rest])
     else:
         found = _with_script_arguments(_named(base, ["test" if script in ("t", "tst") else script]), rest)
     return found and _narrowed(replace(found, paths=found.paths or base.paths), own, Operands.IGNORED)
+
+
+def _is_node_program(name: str) -> bool:
+    return any(
+        row.language == "javascript" and row.operands is not Operands.SCRIPT for _, row in _spellings().get(name, ())
+    )
 
 
 def _targets(base: Invocation, arguments: list[Argument], words: Sequence[str]) -> Invocation | None:

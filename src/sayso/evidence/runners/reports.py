@@ -6,6 +6,7 @@ A summary outranks the detail lines before it; a FAULT line outranks the summary
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from sayso.evidence.runners.lines import Hit, alternatives, find_hits, plain
 from sayso.evidence.runners.records import Report
@@ -22,7 +23,8 @@ def read_output(text: str) -> tuple[Report, ...]:
     text = plain(text)
     taken: set[int] = set()
     found = []
-    for row in RUNNERS:
+    cued = {place for cue, places in _rows_by_cue().items() if cue in text for place in places}
+    for row in (RUNNERS[place] for place in sorted(cued)):
         if row.needs and not any(cue in text for cue in alternatives(row.needs)):
             continue
         hits = find_hits(text, (sign for sign in row.signs if not sign.weak), taken)
@@ -38,6 +40,17 @@ def read_output(text: str) -> tuple[Report, ...]:
                     taken.update(hit.start for hit in run if hit.sign.role is not ABOVE)
                     found.append((telling[-1].start, sum_up(row, run)))
     return tuple(report for _, report in sorted(found, key=lambda pair: pair[0]))
+
+
+@cache
+def _rows_by_cue() -> dict[str, set[int]]:
+    """For each cue that can start a report, the places in the table of the rows that have it."""
+    places = defaultdict(set)
+    for place, row in enumerate(RUNNERS):
+        for sign in row.signs:
+            for cue in () if sign.weak else alternatives(sign.cue):
+                places[cue].add(place)
+    return places
 
 
 def _runs(hits: Iterable[Hit]) -> Iterator[list[Hit]]:

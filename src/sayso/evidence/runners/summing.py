@@ -60,6 +60,7 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
     faults = [hit for hit in having(FAULT, TOTAL, COUNT, FILES, PART) if _is_bad(hit)]
     faults += [hit for hit in (unfinished if results else run) if hit.sign.role is FAILED]
     ok = False if faults else True if results and not unfinished else None
+    whole = bool(results) and not unfinished and (bool(having(TOTAL, FILES, BEGIN)) or not _has_banner(row))
 
     failing = _failing(run) if faults else []
     passes = having(PASSED)
@@ -80,17 +81,17 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
         purpose,
         "" if row.launcher else row.language,
         ok,
-        _deciding(faults or results or run).line,
+        _deciding(faults or [*results, *having(COUNT)] or run).line,
         passed=figures.get("passed"),
         failed=figures.get("failed"),
         skipped=figures.get("skipped"),
         deselected=figures.get("deselected"),
         warnings=figures.get("warnings"),
-        empty=purpose is TESTS and not row.launcher and not unfinished and _is_empty(results, figures, faults),
+        empty=purpose is TESTS and not row.launcher and not unfinished and _is_empty(results, figures, faults, whole),
         parts=tuple(parts) if parts != [figures.get("passed")] else (),
         failing=tuple(dict.fromkeys(failing)),
         passing=tuple(dict.fromkeys(hit.groups["name"] for hit in passes + good_parts if "name" in hit.groups)),
-        whole=bool(results) and not unfinished and (bool(having(TOTAL, FILES, BEGIN)) or not _has_banner(row)),
+        whole=whole,
         script=script,
     )
 
@@ -126,12 +127,13 @@ def _has_banner(row: Runner) -> bool:
     return any(sign.role is BEGIN for sign in row.signs)
 
 
-def _is_empty(results: Sequence[Hit], figures: dict[str, int], faults: Sequence[Hit]) -> bool:
+def _is_empty(results: Sequence[Hit], figures: dict[str, int], faults: Sequence[Hit], whole: bool) -> bool:
     if not results or figures.get("passed") or figures.get("failed"):
         return False
     if all("none" in hit.groups for hit in results):
-        return True
-    return bool(figures) and not faults
+        return all("none" in hit.groups for hit in faults)
+    # The end of a long cargo run is often "0 passed" from the doc tests.
+    return bool(figures) and not faults and (whole or bool(figures.get("deselected")))
 
 
 def _errors(failures: Sequence[Hit], purpose: Purpose | None) -> int:
@@ -156,7 +158,7 @@ def _failing(run: Sequence[Hit]) -> list[str]:
 
 def _deciding(hits: Sequence[Hit]) -> Hit:
     """The line that best says how the run went: a summary with figures, or else the first error, or the last line."""
-    summaries = [hit for hit in hits if hit.sign.role in (TOTAL, PART)]
+    summaries = [hit for hit in hits if hit.sign.role in (TOTAL, PART) or "passed" in hit.groups]
     if summaries:
         return max(summaries, key=lambda hit: (_is_bad(hit), "none" not in hit.groups, sum(_figures([hit]).values())))
     return next((hit for hit in hits if hit.sign.role in (FAULT, FAILED)), hits[-1])

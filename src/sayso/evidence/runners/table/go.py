@@ -69,7 +69,12 @@ ROWS = (
         ),
         signs=(
             Sign(TOTAL, " issue", r"(?:0 issues\.|(?P<failed>\d+) issues?:)$"),
-            Sign(FAILED, ".go:", _PLACE + r".* \((?!SA?\d)[a-z][a-z0-9_]{2,}\)$"),
+            Sign(
+                FAILED,
+                ".go:",
+                _PLACE + r".* \((?!variable|constant|value|u?int|string|bool|error|float)[a-z][a-z0-9_]{2,}\)$",
+            ),
+            Sign(FAILED, ".go:", _PLACE, weak=True),
         ),
     ),
     Runner(

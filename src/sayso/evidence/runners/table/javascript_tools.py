@@ -104,7 +104,7 @@ ROWS = (
         "oxlint",
         "oxlint",
         Options(values="-c --config -D -A -W --max-warnings", rewrites="--fix"),
-        signs=(Sign(TOTAL, " and ", r"Found (?P<counts>\d+ warnings? and \d+ errors?)\.$"),),
+        signs=(Sign(TOTAL, "warning and |warnings and ", r"Found (?P<counts>\d+ warnings? and \d+ errors?)\.$"),),
     ),
     Runner(
         "stylelint",

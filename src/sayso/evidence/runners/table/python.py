@@ -128,7 +128,11 @@ ROWS = (
         "pyright, basedpyright",
         Options(values="-p --project --pythonversion --pythonpath --level --venvpath"),
         signs=(
-            Sign(TOTAL, " information| note", r"(?P<counts>\d+ errors?, \d+ warnings?), \d+ (?:information|note)s?$"),
+            Sign(
+                TOTAL,
+                " information|1 note| notes",
+                r"(?P<counts>\d+ errors?, \d+ warnings?), \d+ (?:information|note)s?$",
+            ),
             Sign(FAILED, " - error: ", _FILE + r":\d+:\d+ - error: "),
         ),
     ),
