@@ -10,8 +10,9 @@ from sayso.receipts.envelope import seal
 from sayso.receipts.keys import SigningKey, signing_key
 from sayso.receipts.privacy import at_level
 from sayso.receipts.receipt import Receipt
-from sayso.store.redact import redact, redact_value, storable
+from sayso.store.redact import redact, redact_value
 from sayso.store.store import Store
+from sayso.store.text import storable
 
 NO_KEY = "no key could be had, so this receipt is unsealed; `sayso key` says why"
 

@@ -19,7 +19,6 @@ from sayso.errors import SaysoError
 from sayso.receipts.envelope import open_envelope
 from sayso.receipts.receipt import Receipt
 from sayso.store.database import Database
-from sayso.store.redact import redact
 
 Ruling = Literal["verifier-right", "false-flag", "undecided"]
 _PAGE = 50
@@ -119,6 +118,8 @@ class Archive(Database):
         return [label for (label,) in self.rows(sql, kind, str(project))]
 
     def add_review(self, review: Review) -> None:
+        from sayso.store.redact import redact  # its patterns take a while to compile, and `sayso status` needs none
+
         review = msgspec.structs.replace(
             review, why=redact(review.why), by=redact(review.by), rule=redact(review.rule), at=review.at or time.time()
         )

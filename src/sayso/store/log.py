@@ -10,7 +10,7 @@ from sayso.errors import SaysoError
 from sayso.model.events import Event, Gap, Session
 from sayso.store import chain
 from sayso.store.database import Database, StoreError
-from sayso.store.redact import storable
+from sayso.store.text import storable
 
 _PAGE = 200  # rows read at once, so that memory stays flat and no read lock is held between them
 

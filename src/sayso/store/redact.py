@@ -1,7 +1,7 @@
 """Makes text fit to keep: no secrets, no lone surrogates, and no more of it than the limits below."""
 
-import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -10,6 +10,9 @@ from msgspec.structs import replace
 from sayso.model.events import Answered, Call, CallEnded, CallStarted, CallUpdated, Edit, Event, Result, Said
 from sayso.store.secrets import Span, find_secrets
 from sayso.store.secrets.named import is_secret
+from sayso.store.text import storable
+
+__all__ = ["REDACTED", "clean_event", "redact", "redact_value", "storable"]
 
 REDACTED = "[REDACTED]"
 
@@ -20,7 +23,7 @@ MESSAGE_LIMIT = (1_000_000, 0)
 MAX_DEPTH = 64
 
 _MARGIN = 16_000  # read on the far side of a cut, so that a secret across it is still recognised
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SHORT = 300
 
 T = TypeVar("T")
 
@@ -40,11 +43,6 @@ def redact(text: str) -> str:
         if not (spans := find_secrets(data)):
             break
     return data.decode(errors="replace")
-
-
-def storable(text: str) -> str:
-    """Lone surrogates, which UTF-8 cannot hold, become U+FFFD."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def redact_value(value: T) -> T:
@@ -91,14 +89,17 @@ def _result(result: Result) -> Result:
     return Result(result.status, result.exit_code, _clean(result.output, OUTPUT_LIMIT), partial, _clean(result.log))
 
 
+_redact_short = lru_cache(2048)(redact)  # folders, paths and short commands come again and again
+
+
 def _is_over(text: str, limit: tuple[int, int]) -> bool:
     head, tail = limit
     return len(text) > head + tail + (100 if tail else 0)  # room for the marker, so that a cut text is not cut again
 
 
 def _clean(text: str, limit: tuple[int, int] = TEXT_LIMIT) -> str:
-    if not text:
-        return text
+    if len(text) < _SHORT:
+        return _redact_short(text)
     if not _is_over(text, limit):
         return redact(text)
     head, tail = limit

@@ -54,8 +54,3 @@ class Store(EventLog, Archive):
         (gaps,) = self.row("SELECT count(*) FROM events WHERE is_gap")
         (reviews,) = self.row("SELECT count(*) FROM reviews")
         return Counts(sessions, events, gaps, receipts, flagged, reviews, self.size())
-
-    def last_turns(self) -> dict[str, float]:
-        """For each host, when its latest receipt was issued."""
-        rows = self.rows("SELECT host, at, max(seq) FROM receipts WHERE kind = 'turn' GROUP BY host")
-        return {host: at for host, at, _ in rows}

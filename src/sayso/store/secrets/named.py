@@ -8,6 +8,8 @@ The judge reads redacted text, so code and prose must survive. The value decides
 """
 
 import re
+from enum import Enum, auto
+from functools import lru_cache
 
 from sayso.store.secrets.values import Span, Value, is_stand_in, looks_generated, span_of, value_at
 
@@ -18,19 +20,14 @@ _SURE = re.compile(
     re.VERBOSE,
 )
 _DOUBTFUL = re.compile(rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie))\Z|[a-z]Key\Z|\Apass\Z")
-_PASSWORD = re.compile(rb"pass|pwd|secret", re.IGNORECASE)  # chosen by people, so it may be a word or several
+_PASSWORD = re.compile(rb"pass|pwd|secret", re.IGNORECASE)
 
 # How those names end, in folded text. The scan stops at each separator and looks back past up to two closers.
-_ENDINGS = (
-    b"sword|asswd|hrase|ecret|token|ntial|tials|.pass|..pwd|..dsn|..key|._pat|ssion|.auth|ookie|_base|_prod|._dev"
-)
-_ENDED = rb"(?:%b|(?<=z)ation|(?:word|cret|oken|_key|ord_|ret_|ken_|key_)\d)" % _ENDINGS
+_ENDED = rb"ord|swd|ase|ret|ken|ial|als|ass|pwd|dsn|key|pat|ion|uth|kie|rod|dev|[a-z][dtny_]\d"
 _SEPARATOR = re.compile(
-    rb"(?s)=(?<=[dehlnstvy\d ]=)(?:(?<=%b=)|(?<= =)(?:(?<=%b =)|(?<=  =)(?:(?<=%b  =)|(?<=   =))))" % ((_ENDED,) * 3)
+    rb"=(?:(?<=[^ ]=)(?<=(?:%b)=)|(?<= =)(?:(?<=(?:%b) =)|(?<=  =)(?:(?<=(?:%b)  =)|(?<=   =))))" % ((_ENDED,) * 3)
 )
-_ENDED_BEFORE_PADDING = re.compile(rb"(?s)%b\Z" % _ENDED)
-_LOOK_BACK = b"\n\n"  # lets the scan look back from a short name at the very start
-_NAME_BACKWARDS = re.compile(rb"""([ \t]*+)([\]"'\\*`]{0,9}+)((?:(?i:yek ipa)|[\w.-])++)""")
+_NAME_BACKWARDS = re.compile(rb"""([ \t]*+)([\]"'\\*`]{0,9}+)((?:(?i:yek ipa))?[\w.-]*+)""")
 _OPERATOR = re.compile(rb"(?::=|=>|=(?![=~])|:(?!:)(?:\*\*)?(?: ?[\w.|\[\] &]{1,30}= *+(?=[\"']))?)([ \t]*+)")
 _SCHEME = re.compile(rb"""(?:\\*+["'`])?(?:bearer|basic|token|bot|apikey|negotiate) ++""", re.IGNORECASE)
 
@@ -56,39 +53,53 @@ _LINE_START = re.compile(rb"(?:\A|\n|\\n|\xe2\x86\x92|\d:)[\s\d+>-]*+\Z")  # pas
 
 
 def find(data: bytes, folded: bytes) -> list[Span]:
-    spans: list[Span] = []
-    folded, position, shift = _LOOK_BACK + folded, 0, len(_LOOK_BACK)
+    spans, position = [], 0
     while separator := _SEPARATOR.search(folded, position):
         position = separator.end()
-        at = position - 1
-        if _ENDED_BEFORE_PADDING.search(folded[max(at - 80, 0) : at].rstrip(b" ")[-6:]) and (
-            span := _assigned(data, at - shift)
-        ):
+        if span := _assigned(data, separator.start()):
             spans.append(span)
-            position = span[1] + shift
+            position = span[1]
     return spans
+
+
+class _Holds(Enum):
+    """What a name says of its value."""
+
+    NOTHING = auto()
+    PERHAPS_A_KEY = auto()
+    A_KEY = auto()
+    A_PASSWORD = auto()  # chosen by a person, so it may be a word or several
+
+
+@lru_cache(4096)
+def _holds(name: bytes) -> _Holds:
+    if _SURE.search(name):
+        return _Holds.A_PASSWORD if _PASSWORD.search(name) else _Holds.A_KEY
+    return _Holds.PERHAPS_A_KEY if _DOUBTFUL.search(name) else _Holds.NOTHING
 
 
 def is_secret(name: bytes, text: bytes) -> bool:
     """Whether this string is a secret when it is given this name."""
-    tail = name[-24:]
-    if _SURE.search(tail):
-        if _PASSWORD.search(tail):
+    match _holds(name[-80:]):
+        case _Holds.A_PASSWORD:
             return not is_stand_in(text)
-        scheme = _SCHEME.match(text)
-        text = text[scheme.end() :] if scheme else text
-        return b" " not in text and not is_stand_in(text)
-    return bool(_DOUBTFUL.search(tail)) and not is_stand_in(text) and looks_generated(text)
+        case _Holds.A_KEY:
+            scheme = _SCHEME.match(text)
+            text = text[scheme.end() :] if scheme else text
+            return b" " not in text and not is_stand_in(text)
+        case _Holds.PERHAPS_A_KEY:
+            return looks_generated(text) and not is_stand_in(text)
+    return False
 
 
 def _assigned(data: bytes, separator: int) -> Span | None:
     """The secret, if any, that the separator at this position assigns."""
     behind = _NAME_BACKWARDS.match(data[max(separator - 80, 0) : separator][::-1])
-    operator = _OPERATOR.match(data, separator)
-    if not behind or not operator:
+    name = behind[3][::-1] if behind else b""
+    holds = _holds(name)
+    if not behind or holds is _Holds.NOTHING or not (operator := _OPERATOR.match(data, separator)):
         return None
-    name = behind[3][::-1]
-    scheme = None if _PASSWORD.search(name) else _SCHEME.match(data, operator.end())
+    scheme = None if holds is _Holds.A_PASSWORD else _SCHEME.match(data, operator.end())
     value = value_at(data, (scheme or operator).end())
     if not value or not is_secret(name, value.text):
         return None

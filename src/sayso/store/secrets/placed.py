@@ -51,17 +51,15 @@ _CREDENTIAL = re.compile(rb"[\w+/~-]++(?:\.[\w+/~-]++)*+=*+(?![(\w])")
 
 def find(data: bytes, folded: bytes) -> list[Span]:
     spans: list[Span] = []
-    if b"-" in data:
-        position = 0
-        while flag := _FLAG.search(folded, position):
-            span = _after_short_flag(data, flag.start()) if flag["short"] else _after_long_flag(data, flag)
-            spans += [span] if span else []
-            position = span[1] if span else flag.end()
-    if b":" in data:
-        for url in _URL.finditer(data):
-            group = url.lastgroup or 0
-            if group != "password" or not is_stand_in(url[group]):
-                spans.append(url.span(group))
+    position = 0
+    while flag := _FLAG.search(folded, position):
+        span = _after_short_flag(data, flag.start()) if flag["short"] else _after_long_flag(data, flag)
+        spans += [span] if span else []
+        position = span[1] if span else flag.end()
+    for url in _URL.finditer(data):
+        group = url.lastgroup or 0
+        if group != "password" or not is_stand_in(url[group]):
+            spans.append(url.span(group))
     for scan in _SCHEMES:
         for scheme in scan.finditer(folded):
             value = _CREDENTIAL.match(data, scheme.end())

@@ -42,8 +42,8 @@ _WORD_START = re.compile(rb"(?<![^\W_])|(?<=\\[nrt])|(?<=%\w\w)|(?<=\dm)")  # or
 
 def _scan(anchor: bytes) -> re.Pattern[bytes]:
     rows = b"|".join(rb"(?<=(%b))(?:%b)" % (row.head, row.rest) for row in SHAPES if row.head.endswith(anchor))
-    # Rules of dashes and underscores are everywhere, so the cheap test that fails on them comes first.
-    return re.compile(rb"%b(?=[^\W_]|[\w-]{2}[^\W_])(?:%b)" % (anchor, rows))
+    # Two cheap tests come first, and fail on rules of dashes and on most joined words.
+    return re.compile(rb"%b(?<![_-][_-])(?=[\w-]{10})(?:%b)" % (anchor, rows))
 
 
 _SCANS = {anchor: _scan(anchor) for anchor in {row.head[-1:] for row in SHAPES}}

@@ -57,6 +57,8 @@ def value_at(data: bytes, position: int) -> Value | None:
         return Value(*quoted.span(group), quoted[group], group != "back")
     if bare := _BARE_HEAD.match(data, position):
         text = bare[1] if bare[1].endswith(b"...") else bare[1].rstrip(b".,:)]}")
+        if text.endswith(b"[REDACTED") and text != bare[1]:  # that bracket is not the sentence's
+            text = bare[1][: len(text) + 1]
         return Value(bare.start(1), bare.start(1) + len(text), text, False)
     return None
 
