@@ -12,6 +12,7 @@ from securesystemslib.dsse import Envelope
 from securesystemslib.signer import SSlibKey
 
 from sayso.config import home
+from sayso.model.findings import CheckResult, State
 from sayso.receipts.envelope import MAX_BYTES, PAYLOAD_TYPE, open_envelope, seal, signed_bytes
 from sayso.receipts.keys import SigningKey, signing_key, trust
 from sayso.receipts.receipt import Receipt
@@ -103,6 +104,15 @@ def test_another_statement_by_the_same_key_is_no_receipt():
 )
 def test_what_is_no_envelope_is_unsealed(data):
     assert check_seal(data).status == "unsealed"
+
+
+def test_evidence_nested_past_the_limit_is_refused():
+    def nested(depth):
+        check = CheckResult("c", State.PASS, evidence={"a": json.loads("[" * depth + "]" * depth)})
+        return seal(replace(RECEIPT, checks=(check,)), signing_key())
+
+    assert check_seal(nested(90)).status == "valid"
+    assert "nested over 100 deep" in check_seal(nested(110)).reason
 
 
 @given(place=st.floats(0, 1, exclude_max=True), byte=st.integers(0, 255))

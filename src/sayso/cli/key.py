@@ -50,7 +50,7 @@ def trust(file: Path, as_json: bool) -> None:
 @click.argument("keyid")
 @json_option
 def untrust(keyid: str, as_json: bool) -> None:
-    """Stop accepting seals by the trusted key whose id begins with KEYID."""
+    """Stop trusting a key. KEYID may be the start of its id."""
     key = keys.untrust(keyid)
     _report(as_json, f"{key.keyid[:16]} is no longer trusted.", keyid=key.keyid)
 

@@ -18,6 +18,7 @@ PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:sayso:receipt:v1"
 MAX_BYTES = 32 * 2**20
+MAX_DEPTH = 100  # of a check's evidence or a plan's body, the only parts with no fixed shape
 
 
 class Signature(Struct, frozen=True, rename="camel"):
@@ -77,13 +78,25 @@ def receipt_in(envelope: Envelope) -> Receipt:
     types = (envelope.payload_type, statement.type, statement.predicate_type)
     if types != (PAYLOAD_TYPE, STATEMENT_TYPE, PREDICATE_TYPE):
         raise SaysoError(f"the envelope holds another kind of statement than {PREDICATE_TYPE}")
-    return statement.predicate
+    receipt = statement.predicate
+    if _is_too_deep([receipt.plan and receipt.plan.body, *(check.evidence for check in receipt.checks)]):
+        raise SaysoError(f"the envelope holds data nested over {MAX_DEPTH} deep, which no receipt does")
+    return receipt
 
 
 def signed_bytes(payload_type: str, payload: bytes) -> bytes:
     """DSSE's pre-authentication encoding."""
     kind = payload_type.encode()
     return b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)
+
+
+def _is_too_deep(level: list[object]) -> bool:
+    for _ in range(MAX_DEPTH):
+        holders = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
+        if not holders:
+            return False
+        level = [item for holder in holders for item in holder]
+    return True
 
 
 def _subject(receipt: Receipt) -> Subject:

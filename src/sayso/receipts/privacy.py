@@ -18,7 +18,7 @@ from sayso.config import Privacy
 from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice
 from sayso.receipts.receipt import Capture, PlanRun, Receipt
 
-WITHHELD = "Anything that its withheld text would qualify: this receipt keeps digests in place of text."
+WITHHELD = "What was claimed or checked: this receipt holds digests in place of all text, its stated limits included."
 
 _COMMAND_KINDS = ("run", "git", "command")
 _PROGRAM = re.compile(r"""\s*+(?:\w++=(?:"[^"]*+"|'[^']*+'|\S)*+\s++)*+([^\s=]*)""")  # past `NAME=value`

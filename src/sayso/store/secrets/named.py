@@ -16,7 +16,8 @@ from sayso.store.secrets.values import Span, Value, is_stand_in, looks_generated
 _SURE = re.compile(
     rb"""(?i:pass(?:word|wd|phrase)|secret|token|authorization|credentials?|[_.-](?:pass|pwd|dsn)
           |(?:api|access|secret|private|signing|encryption|master|account|license|auth)[_ -]?key)\Z
-      | _(?:KEY|PAT|SESSION|AUTH)\Z | _auth\Z | \A[Pp]wd\Z | (?:PASSWORD|SECRET|TOKEN|API_KEY)_?(?:\d|KEY_BASE|PROD|DEV)\Z""",
+      | _(?:KEY|PAT|SESSION|AUTH)\Z | _auth\Z | \A[Pp]wd\Z
+      | (?:PASSWORD|SECRET|TOKEN|API_KEY)_?(?:\d|KEY_BASE|PROD|DEV)\Z""",
     re.VERBOSE,
 )
 _DOUBTFUL = re.compile(rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie))\Z|[a-z]Key\Z|\Apass\Z")
