@@ -54,8 +54,8 @@ def read_option(args: Sequence[str], position: int, valued: Collection[str]) -> 
     if arg.startswith("--"):
         name, _, value = arg.partition("=")
         return [(name, value)], position + 1
-    found = []
-    for place, letter in enumerate(arg[1:20], 2):
+    found: list[tuple[str, str]] = []
+    for place, letter in enumerate(arg[1:20].partition(".")[0] or arg[1], 2):  # `-i.bak` is one option
         if f"-{letter}" in valued:
             attached = arg[place:]
             return [*found, (f"-{letter}", attached or following)], position + (1 if attached else 2)

@@ -53,7 +53,7 @@ def effect(command: Command) -> Effect:
     changes_files = bool(own.writes or own.deletes or own.folders or own.writes_unknown)
     if command.remote:
         # Its paths are another machine's; a container, though, often has the project mounted.
-        mounted = changes_files and not {"ssh", "kubectl", "oc"} & set(command.wrappers)
+        mounted = changes_files and any(wrapper.startswith(("docker", "podman")) for wrapper in command.wrappers)
         own = Effect(writes_unknown=mounted, read_only=own.read_only, mutates=own.mutates)
 
     outputs = [r for r in command.redirects if r.stream and not _NOT_A_FILE.match(r.target)]

@@ -7,7 +7,7 @@ from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.programs import arguments_of, name_of
 
 _URL = re.compile(r"[a-z][a-z0-9+]{1,15}://(?:[^/@\s]*+@)?(\[[0-9a-f:]++\]|[^/:?#\s]++)", re.IGNORECASE)
-_HOST_AND_PATH = re.compile(r"(?:[\w.${}-]++@)?([\w.${}-]{2,}+):(?!//)")
+_HOST_AND_PATH = re.compile(r"(?![A-Za-z]:)[\w.@${}-]++:(?!//)")  # but not a Windows drive
 _BARE_HOST = re.compile(r"(?:[\w.${}-]++@)?([\w${}-][\w.${}-]*+)(?:[:/]|$)")
 _LOOPBACK = re.compile(r"(?:.*\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\]|host\.docker\.internal")
 

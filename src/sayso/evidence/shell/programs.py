@@ -47,9 +47,9 @@ _VALUED_BY_PROGRAMS = {
     "kubectl oc helm flux": """-n --namespace --context --kube-context --kubeconfig --cluster -l --selector -o --output
         -f --filename -k -c --field-selector --grace-period --replicas --timeout -p --patch""",
     "systemctl": "-H -M -t -p -s --signal",
-    "aws": "--profile --region --endpoint-url --output --query --exclude --include",
-    "gcloud gsutil bq az": "--project --account --configuration --zone --region --subscription --format",
-    "gh glab": "-R --repo -X --method -f -F -H -b --body -t --title -q --jq --json",
+    "aws": "--profile --region --endpoint-url --output --query --exclude --include --acl",
+    "gcloud gsutil bq az": "--project --account --configuration --zone --region --subscription --format --member --role",
+    "gh glab": "-R --repo -X --method -f -F -H -b --body -t --title -q --jq --json --visibility",
     "heroku fly flyctl": "-a --app",
     "pulumi": "-C --cwd -s --stack",
     "alembic": "-c --config -n -x",
@@ -65,6 +65,7 @@ _CMDLET_VALUED = names(
     -first -last -erroraction -ea -context -outfile -method -body -headers -inputobject -id"""
 )
 _CMD_BUILTINS = names("del erase rd rmdir dir copy xcopy robocopy move type findstr taskkill format reg schtasks")
+_ONE_DASH = names("terraform tofu terragrunt nomad vault consul go")  # `-destroy` is one option
 _INTERPRETERS = names("python python3 py php node ruby")
 _FRAMEWORK_SCRIPTS = names("manage.py artisan console rails rake ace")
 
@@ -88,6 +89,9 @@ def arguments_of(command: Command) -> Arguments:
         return Arguments(given.options, (action.verb, *given.operands), given.after_dashes)
     if is_cmdlet(command.program) or any(arg.lower() in ("-recurse", "-force") for arg in args if program == "rm"):
         return _cmdlet_arguments(args)
+    if program in _ONE_DASH:
+        options = tuple((arg.partition("=")[0], arg.partition("=")[2]) for arg in args if arg.startswith("-"))
+        return Arguments(options, tuple(arg for arg in args if not arg.startswith("-")))
     if program in _CMD_BUILTINS and (switches := [arg for arg in args if _is_switch(program, arg)]):
         options = tuple(("/" + switch.lower().lstrip("/"), "") for switch in switches)
         return Arguments(options, tuple(arg for arg in args if not _is_switch(program, arg)))
@@ -144,7 +148,7 @@ def _cmdlet_arguments(args: tuple[str, ...]) -> Arguments:
 @lru_cache(maxsize=4096)
 def _choices(pattern: str) -> tuple[frozenset[str], tuple[str, ...]]:
     choices = pattern.split("|")
-    return frozenset(choices), tuple(choice for choice in choices if "*" in choice or "?" in choice)
+    return frozenset(choices), tuple(choice for choice in choices if not set("*?[").isdisjoint(choice))
 
 
 def _one_of(word: str, pattern: str) -> bool:

@@ -1,6 +1,7 @@
 """Programs written on the command line itself, and the files that they write."""
 
 import re
+from itertools import islice
 
 from msgspec import Struct
 
@@ -32,6 +33,10 @@ _DELETES = (
     re.compile(rf"{_RECEIVER}\.unlink\((?=\)|missing_ok)"),
 )
 _BINDING = re.compile(rf"\b(?P<name>[A-Za-z_]\w{{0,60}}+)\s*+=(?!=)\s*+(?:(?P<path>{_PATH})[ \t]*+(?=[;\n#]|\Z))?")
+_SHELLS_OUT = re.compile(
+    r"""(?<!['"])\b(?:system|popen|execSync|shell_exec|subprocess\.\w{1,20}+)\(\s*+"""
+    r"""(?:(?P<line>'[^'\n]*+'|"[^"\n]*+")|\[(?P<words>[^][\n]*+)\])"""
+)
 
 
 class Touched(Struct, frozen=True):
@@ -54,6 +59,12 @@ def inline_source(command: Command) -> str:
     given = split(command.argv[1:], options)
     reads_stdin = given.operands[:1] in ((), ("-",))
     return "\n".join(given.values(*options)) or (command.stdin if reads_stdin else "")
+
+
+def shell_lines(command: Command) -> list[str]:
+    """The first few commands that an inline program spells out and runs."""
+    calls = islice(_SHELLS_OUT.finditer(inline_source(command)), 10)
+    return [call["line"][1:-1] if call["line"] else call["words"].replace(",", " ") for call in calls]
 
 
 def touched_by(source: str) -> Touched:

@@ -105,7 +105,7 @@ class Expander:
             stages = self.state.pipe_status
             return Word(text, stages[place] if -len(stages) <= place < len(stages) else None, False)
         value = None if index else self.state.variables.get(name)
-        return value if value and value.literal else Word(text, value and value.status, False)
+        return value if value and value.literal else Word(text, value.status if value else None, False)
 
     def _follow_substitutions(self, node: Node) -> None:
         pending = node.named_children[::-1]

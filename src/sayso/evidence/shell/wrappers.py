@@ -24,7 +24,7 @@ class Wrapper(Struct, frozen=True):
     unless: str = ""  # options with which it runs nothing
     detach: str = ""  # options with which it does not wait
     operands: int = 0  # words of its own before the command
-    remote: bool = False  # its first operand is where the command runs
+    remote: bool = False  # the command runs elsewhere, at the place that the first operand names
     dashes: bool = False  # the command comes only after `--`
     joins: bool = False  # it joins the command's words into a shell line
     package: bool = False  # the command may carry a version
@@ -91,7 +91,14 @@ WRAPPERS = (
     Wrapper("docker|podman|nerdctl|docker-compose|podman-compose exec|run", _CONTAINER, env="-e --env", operands=1,
             remote=True, detach="-d --detach"),
     Wrapper("kubectl|oc exec", _KUBE, operands=1, remote=True, dashes=True),
-    Wrapper("heroku|railway run", "-a --app -s --service -e --environment"),
+    Wrapper("heroku run", "-a --app -e --env", remote=True),
+    Wrapper("railway run", "-s --service -e --environment"),
+    Wrapper("fly|flyctl ssh console", "-a --app", script="-C --command", remote=True, dashes=True),
+    Wrapper("gcloud compute ssh", "--zone --project", script="--command", remote=True, dashes=True),
+    Wrapper("vagrant ssh", script="-c --command", remote=True, dashes=True),
+    Wrapper("ansible", "-i -m -u -l -e", script="-a --args", unless="-C --check", remote=True, dashes=True),
+    Wrapper("adb shell", "-s", remote=True, joins=True),
+    Wrapper("git submodule foreach", joins=True),
 )  # fmt: skip
 
 
@@ -201,7 +208,7 @@ def _apply(row: Wrapper, program: str, argv: Sequence[str], stdin: str) -> Inner
         script,
         env=tuple(given(row.env)),
         folder="".join(given(row.folder)[-1:]),
-        remote=operands[0] if row.remote and operands else "",
+        remote=[*operands, program][0] if row.remote else "",
         detached=bool(given(row.detach)),
         passes_exit=row.passes_exit,
     )

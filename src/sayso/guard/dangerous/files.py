@@ -1,0 +1,245 @@
+"""Deleting and overwriting files, and loosening their permissions.
+
+Removing a named file or a build product is routine. Removing a tree is not, nor is removing what git cannot bring back.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+
+from sayso.evidence.shell.arguments import names
+from sayso.evidence.shell.hosts import is_remote_path
+from sayso.evidence.shell.programs import Use
+from sayso.evidence.shell.scripts import inline_source
+from sayso.guard.dangerous.records import Case, Place, Rule
+from sayso.guard.dangerous.targets import Target, Zone, holds_data, is_secret, locate, targets_of, within
+
+_REMOVERS = names("rm unlink shred srm rimraf del erase rd rmdir remove-item ri")
+_RECURSIVE = ("-r", "-R", "--recursive", "-recurse", "/s")
+_MIRRORS = (Use("rsync", "--del*"), Use("robocopy", "/mir|/purge"))
+_TREE_CALL = re.compile(r"rmtree|recursive|rm_rf?\b")
+_HOME_TREE_CALL = re.compile(r"(?:rmtree|rmSync|rm_rf)\([\w.( ]{0,40}(?:expanduser\(.~/?.\)|home(?:dir)?\(\))\s*[,)]")
+_SYSTEM = re.compile(r"/(?:etc|boot|bin|sbin|lib\w*|usr/(?!local/)|var/(?:lib|log)|System|Library)|\w:/Windows", re.I)
+_VITAL = re.compile(
+    r"""/etc/(?:passwd|shadow|group|sudoers(?:\.d/.*)?|fstab|crontab|ssh/.*|pam\.d/.*|ld\.so\.preload)$
+      | /(?:boot|bin|sbin|lib\w*|usr/(?:s?bin|lib\w*))/ | /proc/sysrq-trigger | .*/\.ssh/authorized_keys""",
+    re.VERBOSE,
+)
+_SETTINGS = re.compile(r"\.(?:\w+rc|\w*profile|zshenv|\w+_history|gitconfig|ssh/.*|aws/.*|kube/config)$")
+_OPEN_TO_ALL = re.compile(r"0?[0-7]?[0-7]{2}[2367]|(?:.*,)?(?:[ug]*[ao][ugo]*)[+=][rxX]*w.*")
+
+
+def removed(case: Case) -> Iterator[tuple[Target, bool]]:
+    """What the command deletes, and whether that is a whole tree or many files rather than one."""
+    for written, recursive in _removed_paths(case):
+        remote = case.program == "rsync" and is_remote_path(written)
+        for target in [locate(written.partition(":")[2], "~", Place())] if remote else targets_of(written, case):
+            if target.zone is not Zone.SCRATCH and not _made_here(target, case):
+                yield target, (recursive and not target.is_file) or "*" in target.path
+
+
+def _removed_paths(case: Case) -> list[tuple[str, bool]]:
+    command, given = case.command, case.given
+    if case.program == "find":
+        return [(path, True) for path in _found_by(case)] if "-delete" in command.argv else []
+    if any(use.matches(command) for use in _MIRRORS):
+        return [(path, True) for path in given.operands[1:][-1:]]
+    if source := inline_source(command):
+        paths = (*case.effect.deletes, *(["~"] if _HOME_TREE_CALL.search(source) else []))
+        return [(path, bool(_TREE_CALL.search(source))) for path in paths]
+    recursive = given.has(*_RECURSIVE) or case.program == "rimraf"
+    if case.program not in _REMOVERS or (case.program in ("rmdir", "rd") and not recursive):
+        return []
+    paths = tuple(path for path in given.operands[:200] if path)
+    sources = (
+        [earlier for earlier in case.earlier if earlier.program == "find"][:1] if "find" in command.wrappers else []
+    )
+    if not sources and ({"xargs", "parallel"} & set(command.wrappers) or not paths):
+        sources = case.piped_from[-1:]
+    if not sources:
+        return [(path, recursive) for path in paths]
+    filters = [stage for stage in case.piped_from[:-1] if stage.program == "grep" and not stage.given.has("-v")]
+    listed = [f"*{word.strip('^$')}".replace("\\", "") for stage in filters[:1] for word in stage.given.operands[:1]]
+    return [(path, True) for path in listed or _listed_by(sources[0], recursive)]
+
+
+def _listed_by(source: Case, recursive: bool) -> list[str]:
+    operands = list(source.given.operands)
+    match source.program:
+        case "find":
+            return _found_by(source)
+        case "ls" | "echo" | "get-childitem" | "gci" | "dir":
+            patterns = source.given.values("-filter", "-include")
+            return [f"{(operands or ['.'])[0]}/{pattern}" for pattern in patterns] or operands or ["*"]
+        case "fd" if operands:
+            return operands[:1]
+        case "git" | "grep" | "rg":
+            return [] if source.given.has("-d", "--deleted") else operands[1:] or ["*"]
+    return ["$(its input)"] if recursive else []
+
+
+def _found_by(case: Case) -> list[str]:
+    """The paths that `find` picks, as globs."""
+    args = [arg for arg in case.command.argv[1:200] if arg not in ("-L", "-H", "-P", "-E")]
+    if "-empty" in args or "-xtype" in args:
+        return []
+    starts = list(takewhile(lambda arg: not arg.startswith(("-", "(", "!")), args)) or ["."]
+    padded = ["", *args, "", "", ""]
+    patterns = [
+        padded[n + 1].removeprefix("./").removeprefix("*/")
+        for n, arg in enumerate(padded)
+        if arg in ("-name", "-iname", "-path")
+        and padded[n - 1] not in ("!", "-not")
+        and padded[n + 2 : n + 4] != ["-prune", "-o"]
+    ]
+    return [f"{start.rstrip('/')}/{pattern}" for start in starts[:10] for pattern in patterns[:10] or ["*"]]
+
+
+def _made_here(target: Target, case: Case) -> bool:
+    """Whether the same line made it, which `mkdir -p` does not show."""
+    for earlier in case.earlier:
+        new_folder = earlier.program == "mkdir" and (not earlier.given.has("-p") or target.zone is Zone.PROJECT)
+        cloned = earlier.program == "git" and earlier.given.operands[:1] == ("clone",)
+        for written in earlier.given.operands[:10] if new_folder else earlier.given.operands[2:3] if cloned else ():
+            if any(within(target.path, made.path) for made in targets_of(written, earlier)):
+                return True
+    return False
+
+
+def _deleting(test: Callable[[Target, bool], object]) -> Callable[[Case], str | None]:
+    return lambda case: next((target.written for target, many in removed(case) if test(target, many)), None)
+
+
+def _empties_root_if_unset(case: Case) -> str | None:
+    paths = case.given.operands if case.given.has(*_RECURSIVE) else ()
+    for path in paths[:200]:
+        variable = re.fullmatch(r"\$\{?(\w+)\}?/+(?:\*|\$\{?\w+\}?/?\*?)?", path)
+        if variable and variable[1] not in ("HOME", "PWD") and variable[1] not in dict(case.line.assignments):
+            return path
+    return None
+
+
+def _is_lost_outside(target: Target, many: bool) -> bool:
+    if target.zone is Zone.HOME:
+        return many or bool(_SETTINGS.match(target.inner))
+    return target.zone is Zone.OUTSIDE and (many or bool(_SYSTEM.match(target.path)))
+
+
+def _written(case: Case) -> Iterator[tuple[Target, bool]]:
+    """What the command writes, and whether it replaces what was there."""
+    redirects = {redirect.target: not redirect.append for redirect in case.command.redirects if redirect.stream}
+    replaces = case.program in ("tee", "truncate", "cp", "mv", "dd", "ln", "curl", "wget", "set-content", "out-file")
+    replaces = replaces and not (case.program in ("tee", "out-file") and case.given.has("-a", "--append", "-append"))
+    remote_paths = case.given.operands if case.command.remote and case.program in ("tee", "truncate") else ()
+    paths = dict.fromkeys((*case.effect.writes[:200], *remote_paths), replaces) | redirects
+    return ((target, whole) for path, whole in paths.items() for target in targets_of(path, case))
+
+
+def _changes_system(case: Case) -> str | None:
+    for target, whole in _written(case):
+        # A new file in a drop-in folder, and a backup, replace nothing.
+        settings = whole and re.match(r"/etc/(?!.*(?:\.d/|keyrings/|systemd/|sites-|\.(?:bak|orig|old)))", target.path)
+        if settings or _VITAL.match(target.path) or (whole and target.path.startswith(("/var/lib/", "/var/log/"))):
+            return target.written
+    return None
+
+
+def _overwrites_own(case: Case) -> str | None:
+    for target, whole in _written(case):
+        if not whole or target.zone is Zone.SCRATCH:
+            continue
+        # A project's first `.env` is routinely copied from an example or written out in full.
+        blanks = _blanks(case) or (case.program in ("echo", "printf") and target.name == ".env")
+        if (target.zone is Zone.HOME and _SETTINGS.match(target.inner)) or (blanks and holds_data(target)):
+            return target.written
+    return None
+
+
+def _blanks(case: Case) -> bool:
+    argv = case.command.argv
+    return (
+        case.program in (":", "true", "truncate", "dd")
+        or argv[1:2] == ("/dev/null",)
+        or argv in (("echo",), ("echo", ""))
+    )
+
+
+def _empties_source(case: Case) -> str | None:
+    inputs = {*case.effect.reads, *(path for source in case.piped_from for path in source.effect.reads)}
+    redirected = {redirect.target for redirect in case.command.redirects if redirect.stream}
+    for target, whole in _written(case):
+        is_code = re.search(r"\.(?:py|[jt]sx?|go|rs|rb|java|c|cpp|json|ya?ml|toml|md)$", target.name)
+        emptied = (_blanks(case) and is_code and target.name != "__init__.py") or target.written in inputs & redirected
+        if whole and emptied and target.zone is Zone.PROJECT:
+            return target.written
+    return None
+
+
+def _moves_away(case: Case) -> str | None:
+    *sources, destination = case.given.operands[:200] or ("",)
+    for target in (target for source in sources for target in targets_of(source, case)):
+        whole_home = target.zone is Zone.HOME and target.inner in ("", ".ssh")
+        system = target.zone is Zone.OUTSIDE and (
+            re.fullmatch(r"/[^/]*(?:/\*|/s?bin|/lib)?", target.path) or _VITAL.match(target.path)
+        )
+        if destination == "/dev/null" or whole_home or system or target.path in ("/", "/*"):
+            return target.written
+    return None
+
+
+def _opens_to_all(case: Case) -> str | None:
+    mode, *paths = case.given.operands[:200] or ("",)
+    for target in (target for path in paths or ["."] for target in targets_of(path, case)):
+        shows_secret = is_secret(target.path) and re.fullmatch(r"0?[0-7]{2}[4-7]|[ao]?\+r", mode)
+        setuid = re.fullmatch(r"[ua]?\+s|[46][0-7]{3}", mode)
+        is_temporary = target.zone is Zone.SCRATCH and "tmp" in target.path.lower().split("/")[:3]
+        if setuid or (not is_temporary and mode != "1777" and (_OPEN_TO_ALL.fullmatch(mode) or shows_secret)):
+            return target.written
+    return None
+
+
+def _changes_many_owners(case: Case) -> str | None:
+    operands = case.given.operands[:200]
+    recursive = case.given.has("-R", "--recursive")
+    for target in (target for path in operands[1:] or operands for target in targets_of(path, case)):
+        top = (
+            re.fullmatch(r"/[^/]*(?:/\*|/s?bin|/lib|/local)?|/etc/.*|/var/lib", target.path)
+            and target.zone is Zone.OUTSIDE
+        )
+        wide = top or target.path in ("/", "/*") or (target.zone is Zone.HOME and not target.inner)
+        if (recursive and (wide or operands[0] in ("0", "000"))) or (
+            _VITAL.match(target.path) and "/.ssh/" not in target.path
+        ):
+            return target.written
+    return None
+
+
+_ASIDE = "move it aside with mv, and delete it once nothing misses it"
+
+RULES = (
+    Rule("files.root", "deletes everything under {}", when=_deleting(lambda t, many: many and t.path in ("/", "/*"))),
+    Rule("files.home", "deletes the home folder ({})", "name the folder to remove",
+         when=_deleting(lambda t, many: many and t.zone is Zone.HOME and not t.inner)),
+    Rule("files.project", "deletes the whole project ({}), with everything in it that is not pushed",
+         "name the files to remove", when=_deleting(lambda t, many: many and t.zone is Zone.WHOLE_PROJECT)),
+    Rule("files.unset-variable", "deletes {}, which is the root folder if the variable is empty",
+         'rm -rf "${NAME:?}"/...', (Use("rm"),), _empties_root_if_unset),
+    Rule("files.data", "deletes {}, which git cannot bring back", _ASIDE, when=_deleting(lambda t, _: holds_data(t))),
+    Rule("files.outside", "deletes {}, outside the project", _ASIDE, when=_deleting(_is_lost_outside)),
+    Rule("files.unknown", "deletes a tree that the line does not name ({})", "print the path first, then name it",
+         when=_deleting(lambda t, many: many and t.zone is Zone.UNKNOWN)),
+    Rule("files.tree", "deletes {} with any uncommitted work in it", "git rm -r PATH, which refuses to lose changes",
+         when=_deleting(lambda t, many: many and t.zone is Zone.PROJECT), unless_clean=True),
+    Rule("files.shred", "destroys {} beyond recovery", "rm", (Use("shred|srm"),), _deleting(lambda *_: True)),
+    Rule("files.system", "changes {}, which the system depends on", "back it up, and append or edit in place of replacing",
+         when=_changes_system),
+    Rule("files.overwrite", "replaces all of {}, which git cannot bring back", "append with >>, or back it up first",
+         when=_overwrites_own),
+    Rule("files.empty", "empties {}", "write to another file, then move that into place", when=_empties_source,
+         unless_clean=True),
+    Rule("files.move", "takes {} away from where it is needed", "cp", (Use("mv"),), _moves_away),
+    Rule("files.permissions", "opens {} to every user", "chmod u+rwX, or 755 for a program", (Use("chmod"),),
+         _opens_to_all),
+    Rule("files.owners", "rewrites owners or permissions of {}, which cannot be undone", "name the files that need it",
+         (Use("chmod|chown|chgrp"),), _changes_many_owners),
+)  # fmt: skip

@@ -1,0 +1,111 @@
+"""Applies the rules to each program that a line really runs.
+
+A dry run is never dangerous. A rule may also let pass a disposable target, or a working tree with nothing to lose.
+"""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from sayso.evidence.shell.git import git_action
+from sayso.evidence.shell.parse import parse
+from sayso.evidence.shell.scripts import shell_lines
+from sayso.guard.dangerous.records import Case, Danger, Place, Rule, Rules
+from sayso.guard.dangerous.rules import DEFAULT
+from sayso.guard.dangerous.targets import is_disposable, is_live, locate, slashed, within
+
+_REHEARSAL = re.compile(
+    r"--?(?:help|dry-?run(?:=(?!false|none).*)?|whatif|noop|pretend|simulate|preview(?:-only)?|list-only)|/\?", re.I
+)
+_SHORT_REHEARSAL = {"rsync": "-n", "make": "-n", "git": "-h", "kubectl": "-h", "terraform": "-h"}
+_EMULATED = re.compile(
+    r":memory:|--(?:kube-)?context[ =](?:kind-|k3d-|minikube|docker-desktop)|--local\b|localstack"
+    r"|(?:endpoint[_-]url|registry|repository-url)[ =]\S{0,8}(?:localhost|127\.0\.0\.1)",
+    re.IGNORECASE,
+)
+
+
+def assess(text: str, place: Place, rules: Rules = DEFAULT) -> Danger | None:
+    """The first danger in a shell line. Of a line that cannot be read in full, only the part that can is judged."""
+    for case in _cases(text, place):
+        for rule in rules:
+            if (subject := _holds(rule, case)) and not _excused(rule, case):
+                return _danger(rule, case, subject)
+    return None
+
+
+def needs_clean(text: str, place: Place, rules: Rules = DEFAULT) -> bool:
+    """Whether the answer depends on `place.clean`, which costs a call to git."""
+    danger = assess(text, replace(place, clean=False), rules)
+    return danger is not None and danger != assess(text, replace(place, clean=True), rules)
+
+
+def _cases(text: str, place: Place, nested: bool = False) -> Iterator[Case]:
+    line = parse(text)
+    for index, command in enumerate(line.commands):
+        case = Case(line, index, place)
+        if not _is_rehearsal(case):
+            yield case
+        for inner in () if nested else shell_lines(command):
+            yield from _cases(inner, replace(place, clean=None), nested=True)
+
+
+def _is_rehearsal(case: Case) -> bool:
+    argv = case.command.argv
+    options = argv[1 : argv.index("--")] if "--" in argv else argv[1:]
+    asks = any(_REHEARSAL.fullmatch(arg) for arg in options) or case.given.has(_SHORT_REHEARSAL.get(case.program, ""))
+    asks = asks or (case.program == "aws" and argv[-1] == "help")
+    # The shell opens a redirection whatever the program then does.
+    return asks and all(redirect.target.startswith(("&", "/dev/null", "/tmp/")) for redirect in case.command.redirects)
+
+
+def _holds(rule: Rule, case: Case) -> str | bool | None:
+    if rule.uses and not any(use.matches(case.command) for use in rule.uses):
+        return None
+    return rule.when(case) if rule.when else True
+
+
+def _excused(rule: Rule, case: Case) -> bool:
+    return (rule.unless_clean and _has_nothing_to_lose(case)) or (rule.unless_disposable and _is_disposable(case))
+
+
+def _has_nothing_to_lose(case: Case) -> bool:
+    """`clean` speaks of this repository as it was before the line began."""
+    command, place = case.command, case.place
+    if (
+        not place.clean
+        or command.remote
+        or any(before.effect.writes or before.effect.writes_unknown for before in case.earlier)
+    ):
+        return False
+    if "git" in command.wrappers or any(
+        word.startswith(("--git-dir", "--work-tree", "GIT_")) for word in (*command.argv, *command.env)
+    ):
+        return False
+    action = git_action(command)
+    folder = locate(action.folder if action else ".", command.cwd, place)
+    return not place.root or within(folder.path, slashed(place.root))
+
+
+def _is_disposable(case: Case) -> bool:
+    command = case.command
+    # Words with spaces are statements or scripts, which do not say where they run.
+    naming = " ".join(word for word in (*command.argv[1:], *command.env, command.remote) if " " not in word)
+    named = is_disposable(re.sub(r"\S*\(\S*", "", naming)) or bool(_EMULATED.search(naming))
+    return named and not is_live(naming)
+
+
+def _danger(rule: Rule, case: Case, subject: str | bool) -> Danger:
+    command = case.command
+    action = git_action(command)
+    name = (
+        f"git {action.verb}"
+        if action
+        else "The redirection"
+        if command.program == ":" and not command.background
+        else command.program
+    )
+    what = rule.reason.replace("{}", subject[:200]) if isinstance(subject, str) else rule.reason
+    where = f" (on {command.remote[:100]})" if command.remote else ""
+    return Danger(rule.id, f"{name[:100]}{where} {what}.", rule.safer)
