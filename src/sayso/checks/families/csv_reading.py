@@ -1,0 +1,155 @@
+"""Reads a delimited table in one pass and flat memory.
+
+The header is the first row that is not blank. Blank rows are not data, space around a cell is not part of it, and a
+missing cell is blank.
+"""
+
+import csv
+import hashlib
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice, zip_longest
+from typing import NamedTuple
+
+from sayso.checks.fences import Failed, Refused
+from sayso.checks.fences.paths import MIB, File, within_cap
+
+MAX_ROWS = 5_000_000
+MAX_TABLE = 4096 * MIB
+MAX_LINE = 4 * MIB
+DELIMITER_BY_SUFFIX = {".csv": ",", ".tsv": "\t"}
+DELIMITER_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+
+_BATCH = 128  # rows; column-wise work on a batch runs in C, and a small batch stays in the cache
+_SAMPLE = 30
+_PADDED_DECIMAL = re.compile(r"\0(-?[0-9]++)(?:\.0++|(\.[0-9]*[1-9])0++)(?=\0)")
+
+
+class Layout(NamedTuple):
+    delimiter: str = ","
+    skip_rows: int = 0  # rows above the header, blank ones aside
+    encoding: str = "utf-8"
+
+
+class Summary(NamedTuple):
+    columns: list[str]
+    rows: int
+    blanks: list[int]  # by column; empty unless asked for
+    content_sha256: str  # empty unless asked for
+
+
+def summarise(file: File, layout: Layout, *, blanks: bool = False, digest: bool = False) -> Summary:
+    _refuse_oversize(file, layout)
+    with _reader(file, layout) as reader:
+        columns = _trimmed(next(islice(_filled(reader), layout.skip_rows, None), []))
+        rows, filled, total = 0, [0] * len(columns), 0
+        while batch := list(islice(reader, _BATCH)):
+            batch = [row for row in batch if row and (row[0].strip() or "".join(row).strip())]
+            rows += len(batch)
+            if rows > MAX_ROWS:
+                raise _too_long(file)
+            if blanks:
+                for index, cells in zip(range(len(columns)), zip_longest(*batch, fillvalue=""), strict=False):
+                    filled[index] += len([*filter(None, map(str.strip, cells))])
+            if digest:
+                total += sum(map(_row_number, batch))
+    # A sum forgets the order of the rows and, unlike XOR, still counts a row that is there twice.
+    content = hashlib.sha256(f"{_row_number(columns):x} {rows} {total:x}".encode()).hexdigest() if digest else ""
+    return Summary(columns, rows, [rows - count for count in filled] if blanks else [], content)
+
+
+def apparent_layout(file: File, assumed: Layout) -> Layout:
+    """The layout that the first rows suggest. It is for hints and for drafting a plan; a check never guesses."""
+    best, best_fit = assumed, (0, 0)
+    for delimiter in dict.fromkeys((assumed.delimiter, *DELIMITER_NAMES)):
+        with _reader(file, assumed._replace(delimiter=delimiter)) as reader:
+            sample = list(islice(_filled(reader), _SAMPLE))
+        # A title, or Excel's `sep=` line, fills one cell; a header fills several, and the rows below are as wide.
+        top = next((index for index, row in enumerate(sample) if _is_header(row, sample[index + 1 :])), None)
+        if top is None:
+            continue
+        fit = sum(len(row) == len(sample[top]) for row in sample[top:]), len(sample[top])
+        if fit > best_fit and 2 * fit[0] >= len(sample) - 2:
+            best, best_fit = assumed._replace(delimiter=delimiter, skip_rows=top), fit
+    return best
+
+
+def _is_header(row: list[str], below: list[list[str]]) -> bool:
+    named = sum(bool(cell.strip()) for cell in row)
+    return named > 1 and 2 * sum(len(_trimmed(other)) > len(_trimmed(row)) for other in below) <= len(below)
+
+
+@contextmanager
+def _reader(file: File, layout: Layout) -> Iterator[Iterator[list[str]]]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    encoding = "utf-8-sig" if layout.encoding.lower() in ("utf-8", "utf8") else layout.encoding
+    with file.open() as stream:
+        try:
+            text = io.TextIOWrapper(stream, encoding)
+            reader = csv.reader(text, delimiter=layout.delimiter, skipinitialspace=layout.delimiter != " ")
+        except (LookupError, ValueError) as error:
+            raise Refused(f"`encoding` or `delimiter` cannot be used ({error})") from error
+        try:
+            yield reader
+        except UnicodeError as error:
+            raise Failed(
+                f"{file.name} is not {layout.encoding} text; save it as that, or set `encoding` (cp1252, utf-16, ...)"
+            ) from error
+        except csv.Error as error:
+            raise Failed(f"{file.name}, line {reader.line_num}: {error}; is a quote left open?") from error
+
+
+def _refuse_oversize(file: File, layout: Layout) -> None:
+    """Counting line ends is many times quicker than parsing, so most tables past a cap are turned away here."""
+    within_cap(file.name, file.size, MAX_TABLE)
+    if file.size < min(MAX_LINE, MAX_ROWS):
+        return
+    lines = 0
+    for piece in _pieces(file):
+        lines += piece.count(b"\n")
+        if len(piece) == MAX_LINE and b"\n" not in piece and b"\r" not in piece:
+            raise Refused(f"{file.name} has a line of over {MAX_LINE // MIB} MiB, which is more than a check reads")
+    if lines <= MAX_ROWS + layout.skip_rows + 1:
+        return
+    rows, quoted = 0, 0
+    for piece in _pieces(file):
+        parts = piece.split(b'"')
+        rows += b"".join(parts[quoted::2]).count(b"\n")
+        quoted = (quoted + len(parts) - 1) % 2
+        if rows > MAX_ROWS + layout.skip_rows + 1:
+            raise _too_long(file)
+
+
+def _pieces(file: File) -> Iterator[bytes]:
+    with file.open() as stream:
+        yield from iter(partial(stream.read, MAX_LINE), b"")
+
+
+def _too_long(file: File) -> Refused:
+    return Refused(f"{file.name} has more than {MAX_ROWS:,} rows, which is the most that a check reads")
+
+
+def _filled(rows: Iterable[list[str]]) -> Iterator[list[str]]:
+    return (row for row in rows if "".join(row).strip())
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _row_number(row: list[str]) -> int:
+    """The row's hash. It ignores what saving again changes: padding, empty cells at the end, and 1.50 for 1.5."""
+    cells = "\0".join(map(str.strip, row))
+    if cells.count("\0") >= len(row):  # a cell holds the separator itself
+        text = repr(_trimmed(row))
+    else:
+        text = "\0" + cells.rstrip("\0") + "\0"
+        if "0\0" in text:
+            text = _PADDED_DECIMAL.sub(lambda found: f"\0{found[1]}{found[2] or ''}", text)
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="surrogatepass")).digest())

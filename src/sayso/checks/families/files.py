@@ -1,0 +1,81 @@
+"""Files and folders, by size and digest."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import UNSET, Struct, UnsetType
+
+from sayso.checks.families.base import Check, Count, Observation, bare_digest, compare, stated
+from sayso.checks.families.content import ContentDigests, file_sha256
+from sayso.checks.fences.paths import File, within_cap
+from sayso.checks.fences.world import World
+
+_LISTED = 50
+
+
+class FileExists(Check, frozen=True, tag="file_exists"):
+    """There is a regular file of at least `min_bytes`."""
+
+    path: str
+    min_bytes: Count = 0
+
+    def expected(self) -> dict[str, Any]:
+        return {"min_bytes": self.min_bytes}
+
+    def observe(self, world: World) -> Observation:
+        observed = {"bytes": world.paths.file(self.path).size}
+        return Observation(observed, compare(self.expected(), observed))
+
+
+class FileSha256(Check, frozen=True, tag="file_sha256"):
+    """The file's SHA-256 is `equals`."""
+
+    path: str
+    equals: str
+
+    def expected(self) -> dict[str, Any]:
+        return {"sha256": bare_digest(self.equals)}
+
+    def observe(self, world: World) -> Observation:
+        observed = {"sha256": file_sha256(world.paths.file(self.path))}
+        return Observation(observed, compare(self.expected(), observed))
+
+
+class Manifest(Struct, frozen=True):
+    files: Count | UnsetType = UNSET
+    bytes: Count | UnsetType = UNSET
+    sha256: str | UnsetType = UNSET
+    content_sha256: str | UnsetType = UNSET
+
+
+class DirManifest(Check, frozen=True, tag="dir_manifest"):
+    """The files directly in the folder have this count, total size, listing digest or content digest."""
+
+    path: str
+    expect: Manifest = Manifest()
+
+    def expected(self) -> dict[str, Any]:
+        fields = stated(self.expect).items()
+        return {name: bare_digest(value) if isinstance(value, str) else value for name, value in fields}
+
+    def observe(self, world: World) -> Observation:
+        files, expected = world.paths.files(self.path), self.expected()
+        observed: dict[str, Any] = {"files": len(files), "bytes": sum(file.size for file in files)}
+        if "sha256" in expected:
+            within_cap(self.path, observed["bytes"])
+            observed["sha256"] = _listing(f"{file.name}\t{file.size}\t{file_sha256(file)}" for file in files)
+        if "content_sha256" in expected:
+            observed["content_sha256"] = folder_content(self.path, files)
+        return Observation(observed, compare(expected, observed), {"names": [file.name for file in files[:_LISTED]]})
+
+
+def folder_content(folder: str, files: list[File]) -> str:
+    within_cap(folder, sum(file.size for file in files))
+    digests = ContentDigests()
+    return _listing(f"{file.name}\0{digests.of(file)}" for file in files)
+
+
+def _listing(rows: Iterable[str]) -> str:
+    return hashlib.sha256(os.fsencode("\n".join(rows))).hexdigest()

@@ -1,0 +1,1 @@
+"""Plan files: reading, drafting, linting and comparing runs."""

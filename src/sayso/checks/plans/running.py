@@ -1,0 +1,62 @@
+"""Runs a plan's checks in order. Whatever befalls one, the rest still run."""
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+from sayso.checks.fences import Failed, Fences, Refused
+from sayso.checks.fences.addresses import AddressFence
+from sayso.checks.fences.commands import CommandFence
+from sayso.checks.fences.paths import PathFence
+from sayso.checks.fences.web import WebFence
+from sayso.checks.fences.world import World
+from sayso.checks.plans.load import Plan, Step
+from sayso.model.findings import CheckResult, State
+
+LOCAL = "local"
+
+
+def open_world(plan: Plan, target: str, fences: Fences, cwd: Path) -> World:
+    """What the plan may reach. Raises `Refused`, before anything is read, if its target or a root is fenced off."""
+    web = WebFence(target, frozenset(plan.origins), AddressFence(fences))
+    if target != LOCAL:
+        web.admit(target, "the target")
+    elif plan.needs_target:
+        raise Refused(f"the plan has HTTP checks, so its target must be a URL, such as {plan.origins[0]}")
+    paths = PathFence(tuple(fences.admit_path(root, cwd) for root in plan.roots))
+    return World(fences, paths, web, CommandFence(fences, cwd))
+
+
+def run_step(step: Step, world: World) -> CheckResult:
+    if step.check is None:
+        return CheckResult(step.id, State.NOT_RUN, step.type, step.proves, step.obstacle)
+    evidence: dict[str, Any] = {"expected": step.check.expected()}
+    started = time.monotonic()
+    try:
+        seen = step.check.observe(world)
+    except (Refused, PermissionError) as error:
+        state, reason = State.NOT_RUN, str(error)
+    except (Failed, OSError) as error:
+        state, reason = State.FAIL, str(error)
+    except Exception as error:  # a reader can trip over a strange file in any way; that is no verdict on the file
+        state, reason = State.NOT_RUN, f"the check broke off ({type(error).__name__}: {error})"
+    else:
+        state, reason = (State.FAIL, seen.mismatches[0]) if seen.mismatches else (State.PASS, "")
+        evidence |= {"observed": seen.observed, "mismatches": seen.mismatches, **seen.details}
+    evidence["seconds"] = round(time.monotonic() - started, 3)
+    return CheckResult(step.id, state, step.type, step.proves, storable(reason), evidence=storable(evidence))
+
+
+def storable(value: Any) -> Any:
+    """Without what JSON cannot hold: the lone surrogates of odd file names, and numbers that are not finite."""
+    match value:
+        case str():
+            return value.encode(errors="replace").decode()
+        case float() if not math.isfinite(value):
+            return str(value)
+        case dict():
+            return {storable(key): storable(item) for key, item in value.items()}
+        case list() | tuple():
+            return [storable(item) for item in value]
+    return value

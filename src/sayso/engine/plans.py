@@ -1,0 +1,121 @@
+"""Runs a plan into a receipt, and compares two runs."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from sayso.checks.fences import CommandLine, Fences
+from sayso.checks.plans.diff import Changed, changes
+from sayso.checks.plans.load import Plan, load_plan
+from sayso.checks.plans.running import LOCAL, open_world, run_step, storable
+from sayso.engine.issue import issue
+from sayso.engine.verification import verify
+from sayso.errors import SaysoError
+from sayso.model.findings import Notice
+from sayso.receipts.keys import signing_key
+from sayso.receipts.receipt import PlanRun, Receipt, claimable, headline, receipt_id, timestamp
+from sayso.store.store import Store
+
+OnCheck = Callable[[int, int, str], None]  # before each check: its position from 1, how many there are, and its id
+
+
+def run_plan(
+    plan: str | Path,
+    target: str = LOCAL,
+    *,
+    allow_commands: bool = False,
+    allow_local_targets: bool = False,
+    env_vars: Iterable[str] = (),
+    connection_vars: Iterable[str] = (),
+    key_file: str | Path | None = None,
+    on_check: OnCheck | None = None,
+) -> Receipt:
+    """Run a plan file as `sayso plan run` does, and return its receipt, signed and stored.
+
+    Raises `SaysoError`, with no receipt, if the plan is invalid or its target is not among its origins.
+    """
+    fences = CommandLine(
+        allow_commands=allow_commands,
+        allow_local_targets=allow_local_targets,
+        env_vars=tuple(env_vars),
+        connection_vars=tuple(connection_vars),
+    )
+    loaded = load_plan(Path(plan))
+    # The key and the store come first, so that a long run is not lost for want of them.
+    key = signing_key(Path(key_file) if key_file else None)
+    with Store.open() as store:
+        return issue(execute(loaded, target, fences, cwd=Path.cwd(), on_check=on_check), store, key=key)
+
+
+def execute(
+    plan: Plan | str | Path, target: str, fences: Fences, *, cwd: Path, on_check: OnCheck | None = None
+) -> Receipt:
+    """The receipt of a run, not yet redacted, signed or stored: `issue` does that."""
+    if not isinstance(plan, Plan):
+        plan = load_plan(cwd / plan)
+    world, started, checks = open_world(plan, target, fences, cwd), time.time(), []
+    for position, step in enumerate(plan.steps, 1):
+        if on_check:
+            on_check(position, len(plan.steps), step.id)
+        checks.append(run_step(step, world))
+    return Receipt(
+        id=receipt_id("plan", plan.revision, os.urandom(16)),
+        kind="plan",
+        headline=headline((), checks),
+        claimable=claimable((), checks),
+        started=timestamp(started),
+        ended=timestamp(time.time()),
+        project=storable(str(cwd)),
+        notices=tuple(Notice("plan-warning", text) for text in plan.warnings),
+        checks=tuple(checks),
+        does_not_prove=plan.does_not_prove,
+        plan=PlanRun(plan.name, plan.revision, storable(target), plan.target_kind, plan.body),
+    )
+
+
+def write_envelope(receipt: Receipt, out: Path) -> Path:
+    """Copy a stored receipt to `out`: that file if it ends in .json, and otherwise into that folder."""
+    path = out if out.suffix.lower() == ".json" else out / f"{receipt.id}.json"
+    with Store.open(writer=False) as store:
+        envelope = store.envelope(receipt.id)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(envelope)
+    except OSError as error:
+        raise SaysoError(f"cannot write {path} ({error.strerror}); the receipt is kept as {receipt.id}") from error
+    return path
+
+
+class Comparison(NamedTuple):
+    old: Receipt
+    new: Receipt
+    changes: tuple[Changed, ...]
+    warnings: list[str]
+
+
+def compare_runs(old: str, new: str, *, allow_revision_change: bool = False) -> Comparison:
+    """Two receipts, each a file or an id, compared check by check."""
+    warnings: list[str] = []
+    before, after = _run(old, warnings), _run(new, warnings)
+    revisions = [run.plan.revision if run.plan else "no plan" for run in (before, after)]
+    if revisions[0] != revisions[1]:
+        change = f"the plan changed between the runs ({' to '.join(revisions)}), so a check may have been loosened"
+        if not allow_revision_change:
+            raise SaysoError(f"{change}; pass --allow-revision-change to compare them anyway")
+        warnings.append(change)
+    if before.plan and after.plan and before.plan.target != after.plan.target:
+        warnings.append(f"the targets differ: {before.plan.target} and {after.plan.target}")
+    return Comparison(before, after, changes(before.checks, after.checks), warnings)
+
+
+def _run(name: str, warnings: list[str]) -> Receipt:
+    seal = verify(name)
+    if seal.status == "tampered" or seal.receipt is None:
+        raise SaysoError(f"{name} cannot be compared; it is {seal.status}: {seal.reason}")
+    if not seal.receipt.checks:
+        raise SaysoError(f"{name} holds no checks; give two receipts of `sayso plan run`")
+    if seal.status != "valid":
+        warnings.append(f"{name}: seal {seal.status}: {seal.reason}")
+    return seal.receipt
