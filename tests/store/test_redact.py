@@ -31,6 +31,10 @@ GOOGLE_CREDENTIALS=«abcd» SENTRY_DSN=«https://k@host/1» BW_SESSION="«YWJj==
 SECRET_KEY_BASE=«abcdef» API_KEY_2=«abcdef»
 AWS_SECRET_ACCESS_KEY=«/Jalr7XUtnFEMI/K7MDENG/bPxRfiCY»
 PASSWORD=«123456»
+PASSWORD=«Pass(w0rd)» run
+password:«hunter2»
+api_key: «supersecret»
+https://x-access-token:«abc123»@example.com/a.git
 HASH_SECRET='«$2b$10$abcdef»'
 pwd=«abc123»;server=db
 password: «hunter2»
@@ -91,6 +95,11 @@ API_KEY=config.API_KEY
 const token = await fetchToken();
 connect(token=token, password=pw)
 max_tokens=100
+token = other
+API_KEY=getenv("API_KEY")
+Token: refreshed
+✓ refreshes the token: 1234ms
+pkg/auth/token: 85.3%
 "input_tokens": 123456
 password: str
 password: SecretStr
@@ -103,6 +112,7 @@ if token == "abc":
 sort_key="created_at", primary_key=True, cache_key = "users"
 first_pass = True
 test_token ... ok
+test_token: xfail
 tests/test_auth.py::test_token PASSED
 test auth::token::tests::expires ... ok
 test_reset_password: FAILED

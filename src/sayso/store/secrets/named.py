@@ -42,6 +42,7 @@ _OWNER = re.compile(rb"[!&*@]|self|this|cls|args|opt|conf|cfg|ctx|settings|env|o
 _TYPE = re.compile(
     rb"[A-Z][a-z]\w*(?:Str|String|Bytes|Type|Field)|(?:[A-Z][a-z]++)?(?:Token|Key|Secret|Password|Credentials?)"
 )
+_MIXED = re.compile(rb"(?=.*\d)(?=.*[A-Za-z])[^:@]{6,}+")
 _NAME_LIKE = re.compile(rb"[!&*@]*+(?:[A-Za-z_-]|(?:8|16|32|64|256)(?!\d))++[?!]?")
 _ABOUT_SECRETS = re.compile(rb"pass|pwd|secret|token|key|cred|auth|session|dsn", re.IGNORECASE)
 _COMMON_WORDS = frozenset(
@@ -104,17 +105,20 @@ def _assigned(data: bytes, separator: int) -> Span | None:
     value = value_at(data, (scheme or operator).end())
     if not value or not is_secret(name, value.text):
         return None
+    is_shell = operator[0] == b"=" and not behind[1]
     if value.quoted:
         secret = True
+    elif name.isupper() and is_shell and not scheme and b"(" in value.text[:-1] and b"." not in value.text:
+        secret = True  # a shell calls nothing here
     elif _is_code(data, value):
         secret = False
     elif scheme:
         secret = name.lower().endswith(b"authorization") and value.text.lower() not in _COMMON_WORDS
         secret = secret or looks_generated(value.text)
-    elif operator[0] == b"=" and not behind[1]:
+    elif is_shell:
         secret = name.isupper() or not _is_argument(data, name, value)
-    elif operator[0] == b":":  # as in `file:12:` and `scope:read`
-        secret = looks_generated(value.text) and b":" not in value.text
+    elif operator[0] == b":":  # as in `file:12:`, `scope:read` and a URL's user
+        secret = bool(_MIXED.fullmatch(value.text))
     else:
         secret = _is_setting(data, name, separator - behind.end(), value, assigns=b"=" in operator[0])
     return span_of(data, value) if secret else None
@@ -150,12 +154,15 @@ def _is_setting(data: bytes, name: bytes, name_start: int, value: Value, *, assi
     if len(text) >= 16 and looks_generated(text):
         return True
     # A plain word is a secret only on a line of its own, and not if it could be a type or a variable.
-    if text.lower() in _COMMON_WORDS or not _LINE_END.match(data, value.end):
+    if text.lower().lstrip(b"&*") in _COMMON_WORDS or name.startswith(b"test_"):
+        return False
+    if not _LINE_END.match(data, value.end):
         return False
     if _TYPE.fullmatch(text) or text.lower() == name.rpartition(b".")[2].lstrip(b"_").lower():
         return False
     if assigns and _ABOUT_SECRETS.search(text) and (b"_" in text or not text.islower()):
         return False
-    if not (name.isupper() or _PASSWORD.search(name) or b"-" in text or len(text) >= 12):
+    is_vague = name.istitle() or (assigns and not name.isupper())  # "Token: refreshed", or `token = other`
+    if is_vague and not (_PASSWORD.search(name) or b"-" in text):
         return False
     return bool(_LINE_START.search(data[max(name_start - 40, 0) : name_start]))

@@ -32,7 +32,7 @@ _AFTER_FLAG = re.compile(rb"""\\?["'], ?| ++""")
 _SENTENCE = re.compile(rb"[a-z]{1,11}+(?:[.,]| [A-Za-z])")
 # What follows a flag in a sentence or a usage text.
 _NOT_A_VALUE = re.compile(
-    rb"""-|[\[(]|[A-Z_]++\Z|(?:a|an|and|arg|argument|are|as|flag|for|from|if|in|instead|is|now|option|or|parameter
+    rb"""-|[\[(]|[A-Z_]++\Z|(?:a|an|and|arg|argument|are|as|flag|for|from|if|in|instead|is|now|options?|or|parameter
     |password|string|str|text|the|to|token|value|was|when|will|with)\Z""",
     re.VERBOSE,
 )

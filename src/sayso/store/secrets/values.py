@@ -22,6 +22,7 @@ _QUOTED = re.compile(
 # A bare word ends where a shell, a query string or an escaped line break would end it.
 _BARE_UNIT = rb"""(?:[^\s"'`;|<>&,\\]|[&,](?!&|\s|\Z|[\w.-]{1,40}=)|\\(?![nrt"'\\\s]))"""
 _BARE_HEAD = re.compile(rb"""\\*+["']?+(%b{1,200}+)""" % _BARE_UNIT)
+_OPEN_BRACKET = re.compile(rb"[(\[]\w++\Z")
 _BARE_REST = re.compile(_BARE_UNIT + rb"*+")
 
 _PLACEHOLDER = re.compile(
@@ -36,7 +37,9 @@ _PATH = re.compile(
       | [\w./-]{1,200}\.(?:pem|key|crt|pub|p12|json|ya?ml|toml|txt|env|md|py|[jt]sx?|go|rs)(?::\d++)*+\Z""",
     re.VERBOSE,
 )
-_CONSTANT = re.compile(rb"true|false|none|null|nil|undefined|yes|no|on|off|-?\d{1,3}", re.IGNORECASE)
+_CONSTANT = re.compile(
+    rb"true|false|none|null|nil|undefined|yes|no|on|off|-?\d{1,3}|[\d.]{1,8}(?:%|m?s)", re.IGNORECASE
+)
 _WORDS = re.compile(rb"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z])|[_./-]|(?<![\da-f])\d{1,4}+(?!\d))++")
 
 
@@ -57,7 +60,7 @@ def value_at(data: bytes, position: int) -> Value | None:
         return Value(*quoted.span(group), quoted[group], group != "back")
     if bare := _BARE_HEAD.match(data, position):
         text = bare[1] if bare[1].endswith(b"...") else bare[1].rstrip(b".,:)]}")
-        if text.endswith(b"[REDACTED") and text != bare[1]:  # that bracket is not the sentence's
+        if text != bare[1] and _OPEN_BRACKET.search(text):  # so the first closer is the value's, not the sentence's
             text = bare[1][: len(text) + 1]
         return Value(bare.start(1), bare.start(1) + len(text), text, False)
     return None
@@ -79,5 +82,7 @@ def looks_generated(text: bytes) -> bool:
     if len(text) < 8 or b" " in text or not text.isascii():
         return False
     if len(text) >= 12 and text.isalnum() and sum(map(text.count, b"0123456789")) >= 3:
+        return True
+    if len(text) >= 20 and text.isalpha() and text.islower():
         return True
     return not _WORDS.fullmatch(text)
