@@ -21,7 +21,7 @@ MAX_PIXELS = 1_000_000_000
 def file_sha256(file: File) -> str:
     within_cap(file.name, file.size)
     with file.open() as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 class ContentDigests:

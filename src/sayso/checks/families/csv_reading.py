@@ -25,6 +25,7 @@ DELIMITER_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 _BATCH = 128  # rows; column-wise work on a batch runs in C, and a small batch stays in the cache
 _SAMPLE = 30
+_BLANK_LINE = re.compile(rb"\n[ \t\r,;|]*+(?=\n)")
 _PADDED_DECIMAL = re.compile(r"\0(-?[0-9]++)(?:\.0++|(\.[0-9]*[1-9])0++)(?=\0)")
 
 
@@ -45,20 +46,23 @@ def summarise(file: File, layout: Layout, *, blanks: bool = False, digest: bool 
     _refuse_oversize(file, layout)
     with _reader(file, layout) as reader:
         columns = _trimmed(next(islice(_filled(reader), layout.skip_rows, None), []))
-        rows, filled, total = 0, [0] * len(columns), 0
+        rows, filled, total = 0, [0] * len(columns) if blanks else [], 0
         while batch := list(islice(reader, _BATCH)):
-            batch = [row for row in batch if row and (row[0].strip() or "".join(row).strip())]
+            full_column = False
+            for index, cells in zip(range(len(filled)), zip_longest(*batch, fillvalue=""), strict=False):
+                count = len([*filter(str.strip, cells)])
+                filled[index] += count
+                full_column |= count == len(batch)
+            if not full_column:  # else no row can be blank
+                batch = [row for row in batch if row and (row[0].strip() or "".join(row).strip())]
             rows += len(batch)
             if rows > MAX_ROWS:
                 raise _too_long(file)
-            if blanks:
-                for index, cells in zip(range(len(columns)), zip_longest(*batch, fillvalue=""), strict=False):
-                    filled[index] += len([*filter(None, map(str.strip, cells))])
             if digest:
                 total += sum(map(_row_number, batch))
     # A sum forgets the order of the rows and, unlike XOR, still counts a row that is there twice.
     content = hashlib.sha256(f"{_row_number(columns):x} {rows} {total:x}".encode()).hexdigest() if digest else ""
-    return Summary(columns, rows, [rows - count for count in filled] if blanks else [], content)
+    return Summary(columns, rows, [rows - count for count in filled], content)
 
 
 def apparent_layout(file: File, assumed: Layout) -> Layout:
@@ -114,12 +118,14 @@ def _refuse_oversize(file: File, layout: Layout) -> None:
             raise Refused(f"{file.name} has a line of over {MAX_LINE // MIB} MiB, which is more than a check reads")
     if lines <= MAX_ROWS + layout.skip_rows + 1:
         return
-    rows, quoted = 0, 0
+    rows, blank, quoted = 0, 0, 0
     for piece in _pieces(file):
         parts = piece.split(b'"')
-        rows += b"".join(parts[quoted::2]).count(b"\n")
+        unquoted = b'"'.join(parts[quoted::2])
+        rows += unquoted.count(b"\n")
+        blank += _BLANK_LINE.subn(b"", unquoted)[1]
         quoted = (quoted + len(parts) - 1) % 2
-        if rows > MAX_ROWS + layout.skip_rows + 1:
+        if max(rows - blank - layout.skip_rows - 1, blank) > MAX_ROWS:
             raise _too_long(file)
 
 

@@ -1,8 +1,8 @@
 """Images."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from sayso.checks.families.base import Check, Count, Observation, compare
 from sayso.checks.fences import Failed, Refused
@@ -37,8 +37,13 @@ def opened(file: File) -> Iterator["Image"]:
     from PIL.JpegImagePlugin import JpegImageFile
     from PIL.PngImagePlugin import PngImageFile
 
+    readers: dict[bytes, Callable[[BinaryIO], Image]] = {
+        b"\x89PN": PngImageFile,
+        b"GIF": GifImageFile,
+        b"\xff\xd8\xff": JpegImageFile,
+    }
     with file.open() as stream:
-        reader = {b"\x89PN": PngImageFile, b"GIF": GifImageFile, b"\xff\xd8\xff": JpegImageFile}.get(stream.read(3))
+        reader = readers.get(stream.read(3))
         if reader is None:
             raise Failed(f"{file.name} is not a PNG, GIF or JPEG")
         stream.seek(0)

@@ -3,8 +3,9 @@
 import os
 import stat
 from collections.abc import Iterator
+from io import BufferedReader
 from pathlib import Path, PureWindowsPath
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from sayso.checks.fences.stops import Failed, Refused
 
@@ -20,7 +21,7 @@ class File(NamedTuple):
     path: Path
     size: int
 
-    def open(self) -> BinaryIO:
+    def open(self) -> BufferedReader:
         # Were a link or a FIFO swapped in since the fence looked, these flags neither follow it nor wait on it.
         careful = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
         return open(self.path, "rb", opener=lambda path, flags: os.open(path, flags | careful))
@@ -86,7 +87,7 @@ class PathFence(NamedTuple):
             if self.roots[0].is_dir():
                 raise Failed(f"{name} is missing") from error
             raise Failed(
-                f"{name} is missing, as is the plan's root {self.roots[0]} (a relative root starts at the working folder)"
+                f"{name} is missing, as is the plan's root {self.roots[0]} (roots start at the working folder)"
             ) from error
 
 

@@ -37,8 +37,9 @@ def _json(text: str) -> object:
 
 
 def _yaml(text: str) -> object:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
     from ruamel.yaml.constructor import SafeConstructor
+    from ruamel.yaml.error import YAMLError
 
     class DatesAsText(SafeConstructor):
         pass

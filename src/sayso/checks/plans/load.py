@@ -1,4 +1,4 @@
-"""Loads a plan. A fault is refused with its file, check and field. A check that lacks a parameter loads, and is not run."""
+"""Loads a plan. A fault is refused with its file, check and field; a check that lacks a parameter is not run."""
 
 import difflib
 import re
