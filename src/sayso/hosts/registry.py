@@ -90,6 +90,8 @@ def transcripts() -> Iterator[Transcripts]:
 
 def reader_for(path: Path) -> Transcripts | None:
     """Decided by the file's content, never its name."""
+    if path.exists() and not path.is_file():  # a pipe could wait for ever, and cannot be read twice
+        raise SaysoError(f"{path} is not a regular file. Save the transcript to one, and name that.")
     try:
         with path.open("rb") as file:
             head = file.read(HEAD)

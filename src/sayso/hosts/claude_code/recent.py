@@ -70,7 +70,8 @@ def background(transcript: str, task: str) -> Background:
 
 def outcomes(transcript: str, call_ids: Collection[str]) -> list[CallUpdated]:
     """How these calls ended, for those that have."""
-    wanted, found = set(call_ids) - {""}, {}
+    wanted = set(call_ids) - {""}
+    found: dict[str, Result] = {}
     for file in _files(Path(transcript)) if transcript else ():
         if not wanted:
             break
