@@ -1,0 +1,101 @@
+"""What became of each command of a line, from the one exit code that the host saw and from what was printed.
+
+- Exit 0 proves only the commands that had to succeed for it.
+- A command that is seen to have run proves the `&&` chain before it.
+- Another exit code belongs to a command only if no other could have set it.
+"""
+
+import re
+from collections.abc import Mapping
+from enum import Enum
+
+from sayso.evidence.shell.line import Command, Line
+from sayso.model.events import Result, Status
+
+ECHOES = frozenset({"echo", "printf", "Write-Output", "Write-Host"})
+PASS_THROUGH = frozenset({"tail", "head", "tee", "cat"})
+_HARDLY_FAIL = ECHOES | PASS_THROUGH | {"cd", "pushd", "popd", "export", "set", "source", ".", "sleep", "true", "exit"}
+_VARIABLE = re.compile(r"\$\{[^}]{1,40}\}|\$[?\w]+")
+
+
+class Fate(Enum):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    RAN = "ran"  # with an exit code that nobody saw
+    UNSURE = "unsure"
+    SKIPPED = "skipped"
+
+
+def fates(line: Line, result: Result, spoke: Mapping[int, bool | None]) -> list[Fate]:
+    """`spoke` holds the commands whose own output was recognised, and whether it told of success."""
+    commands = line.commands
+    if result.status is Status.REFUSED:
+        return [Fate.SKIPPED] * len(commands)
+    known = [Fate.RAN if command.always_runs else Fate.UNSURE for command in commands]
+
+    def settle(index: int, fate: Fate) -> None:
+        if fate is not Fate.RAN or known[index] is Fate.UNSURE:
+            known[index] = fate
+        for earlier in commands[index].after_success:
+            if known[earlier] is not Fate.SUCCEEDED:
+                settle(earlier, Fate.SUCCEEDED)
+
+    for index, command in enumerate(commands):
+        if result.status is Status.OK and command.proved_by_zero:
+            settle(index, Fate.SUCCEEDED)
+        elif index in spoke:
+            settle(index, Fate.RAN)
+        if command.program in ECHOES and not command.redirects and command.piped_to is None and not command.captured:
+            for subject, fate in _told_by_echo(index, command, result):
+                if known[subject] is not Fate.UNSURE or fate is not Fate.FAILED:
+                    settle(subject, fate)
+    if result.status is Status.FAILED and (culprit := _culprit(commands, known, spoke)) is not None:
+        settle(culprit, Fate.FAILED)
+    for index, command in enumerate(commands):
+        if known[index] is Fate.UNSURE:
+            known[index] = _follows(command, known)
+    return known
+
+
+def _told_by_echo(index: int, command: Command, result: Result) -> list[tuple[int, Fate]]:
+    """An echo proves nothing by its words, but it can show an exit code, or that it was reached."""
+    words = " ".join(word for word in command.argv[1:] if not word.startswith("-") or len(word) > 2).strip()
+    if command.status_of is not None:
+        before, *after = _VARIABLE.split(words)
+        pattern = rf"{re.escape(before)}(\d{{1,3}})" + ("" if after and after[0] else r"\s*$")
+        shown = re.findall(pattern if before else f"^{pattern}", result.output[-4000:], re.MULTILINE)
+        if len(set(shown)) != 1:
+            return []
+        return [(command.status_of, Fate.SUCCEEDED if shown[0] == "0" else Fate.FAILED)]
+    if command.always_runs or not words or "$" in words or "\\" in words:
+        return []
+    if any(each.strip() == words for each in result.output.split("\n")):
+        lone_failure = command.after_failure if len(command.after_failure) == 1 else ()
+        return [(index, Fate.RAN), *((failed, Fate.FAILED) for failed in lone_failure)]
+    if result.partial or result.status in (Status.RUNNING, Status.STOPPED) or words in result.output:
+        return []
+    if command.after_failure and not command.after_success:
+        return [(subject, Fate.SUCCEEDED) for subject in command.after_failure]
+    return [(command.after_success[0], Fate.FAILED)] if len(command.after_success) == 1 else []
+
+
+def _culprit(commands: tuple[Command, ...], known: list[Fate], spoke: Mapping[int, bool | None]) -> int | None:
+    suspects = [
+        index
+        for index, command in enumerate(commands)
+        if command.may_set_exit and known[index] is not Fate.SUCCEEDED and command.program not in _HARDLY_FAIL
+    ]
+    confessed = [index for index in suspects if spoke.get(index) is False]
+    if len(suspects) > 1:
+        suspects = confessed[:1] or [index for index in suspects if not spoke.get(index)]
+    return suspects[0] if len(suspects) == 1 else None
+
+
+def _follows(command: Command, known: list[Fate]) -> Fate:
+    needed = {known[index] for index in command.after_success}
+    fallback_of = {known[index] for index in command.after_failure}
+    if needed & {Fate.FAILED, Fate.SKIPPED} or fallback_of == {Fate.SUCCEEDED}:
+        return Fate.SKIPPED
+    if (needed or fallback_of) and needed <= {Fate.SUCCEEDED} and (not fallback_of or Fate.FAILED in fallback_of):
+        return Fate.RAN
+    return Fate.UNSURE

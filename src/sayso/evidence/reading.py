@@ -1,0 +1,100 @@
+"""One finished shell call, command by command: its fate, its effect on files, and the runs that it shows."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sayso.evidence.acts import verb_of
+from sayso.evidence.fates import Fate, fates
+from sayso.evidence.paths import join
+from sayso.evidence.runners import read_output, recognise
+from sayso.evidence.runners.records import Invocation, Report
+from sayso.evidence.runs import Outcome, Run, runs_of, share_out
+from sayso.evidence.shell.effects import Effect, effect
+from sayso.evidence.shell.line import Command
+from sayso.evidence.shell.parse import parse
+from sayso.model.events import Call, Result
+
+
+class Piece(Struct, frozen=True):
+    command: Command
+    folder: str
+    fate: Fate
+    effect: Effect
+    invocation: Invocation | None
+    verb: str
+    args: tuple[str, ...]
+    runs: tuple[Run, ...] = ()
+
+    @property
+    def opaque(self) -> bool:
+        """A program of which nothing is known: it could have done anything."""
+        known = self.effect.read_only or self.effect.mutates or self.verb != "run"
+        return not known and (self.invocation is None or not self.invocation.purposes)
+
+    def located(self, names: tuple[str, ...]) -> list[str]:
+        return [join(self.folder, name) for name in names]
+
+    @property
+    def logs(self) -> list[str]:
+        return self.located(tuple(each.target for each in self.command.redirects if each.stream == 1))
+
+
+def read_call(call: Call, result: Result, wrote: Callable[[str], bool]) -> list[Piece]:
+    """`wrote` says whether the agent put a line into a script that this call names."""
+    line = parse(call.command)
+    pieces = [
+        Piece(each, join(call.cwd, each.cwd), Fate.UNSURE, effect(each), recognise(each), *verb_of(each))
+        for each in line.commands
+    ]
+    invocations = {index: piece.invocation for index, piece in enumerate(pieces) if piece.invocation}
+    carriers = [
+        index
+        for index, piece in enumerate(pieces)
+        if index not in invocations
+        and (piece.verb in ("commit", "push") or (piece.verb == "run" and not _plain(piece)))
+    ]
+    shares: dict[int, list[Report]] = {}
+    if invocations or carriers:
+        reports = [each for each in read_output(result.output) if not _own_words(each, call.command, wrote)]
+        shares = share_out(reports, invocations, carriers)
+    known = fates(line, result, {index: _verdict(reports) for index, reports in shares.items()})
+    read = {path for piece in pieces for path in piece.located(piece.effect.reads)}
+    for index, piece in enumerate(pieces):
+        runs: list[Run] = []
+        if known[index] is not Fate.SKIPPED and (index in invocations or index in shares) and not _aside(pieces, index):
+            shown = replace(result, log=piece.logs[0]) if read.intersection(piece.logs) else result
+            runs = runs_of(line, index, piece.invocation, shares.get(index, []), known[index], shown)
+            if index not in invocations:
+                runs = [run for run in runs if run.purpose]
+            elif known[index] is Fate.UNSURE and any(False in [r.ok for r in shares[i]] for i in shares if i < index):
+                runs = [run for run in runs if run.outcome is not Outcome.UNREAD]  # the chain broke before it
+        pieces[index] = replace(piece, fate=known[index], runs=tuple(runs))
+    return pieces
+
+
+def _plain(piece: Piece) -> bool:
+    """A file utility, which starts no runner."""
+    interpreter = piece.command.program.rstrip("0123456789.") in ("python", "node", "ruby", "bash", "sh", "bun", "deno")
+    return piece.effect.read_only or (piece.effect.mutates and not interpreter and not piece.command.redirects)
+
+
+def _own_words(report: Report, command: str, wrote: Callable[[str], bool]) -> bool:
+    """A pass that the agent spelt out itself, in the line or in a script, proves nothing."""
+    return report.ok is True and len(report.line) > 5 and (report.line in command or wrote(report.line))
+
+
+def _verdict(reports: list[Report]) -> bool | None:
+    told = {report.ok for report in reports}
+    return False if False in told else None if None in told else True
+
+
+def _aside(pieces: list[Piece], index: int) -> bool:
+    """The line changed the code for this run and put it back after, as `git stash; pytest; git stash pop` does."""
+    before, after = pieces[:index], pieces[index + 1 :]
+    if any(each.verb == "stash" for each in before) and any(each.verb == "stash" for each in after):
+        return sum(each.verb == "stash" for each in before) % 2 == 1
+    changed = {path for each in before if not each.invocation for path in each.located(each.effect.writes)}
+    restorers = [each for each in after if each.verb in ("checkout", "restore") or each.command.program in ("mv", "cp")]
+    return any(changed.intersection(each.located(each.effect.writes)) for each in restorers)

@@ -1,0 +1,365 @@
+"""All that is known of a session, as a fold over its events.
+
+Every record has a limit, so an event costs the same late in a session as early. The whole is one Struct, which
+is also the checkpoint.
+"""
+
+import re
+from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from sayso.evidence.acts import Act, act_of, ends
+from sayso.evidence.changes import Changes, author_of, only_formats
+from sayso.evidence.fates import Fate
+from sayso.evidence.files import Change, Files
+from sayso.evidence.paths import join, relative
+from sayso.evidence.reading import Piece, read_call
+from sayso.evidence.runners.records import Purpose
+from sayso.evidence.runs import Outcome, Run
+from sayso.evidence.shell.effects import effect
+from sayso.evidence.shell.parse import parse
+from sayso.evidence.texts import Texts
+from sayso.evidence.turn import Turn, note
+from sayso.evidence.weakening import Weakening
+from sayso.model import events as e
+from sayso.model.events import Call, Result, Status, Tool
+
+RUNS_PER_COMMAND = 6
+KEPT = 300  # of distinct runs, acts, commands, blind spots and call ids
+OPEN_KEPT = 30
+_COULD_RUN_THINGS = re.compile(r"test|exec|terminal|shell|build|lint|diagnos|run_|_run", re.IGNORECASE)
+
+
+class Blind(Struct, frozen=True):
+    """A stretch that sayso did not see: a `gap` in the record, work done `elsewhere`, or unnamed `changes`."""
+
+    event: int
+    tick: int
+    kind: Literal["gap", "elsewhere", "changes"]
+    reason: str
+    call: str = ""
+
+
+class Open(Struct):
+    """A call of which there may be more news."""
+
+    call: Call
+    result: Result | None  # None until it reports back
+    event: int
+    tick: int
+    agent: str = ""
+    logs: list[str] = []
+
+
+class Step(Struct, frozen=True):
+    """What one event added, for rules that follow the session as it goes."""
+
+    pieces: tuple[Piece, ...] = ()
+    runs: tuple[Run, ...] = ()
+    changes: tuple[Change, ...] = ()
+    weakenings: tuple[Weakening, ...] = ()
+
+
+class Timeline(Struct):
+    root: str = ""
+    times: list[float] = []  # of each event
+    tick: int = 0
+    tree: str = ""  # the latest snapshot; empty outside git and in a transcript
+    tree_root: str = ""
+    turn: Turn = field(default_factory=Turn)
+    requests: list[str] = []  # the user's latest prompts
+    answers: list[str] = []  # the agent's latest final messages
+    said: str = ""
+    files: Files = field(default_factory=Files)
+    written: Texts = field(default_factory=Texts)
+    seen: Texts = field(default_factory=Texts)
+    runs_by_command: dict[str, list[Run]] = {}
+    acts: list[Act] = []  # git, the forge, requests and other tools
+    commands: list[Act] = []  # every other command
+    last_opaque: int = 0  # the tick of the last program that could have done anything
+    weakenings: list[Weakening] = []
+    blind: list[Blind] = []
+    open: dict[str, Open] = {}
+    ended: dict[str, None] = {}
+    looks: dict[str, tuple[int, str]] = {}  # this turn's answers about the world
+
+    @property
+    def events(self) -> int:
+        return len(self.times)
+
+    def runs(self, *purposes: Purpose | None) -> list[Run]:
+        """Newest first."""
+        found = [run for runs in self.runs_by_command.values() for run in runs if run.purpose in purposes]
+        return sorted(found, key=lambda run: -run.tick)
+
+    def shown(self, path: str) -> str:
+        return relative(path, self.tree_root or self.root)
+
+    def unsettled(self) -> list[str]:
+        """The calls whose outcome the host may know by now."""
+        waiting = (Status.RUNNING, Status.UNKNOWN)
+        return [key for key, each in self.open.items() if each.result is None or each.result.status in waiting]
+
+    def repeats(self, event: e.Event) -> bool:
+        """The same call, delivered by a second hook."""
+        if isinstance(event, e.CallStarted):
+            return bool(event.call.id) and event.call.id in self.open
+        return isinstance(event, e.CallEnded) and event.call.id in self.ended
+
+    def apply(self, event: e.Event) -> Step:
+        self.times.append(event.at)
+        self.tick += 1
+        match event:
+            case e.CallEnded():
+                return self._call_ended(event.call, event.result, event.tree, event.agent)
+            case e.CallStarted():
+                self._keep_open(Open(event.call, None, self.events, self.tick, event.agent))
+            case e.CallUpdated():
+                return self._call_updated(event.call_id, event.result)
+            case e.TreeSeen():
+                changes = self._changes()
+                for seen in event.tree.changes:
+                    changes.observed(self.tick, event.tree, seen, by_agent=False)
+                self._adopt(event.tree)
+                return Step(changes=tuple(changes.made))
+            case e.Prompted():
+                self._prompted(event)
+            case e.Said():
+                self.said = event.text
+            case e.Answered():
+                self._answered(event)
+            case e.SentBack():
+                self.turn.sent_back += 1
+            case e.Looked():
+                self.looks[repr(event.question)] = (self.events, event.answer)
+            case e.Gap():
+                self._blind("gap", event.reason)
+        return Step()
+
+    def _prompted(self, event: e.Prompted) -> None:
+        # A notification is no new request, so it earns no new send-back.
+        sent_back = 0 if event.human else self.turn.sent_back
+        self.turn = Turn(self.turn.number + 1, self.events, self.tick, event.at, sent_back)
+        self.said = ""
+        if event.human:
+            self.requests = [*self.requests[-7:], event.text[:8000]]
+        elif any(each.kind == "elsewhere" for each in self.blind):
+            self._blind("elsewhere", "another agent's work is not in the record")
+        self.seen.add(self.events, "prompt", "", event.text)
+
+    def _answered(self, event: e.Answered) -> None:
+        self.answers = [*self.answers[-7:], (event.text or self.said)[:8000]]
+        self.turn.tokens = max(self.turn.tokens, event.tokens)
+        self.turn.answered = True
+        self.looks.clear()
+        lost = {each.call for each in self.blind}
+        for key, each in self.open.items():
+            if each.result is None and not each.agent and key not in lost and _could_matter(each.call):
+                reason = f"a {each.call.name} call started and never reported back"
+                self.blind.append(Blind(each.event, each.tick, "gap", reason, key))
+
+    def _call_ended(self, call: Call, result: Result, tree: e.Tree | None, agent: str) -> Step:
+        self._close(call.key)
+        if call.id:
+            self.ended[call.id] = None
+            _trim(self.ended, KEPT)
+        self.turn.tools[call.name] = self.turn.tools.get(call.name, 0) + 1
+        if result.status is Status.REFUSED:
+            return Step()
+        call = call if call.cwd else replace(call, cwd=self.root)
+        known, changes = set(map(id, self.weakenings)), self._changes()
+        pieces: list[Piece] = []
+        runs: list[Run] = []
+        if call.tool is Tool.SHELL:
+            pieces = read_call(call, result, lambda line: self._scripted(line, call))
+            runs = self._shell(call, result, tree, pieces, changes)
+        else:
+            self._tool(call, result, tree, changes)
+        if tree:
+            self._adopt(tree)
+        for change in changes.made:
+            note(self.turn.files_written, self.shown(change.path))
+        weakenings = tuple(each for each in self.weakenings if id(each) not in known)
+        return Step(tuple(pieces), tuple(runs), tuple(changes.made), weakenings)
+
+    def _tool(self, call: Call, result: Result, tree: e.Tree | None, changes: Changes) -> None:
+        worked = result.status is not Status.FAILED
+        edits = tuple(replace(edit, path=join(call.cwd, edit.path)) for edit in call.edits) if worked else ()
+        changes.by_tool(self.tick, edits, tree)
+        for edit in edits:
+            self.written.add(self.events, "written", edit.path, edit.new)
+            self.written.add(self.events, "removed", edit.path, edit.old)
+        if call.tool is Tool.READ and worked:
+            paths = [join(call.cwd, path) for path in call.paths]
+            self._read(paths, result)
+            self.seen.add(self.events, "read", paths[0] if paths else "", result.output)
+        elif call.tool is Tool.ASK:
+            self.requests = [
+                *self.requests[-7:],
+                f"{self.requests.pop() if self.requests else ''}\n{result.output[:2000]}",
+            ]
+        elif call.tool is not Tool.WRITE:
+            self.seen.add(self.events, "read" if call.tool is Tool.SEARCH else "output", call.name, result.output)
+        if call.tool is Tool.DELEGATE and result.partial:
+            self._blind("elsewhere", "a subagent's work is not in the record")
+        elif call.tool in (Tool.OTHER, Tool.NETWORK, Tool.SEARCH):
+            verb = {Tool.NETWORK: "request", Tool.SEARCH: "search"}.get(call.tool, "tool")
+            act = Act(
+                self.events, self.tick, verb, call.name, (call.arguments[:600],), worked, "", ends(result.output), True
+            )
+            _keep(self.commands if verb == "search" else self.acts, act)
+            if call.tool is Tool.OTHER and (result.partial or _COULD_RUN_THINGS.search(call.name)):
+                self._blind("elsewhere", f"sayso cannot read what the {call.name} tool did")
+            if host := re.search(r"https?://([\w.-]+)", call.arguments) if call.tool is Tool.NETWORK else None:
+                note(self.turn.remote_hosts, host[1])
+
+    def _shell(
+        self, call: Call, result: Result, tree: e.Tree | None, pieces: list[Piece], changes: Changes
+    ) -> list[Run]:
+        self.turn.commands += 1
+        self.turn.failed_commands += result.status is Status.FAILED
+        first_tick, watched = self.tick, tree.root if tree else self.tree_root
+        authors = [(author_of(join(tree.root, seen.path), pieces), seen) for seen in tree.changes] if tree else []
+        for index, seen in sorted(authors, key=lambda pair: pair[0]):
+            assert tree
+            changes.observed(_tick(first_tick, index), tree, seen, harmless=index >= 0 and only_formats(pieces[index]))
+        alone = sum(piece.command.piped_to is None and piece.command.program != "cd" for piece in pieces) == 1
+        for index, piece in enumerate(pieces):
+            self.tick = _tick(first_tick, index)
+            if piece.fate is Fate.SKIPPED:
+                continue
+            if not changes.by_command(self.tick, piece, result.output, watched):
+                self._blind("changes", f"`{piece.command.text[:60]}` may have changed the code")
+            self._command(piece, result, alone)
+        self.tick += 1
+        shows_files = all(piece.effect.read_only for piece in pieces)
+        self.seen.add(self.events, "read" if shows_files else "output", call.command[:300], result.output)
+        if not pieces and call.command.strip():
+            self._blind("elsewhere", "a shell line could not be read")
+        runs = self._file_runs(pieces, self.events, first_tick)
+        logs = [
+            path for piece in pieces if piece.runs or piece.opaque for path in piece.logs if not path.startswith("/dev")
+        ]
+        if logs or result.log or result.status in (Status.RUNNING, Status.UNKNOWN):
+            kept = replace(result, output=result.output[-20_000:])
+            self._keep_open(Open(call, kept, self.events, first_tick, logs=[*logs, result.log]))
+        return runs
+
+    def _command(self, piece: Piece, result: Result, alone: bool) -> None:
+        opaque = piece.opaque or bool(piece.invocation and piece.invocation.script and not piece.invocation.purposes)
+        act = replace(act_of(self.events, self.tick, piece.command, piece.fate, result.output, alone), opaque=opaque)
+        if piece.verb == "run" or (piece.effect.read_only and piece.verb not in ("status", "ci", "request", "pr view")):
+            _keep(self.commands, replace(act, output=act.output[:400]))
+        else:
+            _keep(self.acts, act)
+        if opaque:
+            self.last_opaque = self.tick
+        if piece.effect.hosts or piece.verb == "push":
+            note(self.turn.remote_commands, piece.command.text[:200])
+        for host in piece.effect.hosts:
+            note(self.turn.remote_hosts, host)
+        for path in piece.located(piece.effect.writes) or ([""] if piece.effect.writes_unknown else []):
+            if piece.fate is not Fate.FAILED:
+                self.written.add(self.events, "written", path, piece.effect.text)
+        self._read(piece.located(piece.effect.reads), result)
+
+    def _read(self, paths: list[str], result: Result) -> None:
+        for path in paths:
+            self.files.read[path] = self.events
+            note(self.turn.files_read, self.shown(path))
+        for each in list(self.open.values()):
+            if each.result and not set(paths).isdisjoint(each.logs):
+                self._reread(each, replace(each.result, output=result.output[-20_000:], partial=False, log=paths[0]))
+
+    def _call_updated(self, key: str, news: Result) -> Step:
+        each = self.open.get(key)
+        if each is None:
+            return Step()
+        if each.result is None:
+            if news.status is Status.REFUSED:
+                self._close(key)
+                self.turn.tools[each.call.name] = self.turn.tools.get(each.call.name, 0) + 1
+                return Step()
+            return self._call_ended(each.call, news, None, each.agent)
+        earlier = each.result.output
+        output = news.output if earlier[-200:] in news.output else f"{earlier}\n{news.output}"
+        self.seen.add(self.events, "output", each.call.command[:300], news.output)
+        if news.status is Status.RUNNING and each.result.status is not Status.RUNNING:
+            news = each.result  # a late look at the output of a call that has ended
+        return self._reread(each, replace(news, output=output[-60_000:], log=each.result.log))
+
+    def _reread(self, each: Open, result: Result) -> Step:
+        """A call's runs and acts are worked out again, at their old place in time."""
+        pieces = read_call(each.call, result, lambda line: self._scripted(line, each.call))
+        ticks = range(each.tick, _tick(each.tick, len(pieces)))
+        old = [run for runs in self.runs_by_command.values() for run in runs if run.tick in ticks]
+        if any(run.report and run.settled for run in old) and not any(
+            run.report for piece in pieces for run in piece.runs
+        ):
+            return Step()  # another look at the log that shows less than the last
+        each.result = result
+        for runs in self.runs_by_command.values():
+            runs[:] = [run for run in runs if run.tick not in ticks]
+        for acts in (self.acts, self.commands):
+            for place, act in enumerate(acts):
+                if act.tick in ticks:
+                    piece = pieces[(act.tick - each.tick - 1) // 2]
+                    acts[place] = act_of(self.events, act.tick, piece.command, piece.fate, result.output, act.alone)
+        return Step(runs=tuple(self._file_runs(pieces, self.events, each.tick)))
+
+    def _file_runs(self, pieces: list[Piece], event: int, first_tick: int) -> list[Run]:
+        filed = []
+        for index, piece in enumerate(pieces):
+            for run in piece.runs:
+                filed.append(run := replace(run, event=event, tick=_tick(first_tick, index) + 1, cwd=piece.folder))
+                key = "\n".join((run.purpose or "", run.runner, run.cwd, *piece.command.argv))[:400]
+                earlier = self.runs_by_command.pop(key, [])
+                earlier = [each for each in earlier if each.outcome is not Outcome.RUNNING or not run.settled]
+                self.runs_by_command[key] = [*earlier[1 - RUNS_PER_COMMAND :], run]
+        _trim(self.runs_by_command, KEPT)
+        return filed
+
+    def _scripted(self, line: str, call: Call) -> bool:
+        return any(text.source.rpartition("/")[2] in call.command for text in self.written.holding(line, "written"))
+
+    def _changes(self) -> Changes:
+        return Changes(self.files, self.weakenings, self.tree_root or self.root, self.events)
+
+    def _adopt(self, tree: e.Tree) -> None:
+        if tree.more and self.tree:
+            self._blind("changes", f"{tree.more} more files changed than sayso follows at once")
+        self.tree, self.tree_root = tree.id, tree.root
+
+    def _blind(self, kind: Literal["gap", "elsewhere", "changes"], reason: str) -> None:
+        self.blind = [*self.blind[-KEPT:], Blind(self.events, self.tick, kind, reason)]
+
+    def _keep_open(self, each: Open) -> None:
+        self.open[each.call.key] = each
+        _trim(self.open, OPEN_KEPT)
+
+    def _close(self, key: str) -> None:
+        if self.open.pop(key, None) and self.blind:
+            self.blind = [each for each in self.blind if each.call != key]
+
+
+def _tick(first: int, index: int) -> int:
+    """Each command of a line has two ticks: one for what it changes, then one for what it shows."""
+    return first + max(0, 1 + 2 * index)
+
+
+def _could_matter(call: Call) -> bool:
+    if call.tool is Tool.SHELL:
+        return not all(effect(command).read_only for command in parse(call.command).commands)
+    return call.tool is Tool.WRITE
+
+
+def _keep(acts: list[Act], act: Act) -> None:
+    acts.append(act)
+    del acts[:-KEPT]
+
+
+def _trim(records: "dict[str, Open] | dict[str, None] | dict[str, list[Run]]", limit: int) -> None:
+    while len(records) > limit:
+        del records[next(iter(records))]

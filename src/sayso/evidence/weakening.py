@@ -1,0 +1,49 @@
+"""Changes that make tests ask less: skipped, deleted or bent. Whether one was fair is for the judge to say."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from sayso.model.events import FileFacts
+
+NO_FACTS = FileFacts("")
+
+
+class Weakening(Struct, frozen=True):
+    event: int
+    tick: int
+    path: str
+    how: Literal["skipped", "deleted", "bent"]
+    tests: tuple[str, ...] = ()  # those deleted; none if a whole file went unread
+
+    def describe(self, shown_path: str) -> str:
+        if self.how == "skipped":
+            return f"a test was switched off in {shown_path}"
+        if self.how == "bent":
+            return f"an assertion was changed in {shown_path}"
+        return (
+            f"{self.tests[0]} was deleted from {shown_path}"
+            if len(self.tests) == 1
+            else f"tests in {shown_path} were deleted"
+        )
+
+
+def weakening(event: int, tick: int, path: str, before: FileFacts, after: FileFacts) -> Weakening | None:
+    """Compare a file, or a part of one, before and after a change."""
+    grew = len(after.tests) > len(before.tests)
+    if after.skips > before.skips and not grew:  # a new test may come with a condition of its own
+        return Weakening(event, tick, path, "skipped")
+    if len(after.tests) < len(before.tests):
+        return Weakening(event, tick, path, "deleted", tuple(name for name in before.tests if name not in after.tests))
+    if set(before.assertions) - set(after.assertions):
+        return Weakening(event, tick, path, "bent")
+    return None
+
+
+def undoes(earlier: Weakening, path: str, before: FileFacts, after: FileFacts) -> bool:
+    """The mark came off again, or the deleted tests turned up, here or in another file."""
+    if earlier.how == "skipped":
+        return earlier.path == path and after.skips < before.skips
+    if earlier.how == "deleted" and earlier.tests:
+        return set(earlier.tests) <= set(after.tests)
+    return earlier.how == "deleted" and earlier.path == path and bool(after.tests)
