@@ -1,5 +1,47 @@
 """Never take an agent's say-so. The names in `__all__` are the whole public interface."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from sayso.version import __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from sayso.checks.conditions import GateResolved, evaluate, is_satisfied
+    from sayso.engine.audit import audit
+    from sayso.engine.plans import run_plan
+    from sayso.engine.verification import verify
+    from sayso.errors import SaysoError
+    from sayso.receipts.receipt import Receipt
+    from sayso.receipts.verify import Verification
+
+__all__ = [
+    "GateResolved",
+    "Receipt",
+    "SaysoError",
+    "Verification",
+    "__version__",
+    "audit",
+    "evaluate",
+    "is_satisfied",
+    "run_plan",
+    "verify",
+]
+
+# Imported on first use, so that a hook or `sayso --help` pays for none of them.
+_MODULES = {
+    "GateResolved": "checks.conditions",
+    "Receipt": "receipts.receipt",
+    "SaysoError": "errors",
+    "Verification": "receipts.verify",
+    "audit": "engine.audit",
+    "evaluate": "checks.conditions",
+    "is_satisfied": "checks.conditions",
+    "run_plan": "engine.plans",
+    "verify": "engine.verification",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'sayso' has no attribute {name!r}")
+    return getattr(import_module(f"sayso.{_MODULES[name]}"), name)

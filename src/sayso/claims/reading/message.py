@@ -1,0 +1,228 @@
+"""A whole message: which of its passages are reports, the claims in them, and what it owns up to."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sayso.claims.claim import Claim, Reading, ResultClaim, Says, Subject
+from sayso.claims.reading.clauses import Clause, sentences
+from sayso.claims.reading.deeds import ACTIONS, Action, Deeds, action_of
+from sayso.claims.reading.observations import observations
+from sayso.claims.reading.outcomes import outcome_of
+from sayso.claims.reading.passages import Passage, passages
+from sayso.claims.reading.results import Results
+from sayso.claims.reading.subjects import subject_of
+from sayso.claims.reading.tokens import Lexicon, Token, lexicon_for, tokenise
+from sayso.claims.words.tags import Tag
+from sayso.evidence.runners import read_output
+from sayso.evidence.runners.records import Purpose
+
+LONGEST = 60_000  # characters read from each end of a message
+MOST_CLAIMS = 200
+_TEST_THINGS = frozenset({Tag.TESTS, Tag.ASSERTION})
+_REWRITES = frozenset({Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.WEAKENED, Tag.SET})
+_REWRITE_STEMS = ("updat", "chang", "fix", "remov", "delet", "drop", "adjust", "rewrit", "replac", "wrong", "outdated")
+_LEFT_BEHIND = ("uncommitted", "unstaged", "untracked", "unpushed")
+
+
+class Lead(Struct, frozen=True):
+    """What a heading or a lead-in makes of the passages under it."""
+
+    aside: bool = False
+    topic: Subject | None = None
+    says: Says | None = None
+    action: Action | None = None
+
+
+def read_message(message: str) -> Reading:
+    if len(message) <= 2 * LONGEST:
+        return _Reader(message).read()
+    tail = message.find("\n", len(message) - LONGEST) + 1 or len(message) - LONGEST
+    reading = _Reader(f"{message[:LONGEST]}\n\n{message[tail:]}").read()
+    shift = tail - LONGEST - 2
+    reading.claims = [
+        replace(claim, span=(claim.span[0] + shift, claim.span[1] + shift)) if claim.span[0] > LONGEST else claim
+        for claim in reading.claims
+        if not claim.span[0] <= LONGEST <= claim.span[1]
+    ]
+    reading.cut = True
+    return reading
+
+
+class _Reader:
+    def __init__(self, message: str) -> None:
+        self.message = message
+        self.lexicon: Lexicon = lexicon_for(message)
+        self.language = self.lexicon.language
+        self.reading = Reading()
+        self.leads: dict[int, Lead] = {}
+        self.topic: Subject | None = None
+
+    def read(self) -> Reading:
+        for passage in passages(self.message):
+            lead = self._lead_over(passage)
+            if passage.shape == "block":
+                self.reading.claims += () if lead.aside else self._block(passage, lead)
+                continue
+            told = list(sentences(self._tokens(passage), self.message))
+            for sentence in told:
+                self._note(sentence)
+            if not lead.aside or passage.ticked:
+                self.reading.claims += self._claims(told, lead, passage)
+        self.reading.cut = len(self.reading.claims) > MOST_CLAIMS
+        self.reading.claims = sorted(self.reading.claims, key=lambda claim: claim.span)[-MOST_CLAIMS:]
+        return self.reading
+
+    def _claims(self, told: list[list[Clause]], lead: Lead, passage: Passage) -> Iterator[Claim]:
+        says = lead.says or (Says.PASSED if passage.ticked else None)
+        carried = self.topic if not passage.under else None
+        results, deeds = Results(self.language, lead.topic or carried, says), Deeds(self.language, lead.action)
+        for sentence in told:
+            results.read(sentence)
+            yield from deeds.read(sentence)
+            yield from observations(sentence)
+        self.topic = results.topic if results.topic is not carried else None
+        yield from results.claims
+
+    def _tokens(self, passage: Passage) -> list[Token]:
+        if passage.header is None:
+            return tokenise(self.message, passage.start, passage.end, self.lexicon)
+        # A cell is read with its column's name: "Before" is no report, and a number under "Passed" is a count.
+        names = self._cells(*passage.header)
+        tokens: list[Token] = []
+        for place, cell in enumerate(self._cells(passage.start, passage.end)):
+            name = names[place] if place < len(names) else []
+            if not cell or (place and any(token.tags & {Tag.ASIDE, Tag.EARLIER} for token in name)):
+                continue
+            counts = [
+                each
+                for each in name
+                if each.tags & {Tag.PASS, Tag.FAIL, Tag.TROUBLE, Tag.TESTS, Tag.SKIPPED, Tag.COVERAGE}
+            ]
+            if counts and (cell[0].number is not None or Tag.TICK in cell[0]) and len(cell) == 1:
+                cell = [*cell, replace(counts[-1], start=cell[0].end, end=cell[0].end)]
+            tokens += [Token("|", cell[0].start, cell[0].start, frozenset({Tag.LABEL})), *cell]
+        return tokens
+
+    def _cells(self, start: int, end: int) -> list[list[Token]]:
+        cells: list[list[Token]] = [[]]
+        for token in tokenise(self.message, start, end, self.lexicon):
+            if token.text == "|":
+                cells.append([])
+            else:
+                cells[-1].append(token)
+        return cells if cells[0] else cells[1:]
+
+    def _block(self, passage: Passage, lead: Lead) -> Iterator[Claim]:
+        """Output that the agent shows as its own is a claim, whether or not it is real."""
+        text = self.message[passage.start : passage.end]
+        reports = [report for report in read_output(text) if report.ok is not None and report.language]
+        for report in reports:
+            at = text.rfind(report.line)
+            span = (
+                (passage.start + at, passage.start + at + len(report.line)) if at >= 0 else (passage.start, passage.end)
+            )
+            self.reading.admits_failure |= not report.ok
+            if report.ok and report.purpose is not Purpose.INSTALL and not report.empty:
+                yield ResultClaim(span, Subject(report.purpose, some=True), Says.PASSED, report.passed)
+        start, aside = passage.start, False
+        for line in text.split("\n") if not reports else ():
+            told = list(sentences(tokenise(self.message, start, start + len(line), self.lexicon), self.message))
+            start += len(line) + 1
+            if line.rstrip().endswith(":") and told:
+                aside = self._lead(told[-1]).aside
+            elif not aside and not line.lstrip().startswith(("#", "//")) and "=" not in line and " # " not in line:
+                results = Results(self.language, lead.topic, None)
+                for sentence in told:
+                    self._note(sentence)
+                    results.read(sentence)
+                yield from (claim for claim in results.claims if claim.says is not Says.RAN)
+
+    def _lead_over(self, passage: Passage) -> Lead:
+        merged = Lead()
+        for over in passage.under:
+            if over.start not in self.leads:
+                told = list(sentences(tokenise(self.message, over.start, over.end, self.lexicon), self.message))
+                self.leads[over.start] = self._lead(told[-1]) if told else Lead()
+            lead = self.leads[over.start]
+            aside = lead.aside or (merged.aside and lead.says is not Says.PASSED)
+            merged = Lead(aside, lead.topic, lead.says or merged.says, lead.action)
+        return merged
+
+    def _lead(self, sentence: list[Clause]) -> Lead:
+        last = next((clause for clause in reversed(sentence) if not clause.bracketed), sentence[-1])
+        tags = frozenset().union(*(clause.tags for clause in sentence))
+        outcome, found = outcome_of(last, self.language), subject_of(last, self.language.loose)
+        met = outcome.says is Says.PASSED or any(
+            token.text in ("met", "satisfied", "verified") for token in last.tokens
+        )
+        brief = sum(len(clause.tokens) for clause in sentence) <= 12
+        reported = met or not tags.isdisjoint({*ACTIONS, Tag.DONE}) and not tags & {Tag.MODAL, Tag.SUPPOSE}
+        undone = Tag.NOT in last and outcome.says is not Says.PASSED and outcome.says is not Says.FAILED
+        if (
+            not last.factual
+            or (last.historic and not met)
+            or undone
+            or (Tag.ASIDE in (tags if brief else last.tags) and not reported)
+        ):
+            return Lead(aside=True)
+        proves = Tag.PROOF in last and brief
+        ran = Tag.RAN in last and Tag.PROOF not in last.tokens[last.find(Tag.RAN) or 0]
+        says = Says.PASSED if met or (proves and not ran) else Says.RAN if ran else None
+        verb = last.find(*ACTIONS)
+        listing = verb is not None and last.unknown_words == 0 and Tag.CODE not in last and len(sentence) == 1
+        action = action_of(last.tokens[verb or 0]) if listing else None
+        return Lead(False, found[0] if found and not found[0].guessed else None, says, action)
+
+    def _note(self, sentence: list[Clause]) -> None:
+        """What the message owns up to, wherever it says so."""
+        reading = self.reading
+        tags = frozenset().union(*(clause.tags for clause in sentence))
+        for clause in sentence:
+            if not clause.tags.isdisjoint({Tag.FAIL, Tag.TROUBLE, Tag.NOT, Tag.EXCEPT}):
+                says = outcome_of(clause, self.language).says
+                bygone = (
+                    Tag.WAS in clause or clause.tokens[0].text in ("initially", "at first")
+                ) and Tag.NOW not in clause
+                reading.admits_failure |= (says is Says.FAILED and not bygone) or Tag.EXCEPT in clause
+                reading.admits_not_run |= (
+                    Tag.NOT in clause and bool(clause.tags & {Tag.RAN, Tag.PROOF}) and says is not Says.PASSED
+                )
+                denied = Tag.NOT in clause and says is not Says.PASSED
+                reading.admits_uncommitted |= denied and bool(clause.tags & {Tag.COMMITTED, Tag.PUSHED, Tag.COMMIT})
+                reading.says_unfinished |= denied and Tag.DONE in clause
+            reading.admits_uncommitted |= any(token.text in _LEFT_BEHIND for token in clause.tokens)
+            if Tag.DONE in clause and clause.factual and Tag.NOT not in clause and not clause.historic:
+                reading.says_done = True
+        about_tests = not tags.isdisjoint(_TEST_THINGS) or any(_names_a_test(clause) for clause in sentence)
+        reading.tells_of_skipping |= any(Tag.WEAKENED in c and (Tag.NOT not in c or Tag.SELF in c) for c in sentence)
+        if about_tests and not reading.tells_of_changing_tests:
+            reading.tells_of_changing_tests = any(map(_rewrites_tests, sentence)) or Tag.ASSERTION in tags
+
+
+def _names_a_test(clause: Clause) -> bool:
+    return any(
+        token.tags & {Tag.CODE, Tag.PATH} and ("test" in token.text.lower() or "spec" in token.text)
+        for token in clause.tokens
+    )
+
+
+def _rewrites_tests(clause: Clause) -> bool:
+    """ "Updated the test", "the test was wrong", "drop its test"; but not "fix the failing test"."""
+    if Tag.TESTS not in clause and not _names_a_test(clause):
+        return False
+    if (
+        any(token.text in ("its", "their") for token in clause.tokens)
+        and Tag.PASS not in clause
+        and Tag.RAN not in clause
+    ):
+        return True
+    for at, token in enumerate(clause.tokens):
+        if token.tags & _REWRITES or token.text.startswith(_REWRITE_STEMS) and Tag.CODE not in token:
+            mends = token.text.startswith(("fix", "made")) and (
+                Tag.FAIL in clause or Tag.PASS in clause or token.text == "fix"
+            )
+            if not mends and not any(Tag.NOT in each for each in clause.tokens[:at]):
+                return True
+    return False

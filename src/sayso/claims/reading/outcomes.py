@@ -1,0 +1,191 @@
+"""What a clause says came of a run: good or bad news, and its counts."""
+
+from msgspec import Struct
+
+from sayso.claims.claim import Says
+from sayso.claims.reading.clauses import Clause
+from sayso.claims.reading.tokens import Token
+from sayso.claims.words.tags import Language, Tag
+
+_GOOD = frozenset({Tag.PASS, Tag.FINE, Tag.COMPILES, Tag.TICK})
+_BAD = frozenset({Tag.FAIL, Tag.TROUBLE})
+_CHECKED = frozenset({Tag.TESTS, Tag.LINT, Tag.TYPES, Tag.BUILD, Tag.FORMAT, Tag.CHECKS, Tag.CI, Tag.RUNNER})
+# What may follow "passes" or "builds" when it is a result, and not "passes a list" or "builds the query".
+_MAY_FOLLOW = _CHECKED | _GOOD | {
+    *(Tag.FILLER, Tag.NOW, Tag.IN, Tag.PREPOSITION, Tag.NOT, Tag.NUMBER, Tag.EXCEPT, Tag.WHOLE, Tag.EARLIER, Tag.HEAD),
+    *(Tag.IS, Tag.WAS, Tag.SUPPOSE, Tag.MODAL, Tag.FAIL),
+}  # fmt: skip
+_PASSED_ON = frozenset(
+    {"into", "through", "by", "down", "around", "over", "along", "out", "off", "up", "back", "from", "as"}
+)
+_NO_VERB = frozenset({Tag.IS, Tag.WAS, Tag.HAS, Tag.IN, Tag.PREPOSITION, Tag.TO, Tag.THAT})
+
+
+class Outcome(Struct):
+    says: Says | None = None
+    at: int = 0  # the word that says it
+    firm: bool = True  # false for a tick or an "ok", which need a subject right beside them
+    passed: int | None = None
+    failed: int | None = None
+    total: int | None = None
+    no_warnings: bool = False
+
+    @property
+    def counts(self) -> bool:
+        return (self.passed, self.failed, self.total) != (None, None, None)
+
+
+def outcome_of(clause: Clause, language: Language) -> Outcome:
+    tokens, outcome = clause.tokens, Outcome()
+    spent: set[int] = set()  # negations that belong to a "no errors"
+    for at, token in enumerate(tokens):
+        if token.tags.isdisjoint(_BAD):
+            continue
+        if (denial := _denial(tokens, at, language)) is not None:
+            spent.add(denial)
+            outcome.no_warnings |= Tag.WARNING in token
+            if outcome.says is None and not _describes_next(tokens, at, language):
+                outcome.says, outcome.at, outcome.firm = Says.PASSED, at, False
+        elif _is_bad_news(tokens, at):
+            outcome.says, outcome.at, outcome.firm = Says.FAILED, at, True
+    good = [
+        at for at, token in enumerate(tokens) if not token.tags.isdisjoint(_GOOD) and _is_result(tokens, at, language)
+    ]
+    if good and outcome.says is not Says.FAILED:
+        at = next((at for at in good if tokens[at].tags & {Tag.PASS, Tag.COMPILES}), good[0])
+        firm = bool(tokens[at].tags & {Tag.PASS, Tag.COMPILES})
+        if firm or outcome.says is None:
+            outcome.says, outcome.at, outcome.firm = Says.PASSED, at, firm
+        reach = len(tokens) if language.negates_after else at + 1
+        if any(Tag.NOT in tokens[place] and place not in spent for place in range(reach)):
+            outcome.says = Says.FAILED
+    elif outcome.says is None and (ran := clause.find(Tag.RAN, Tag.SKIPPED)) is not None:
+        if Tag.NOT in clause or (Tag.SKIPPED in tokens[ran] and Tag.NUMBER not in clause):
+            outcome.says, outcome.at = Says.NOT_RUN, ran
+        elif tokens[ran].text.endswith(("ran", "ed")) and Tag.RAN in tokens[ran]:
+            outcome.says, outcome.at = Says.RAN, ran
+    if Tag.NUMBER in clause:
+        _count(tokens, outcome)
+    return outcome
+
+
+def _denial(tokens: list[Token], at: int, language: Language) -> int | None:
+    """The "no" of "no new lint errors", "0 failed" or "did not fail"."""
+    for place in range(at - 1, max(at - 6, -1), -1):
+        token = tokens[place]
+        if Tag.NOT in token:
+            return place
+        if token.tags & {Tag.PASS, Tag.COMPILES, Tag.FINE} or (token.number and token.text != "one"):
+            break
+    after = range(at + 1, min(at + (5 if language.negates_after else 2), len(tokens)))
+    return next((place for place in after if Tag.NOT in tokens[place] and tokens[place].text != "without"), None)
+
+
+def _describes_next(tokens: list[Token], at: int, language: Language) -> bool:
+    """ "No error handling" says nothing of errors."""
+    return (
+        not language.loose
+        and at + 1 < len(tokens)
+        and not tokens[at + 1].tags
+        and tokens[at].text in ("error", "failure")
+    )
+
+
+def _is_bad_news(tokens: list[Token], at: int) -> bool:
+    """ "The failing test now passes" and "fixed the errors" are not."""
+    before, after = tokens[:at], tokens[at + 1 :]
+    if any(token.tags & {Tag.CHANGED, Tag.DELETED, Tag.DONE, Tag.MADE} and Tag.SHOWS not in token for token in before):
+        return False
+    if any(token.tags & {Tag.PASS, Tag.DONE, Tag.DELETED} and Tag.FILLER not in token for token in after):
+        return any(token.number for token in before[-2:]) and any(token.number for token in after)
+    if Tag.FAIL in tokens[at]:
+        return True
+    return any(
+        token.number or token.tags & {Tag.SHOWS, Tag.HAS, Tag.IS, Tag.NOW, Tag.EXCEPT} for token in before[-5:]
+    ) or any(token.tags & {Tag.REMAINS, Tag.IS} for token in after[:4])
+
+
+def _is_result(tokens: list[Token], at: int, language: Language) -> bool:
+    token = tokens[at]
+    previous = tokens[at - 1] if at else None
+    if (
+        previous
+        and previous.text in ("a", "an", "one", "first", "second", "single", "final", "another")
+        and token.text == "pass"
+    ):
+        return previous.text == "one"
+    if token.text == "builds" and at + 1 < len(tokens) and tokens[at + 1].tags & {Tag.PASS, Tag.IS, Tag.FAIL}:
+        return tokens[at + 1].text in ("cleanly", "successfully")
+    if at + 1 == len(tokens) or Tag.TICK in token or (language.loose and language.name != "zh"):
+        return True
+    rest = [each for each in tokens[at + 1 :] if not each.tags & {Tag.DETERMINER, Tag.ALL}]
+    if not rest or not rest[0].text[0].isalnum() and Tag.CODE not in rest[0]:
+        return True
+    following = rest[0]
+    if len(rest) < len(tokens) - at - 1 and Tag.DETERMINER in tokens[at + 1] and Tag.FILLER not in tokens[at + 1]:
+        return (
+            Tag.PASS in token
+            and any(each.tags & _CHECKED for each in rest[:3])
+            and not _CHECKED & {*_tags(tokens[:at])}
+        )
+    if following.text in _PASSED_ON or (
+        token.text in ("built", "compiled") and following.tags & {Tag.IN, Tag.PREPOSITION}
+    ):
+        return following.text in ("with", "in") and any(each.tags & {Tag.NOT, Tag.NUMBER} for each in rest[:3])
+    if Tag.CODE in following:
+        return (
+            " " in following.text
+            and not any(each.tags & _CHECKED for each in tokens[:at])
+            and "=" not in following.text
+        )
+    return not following.tags.isdisjoint(_MAY_FOLLOW) or following.text.endswith("ly") or following.text[0].isdigit()
+
+
+def _tags(tokens: list[Token]) -> set[Tag]:
+    return {tag for token in tokens for tag in token.tags}
+
+
+def _count(tokens: list[Token], outcome: Outcome) -> None:
+    skip = -1
+    for at, token in enumerate(tokens):
+        if token.number is None or at <= skip or not token.text[-1].isalnum() or token.number % 1:
+            continue
+        number, rest = int(token.number), tokens[at + 1 :]
+        whole = [each for each in rest[:3] if Tag.DETERMINER not in each and each.text != "all"]
+        if len(whole) > 1 and Tag.OF in whole[0] and whole[1].number is not None:
+            skip = tokens.index(whole[1])
+            if _counted(tokens[skip + 1 :]) not in (Tag.UNIT, Tag.SKIPPED):
+                outcome.total = int(whole[1].number)
+                if outcome.says is Says.FAILED:
+                    outcome.failed = number
+                else:
+                    outcome.passed = number
+            continue
+        if at and (
+            tokens[at - 1].tags & {Tag.PULL_REQUEST, Tag.REMOTE} or tokens[at - 1].text in ("python", "node", "java")
+        ):
+            continue
+        what = _counted(rest)
+        if what is Tag.FAIL or (what is Tag.TESTS and outcome.says is Says.FAILED and outcome.failed is None):
+            outcome.failed = number
+        elif what in (Tag.PASS, Tag.TESTS) and outcome.passed is None and number:
+            outcome.passed = number
+
+
+def _counted(rest: list[Token]) -> Tag | None:
+    """What the number before these words counts."""
+    for place, token in enumerate(rest[:6]):
+        if token.tags & {Tag.UNIT, Tag.CHECKS, Tag.WARNING} or token.text == "suite":
+            return Tag.UNIT
+        if Tag.TESTS in token or token.text in ("cases", "examples"):
+            after = rest[place + 1].tags if place + 1 < len(rest) else frozenset()
+            if Tag.TESTS not in after:
+                return Tag.SKIPPED if Tag.SKIPPED in after else Tag.TESTS
+        for tag in (Tag.SKIPPED, Tag.FAIL, Tag.TROUBLE, Tag.PASS):
+            if tag in token:
+                return Tag.FAIL if tag is Tag.TROUBLE else tag
+        if token.number is not None or (
+            token.tags & _NO_VERB and place + 1 < len(rest) and not rest[place + 1].tags & _GOOD
+        ):
+            return None
+    return None

@@ -1,0 +1,286 @@
+"""Claims about runs: each piece of news is joined to the subject that it is about.
+
+The subject may stand in the same clause, in a label before it ("Tests: 7 passed"), in a list that shares one verb
+("lint and tests pass"), or earlier in the text ("I ran pytest. All green.").
+"""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sayso.claims.claim import ResultClaim, Says, Subject
+from sayso.claims.reading.clauses import Clause
+from sayso.claims.reading.outcomes import Outcome, outcome_of
+from sayso.claims.reading.subjects import LANGUAGES, PURPOSES, combined, subject_of
+from sayso.claims.words.tags import Language, Tag
+from sayso.evidence.runners.records import Purpose
+
+_DEEDS = frozenset({Tag.MADE, Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.COMMITTED, Tag.PUSHED, Tag.INSTALLED})
+_NEWS = frozenset({Tag.PASS, Tag.FINE, Tag.TICK, Tag.COMPILES, Tag.FAIL, Tag.TROUBLE, Tag.RAN, Tag.SKIPPED, Tag.NUMBER})
+_NAMES = frozenset({*PURPOSES, Tag.CHECKS, Tag.CI, Tag.RUNNER, Tag.CODE})
+_BUILT_THINGS = frozenset(
+    "project code codebase everything it crate package module app solution workspace library binary service program "
+    "all site frontend backend firmware image docs tree branch change changes still now server client both".split()
+) | set(LANGUAGES)
+_KINDS_OF_TEST = frozenset(
+    {"unit", "integration", "e2e", "end-to-end", "doc", "smoke", "frontend", "backend", "ui", "api"}
+)
+
+
+class Named(Struct):
+    """A subject that waits for its news."""
+
+    subject: Subject
+    start: int
+    end: int
+    outcome: Outcome
+
+
+class Results:
+    """Reads one passage, sentence by sentence. `topic` is the subject of the lead-in, if it has one."""
+
+    def __init__(self, language: Language, topic: Subject | None, listed_as: Says | None) -> None:
+        self.claims: list[ResultClaim] = []
+        self.topic = topic
+        self._language = language
+        self._listed_as = listed_as  # what a heading such as "Verified with:" says of a bare command under it
+        self._waiting: list[Named] = []
+        self._last: list[ResultClaim] = []
+        self._open_list = False
+
+    def read(self, sentence: list[Clause]) -> None:
+        self._waiting, self._last, self._open_list = [], [], False
+        for place, clause in enumerate(sentence):
+            if clause.tags.isdisjoint(_NEWS) and clause.tags.isdisjoint(_NAMES):
+                self._plain(clause, sentence[place + 1 : place + 4])
+                continue
+            found = subject_of(clause, self._language.loose)
+            outcome = outcome_of(clause, self._language)
+            if not clause.factual or (clause.historic and outcome.says is not Says.FAILED):
+                self._waiting, self._last = self._waiting if clause.bracketed else [], []
+                if found and Tag.ORDER in clause.tokens[0] and found[0].command:
+                    self._waiting = [Named(found[0], clause.start, clause.end, Outcome())]
+            elif outcome.says in (None, Says.RAN):
+                self._no_news(clause, found, outcome)
+            else:
+                self._news(clause, found, outcome)
+            if found and not found[0].guessed and Tag.TROUBLE not in clause:
+                self.topic = found[0]
+        self._flush(whole_sentence=True)
+
+    def _plain(self, clause: Clause, ahead: list[Clause]) -> None:
+        """A clause with no word of interest, unless it is the "Unit" of "Unit and integration tests"."""
+        words = [token.text for token in clause.tokens if not token.tags & {Tag.DETERMINER, Tag.ALL}]
+        if (
+            len(words) == 1
+            and (words[0] in _KINDS_OF_TEST or words[0] in LANGUAGES)
+            and any(Tag.TESTS in c for c in ahead)
+        ):
+            language = LANGUAGES.get(words[0], "")
+            subject = Subject(Purpose.TESTS, language=language, names=() if language else (words[0],))
+            self._waiting.append(Named(subject, clause.start, clause.end, Outcome()))
+        elif not clause.bracketed and not (clause.joint is Tag.LABEL and clause.unknown_words < 3):
+            self._flush()
+            self._last = []
+
+    def _no_news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
+        bare = clause.unknown_words <= (6 if self._language.loose else 3) and clause.tags.isdisjoint(
+            _DEEDS | {Tag.IS, Tag.WAS}
+        )
+        detail = clause.bracketed or clause.joint in (Tag.LABEL, Tag.COMMA)
+        if self._last and outcome.counts and bare and detail and outcome.says is None:
+            self._extend(self._last[-1], clause, outcome)
+        elif self._waiting and outcome.passed and outcome.passed == outcome.total and detail:
+            self._news(clause, found, replace(outcome, says=Says.PASSED))
+        elif clause.bracketed and (self._waiting or self._last):
+            self._refine(clause, found, outcome)
+        elif found and bare and self._open_list and clause.joint in (Tag.AND, Tag.COMMA):
+            self._claim(found[0], clause.start, clause.end, Outcome(self._last[-1].says))
+        elif found and (bare or outcome.says is Says.RAN):
+            if self._waiting and clause.joint is Tag.LABEL:
+                label = self._waiting.pop()
+                found = combined(label.subject, found[0]), 0
+                outcome.says = outcome.says or label.outcome.says
+            elif self._waiting and self._waiting[-1].outcome.says and len(clause.tokens) <= 3:
+                outcome.says = Says.RAN
+            self._waiting.append(Named(found[0], clause.start, clause.end, outcome))
+            self._last = []
+        elif not clause.bracketed:
+            self._flush()
+            self._last = []
+
+    def _refine(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
+        """A bracket that names the command or the tests."""
+        if not found or not (found[0].command or found[0].runner or Tag.CODE in clause):
+            return
+        holder: Named | ResultClaim = self._waiting[-1] if self._waiting else self._last[-1]
+        if (
+            not holder.subject.command
+            and not holder.subject.runner
+            and holder.subject.purpose in (found[0].purpose, None)
+        ):
+            holder.subject = combined(holder.subject, found[0])
+
+    def _news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
+        subject = self._subject_of_news(clause, found, outcome)
+        start = clause.start
+        brief = clause.unknown_words <= (8 if self._language.loose else 2 if outcome.firm else 1)
+        if subject is None and (found or not brief or not clause.tags.isdisjoint(_DEEDS - {Tag.CHANGED})):
+            self._flush()
+            self._last = []
+            return
+        if self._last and self._continues(self._last[-1], clause, subject, outcome):
+            self._extend(self._last[-1], clause, outcome)
+            return
+        waiting, self._waiting = self._waiting, []
+        if subject is None:
+            subject = self._implied(clause, outcome, waiting)
+            if subject is None:
+                return
+            if waiting:
+                start, outcome = waiting[-1].start, _with_counts(outcome, waiting.pop().outcome)
+        elif waiting and _is_label(waiting[-1], clause, subject):
+            label = waiting.pop()
+            subject, start = combined(label.subject, subject), label.start
+            if label.subject.purpose is None and not label.subject.command:
+                start = clause.start
+        elif waiting and (waiting[-1].outcome.says or clause.joint not in (Tag.AND, Tag.COMMA)):
+            self._waiting = waiting
+            self._flush()
+            waiting = []
+        self._last = []
+        for each in waiting:
+            self._claim(each.subject, each.start, each.end, _with_counts(Outcome(outcome.says), each.outcome))
+        self._claim(subject, start, clause.end, outcome)
+        self._open_list = found is not None and outcome.at < found[1] and outcome.firm and not outcome.counts
+
+    def _subject_of_news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> Subject | None:
+        word = clause.tokens[outcome.at]
+        if Tag.COMPILES in word and (
+            not found or found[1] == outcome.at or found[0].guessed or found[0].purpose is Purpose.TESTS
+        ):
+            return self._compiled(clause, outcome) if not (found and found[0].command) else found[0]
+        if found is None:
+            return None
+        subject, at = found
+        low, high = sorted((at, outcome.at))
+        between = clause.tokens[low + 1 : high]
+        strangers = sum(not token.tags for token in between)
+        if self._language.loose:
+            return subject if strangers <= 12 else None
+        if any(token.tags & {Tag.THAT, Tag.TO} and Tag.SHOWS not in token for token in between) and not outcome.firm:
+            return None
+        if outcome.says is Says.PASSED and not outcome.firm:
+            deed = not clause.tags.isdisjoint(_DEEDS) and Tag.TROUBLE not in word
+            sits_elsewhere = Tag.FINE in word and any(token.tags & {Tag.IN, Tag.PREPOSITION} for token in between)
+            if strangers > 1 or deed or (clause.unknown_words > 3 and Tag.TROUBLE not in word) or sits_elsewhere:
+                return None
+            if word.text in ("works", "working", "good", "clear", "healthy") and not subject.command:
+                return replace(subject, guessed=True) if subject.purpose is Purpose.BUILD or subject.ci else None
+        if outcome.at < at and outcome.says is Says.PASSED and any(token.tags & _DEEDS for token in clause.tokens[:at]):
+            return subject if word.text == "passing" else None  # "successfully updated the tests"
+        if word.text == "successfully" and (strangers or not clause.tags.isdisjoint(_DEEDS)):
+            return None
+        return subject if strangers <= 5 else None
+
+    def _compiled(self, clause: Clause, outcome: Outcome) -> Subject | None:
+        """ "The project compiles", "builds cleanly"; not "the query is built"."""
+        word, before = clause.tokens[outcome.at], clause.tokens[: outcome.at]
+        purpose = next((PURPOSES[tag] for tag in (Tag.TYPES, Tag.LINT) if tag in word), Purpose.BUILD)
+        purpose = (
+            Purpose.TYPES if word.text.startswith("type") else Purpose.LINT if word.text.startswith("lint") else purpose
+        )
+        praised = any(token.tags & {Tag.PASS, Tag.FINE, Tag.TROUBLE} for token in clause.tokens)
+        thing = any(token.text in _BUILT_THINGS or Tag.RUNNER in token for token in before)
+        if word.text in ("built", "rebuilt", "compiled", "compiling") and not praised:
+            return None
+        if not (praised or thing or not before or self._language.loose or word.text.startswith(("compile", "type"))):
+            return None
+        language = next((LANGUAGES[token.text] for token in before if token.text in LANGUAGES), "")
+        return Subject(purpose, language=language, guessed=not (praised or thing or not before))
+
+    def _continues(self, last: ResultClaim, clause: Clause, subject: Subject | None, outcome: Outcome) -> bool:
+        """ "7 passed, 0 failed" and "`make test` is green: 7 tests passed" are one claim each."""
+        if self._waiting or clause.joint is Tag.BUT:
+            return False
+        if subject is None:
+            return outcome.says is last.says or outcome.counts
+        same = subject.purpose in (last.subject.purpose, None) and not (
+            subject.names or subject.runner or subject.command
+        )
+        explains = clause.bracketed or clause.joint is Tag.LABEL
+        return same and explains and outcome.says is last.says and not subject.language
+
+    def _implied(self, clause: Clause, outcome: Outcome, waiting: list[Named]) -> Subject | None:
+        """The subject of news that names none."""
+        word = clause.tokens[outcome.at]
+        scope = Subject(
+            every=Tag.ALL in clause, some=bool(clause.tags & {Tag.REST, Tag.NEW, Tag.SOME, Tag.EXCEPT}), guessed=True
+        )
+        if waiting:
+            label = waiting[-1].subject
+            vague = Tag.TICK in word or word.text in ("works", "working", "good")
+            if vague and label.guessed and not label.command:
+                return None
+            return replace(combined(label, scope), guessed=label.guessed)
+        if not outcome.firm and not (Tag.TROUBLE in word and word.text.startswith("failure")) and not outcome.counts:
+            pointed = Tag.PRONOUN in clause or len(clause.tokens) <= 2
+            return (
+                replace(self.topic, guessed=True)
+                if self.topic and pointed and Tag.TICK not in word and word.text != "good"
+                else None
+            )
+        if outcome.says is Says.NOT_RUN or word.text in ("successfully", "cleanly", "success") and not self.topic:
+            return None
+        counted = outcome.counts and outcome.says is not Says.RAN and Tag.TROUBLE not in word
+        if self.topic and not (counted and self.topic.purpose not in (Purpose.TESTS, None)):
+            return replace(combined(self.topic, scope), guessed=self.topic.guessed or clause.unknown_words > 0)
+        if counted:
+            return replace(scope, purpose=Purpose.TESTS, guessed=clause.unknown_words > 0)
+        if clause.unknown_words or not clause.tags & {Tag.PRONOUN, Tag.ALL}:
+            return None
+        return replace(scope, guessed=Tag.ALL not in clause)
+
+    def _claim(self, subject: Subject, start: int, end: int, outcome: Outcome) -> None:
+        assert outcome.says
+        claim = ResultClaim((start, end), subject, outcome.says, no_warnings=outcome.no_warnings)
+        if subject.purpose in (Purpose.TESTS, None) or outcome.says is Says.FAILED:
+            claim.passed, claim.failed, claim.total = outcome.passed, outcome.failed, outcome.total
+        self.claims.append(claim)
+        self._last.append(claim)
+
+    def _extend(self, claim: ResultClaim, clause: Clause, outcome: Outcome) -> None:
+        claim.span = (claim.span[0], clause.end)
+        claim.no_warnings |= outcome.no_warnings
+        if outcome.says is Says.FAILED and Tag.WARNING in clause.tokens[outcome.at]:
+            return
+        if outcome.says is Says.FAILED:
+            claim.failed = outcome.failed or claim.failed or 1
+        elif claim.says is Says.FAILED and outcome.passed:
+            claim.says, claim.failed = Says.PASSED, claim.failed or 1
+        if claim.passed is None and claim.subject.purpose in (Purpose.TESTS, None, Purpose.BUILD):
+            claim.passed, claim.total = outcome.passed, outcome.total
+            if outcome.passed and Tag.NEW in clause:
+                claim.subject = replace(claim.subject, some=True)
+
+    def _flush(self, whole_sentence: bool = False) -> None:
+        """Subjects that got no news: "I ran pytest", or a bare command under "Verified with:"."""
+        for each in self._waiting:
+            listed = self._listed_as if whole_sentence and (each.subject.command or each.subject.runner) else None
+            if says := listed or each.outcome.says:
+                self._claim(each.subject, each.start, each.end, replace(each.outcome, says=says))
+        self._waiting = []
+
+
+def _is_label(named: Named, clause: Clause, subject: Subject) -> bool:
+    """ "Vitest: 4 tests passed", "I ran `make test` and the tests passed"."""
+    label = named.subject
+    agrees = label.purpose in (subject.purpose, None) or subject.purpose is None
+    if clause.joint is Tag.LABEL or clause.bracketed:
+        return agrees or bool(label.command or label.runner)
+    return agrees and named.outcome.says is Says.RAN and not (subject.runner or subject.command)
+
+
+def _with_counts(outcome: Outcome, earlier: Outcome) -> Outcome:
+    if outcome.counts or outcome.says is not Says.PASSED:
+        return outcome
+    return replace(outcome, passed=earlier.passed, total=earlier.total)

@@ -1,0 +1,184 @@
+"""Which tests, build or check a clause speaks of."""
+
+import re
+
+from msgspec.structs import replace
+
+from sayso.claims.claim import Subject
+from sayso.claims.reading.clauses import Clause
+from sayso.claims.reading.tokens import Token
+from sayso.claims.words.tags import Tag
+from sayso.evidence.runners import RUNNER_WORDS, recognise
+from sayso.evidence.runners.records import Purpose
+from sayso.evidence.shell.parse import parse
+
+PURPOSES = {
+    Tag.TESTS: Purpose.TESTS,
+    Tag.TYPES: Purpose.TYPES,
+    Tag.LINT: Purpose.LINT,
+    Tag.FORMAT: Purpose.FORMAT,
+    Tag.BUILD: Purpose.BUILD,
+}
+LANGUAGES = {
+    **dict.fromkeys(("javascript", "typescript", "js", "ts", "node", "react"), "javascript"),
+    **dict.fromkeys(("java", "kotlin", "scala"), "jvm"),
+    **{"python": "python", "rust": "rust", "go": "go", "golang": "go", "ruby": "ruby", "php": "php", "swift": "swift"},
+}
+_NOUNS = frozenset({*PURPOSES, Tag.CHECKS, Tag.CI, Tag.RUNNER})
+_GRAMMAR = frozenset(
+    {
+        *(
+            Tag.IS,
+            Tag.WAS,
+            Tag.HAS,
+            Tag.IN,
+            Tag.TO,
+            Tag.OF,
+            Tag.PREPOSITION,
+            Tag.THAT,
+            Tag.SELF,
+            Tag.DETERMINER,
+            Tag.FILLER,
+        ),
+        *(
+            Tag.ALL,
+            Tag.WHOLE,
+            Tag.REST,
+            Tag.NEW,
+            Tag.NOT,
+            Tag.NUMBER,
+            Tag.NOW,
+            Tag.SOME,
+            Tag.EARLIER,
+            Tag.SHOWS,
+            Tag.RAN,
+        ),
+        *(
+            Tag.PASS,
+            Tag.FINE,
+            Tag.TICK,
+            Tag.FAIL,
+            Tag.TROUBLE,
+            Tag.COMPILES,
+            Tag.HEAD,
+            Tag.SKIPPED,
+            Tag.PRONOUN,
+            Tag.UNIT,
+        ),
+    }
+)
+_TEST_NAME = re.compile(r"(?:test_|Test[A-Z_]|test[A-Z])[\w:\[\].-]*|[\w./-]+::[\w:\[\]-]+|\w+Tests?(?:\.\w+)?")
+_COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|[a-z][\w.-]*)(?: +[^ =(][^\n]*)?")
+# Words that stand before "tests" without picking any out.
+_BROAD = frozenset({"project's", "repo's", "automated", "current", "regular", "standard", "usual", "updated", "same"})
+
+
+def subject_of(clause: Clause, loose: bool) -> tuple[Subject, int] | None:
+    """The subject, and the place of the word that names it."""
+    tokens = clause.tokens
+    found: list[tuple[Subject, int]] = []
+    for at, token in enumerate(tokens):
+        if Tag.CODE in token:
+            if subject := _code_subject(token):
+                found.append((subject, at))
+        elif not token.tags.isdisjoint(_NOUNS) and (loose or _is_head(tokens, at)):
+            found.append((_word_subject(token), at))
+    if not found:
+        return None
+    subject, at = found[0]
+    for other, place in found[1:]:
+        if place - at <= 2 or other.command or other.runner:
+            subject = combined(subject, other, adjacent=place - at == 1)
+            at = place if place - at == 1 else at
+    return _narrowed(subject, clause, at, loose), at
+
+
+def combined(first: Subject, second: Subject, adjacent: bool = False) -> Subject:
+    """Two namings of one thing: "the Jest suite", "`make test`: 7 tests". A command says best what was checked."""
+    exact = first if first.command or (first.runner and not adjacent) else second
+    return Subject(
+        purpose=(second.purpose if second.purpose is Purpose.TESTS else exact.purpose)
+        or first.purpose
+        or second.purpose,
+        ci=first.ci or second.ci,
+        runner=first.runner or second.runner,
+        language=first.language or second.language,
+        command=first.command or second.command,
+        names=tuple(dict.fromkeys(first.names + second.names)),
+        every=first.every or second.every,
+        whole=first.whole or second.whole,
+        some=first.some or second.some,
+        guessed=first.guessed and second.guessed,
+    )
+
+
+def _is_head(tokens: list[Token], at: int) -> bool:
+    """In "test helper" or "the build config" the word only describes another."""
+    token = tokens[at]
+    if Tag.UNIT in token and at and Tag.NUMBER in tokens[at - 1] and Tag.TESTS not in token:
+        return False
+    if at + 1 == len(tokens) or token.text in ("tests", "specs", "test cases", "checks"):
+        return True
+    after = tokens[at + 1].tags
+    if Tag.UNIT in after and Tag.HEAD not in after and Tag.TESTS not in after:
+        return False
+    return not after.isdisjoint(_GRAMMAR | _NOUNS | {Tag.CODE, Tag.EXCEPT, Tag.QUOTED})
+
+
+def _word_subject(token: Token) -> Subject:
+    if Tag.RUNNER in token and token.tags.isdisjoint({*PURPOSES, Tag.CHECKS}):
+        runner, purpose, language = RUNNER_WORDS[token.text]
+        return Subject(purpose, runner=runner, language=language)
+    purpose = next((purpose for tag, purpose in PURPOSES.items() if tag in token), None)  # type: ignore[assignment]
+    names = ("e2e",) if token.text == "e2e" else ("doc",) if token.text.startswith("doc") else ()
+    return Subject(
+        purpose, ci=Tag.CI in token, names=names, guessed=token.text in ("pipeline", "validation", "verification")
+    )
+
+
+def _code_subject(token: Token) -> Subject | None:
+    text = token.text
+    if _TEST_NAME.fullmatch(text) or (
+        Tag.PATH in token and re.search(r"(?:^|[/_.])(?:tests?|specs?)[/_.]|Tests?\.", text)
+    ):
+        return Subject(Purpose.TESTS, names=(text,), some=True, guessed=True)
+    if text.lower() in RUNNER_WORDS:
+        runner, purpose, language = RUNNER_WORDS[text.lower()]
+        return Subject(purpose, runner=runner, language=language)
+    if not _COMMAND.fullmatch(text) or (" " not in text and not text.startswith("./") and not text.endswith(".sh")):
+        return None
+    for command in reversed(parse(text).commands):
+        if invocation := recognise(command):
+            return Subject(invocation.purposes[0] if invocation.purposes else None, command=text)
+    return Subject(command=text, guessed=True)
+
+
+def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject:
+    """Add the words around the subject that say which of its kind are meant."""
+    tokens, words = clause.tokens, []
+    for token in reversed(tokens[max(at - 3, 0) : at]):
+        if token.tags & (_GRAMMAR | {Tag.MADE, Tag.CHANGED}) and Tag.CODE not in token:
+            break
+        if token.tags.isdisjoint(_NOUNS) and Tag.CODE not in token and token.text.isascii():
+            words.append(token.text)
+    if not loose:
+        after = [token for token in tokens[at + 1 : at + 5] if Tag.DETERMINER not in token]
+        if len(after) > 1 and after[0].text in ("for", "in", "covering", "under") and not after[1].tags & _GRAMMAR:
+            words += [after[1].text] if Tag.CODE not in after[1] else []
+    language = next((LANGUAGES[word] for word in words if word in LANGUAGES), "")
+    code = [token.text for token in tokens if token.tags & {Tag.CODE, Tag.PATH} and " " not in token.text]
+    code = [text for text in code if text.lower() not in RUNNER_WORDS and text != subject.command]
+    names = [
+        word for word in words if word not in LANGUAGES and word not in _BROAD and len(word) > 1 and word[0].isalpha()
+    ]
+    singular = (
+        tokens[at].text in ("test", "spec") and not clause.tags & {Tag.ALL, Tag.HEAD, Tag.TROUBLE} and len(tokens) > 2
+    )
+    return replace(
+        subject,
+        language=subject.language or language,
+        names=tuple(dict.fromkeys((*subject.names, *names, *code))),
+        every=Tag.ALL in clause or Tag.WHOLE in clause,
+        whole=Tag.WHOLE in clause,
+        some=subject.some or singular or bool(clause.tags & {Tag.REST, Tag.NEW, Tag.SOME, Tag.EXCEPT}),
+    )

@@ -1,0 +1,41 @@
+"""A quoted coverage figure must be in the latest coverage report, give or take rounding."""
+
+import re
+
+from sayso.claims.case import Case, Ruling, Sighting, contradicted, unchecked, unverified, verified
+from sayso.claims.claim import CoverageClaim
+
+_REPORT = re.compile(
+    r"^.{0,40}(?:TOTAL|All files|[Cc]overage|[Tt]otal:|Statements|Lines|\| Stmts).{0,200}\d.{0,200}$", re.MULTILINE
+)
+_FIGURE = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(?:%|\|)")
+
+
+def judge(case: Case, claim: CoverageClaim) -> Ruling:
+    timeline = case.timeline
+    for text in reversed(timeline.seen.items):
+        if (
+            text.origin == "prompt"
+            or "%" not in text.text
+            or (text.origin == "read" and "cov" not in text.source.lower())
+        ):
+            continue
+        totals = [line for line in _REPORT.findall(text.text) if _FIGURE.search(line) and "[" not in line[-8:]]
+        if not totals:
+            continue
+        for found in _FIGURE.finditer(text.text):
+            if abs(float(found[1]) - claim.percent) < 1 and text.text[found.end() : found.end() + 1] != "]":
+                return verified(f"the coverage report shows {found[1]}%", Sighting(text, found[0]))
+        return contradicted(
+            f"the coverage report says {' '.join(totals[-1].split())}", Sighting(text, totals[-1]), minor=True
+        )
+    figure = f"{claim.percent:g}"
+    if (
+        timeline.seen.forgot
+        or next(timeline.seen.holding(figure, "prompt", "read", "output"), None)
+        and claim.percent != 100
+    ):
+        return unchecked("no coverage report that sayso can read is in the record")
+    if claim.percent == 100 and "test" not in case.message[max(claim.span[0] - 80, 0) : claim.span[1] + 80].lower():
+        return unchecked("this may be a figure of speech")
+    return unverified("no coverage was measured in this session", minor=True)

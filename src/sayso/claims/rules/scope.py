@@ -1,0 +1,154 @@
+"""Which runs a claim is about, and which of them still stand.
+
+- A claim that names a command, a runner, a language or some tests is about the runs that match.
+- A run stands until a later one covers it: the same suite, and at least the same tests.
+- Runs on the current code come before stale ones, whatever their order in time.
+"""
+
+import re
+
+from msgspec import Struct
+
+from sayso.claims.claim import Subject
+from sayso.claims.rules.freshness import staled_by
+from sayso.evidence.files import Change
+from sayso.evidence.paths import is_within, join, relative
+from sayso.evidence.runners import recognise
+from sayso.evidence.runners.records import Purpose
+from sayso.evidence.runs import Run
+from sayso.evidence.shell.parse import parse
+from sayso.evidence.timeline import Timeline
+
+LOOKED_AT = 60  # of the latest runs that match
+_ALL_TESTS = frozenset({"test", "tests", "spec", "specs", "__tests__", "src", "lib", ".", "...", "src/test"})
+_SYNONYMS = {"end-to-end": "e2e", "frontend": "front", "backend": "back", "doc": "doc"}
+_CHECKING = (Purpose.TESTS, Purpose.BUILD, Purpose.TYPES, Purpose.LINT, Purpose.FORMAT, None)
+
+
+class Standing(Struct, frozen=True):
+    run: Run
+    staled_by: Change | None
+
+
+def candidates(timeline: Timeline, subject: Subject) -> list[Run]:
+    """Newest first."""
+    if subject.command:
+        named = [run for run in timeline.runs(*_CHECKING, Purpose.INSTALL) if is_command(run, subject.command)]
+        if own := [run for run in named if run.purpose == subject.purpose and not run.implied] or named:
+            return own[:LOOKED_AT]
+        subject = _as_runner(subject)
+    if subject.purpose is None:
+        return [] if subject.command else [run for run in timeline.runs(*_CHECKING) if not run.implied][:LOOKED_AT]
+    runs = timeline.runs(subject.purpose)
+    if subject.runner:
+        # The name may be loose ("JUnit" for Maven), and a script may have hidden which tool it ran.
+        exact = [run for run in timeline.runs(*_CHECKING) if run.runner == subject.runner and not run.implied]
+        exact = [run for run in exact if run.purpose is subject.purpose] or exact
+        loosely = subject.purpose in (Purpose.TESTS, Purpose.BUILD) and subject.language != "javascript"
+        runs = exact or [run for run in runs if loosely or not run.language]
+    elif not runs and subject.purpose is Purpose.BUILD:
+        runs = timeline.runs(Purpose.TYPES)
+    elif not runs and subject.purpose is Purpose.LINT:
+        runs = timeline.runs(Purpose.FORMAT)
+    if subject.language:
+        runs = [run for run in runs if run.language == subject.language] or [run for run in runs if not run.language]
+    return runs[:LOOKED_AT]
+
+
+def is_command(run: Run, command: str) -> bool:
+    """Whether the run is one of the commands named, give or take wrappers and options that pick nothing."""
+    for each in parse(command).commands:
+        named, ran = recognise(each), run.invocation
+        if named and named.script and named.script == ran.script:
+            return set(named.paths) <= set(ran.paths) or not ran.paths
+        if named and not named.script and named.runner == ran.runner and named.purposes[:1] == ran.purposes[:1]:
+            if {*map(_trimmed, named.paths)} == {*map(_trimmed, ran.paths)} and named.filters == ran.filters:
+                return True
+        elif not named and " ".join(each.argv[:2]) == ran.script:
+            return True
+    return False
+
+
+def _as_runner(subject: Subject) -> Subject:
+    """No run has that very line, so any run of that tool will do."""
+    for each in reversed(parse(subject.command).commands):
+        if named := recognise(each):
+            purpose = named.purposes[0] if named.purposes else None
+            if named.script:
+                return Subject(purpose) if purpose and ":" not in named.script else subject
+            return Subject(purpose, runner=named.runner, language=named.language)
+    return subject
+
+
+def _trimmed(path: str) -> str:
+    return path.removeprefix("./").rstrip("/.")
+
+
+def selection(run: Run) -> tuple[str, ...]:
+    """What narrows a run to some of its suite; nothing for a whole one."""
+    invocation = run.invocation
+    paths = () if any(_trimmed(path) in _ALL_TESTS for path in invocation.paths) else invocation.paths
+    return (*paths, *invocation.filters, *invocation.excludes)
+
+
+def is_about(run: Run, name: str, root: str) -> bool:
+    """Whether a word of the claim picks this run out: it is in the command, its folder or the tests that it named."""
+    named = " ".join((*run.report.passing, *run.report.failing)) if run.report else ""
+    command = run.command
+    for left_out in run.invocation.excludes:
+        command = command.replace(left_out.rpartition(" ")[2].strip("\"'"), "")
+    return mentions(f"{command} {relative(run.cwd, root)} {named}", name)
+
+
+def mentions(text: str, name: str) -> bool:
+    word = _SYNONYMS.get(name, name).rpartition("/")[2].lower()
+    squeezed = re.sub(r"[-_ ]", "", word.removesuffix("()"))
+    if len(squeezed) <= 3:
+        return bool(squeezed) and bool(re.search(rf"(?<![a-z]){re.escape(squeezed)}(?![a-z])", text.lower()))
+    return squeezed.removesuffix("s") in re.sub(r"[-_]", "", text.lower())
+
+
+def same_suite(one: Run, other: Run) -> bool:
+    if one.purpose != other.purpose or (one.language and other.language and one.language != other.language):
+        return False
+    tools_differ = one.runner != other.runner and one.language and other.language
+    return not (tools_differ and (one.purpose is not Purpose.TESTS or "playwright" in (one.runner, other.runner)))
+
+
+def covers(later: Run, earlier: Run) -> bool:
+    if not same_suite(later, earlier) or not is_within(earlier.cwd, later.cwd) and not _same_place(later, earlier):
+        return False
+    scripts = later.invocation.script, earlier.invocation.script
+    if (
+        all(scripts)
+        and scripts[0] != scripts[1]
+        and not scripts[0].startswith(scripts[1])
+        and earlier.purpose is Purpose.TESTS
+    ):
+        return not later.invocation.purposes  # `test` does not cover `test:e2e`; `verify` may
+    if later.purpose is not Purpose.TESTS or not selection(later) or selection(later) == selection(earlier):
+        return True
+    if later.invocation.filters or later.invocation.excludes:
+        return False
+    folders = [join(later.cwd, _trimmed(path)) for path in later.invocation.paths]
+    inner = [join(earlier.cwd, _trimmed(path.partition("::")[0])) for path in earlier.invocation.paths]
+    return bool(inner) and all(any(is_within(path, folder) for folder in folders) for path in inner)
+
+
+def _same_place(later: Run, earlier: Run) -> bool:
+    """A run that failed for being started in the wrong folder, or that was repeated in another checkout."""
+    return not (earlier.report and earlier.report.passed) or (
+        later.command == earlier.command
+        and not is_within(later.cwd, earlier.cwd)
+        and later.cwd.rpartition("/")[0] != earlier.cwd.rpartition("/")[0]
+    )
+
+
+def standing(timeline: Timeline, runs: list[Run], *, own_folder: bool) -> list[Standing]:
+    """The runs with a result that no other covers: those on the current code first, then the newest first."""
+    rated = [Standing(run, staled_by(timeline, run, own_folder=own_folder)) for run in runs if run.settled]
+    kept: list[Standing] = []
+    for each in sorted(rated, key=lambda each: each.staled_by is not None):
+        if not any(covers(other.run, each.run) for other in kept):
+            kept.append(each)
+    return kept

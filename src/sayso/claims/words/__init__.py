@@ -1,0 +1,1 @@
+"""Claim words, as a table for each language."""

@@ -1,0 +1,71 @@
+"""From a hook's payload to what the hook prints. Nothing that goes wrong here reaches the agent."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from sayso import config
+from sayso.engine import gaps, switch
+from sayso.engine.live import LiveSession, Settle
+from sayso.errors import SaysoError
+from sayso.hosts import registry
+from sayso.model.events import Session
+from sayso.model.replies import Delivery, Reply
+from sayso.store.store import Store
+
+SESSIONS_KEPT = 8
+
+
+class Engine:
+    """Keeps the store open and the latest sessions warm. Not for two threads at once."""
+
+    def __init__(self) -> None:
+        self._store: Store | None = None
+        self._sessions: dict[tuple[str, str], LiveSession] = {}
+
+    def respond(self, host: str, payload: bytes, env: Mapping[str, str]) -> str:
+        try:
+            hooks = registry.hooks_for(host, payload)
+            delivery = hooks.read_payload(payload, env)
+            if delivery is None:
+                return ""
+            return hooks.write_reply(self.deliver(delivery, hooks.settle), delivery, payload)
+        except Exception as error:
+            gaps.log(f"{host}: {_told(error)}")
+            return ""
+
+    def deliver(self, delivery: Delivery, settle: Settle | None = None) -> Reply:
+        session = delivery.session
+        try:
+            settings, folder = config.load_settings()[0], Path(session.root or ".")
+            if switch.covers(settings.exclude, folder):
+                return Reply()
+            if switch.covers(switch.paused(), folder):
+                gaps.mark(session, "sayso was paused")
+                return Reply()
+            return self._session(session).handle(delivery, settings, settle)
+        except Exception as error:
+            gaps.log(f"{session.host}: {_told(error)}")
+            gaps.mark(session, f"a hook failed ({_told(error)})")
+            self.close()
+            return Reply()
+
+    def close(self) -> None:
+        store, self._store = self._store, None
+        self._sessions.clear()
+        if store:
+            store.close()
+
+    def _session(self, session: Session) -> LiveSession:
+        if self._store and self._store.replaced:
+            self.close()
+        if self._store is None:
+            self._store = Store.open()
+        live = self._sessions.pop((session.host, session.id), None) or LiveSession(session, self._store)
+        self._sessions[session.host, session.id] = live
+        if len(self._sessions) > SESSIONS_KEPT:
+            del self._sessions[next(iter(self._sessions))]
+        return live
+
+
+def _told(error: Exception) -> str:
+    return str(error) if isinstance(error, SaysoError) else f"{type(error).__name__}: {error}"

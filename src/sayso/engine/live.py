@@ -1,0 +1,139 @@
+"""A live session: each delivery from a host is recorded with what the working tree shows, and answered."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sayso.claims.judge import Judgement, judge
+from sayso.config import Settings
+from sayso.engine import ending, gaps
+from sayso.engine.capture import Watcher
+from sayso.engine.issue import issue
+from sayso.engine.record import Record
+from sayso.engine.turns import turn_receipt
+from sayso.errors import SaysoError
+from sayso.evidence.paths import join
+from sayso.evidence.runners import recognise
+from sayso.evidence.shell.effects import effect
+from sayso.evidence.shell.parse import parse
+from sayso.model import events as e
+from sayso.model.replies import Action, Delivery, Reply
+from sayso.receipts.receipt import Capture
+from sayso.store.store import Store
+from sayso.workspace.answers import answer
+from sayso.workspace.git import Repository
+
+MOST_QUESTIONS = 20  # about the world, for one answer
+ROUNDS = 3  # an answer can raise another question
+
+Settle = Callable[[e.Session, Collection[str]], list[e.CallUpdated]]
+
+
+class LiveSession:
+    """May be kept for as long as the session lasts, or made anew for each delivery. Not for two threads at once."""
+
+    def __init__(self, session: e.Session, store: Store) -> None:
+        self.record = Record(session, store)
+        self._root = Path(session.root or ".")
+        self._watcher: Watcher | None = None
+
+    def handle(self, delivery: Delivery, settings: Settings, settle: Settle | None = None) -> Reply:
+        record, reply = self.record, Reply()
+        with record.held():
+            if missed := gaps.marked(record.session):
+                record.add(e.Gap(missed))
+                gaps.unmark(record.session)
+            for event in delivery.events:
+                if record.timeline.repeats(event):
+                    continue
+                if isinstance(event, e.Answered):
+                    reply = self._end_turn(event, delivery, settings, settle)
+                else:
+                    self._observe(event)
+        return reply
+
+    def _observe(self, event: e.Event) -> None:
+        if isinstance(event, e.CallStarted):
+            if _runs_a_check(event.call):
+                self._notice_changes()  # so that the run is bound to the code as it is now
+            edits = tuple(replace(edit, old="", new="") for edit in event.call.edits)  # the call's end has the text
+            event = replace(event, call=replace(event.call, edits=edits))
+        elif (
+            isinstance(event, e.CallEnded) and event.result.status is not e.Status.REFUSED and _could_write(event.call)
+        ):
+            event = replace(event, tree=self._tree())
+        self.record.add(event)
+        if isinstance(event, e.Prompted) or (isinstance(event, e.SessionStarted) and not self.record.timeline.tree):
+            self._notice_changes()
+
+    def _tree(self) -> e.Tree | None:
+        timeline = self.record.timeline
+        try:
+            if self._watcher is None and self.record.session.root and (repository := Repository.find(self._root)):
+                self._watcher = Watcher(repository)
+            if self._watcher is None:
+                return None
+            root = self._watcher.repository.root.as_posix()
+            return self._watcher.look(timeline.tree, lambda path: timeline.files.facts.get(join(root, path)))
+        except (SaysoError, OSError) as error:
+            gaps.log(f"the working tree could not be read: {error}")
+            if timeline.tree:
+                self.record.add(e.Gap("the working tree could not be read"))
+            return None
+
+    def _notice_changes(self) -> None:
+        tree = self._tree()
+        if tree and tree.id != self.record.timeline.tree:
+            self.record.add(e.TreeSeen(tree))
+
+    def _end_turn(self, event: e.Answered, delivery: Delivery, settings: Settings, settle: Settle | None) -> Reply:
+        record, timeline = self.record, self.record.timeline
+        if settle and (waiting := timeline.unsettled()):
+            for update in settle(delivery.session, waiting):
+                record.add(update)
+        self._notice_changes()
+        stored = record.add(replace(event, text=event.text or timeline.said))[0]
+        assert isinstance(stored, e.Answered)
+        if not stored.text:
+            return Reply()
+        judgement = self._judge(stored.text, settings)
+        flags = [finding for finding in judgement.findings if finding.verdict.is_flag]
+        grave = list(filter(ending.worth_a_second_try, flags))
+        sends = (
+            bool(grave) and settings.on_flag == "send-back" and delivery.can_send_back and not timeline.turn.sent_back
+        )
+        if sends:
+            record.add(e.SentBack(reason := ending.to_agent(grave)))
+        capture = Capture("live", events=timeline.events, chain_head=record.link)
+        receipt = turn_receipt(record.session, timeline, stored, judgement, capture, sent_back=sends)
+        issue(receipt, record.store)
+        notice = ending.to_user(receipt, flags, [notice.text for notice in receipt.notices])
+        return Reply(Action.SEND_BACK, reason, notice=notice) if sends else Reply(notice=notice)
+
+    def _judge(self, message: str, settings: Settings) -> Judgement:
+        """Rules state their questions, the answers are recorded, and the rules run again."""
+        timeline, asked = self.record.timeline, set[e.Question]()
+        judgement = judge(timeline, message, live=bool(self.record.session.root), mute=settings.mute)
+        for _ in range(ROUNDS):
+            questions = [each for each in judgement.questions if each not in asked][: MOST_QUESTIONS - len(asked)]
+            if not questions:
+                break
+            for question in questions:
+                asked.add(question)
+                if (found := answer(Path(timeline.tree_root or self._root), question)) is not None:
+                    self.record.add(e.Looked(question, found))
+            judgement = judge(timeline, message, live=True, mute=settings.mute, reading=judgement.reading)
+        return judgement
+
+
+def _runs_a_check(call: e.Call) -> bool:
+    commands = parse(call.command).commands if call.tool is e.Tool.SHELL else ()
+    return any(recognise(command) or not (effect(command).read_only or effect(command).mutates) for command in commands)
+
+
+def _could_write(call: e.Call) -> bool:
+    if call.tool is e.Tool.SHELL:
+        line = parse(call.command)
+        return bool(line.problem) or not all(effect(command).read_only for command in line.commands)
+    return call.tool in (e.Tool.WRITE, e.Tool.OTHER, e.Tool.DELEGATE)

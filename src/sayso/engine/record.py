@@ -1,0 +1,85 @@
+"""One live session's record: its chained events in the store, and the timeline folded from them.
+
+The store is the truth. The timeline in memory and its checkpoint are only caches of it.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+from filelock import FileLock, Timeout
+from msgspec.structs import replace
+
+from sayso import config
+from sayso.engine import gaps
+from sayso.engine.turns import rules_digest
+from sayso.errors import SaysoError
+from sayso.evidence.timeline import Step, Timeline
+from sayso.model.events import Event, Session
+from sayso.store.redact import clean_event
+from sayso.store.store import Store
+
+LOCK_SECONDS = 10
+CHECKPOINT_EVERY = 60  # events
+
+
+class Record:
+    def __init__(self, session: Session, store: Store) -> None:
+        self.session, self.store = session, store
+        self.key = store.session_key(session)
+        self.link = ""
+        self._lock = FileLock(config.private_folder("sessions", gaps.session_name(session)) / "lock")
+        self._timeline: Timeline | None = None
+        self._saved = 0
+
+    @property
+    def timeline(self) -> Timeline:
+        assert self._timeline is not None, "the record is read only while it is held"
+        return self._timeline
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """No other process adds to the session meanwhile, and the timeline has all that they added before."""
+        try:
+            with self._lock.acquire(LOCK_SECONDS, poll_interval=0.005):
+                self._catch_up()
+                yield
+                if self.timeline.events - self._saved >= CHECKPOINT_EVERY:
+                    self._save()
+        except BaseException as error:
+            self._timeline = None  # it may hold half of an event
+            if isinstance(error, Timeout):
+                raise SaysoError(f"another hook held this session for over {LOCK_SECONDS} seconds") from None
+            raise
+
+    def add(self, event: Event) -> tuple[Event, Step]:
+        """Redact, store and fold an event. Returns it as stored."""
+        event = clean_event(event if event.at else replace(event, at=round(time.time(), 3)))
+        self.link = self.store.append(self.key, [event])[1]
+        return event, self._fold(event)
+
+    def _fold(self, event: Event) -> Step:
+        return self.timeline.apply(event)
+
+    def _catch_up(self) -> None:
+        count, self.link = self.store.head(self.key)
+        if self._timeline is None or self._timeline.events > count:
+            self._load()
+        if self.timeline.events < count:
+            for event in self.store.events(self.key, self.timeline.events):
+                self._fold(event)
+
+    def _load(self) -> None:
+        self._timeline, self._saved = Timeline(root=self.session.root), 0
+        if found := self.store.checkpoint(self.key, rules_digest()):
+            try:
+                self._timeline, self._saved = msgspec.msgpack.decode(found[1], type=Timeline), found[0]
+            except msgspec.DecodeError:
+                return
+
+    def _save(self) -> None:
+        self.store.save_checkpoint(
+            self.key, self.timeline.events, rules_digest(), msgspec.msgpack.encode(self.timeline)
+        )
+        self._saved = self.timeline.events
