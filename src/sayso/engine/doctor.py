@@ -1,0 +1,197 @@
+"""Finds out what is wired and working. It makes no store and no key, and leaves no session behind."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from sayso import config
+from sayso.engine import gaps, switch
+from sayso.errors import SaysoError
+from sayso.hosts import registry
+from sayso.hosts.base import Setup
+from sayso.hosts.wiring import aloud
+from sayso.model.events import Prompted
+from sayso.receipts import keys
+from sayso.store.store import Store, StoreError, store_path, stores_set_aside
+from sayso.version import __version__
+
+HOOK_WAIT = 30
+GAP_DAYS = 7
+_SESSION = "sayso-doctor"
+
+
+class Symptom(Struct, frozen=True):
+    subject: str  # a host's name, or a part of sayso
+    state: Literal["ok", "note", "problem"]  # a note is worth knowing, and nothing is broken
+    detail: str
+    cure: str = ""
+
+
+Probe = Callable[[], Iterator[Symptom]]
+
+
+class Diagnosis(Struct, frozen=True):
+    ok: bool
+    version: str
+    home: str
+    wired: tuple[str, ...]
+    findings: tuple[Symptom, ...]
+    workers: tuple[int, ...] = ()
+
+
+def diagnose() -> Diagnosis:
+    wired: list[str] = []
+    probes: dict[str, Probe] = {name: partial(_host, name, wired) for name in registry.NAMES}
+    findings = []
+    for subject, probe in (probes | PROBES).items():
+        try:
+            for symptom in probe():
+                findings.append(symptom)
+        except (SaysoError, OSError) as error:
+            findings.append(Symptom(subject, "problem", str(error)))
+    if not wired:
+        findings.insert(0, Symptom("hosts", "problem", "no coding agent is wired", "Run `sayso init`."))
+    ok = all(symptom.state != "problem" for symptom in findings)
+    return Diagnosis(ok, __version__, str(config.home()), tuple(wired), tuple(findings))
+
+
+def _host(name: str, wired: list[str]) -> Iterator[Symptom]:
+    setup, home = registry.setup(name), Path.home()
+    wiring, rewire = setup.wiring(home), f"Run `sayso init {name}`."
+    installed = wiring.installed()
+    if not installed.wired:
+        if setup.present(home):
+            yield Symptom(name, "note", "found here, but not wired", rewire)
+        return
+    wired.append(name)
+    faults = [fault for line in installed.lines if (fault := _fire(line, setup))]
+    for fault in faults:
+        yield Symptom(name, "problem", f"the hook line in {wiring.path} does not work: {fault}", rewire)
+    if not faults:
+        proof = "; its hook line recorded a test event" if installed.lines else ""
+        yield Symptom(name, "ok", f"wired in {wiring.path}{proof}")
+    if installed.elsewhere and not faults:
+        yield Symptom(name, "note", "its hook line is not the one that this copy of sayso writes", rewire)
+    if installed.missing:
+        yield Symptom(name, "problem", f"these hooks are missing: {', '.join(installed.missing)}", rewire)
+    for problem in setup.problems(home):
+        yield Symptom(name, "problem", problem.cause, problem.cure)
+
+
+def _fire(line: str, setup: Setup) -> str:
+    """Why a prompt given to the line did not reach the store; empty if it did. The line itself always exits 0."""
+    with tempfile.TemporaryDirectory(prefix="sayso-doctor-") as scratch, _home_at(Path(scratch, "home")):
+        project = Path(scratch, "project")
+        project.mkdir()
+        # Run from inside an agent, the hook would otherwise take that agent's project for its own.
+        env = {name: value for name, value in os.environ.items() if not name.endswith("_PROJECT_DIR")}
+        try:
+            done = subprocess.run(
+                aloud(line),
+                input=setup.sample_payload(_SESSION, project),
+                cwd=project,
+                env=env | {"SAYSO_WORKER_IDLE": "0"},
+                capture_output=True,
+                timeout=HOOK_WAIT,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            return f"it did not end within {HOOK_WAIT} seconds"
+        with Store.open(writer=False) as store:
+            session = store.find_session(_SESSION)
+            if session and any(isinstance(event, Prompted) for event in store.events(session[0])):
+                return ""
+        said = [*done.stderr.decode(errors="replace").strip().splitlines(), *gaps.recent(1)]
+        return said[-1] if said else "it ran, and recorded nothing"
+
+
+@contextmanager
+def _home_at(folder: Path) -> Iterator[None]:
+    before = os.environ.get("SAYSO_HOME")
+    os.environ["SAYSO_HOME"] = str(folder)
+    try:
+        yield
+    finally:
+        del os.environ["SAYSO_HOME"]
+        if before is not None:
+            os.environ["SAYSO_HOME"] = before
+
+
+def _store() -> Iterator[Symptom]:
+    path = store_path()
+    nearest = next(step for step in (path, *path.parents) if step.exists())
+    if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+        cure = "Make it writable, or set SAYSO_HOME to a folder that is."
+        yield Symptom("store", "problem", f"nothing can be recorded: {nearest} cannot be written to", cure)
+    elif nearest != path:
+        yield Symptom("store", "ok", f"{path} will be made on first use")
+    else:
+        with Store.open(writer=False) as store:
+            counts = store.counts()
+        held = f"sessions: {counts.sessions}, receipts: {counts.receipts}, {counts.bytes / 2**20:.1f} MB"
+        yield Symptom("store", "ok", f"{path} ({held})")
+    for corrupt in stores_set_aside():
+        yield Symptom(
+            "store", "note", f"a corrupt store was set aside as {corrupt}", "Delete it if you do not need it."
+        )
+
+
+def _key() -> Iterator[Symptom]:
+    if not (os.environ.get(keys.KEY_VARIABLE) or os.path.lexists(keys.machine_key_path())):
+        yield Symptom("key", "ok", f"{keys.machine_key_path()} will be made on first use")
+        return
+    key = keys.signing_key()
+    yield Symptom("key", "ok", f"{key.keyid[:16]} in {key.source}: {key.custody}")
+
+
+def _settings() -> Iterator[Symptom]:
+    _, warnings = config.load_settings()
+    for warning in warnings:
+        yield Symptom("settings", "problem", warning, "Correct the file.")
+    if not warnings:
+        path = config.settings_path()
+        yield Symptom("settings", "ok", str(path) if path.exists() else f"the defaults, as there is no {path}")
+
+
+def _git() -> Iterator[Symptom]:
+    if git := shutil.which("git"):
+        yield Symptom("git", "ok", git)
+    else:
+        yield Symptom("git", "problem", "git is not on PATH, so edits made in the shell go unseen", "Install git.")
+
+
+def _pauses() -> Iterator[Symptom]:
+    for place in switch.paused():
+        yield Symptom("pause", "note", f"paused: {place}", "Run `sayso resume` to switch sayso on again.")
+
+
+def _gaps() -> Iterator[Symptom]:
+    """A gap is in the past, and nothing that the user does now can close it, so it is only a note."""
+    found = gaps.recent()
+    with suppress(StoreError), Store.open(writer=False) as store:  # the store's own probe reports its failure
+        for gap in store.recent_gaps():
+            if not gap.at or gap.at > time.time() - GAP_DAYS * 86400:
+                found.append(f"{gap.host} session {gap.session[:8]}: {gap.reason}")
+    for text in found:
+        yield Symptom("gaps", "note", text)
+    if not found:
+        yield Symptom("gaps", "ok", "none lately")
+
+
+PROBES: dict[str, Probe] = {
+    "store": _store,
+    "key": _key,
+    "settings": _settings,
+    "git": _git,
+    "pause": _pauses,
+    "gaps": _gaps,
+}
