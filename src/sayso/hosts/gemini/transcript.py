@@ -22,7 +22,7 @@ from sayso.model.events import (
 
 DOCUMENT_LIMIT = 256 * 2**20
 _SIGNATURE = re.compile(rb'(?<!\\)"projectHash"\s*:|(?<!\\)"type"\s*:\s*"gemini"')
-_DOCUMENT = re.compile(rb'\W{0,8}\{\s*\n|[^\n]*"messages"\s*:\s*\[\s*\{')
+_DOCUMENT = re.compile(rb"\W{0,8}\{\s*\n")  # one that is all on a line reads as a log of one record
 _NAME = re.compile(r"[\w-]{1,64}")
 _WRITTEN = re.compile(r"Successfully [a-z ]+ file: (.+?)(?: \(\d+ replacements\))?\.(?:\s|$)")
 
@@ -100,7 +100,8 @@ def _root(path: Path, header: Record) -> str:
     messages = (message for message in messages_in(header) if isinstance(message, Record))
     for call in chain.from_iterable(message.tool_calls or () for message in messages):
         if written := _WRITTEN.match(response_of(call)[0][:1000]):
-            whole, end = event_path(written[1], ""), "/" + event_path(text_of((call.args or {}).get("file_path")), "")
+            whole = event_path(written[1])
+            end = "/" + text_of((call.args or {}).get("file_path")).replace("\\", "/").removeprefix("./")
             if whole.endswith(end):
                 return whole.removesuffix(end)
     return ""
