@@ -3,10 +3,13 @@
 import json
 import shlex
 import sys
-from contextlib import nullcontext
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
+from rich.text import Text
 
 from sayso.checks.plans.lint import lint
 from sayso.checks.plans.listing import list_plans
@@ -14,13 +17,14 @@ from sayso.checks.plans.load import load_plan
 from sayso.checks.plans.new import draft_plan
 from sayso.checks.plans.schema import plan_schema
 from sayso.cli.output import json_option, print_json, warn
-from sayso.engine.plans import run_plan, write_envelope
+from sayso.engine.plans import OnCheck, run_plan, write_envelope
 from sayso.errors import SaysoError
 from sayso.report.terminal import console, print_receipt
 from sayso.report.wording import count, one_line
 
 PATH = click.Path(path_type=Path)
 EXIT_CODES = {"pass": 0, "fail": 1}
+SLOW_SECONDS = 2
 
 
 @click.group("plan")
@@ -50,14 +54,7 @@ def run(
     as_json: bool,
 ) -> None:
     """Run a plan and sign a receipt. Exits 0 if all passed, 1 if a check failed, 2 if refused or incomplete."""
-    from rich.text import Text
-
-    with console(stderr=True).status("") if sys.stderr.isatty() else nullcontext() as spinner:
-
-        def progress(position: int, total: int, check: str) -> None:
-            if spinner:
-                spinner.update(Text(f"{position}/{total} {one_line(check, 60)}"))
-
+    with _progress() as progress:
         receipt = run_plan(
             plan,
             target,
@@ -77,6 +74,27 @@ def run(
     if out:
         click.echo(one_line(f"Wrote {write_envelope(receipt, out)}"), err=as_json)
     sys.exit(EXIT_CODES.get(receipt.headline, 2))
+
+
+@contextmanager
+def _progress() -> Iterator[OnCheck]:
+    """A spinner on a terminal. In a log, a line for each check that takes a while."""
+    if sys.stderr.isatty():
+        with console(stderr=True).status("") as spinner:
+            yield lambda position, total, check: spinner.update(Text(f"{position}/{total} {one_line(check, 60)}"))
+        return
+    timer = threading.Timer(0, warn)
+
+    def announce(position: int, total: int, check: str) -> None:
+        nonlocal timer
+        timer.cancel()
+        timer = threading.Timer(SLOW_SECONDS, warn, [one_line(f"still running check {position} of {total}: {check}")])
+        timer.start()
+
+    try:
+        yield announce
+    finally:
+        timer.cancel()
 
 
 @command.command("new")

@@ -60,6 +60,7 @@ def test_nothing_but_one_reading_statement_runs(query):
 
 
 def test_a_query_that_never_ends_is_stopped(query):
+    assert query(COUNTING.format(""), expect={"min_rows": 1}, timeout=1e-9).state == "fail"
     assert "did not end" in query(COUNTING.format(""), expect={"min_rows": 1}, timeout=0.2).reason
 
 

@@ -65,12 +65,23 @@ def test_another_layout_fails_with_its_cause_and_the_remedy_works(table, exact, 
         ("fee", "cost", 'lacks ["fee"] and also has ["cost"]'),
         ("7.50", " ", 'blanks in "fee": expected 1, found 2'),
         ("10", "1", "digest differs"),
+        ("7.50", '"7,50"', '"fee" has numbers with a decimal comma'),
+        ("10", "01/02/2026", '"fee" has dates in a local spelling'),
         ("3,Z", "03,Z", "digest differs"),
         ("10\n", "10,more\n", "digest differs"),
     ],
 )
 def test_a_defect_fails(table, exact, old, new, reason):
     assert reason in table(CLEAN.replace(old, new), exact).reason
+
+
+def test_the_digest_ignores_what_a_spreadsheet_respells_without_loss(digest):
+    assert digest("a,b,c,d\ntrue,100,0,Zoë B") == digest("a,b,c,d\nTRUE,100.00,0.0,Zoe\u0308\xa0B")
+
+
+@pytest.mark.parametrize("content", [",value\n0,a\n1,b\n", "a,b,c\n0,1,2,3\n0,1,2,3\n", "name\nAnn\nBo\n"])
+def test_a_narrow_header_is_not_taken_for_a_title(table, content):
+    assert table(content, {"rows": 9}).evidence["mismatches"] == ["rows: expected 9, found 2"]
 
 
 def test_a_check_that_asserts_nothing_is_not_run(table):

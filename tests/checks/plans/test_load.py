@@ -44,6 +44,7 @@ def test_the_revision_is_proofops_own_in_every_format(tmp_path, name):
         ([EXISTS], {"allowed_origins": ["shop.test"]}, "`allowed_origins[0]` must start with http"),
         ([{"type": "http_status"}], {}, "`allowed_origins`, which is empty"),
         ([{"type": "command_exit", "command": "make x"}], {"allowed_commands": ["make"]}, "`allowed_commands`"),
+        ([{"type": "postgres_query", "dsn": "postgresql://me:secret@db"}], {}, "never goes in a plan"),
         ([{"type": "postgres_query", "query": "", "connection_var": "host=db"}], {}, "never goes in a plan"),
     ],
 )
@@ -70,6 +71,8 @@ def test_a_bad_plan_is_refused_with_its_file_check_and_field(write_plan, checks,
             "expands",
         ),
         ("toml", "a =", "TOML"),
+        ("json", "```json\n{}\n```", "code fence"),
+        ("json", "\n", "empty"),
     ],
     ids=lambda value: value[:12],
 )

@@ -8,6 +8,7 @@ import csv
 import hashlib
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -26,7 +27,7 @@ DELIMITER_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _BATCH = 128  # rows; column-wise work on a batch runs in C, and a small batch stays in the cache
 _SAMPLE = 30
 _BLANK_LINE = re.compile(rb"\n[ \t\r,;|]*+(?=\n)")
-_PADDED_DECIMAL = re.compile(r"\0(-?[0-9]++)(?:\.0++|(\.[0-9]*[1-9])0++)(?=\0)")
+_RESPELT = re.compile(r"\0(?:-?[0-9]++\.[0-9]++(?<=0)|TRUE|True|FALSE|False)(?=\0)")
 
 
 class Layout(NamedTuple):
@@ -69,9 +70,7 @@ def apparent_layout(file: File, assumed: Layout) -> Layout:
     """The layout that the first rows suggest. It is for hints and for drafting a plan; a check never guesses."""
     best, best_fit = assumed, (0, 0)
     for delimiter in dict.fromkeys((assumed.delimiter, *DELIMITER_NAMES)):
-        with _reader(file, assumed._replace(delimiter=delimiter)) as reader:
-            sample = list(islice(_filled(reader), _SAMPLE))
-        # A title, or Excel's `sep=` line, fills one cell; a header fills several, and the rows below are as wide.
+        sample = first_rows(file, assumed._replace(delimiter=delimiter))
         top = next((index for index, row in enumerate(sample) if _is_header(row, sample[index + 1 :])), None)
         if top is None:
             continue
@@ -81,9 +80,16 @@ def apparent_layout(file: File, assumed: Layout) -> Layout:
     return best
 
 
+def first_rows(file: File, layout: Layout) -> list[list[str]]:
+    with _reader(file, layout) as reader:
+        return list(islice(_filled(reader), _SAMPLE))
+
+
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
-    named = sum(bool(cell.strip()) for cell in row)
-    return named > 1 and 2 * sum(len(_trimmed(other)) > len(_trimmed(row)) for other in below) <= len(below)
+    """A title, a `key,value` line and Excel's `sep=` line are all far narrower than most rows below them."""
+    width = len(_trimmed(row))
+    far_wider = 3 if width == 2 else 2 * width
+    return width > 1 and 2 * sum(len(_trimmed(other)) >= far_wider for other in below) <= len(below)
 
 
 @contextmanager
@@ -150,12 +156,16 @@ def _trimmed(row: list[str]) -> list[str]:
 
 
 def _row_number(row: list[str]) -> int:
-    """The row's hash. It ignores what saving again changes: padding, empty cells at the end, and 1.50 for 1.5."""
+    """The row's hash, less what saving again changes: padding, empty cells at the end, 1.50 for 1.5, TRUE for true."""
     cells = "\0".join(map(str.strip, row))
     if cells.count("\0") >= len(row):  # a cell holds the separator itself
         text = repr(_trimmed(row))
     else:
-        text = "\0" + cells.rstrip("\0") + "\0"
-        if "0\0" in text:
-            text = _PADDED_DECIMAL.sub(lambda found: f"\0{found[1]}{found[2] or ''}", text)
+        text = _RESPELT.sub(_plainly_spelt, "\0" + cells.rstrip("\0") + "\0")
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     return int.from_bytes(hashlib.blake2b(text.encode(errors="surrogatepass")).digest())
+
+
+def _plainly_spelt(cell: re.Match[str]) -> str:
+    return cell[0].rstrip("0").rstrip(".").lower()

@@ -1,16 +1,23 @@
 """The shape and content of a delimited table. A file saved in another way fails with a line that names the cause."""
 
+import re
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from sayso.checks.families.base import Check, Count, Observation, bare_digest, compare, shown, stated
-from sayso.checks.families.csv_reading import DELIMITER_NAMES, Layout, apparent_layout, summarise
+from sayso.checks.families.csv_reading import DELIMITER_NAMES, Layout, apparent_layout, first_rows, summarise
 from sayso.checks.fences.paths import File
 from sayso.checks.fences.world import World
 
 _LISTED = 200
-_CELLS_DIFFER = "the content digest differs: a cell has other text (another spelling of a date, number or word counts)"
+# What a spreadsheet makes of a value. Reading 01/02/2026 or 1.234 back would be a guess, so these are only named.
+_SPELLINGS = {
+    "dates in a local spelling": r"\d{1,4}([/.])\d{1,2}\1\d{1,4}",
+    "dates with the month's name": r"\d{1,2}[ -][A-Za-z]{3,9}[ -]\d{2,4}|[A-Za-z]{3,9} \d{1,2}, \d{4}",
+    "numbers with a decimal comma or grouped digits": r"-?\d{1,3}([,.\s]\d{3})+([.,]\d+)|-?\d+,\d+",
+    "numbers with an exponent": r"-?\d(\.\d+)?[eE][+-]?\d+",
+}
 
 
 class TableShape(Struct, frozen=True):
@@ -51,7 +58,8 @@ class CsvStats(Check, frozen=True, tag="csv_stats"):
         if expect.content_sha256 is not UNSET:
             observed["content_sha256"] = table.content_sha256
             if bare_digest(expect.content_sha256) != table.content_sha256:
-                mismatches.append("the content digest differs" if mismatches else _CELLS_DIFFER)
+                cause = "" if mismatches else f": {_other_cells(file, layout, table.columns)}"
+                mismatches.append(f"the content digest differs{cause}")
         return Observation(observed, _layout_causes(file, layout) + mismatches if mismatches else [])
 
 
@@ -78,3 +86,12 @@ def _layout_causes(file: File, layout: Layout) -> list[str]:
         what = "a title stands above the header" if apparent.skip_rows else "the header is the first row"
         causes.append(f"{what}; if that is meant, set `skip_rows` to {apparent.skip_rows}")
     return causes
+
+
+def _other_cells(file: File, layout: Layout, columns: list[str]) -> str:
+    for row in first_rows(file, layout)[layout.skip_rows + 1 :]:
+        for column, cell in zip(columns[:_LISTED], row, strict=False):
+            for spelling, pattern in _SPELLINGS.items():
+                if len(cell) < 40 and re.fullmatch(pattern, cell.strip()):
+                    return f"a cell changed, or saving respelt a column: {shown(column)} has {spelling}"
+    return "a cell changed, or has another spelling of its date, number or word"

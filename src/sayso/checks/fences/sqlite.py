@@ -55,14 +55,21 @@ def select(file: File, query: str, params: Sequence[object], seconds: float) -> 
 
 @contextmanager
 def _time_limit(database: sqlite3.Connection, seconds: float) -> Iterator[None]:
-    timer = threading.Timer(seconds, database.interrupt)
-    timer.daemon = True
-    timer.start()
+    done = threading.Event()
+
+    def watch() -> None:
+        wait = seconds
+        while not done.wait(wait):
+            database.interrupt()
+            wait = 0.01  # an interrupt that falls between two statements is lost
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     try:
         yield
     finally:
-        timer.cancel()
-        timer.join()
+        done.set()
+        watcher.join()
 
 
 def _header(file: File) -> bytes:

@@ -69,7 +69,12 @@ def read_document(path: Path) -> Any:
             raise SaysoError(f"{path}: there is no such plan file; `sayso plan new` drafts one")
         if path.stat().st_size > MAX_BYTES:
             raise SaysoError(f"{path}: a plan may be at most 1 MiB; split it")
-        return _as_json(reader(path.read_text(encoding="utf-8-sig")))
+        text = path.read_text(encoding="utf-8-sig")
+        if not text.strip():
+            raise ValueError("it is empty")
+        if text.lstrip().startswith("```"):
+            raise ValueError("it is wrapped in a Markdown code fence; remove the ``` lines")
+        return _as_json(reader(text))
     except OSError as error:
         raise SaysoError(f"{path} cannot be read ({error.strerror})") from error
     except UnicodeError as error:
@@ -97,6 +102,8 @@ def _as_json(document: object) -> Any:
                 return value.isoformat()
             case float() if not math.isfinite(value):
                 raise ValueError(f"{value} is not a number that a check can expect")
+            case int() if value.bit_length() > 4096:
+                raise ValueError("it holds a number that is too long")
             case None | bool() | int() | float() | str():
                 return value
         raise ValueError(f"a {type(value).__name__} value has no place in a plan")

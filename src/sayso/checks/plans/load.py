@@ -21,6 +21,7 @@ from sayso.errors import SaysoError
 S = TypeVar("S", bound=Struct)
 
 _TYPE_WORDS = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false", "array": "a list"}
+_MAY_QUOTE_ONE = {"equals", "contains", "stdout_contains", "expect", "proves"}
 _FREE_KEYS = ("type", "notes", "note", "$schema")
 
 
@@ -136,12 +137,21 @@ def _step(raw: dict[str, Any], where: str) -> Step:
     if shape is None:
         advice = _suggestion(label.type, CHECK_TYPES) or f"; the types are {', '.join(CHECK_TYPES)}"
         raise SaysoError(f"{where}unknown `type` {label.type!r}{advice}")
+    if _holds_connection_string({key: raw[key] for key in raw.keys() - _MAY_QUOTE_ONE}):
+        raise SaysoError(f"{where}a connection string never goes in a plan; name its variable in `connection_var`")
     if missing := _missing(raw, shape):
         return Step(label.id, label.type, label.proves, None, missing)
     check = _convert(raw, shape, where)
     if not check.expected():
         return Step(label.id, label.type, label.proves, None, f"the check asserts nothing; {_assertions(shape)}")
     return Step(label.id, label.type, label.proves, check)
+
+
+def _holds_connection_string(value: object) -> bool:
+    """The plan goes into the receipt whole, with its ignored keys."""
+    if isinstance(value, dict):
+        return any(map(_holds_connection_string, value.values()))
+    return isinstance(value, str) and value.startswith(("postgres://", "postgresql://"))
 
 
 def _convert(raw: Mapping[str, Any], shape: type[S], where: str) -> S:

@@ -1,5 +1,6 @@
 """Drafts a plan from what a folder holds now. It runs nothing, the plan passes at once, and what it skips is listed."""
 
+import json
 import re
 from collections import Counter
 from pathlib import Path
@@ -10,9 +11,9 @@ from sayso.checks.families.csv_reading import DELIMITER_BY_SUFFIX, Layout, appar
 from sayso.checks.families.files import folder_content
 from sayso.checks.fences import Failed, Refused, sqlite
 from sayso.checks.fences.paths import File, PathFence
+from sayso.checks.plans.formats import MAX_BYTES
 from sayso.errors import SaysoError
 
-MAX_CHECKS = 500
 STOCK_LIMITS = (
     "That the files were right when this plan was drafted: it pins what they held then.",
     "That anyone received the files, or can use them.",
@@ -44,13 +45,20 @@ def draft_plan(folder: Path, name: str = "", out: Path | None = None) -> Draft:
     checks: list[dict[str, Any]] = []
     skipped: list[Skipped] = []
     ids: Counter[str] = Counter()
+    room = MAX_BYTES // 2  # the rest is for indentation, ids and the operator's own checks
     for entry in sorted(root.iterdir()):
         if entry == plan_file:
             continue
         try:
-            if len(checks) >= MAX_CHECKS:
-                raise Refused(f"the plan is full at {MAX_CHECKS} checks; files in a subfolder share one")
-            for check in _checks_of(entry, paths, plan_file):
+            drafted = _checks_of(entry, paths, plan_file)
+            size = len(json.dumps(drafted, indent=2)) + 2 * len(drafted) * len(json.dumps(entry.name))
+            if size > room:
+                raise Refused("does not fit in a plan of 1 MiB; the files of a subfolder share one check")
+            room -= size
+            if entry.is_dir():
+                inner = sorted(path.name for path in entry.iterdir() if path.is_dir())
+                skipped += [Skipped(f"{entry.name}/{each}", "is more than one folder deep") for each in inner]
+            for check in drafted:
                 slug = re.sub(r"[\W_]+", "-", f"{entry.name} {check.pop('aspect')}".lower()).strip("-")
                 ids[slug] += 1
                 unique = slug if ids[slug] == 1 else f"{slug}-{ids[slug]}"
