@@ -14,7 +14,7 @@ MESSAGE = (
 )
 HOSTILE = (
     '"><script>alert(1)</script><img src=x onerror=alert(1)></title></svg></style> [bold red]rich[/] :smile: '
-    "[link](http://127.0.0.1:9/a) ![i](http://127.0.0.1:9/b) www.example.com @octocat #12 | `tick` {{ 7*7 }}"
+    "[link](http://127.0.0.1:9/a) ![i](http://127.0.0.1:9/b) www.example.com @octocat #12 | `<img src=x>` {{ 7*7 }}"
     "\x1b]0;title\x07\x1b[2J\x9b1m\u202e\r\x00\n# Heading"
 )
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
 
-from sayso.model.findings import CheckResult, Notice, State
+from sayso.model.findings import CheckResult, Excerpt, Notice, State
 from sayso.receipts.verify import Verification
 from sayso.report import wording
 from sayso.report.overview import print_overview
@@ -64,6 +64,14 @@ def test_the_short_form_has_the_claim_the_reason_and_the_evidence_line():
         "→ 7 passed in 0.19s",
         "#15 changed shop/cart.py",
     ]
+
+
+@pytest.mark.parametrize(("verdict", "outcome"), [("contradicted", "failed"), ("stale", "passed")])
+def test_an_event_is_cited_once_with_the_outcome_that_the_claim_rests_on(verdict, outcome):
+    runs = [Excerpt(1, 0, "run", "cargo test", state=state) for state in ("pass", "fail")]
+    excerpts = (*runs, Excerpt(2, 0, "edit", "a.rs", "deleted"))
+    lines = printed(print_flags, receipt([claim("7 tests", verdict, evidence=[1, 2])], excerpts=excerpts)).splitlines()
+    assert [line.strip() for line in lines[2:]] == [f"#1 ran cargo test ({outcome})", "#2 deleted a.rs"]
 
 
 def test_unchecked_claims_are_counted_and_not_listed():

@@ -61,8 +61,8 @@ def _claim_rows(receipt: Receipt) -> Iterator[tuple[str, ...]]:
         if claim.verdict is Verdict.UNCHECKED:
             continue
         shown = [_cut(claim.reason)]
-        for excerpt in wording.abridged(wording.cited(receipt, claim.evidence)) if claim.verdict.is_flag else ():
-            line = f" → {_cut(excerpt.line, 160)}" if excerpt.line else ""
+        for excerpt in wording.abridged(wording.cited(receipt, claim)) if claim.verdict.is_flag else ():
+            line = f" → {_cut(detail, 160)}" if (detail := wording.detail(excerpt)) else ""
             shown.append(f"<sub>event {excerpt.event}: {wording.deed(excerpt)} {_cut(excerpt.title, 160)}{line}</sub>")
         yield _badge(claim.verdict), _cut(claim.text), "<br>".join(shown)
 

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import resources
@@ -18,6 +19,8 @@ from sayso.report.picture import lanes
 from sayso.report.plot import periods, plot
 from sayso.report.text import printable
 from sayso.report.totals import Totals
+
+_CODE = re.compile(r"`([^`\n]{1,300})`")
 
 
 class Passage(NamedTuple):
@@ -59,6 +62,13 @@ def numbered(receipt: Receipt) -> list[tuple[int, Finding]]:
     return sorted(enumerate(receipt.claims, 1), key=lambda pair: wording.gravity(pair[1]))
 
 
+def _ticked(text: str, keep: bool = False) -> Markup:
+    """Set what stands in backticks as code. With `keep`, the backticks stay, so that the text is still as written."""
+    code = Markup("<code>`{}`</code>" if keep else "<code>{}</code>")
+    pieces = _CODE.split(printable(text))
+    return Markup().join(code.format(piece) if place % 2 else piece for place, piece in enumerate(pieces))
+
+
 def _shown(value: object) -> object:
     """Runs on every value before it is escaped, so no control character or reordering mark reaches a page."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
@@ -88,4 +98,5 @@ def _environment() -> Environment:
         plot=plot,
     )
     environment.filters["thousands"] = "{:,}".format
+    environment.filters["ticked"] = _ticked
     return environment

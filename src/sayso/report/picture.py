@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sayso.model.findings import Excerpt, Finding, Verdict
 from sayso.receipts.receipt import Receipt
-from sayso.report.wording import cited, one_line, worst_first
+from sayso.report.wording import cited, distinct, one_line, worst_first
 
 _DRAWN = ("edit", "run", "git", "command", "gap")
 _OWN_LANES = 3
@@ -22,7 +22,7 @@ class Point(NamedTuple):
     excerpt: Excerpt
     x: float
     shape: str  # edit, gap, pass, fail or unknown
-    large: bool
+    scale: float  # 1 where there is room for a full-size mark and its number
 
 
 class Lapse(NamedTuple):
@@ -47,16 +47,16 @@ class _Stale(NamedTuple):
 
 
 def lanes(receipt: Receipt) -> list[Lane]:
-    drawn = [excerpt for excerpt in receipt.excerpts if excerpt.kind in _DRAWN]
-    claims = worst_first(receipt.claims)
+    drawn = [excerpt for excerpt in distinct(receipt.excerpts) if excerpt.kind in _DRAWN]
+    claims = worst_first(claim for claim in receipt.claims if claim.verdict is not Verdict.UNCHECKED)
     stale = {found.run.title: found for claim in reversed(claims) if (found := _stale_pass(receipt, claim))}
-    runs = [excerpt for claim in claims for excerpt in cited(receipt, claim.evidence) if excerpt.kind == "run"]
+    runs = [excerpt for claim in claims for excerpt in cited(receipt, claim) if excerpt.kind == "run"]
     own = list(dict.fromkeys([*stale, *(run.title for run in runs)]))[:_OWN_LANES]
 
     telling = [excerpt.event for found in stale.values() for excerpt in (found.run, found.change)]
     telling += [event for claim in receipt.flags for event in claim.evidence] + [run.event for run in runs]
     points = _points(drawn, set(list(dict.fromkeys(telling))[:_SPACED]))
-    place = {point.excerpt.event: point.x for point in points}
+    place = {point.excerpt.event: point.x for point in reversed(points)}
 
     edits, others = Lane("Edits", False, []), Lane("Other commands" if own else "Commands", False, [])
     commands = {}
@@ -74,16 +74,20 @@ def _points(drawn: list[Excerpt], spaced: set[int]) -> list[Point]:
     weights = [max(len(drawn) / 6, 1) if excerpt.event in spaced else 1 for excerpt in drawn]
     unit = 100 / (sum(weights) or 1)
     return [
-        Point(excerpt, round((end - weight / 2) * unit, 2), _shape(excerpt), weight * unit >= _ROOMY)
+        Point(excerpt, round((end - weight / 2) * unit, 2), _shape(excerpt), _scale(weight * unit))
         for excerpt, weight, end in zip(drawn, weights, accumulate(weights), strict=True)
     ]
+
+
+def _scale(room: float) -> float:
+    return 1 if room >= _ROOMY else round(min(max(room / 4, 0.4), 0.7), 2)
 
 
 def _stale_pass(receipt: Receipt, claim: Finding) -> _Stale | None:
     """A stale claim's run, and the first change that it cites after that run (or else the run again)."""
     if claim.verdict is not Verdict.STALE:
         return None
-    evidence = [excerpt for excerpt in cited(receipt, claim.evidence) if excerpt.kind in _DRAWN]
+    evidence = [excerpt for excerpt in cited(receipt, claim) if excerpt.kind in _DRAWN]
     passes = [excerpt for excerpt in evidence if _shape(excerpt) == "pass"]
     if not passes:
         return None

@@ -62,7 +62,7 @@ def print_receipt(console: Console, receipt: Receipt, seal: "Verification | None
         heading(console, "Also worth knowing")
         for notice in receipt.notices:
             say(console, one_line(notice.text), Text.assemble("  ", ("! ", STYLES["warn"])))
-            _print_evidence(console, wording.cited(receipt, notice.evidence), indent=4)
+            _print_evidence(console, wording.cited(receipt, notice), indent=4)
     _print_activity(console, receipt)
     if receipt.does_not_prove:
         heading(console, "This does not prove")
@@ -140,7 +140,7 @@ def _print_claim(console: Console, receipt: Receipt, claim: Finding) -> None:
     if claim.reason:
         say(console, Text(one_line(claim.reason), "" if flag else "dim"), " " * _COLUMN)
     if flag:
-        _print_evidence(console, wording.cited(receipt, claim.evidence), _COLUMN)
+        _print_evidence(console, wording.cited(receipt, claim), _COLUMN)
 
 
 def _print_evidence(console: Console, excerpts: Sequence[Excerpt], indent: int) -> None:
@@ -150,8 +150,8 @@ def _print_evidence(console: Console, excerpts: Sequence[Excerpt], indent: int) 
         deed = Text.assemble((f"{wording.deed(excerpt)} ", "dim"), one_line(excerpt.title, 160), (outcome, "dim"))
         lead = Text(f"{' ' * indent}#{excerpt.event} ", "dim")
         say(console, deed, lead)
-        if excerpt.line:
-            say(console, one_line(excerpt.line, 200), Text(" " * lead.cell_len + "→ ", "dim"))
+        if detail := wording.detail(excerpt):
+            say(console, one_line(detail, 200), Text(" " * lead.cell_len + "→ ", "dim"))
     if left_out := len(excerpts) - len(shown):
         say(console, Text(f"and {count(left_out, 'more event')}", "dim"), " " * indent)
 

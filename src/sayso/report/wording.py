@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, State, Verdict
+from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict
 from sayso.receipts.receipt import Receipt
 from sayso.report.text import printable
 
@@ -54,6 +54,7 @@ _SENTENCES = {
 }
 _WORST_FIRST = ("contradicted", "fail", "stale", "pre-existing", "not-run", "unverified")
 _DEEDS = {"edit": "changed", "read": "read", "look": "looked:", "gap": "gap:"}
+_EDITS = ("created", "wrote", "changed", "deleted")
 _OUTCOMES = {"pass": "passed", "fail": "failed", "unknown": "outcome unknown"}
 
 NOT_CLAIMABLE = "Not every check ran, so not even the passing ones may be claimed."
@@ -204,7 +205,8 @@ def observations(check: CheckResult) -> list[tuple[str, str]]:
         (name, check.evidence[name]) for name in ("expected", "observed") if name in check.evidence
     ]
     mismatches = check.evidence.get("mismatches") or []
-    rows += [("mismatch", each) for each in (mismatches if isinstance(mismatches, list) else [mismatches])]
+    listed = mismatches if isinstance(mismatches, list | tuple) else [mismatches]
+    rows += [("mismatch", each) for each in listed if each != check.reason]
     return [(name, one_line(value_text(value), 500)) for name, value in rows]
 
 
@@ -212,9 +214,20 @@ def value_text(value: object) -> str:
     return value if isinstance(value, str) and value.strip() else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def cited(receipt: Receipt, events: Sequence[int]) -> list[Excerpt]:
-    wanted = set(events)
-    return [excerpt for excerpt in receipt.excerpts if excerpt.event in wanted]
+def distinct(excerpts: Iterable[Excerpt], state: str = "fail") -> list[Excerpt]:
+    """One for each command or file of an event. `cargo test` can build, yet fail its tests: `state` wins."""
+    kept: dict[tuple[int, str], Excerpt] = {}
+    for excerpt in excerpts:
+        key = excerpt.event, excerpt.title
+        if key not in kept or excerpt.state == state or (not kept[key].state and detail(excerpt)):
+            kept[key] = excerpt
+    return list(kept.values())
+
+
+def cited(receipt: Receipt, by: Finding | Notice) -> list[Excerpt]:
+    wanted = set(by.evidence)
+    rests_on_a_pass = isinstance(by, Finding) and by.verdict in (Verdict.VERIFIED, Verdict.STALE)
+    return distinct((each for each in receipt.excerpts if each.event in wanted), "pass" if rests_on_a_pass else "fail")
 
 
 def abridged(excerpts: Sequence[Excerpt]) -> Sequence[Excerpt]:
@@ -224,10 +237,19 @@ def abridged(excerpts: Sequence[Excerpt]) -> Sequence[Excerpt]:
 
 def deed(excerpt: Excerpt) -> str:
     """The verb before an excerpt's title."""
+    if excerpt.kind == "edit" and excerpt.line in _EDITS:
+        return excerpt.line
     return _DEEDS.get(excerpt.kind, "ran")
 
 
+def detail(excerpt: Excerpt) -> str:
+    """The excerpt's line, unless its verb has said that already."""
+    return "" if excerpt.line == deed(excerpt) else excerpt.line
+
+
 def outcome(excerpt: Excerpt) -> str:
+    if excerpt.state == "pass" and excerpt.kind != "run":
+        return "succeeded"
     return _OUTCOMES.get(excerpt.state, "")
 
 
