@@ -52,7 +52,7 @@ def read_arguments(words: Sequence[str], options: Options) -> Iterator[Argument]
 
 def _uncluster(word: str, known: dict[str, tuple[str, bool]]) -> tuple[list[str], str, str]:
     """The known flags in `-xvkfoo`, then the option that takes a value and as much of the value as is attached."""
-    flags = []
+    flags: list[str] = []
     for at, letter in enumerate(word[1:], start=2):
         name = f"-{letter}"
         if name in known:

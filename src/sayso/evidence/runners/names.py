@@ -3,7 +3,7 @@
 import re
 
 from sayso.evidence.runners.records import Purpose
-from sayso.evidence.runners.rows import BUILD, FORMAT, LINT, TESTS, TYPES
+from sayso.evidence.runners.rows import BUILD, FORMAT, LINT, TESTS, TYPES, word_set
 from sayso.evidence.runners.table import RUNNER_WORDS
 
 _WORDS = {
@@ -16,15 +16,15 @@ _WORDS = {
 _PURPOSES = {word: row[1] for word, row in RUNNER_WORDS.items() if row[1] not in (BUILD, Purpose.INSTALL)} | {
     word: purpose for purpose, words in _WORDS.items() for word in words.split()
 }
-_EVERYTHING = frozenset("check checks verify validate ci all qa precommit prepush preflight gate".split())
+_EVERYTHING = word_set("check checks verify validate ci all qa precommit prepush preflight gate")
 # `setup-tests` and `test:db:up` prepare for a check and are none.
-_CHORES = frozenset(
-    "setup teardown clean seed up down install uninstall generate gen codegen init help list open create".split()
+_CHORES = word_set(
+    "setup teardown clean seed up down install uninstall generate gen codegen init help list open create"
 )
 # These only count in first place: `start:test` is a server, `test:server` is not.
-_OTHER_WORK = frozenset(
+_OTHER_WORK = word_set(
     "dev start serve server preview watch storybook deploy publish release migrate db stop restart logs shell "
-    "version update upgrade add remove sync".split()
+    "version update upgrade add remove sync"
 )
 
 

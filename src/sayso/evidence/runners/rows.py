@@ -37,7 +37,8 @@ class Sign(Struct, frozen=True):
 
     The pattern is matched at the start of the stripped line. Its groups may be `name`, `script`, `counts` (free text
     such as `3 passed, 1 failed` or `Failures: 1`), or one figure each: `passed`, `failed`, `skipped`, `deselected`,
-    `warnings`, `total`, or `of` (the rest of these failed). A group `bad` that matches means failure, `none` that no test ran, and `sub` a subtest.
+    `warnings`, `total`, or `of` (those of these that did not pass failed). A group `bad` that matches means failure,
+    `none` that no test ran, and `sub` that the line is not a test of its own.
     """
 
     role: Role
@@ -92,3 +93,7 @@ class Runner(Struct, frozen=True):
     tallies: bool = False  # it prints no totals, so its PASSED lines are counted
     repeats: bool = False  # it prints a total for each enclosing suite, so the largest is the run's
     launcher: bool = False  # the script that it names decides the purpose of its reports
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())

@@ -56,9 +56,9 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
     unfinished = _unfinished(run)
     plans = having(PLAN)
     if plans and len(having(PASSED, FAILED, SKIPPED)) >= _figures(plans)["total"]:
-        results, unfinished = plans, having(FAILED)
+        results, unfinished = plans, []
     faults = [hit for hit in having(FAULT, TOTAL, COUNT, FILES, PART) if _is_bad(hit)]
-    faults += [hit for hit in (unfinished if results else run) if hit.sign.role is FAILED]
+    faults += [hit for hit in (unfinished if results and not plans else run) if hit.sign.role is FAILED]
     ok = False if faults else True if results and not unfinished else None
     whole = bool(results) and not unfinished and (bool(having(TOTAL, FILES, BEGIN)) or not _has_banner(row))
 

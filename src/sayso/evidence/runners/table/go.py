@@ -23,7 +23,8 @@ _PLACE = r"(?P<name>\S+\.go):\d+:\d+: "
 _TEST = r"(?P<name>[^\s/]+(?P<sub>/\S*)?) \("
 _TEST_OPTIONS = Options(
     values=_BUILD_VALUES
-    + " -count -timeout -parallel -cpu -coverprofile -bench -benchtime -fuzz -fuzztime -shuffle -vet -cpuprofile -memprofile -exec --format -f --junitfile",
+    + " -count -timeout -parallel -cpu -coverprofile -bench -benchtime -fuzz -fuzztime -shuffle -vet -cpuprofile "
+    "-memprofile -exec --format -f --junitfile",
     filters="-run= --run= -test.run= -short",
     excludes="-skip=",
     no_tests="-c -list=",
@@ -99,8 +100,8 @@ ROWS = (
             Sign(
                 FAILED,
                 ".go:",
-                _PLACE
-                + r"(?:\S+ (?:format %|call (?:has|needs))|unreachable code|self-assignment|struct field tag|.* (?:passes|copies) lock)",
+                _PLACE + r"(?:\S+ (?:format %|call (?:has|needs))|unreachable code|self-assignment|struct field tag|.* "
+                r"(?:passes|copies) lock)",
             ),
         ),
     ),

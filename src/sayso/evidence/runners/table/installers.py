@@ -3,8 +3,10 @@
 from sayso.evidence.runners.rows import FAULT, INSTALL, PART, TOTAL, Operands, Options, Runner, Sign
 
 _PIP = Options(
-    values="-r --requirement -c --constraint -e --editable -i --index-url --extra-index-url -f --find-links -t --target --prefix "
-    "--python -p --group -G --extra -E --optional --index --with --only --no-binary --only-binary --project --directory",
+    values="-r --requirement -c --constraint -e --editable -i --index-url --extra-index-url -f --find-links -t "
+    "--target --prefix "
+    "--python -p --group -G --extra -E --optional --index --with --only --no-binary --only-binary --project "
+    "--directory",
     idle="--dry-run",
     clusters=True,
 )
@@ -27,7 +29,8 @@ ROWS = (
         Sign(
             FAULT,
             "ERROR: |error: ",
-            r"ERROR: (?:No matching distribution|Could not (?:find a version|install|open req|build wheels)|Cannot install|Failed (?:building|to build))|error: externally-managed-environment",
+            r"ERROR: (?:No matching distribution|Could not (?:find a version|install|open req|build wheels)|"
+            r"Cannot install|Failed (?:building|to build))|error: externally-managed-environment",
         ),
     ),
     _installer(

@@ -30,10 +30,12 @@ ROWS = (
         "jest, react-scripts test",
         "jest",
         Options(
-            values="-c --config -w --maxWorkers --reporters --env --testTimeout --rootDir --outputFile --coverageDirectory "
+            values="-c --config -w --maxWorkers --reporters --env --testTimeout --rootDir --outputFile "
+            "--coverageDirectory "
             "--coverageReporters --collectCoverageFrom --testEnvironment",
             paths="--testPathPattern= --testPathPatterns= --selectProjects=",
-            filters="-t= --testNamePattern= -o --onlyChanged --changedSince= -f --onlyFailures --shard= --findRelatedTests",
+            filters="-t= --testNamePattern= -o --onlyChanged --changedSince= -f --onlyFailures --shard= "
+            "--findRelatedTests",
             excludes="--testPathIgnorePatterns=",
             idle="--listTests --showConfig --init --clearCache",
             rewrites="-u --updateSnapshot",
@@ -56,7 +58,8 @@ ROWS = (
         "vitest, vitest run, vitest watch, vitest related",
         "vitest",
         Options(
-            values="-c --config --reporter --pool --environment --testTimeout --outputFile --maxWorkers --mode --retry --bail --coverage.reporter",
+            values="-c --config --reporter --pool --environment --testTimeout --outputFile --maxWorkers --mode "
+            "--retry --bail --coverage.reporter",
             paths="--project= --dir= -r= --root=",
             filters="-t= --testNamePattern= --changed --shard=",
             excludes="--exclude=",
@@ -104,7 +107,8 @@ ROWS = (
         "node --test, tsx --test",
         "node:test, node --test",
         Options(
-            values="--import --require -r --loader --test-reporter --test-reporter-destination --test-concurrency --test-timeout --env-file",
+            values="--import --require -r --loader --test-reporter --test-reporter-destination --test-concurrency "
+            "--test-timeout --env-file",
             filters="--test-name-pattern= --test-only --test-shard=",
             excludes="--test-skip-pattern=",
             rewrites="--test-update-snapshots",
@@ -145,7 +149,8 @@ ROWS = (
             Sign(
                 TOTAL,
                 "No tests found!|did not match any test|matched 0 tests",
-                r'(?P<bad>(?P<none>No tests found!|The following filters did not match any test|error: regex ".*" matched 0 tests))',
+                r"(?P<bad>(?P<none>No tests found!|The following filters did not match any test|"
+                r'error: regex ".*" matched 0 tests))',
             ),
             Sign(FAILED, "(fail) ", rf"\(fail\) (?P<name>.+?){_TIME}$"),
             Sign(PASSED, "(pass) ", rf"\(pass\) (?P<name>.+?){_TIME}$"),
@@ -158,7 +163,8 @@ ROWS = (
         "playwright test",
         "playwright",
         Options(
-            values="-c --config --reporter -j --workers --retries --timeout --trace --output --repeat-each --max-failures",
+            values="-c --config --reporter -j --workers --retries --timeout --trace --output --repeat-each "
+            "--max-failures",
             filters="-g= --grep= --project= --shard= --last-failed --only-changed",
             excludes="--grep-invert=",
             idle="--list",
@@ -203,7 +209,8 @@ ROWS = (
             Sign(
                 TOTAL,
                 "All specs passed| failed (",
-                r"(?:✔ +All specs passed!|(?P<bad>✖) +\d+ of \d+ failed \(\d+%\)) +\S+ +\d+ +(?:(?P<passed>\d+)|-) +(?P<failed>\d+)?",
+                r"(?:✔ +All specs passed!|(?P<bad>✖) +\d+ of \d+ failed \(\d+%\)) +\S+ +\d+ +(?:(?P<passed>\d+)|-) +"
+                r"(?P<failed>\d+)?",
             ),
         ),
     ),

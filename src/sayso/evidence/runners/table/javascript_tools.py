@@ -35,7 +35,8 @@ ROWS = (
         "tsc, tsgo, vue-tsc",
         "tsc, vue-tsc, tsgo",
         Options(
-            values="-p --project --outDir --target -t --module -m --moduleResolution --lib --jsx --types --rootDir --pretty --incremental",
+            values="-p --project --outDir --target -t --module -m --moduleResolution --lib --jsx --types --rootDir "
+            "--pretty --incremental",
             idle="--init --showConfig --listFilesOnly --clean -v",
         ),
         quiet=True,
@@ -62,7 +63,8 @@ ROWS = (
         "eslint, next lint, ng lint, expo lint",
         "eslint",
         Options(
-            values="-c --config --ext -f --format --max-warnings --cache-location --rule -o --output-file --parser --ignore-path",
+            values="-c --config --ext -f --format --max-warnings --cache-location --rule -o --output-file --parser "
+            "--ignore-path",
             paths="--file= --dir=",
             excludes="--ignore-pattern=",
             rewrites="--fix",
@@ -228,7 +230,8 @@ ROWS = (
         "web build",
         (BUILD,),
         "javascript",
-        "rollup, parcel build, ng build, nuxt build, nuxi build, nest build, react-scripts build, gatsby build, docusaurus build",
+        "rollup, parcel build, ng build, nuxt build, nuxi build, nest build, react-scripts build, gatsby build, "
+        "docusaurus build",
         operands=Operands.IGNORED,
     ),
 )

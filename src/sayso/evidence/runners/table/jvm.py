@@ -23,7 +23,10 @@ _ALL = (BUILD, TESTS, TYPES)
 _TESTED = (TESTS, BUILD, TYPES)
 _LEVEL = r"(?:\[(?:INFO|WARNING|ERROR)\] +)?"
 _SUREFIRE = _LEVEL + r"(?P<counts>Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+)"
-_DOTNET_VALUES = "-c --configuration -f --framework -r --runtime -o --output -v --verbosity -l --logger --collect -s --settings --results-directory"
+_DOTNET_VALUES = (
+    "-c --configuration -f --framework -r --runtime -o --output -v --verbosity "
+    "-l --logger --collect -s --settings --results-directory"
+)
 
 ROWS = (
     Runner(
@@ -130,7 +133,8 @@ ROWS = (
             Sign(
                 TOTAL,
                 "Tests: succeeded",
-                r"\[info\] Tests: succeeded (?P<passed>\d+), failed (?P<failed>\d+), canceled \d+, ignored (?P<skipped>\d+)",
+                r"\[info\] Tests: succeeded (?P<passed>\d+), failed (?P<failed>\d+), canceled \d+, ignored "
+                r"(?P<skipped>\d+)",
             ),
         ),
     ),

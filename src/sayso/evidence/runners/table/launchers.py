@@ -13,14 +13,17 @@ from sayso.evidence.runners.rows import (
     Options,
     Runner,
     Sign,
+    word_set,
 )
 
 # A script's own arguments go to a runner that cannot be seen, so these are the options that the common ones share.
 SCRIPT_OPTIONS = Options(
-    values="-c --config --reporter --reporters --maxWorkers --workers --timeout --testTimeout --pool --env --mode --retries "
+    values="-c --config --reporter --reporters --maxWorkers --workers --timeout --testTimeout --pool --env --mode "
+    "--retries "
     "--max-warnings --ext --format --tb -n -p --cov --cov-report --outputFile --log-level --browser --test-reporter",
     paths="--testPathPattern= --testPathPatterns= --spec= --filter= --project=",
-    filters="-t= --testNamePattern= --test-name-pattern= -g= --grep= -k= -m= -run= --lf --onlyChanged --changed --shard=",
+    filters="-t= --testNamePattern= --test-name-pattern= -g= --grep= -k= -m= -run= --lf --onlyChanged --changed "
+    "--shard=",
     excludes="--exclude= --ignore= --deselect= --testPathIgnorePatterns= --grep-invert= --skip= --test-skip-pattern=",
     no_tests="--collect-only --no-run --skip-tests",
     idle="--listTests --list --dry-run",
@@ -30,9 +33,9 @@ SCRIPT_OPTIONS = Options(
 )
 
 # Subcommands of pnpm, yarn, bun and composer, which take any other word as the name of a script.
-BUILT_INS = frozenset(
+BUILT_INS = word_set(
     "audit bin cache config dedupe dlx dump-autoload env explain fetch global import info licenses link login ls "
-    "outdated pack patch pm prune rebuild repl rm root set show store unlink view why workspaces x approve-builds".split()
+    "outdated pack patch pm prune rebuild repl rm root set show store unlink view why workspaces x approve-builds"
 )
 
 _SHELL = Options(values="-o", idle="-c -s", clusters=True)
@@ -150,7 +153,8 @@ ROWS = (
         Sign(
             TOTAL,
             "NX ",
-            r">? *NX +(?:Successfully ran|(?P<bad>Running|Ran)) targets? (?P<script>.+?) for (?(bad).*(?:failed|\(\d+\w+\))$)",
+            r">? *NX +(?:Successfully ran|(?P<bad>Running|Ran)) targets? (?P<script>.+?) for (?(bad).*(?:failed|"
+            r"\(\d+\w+\))$)",
         ),
     ),
     _launcher(
@@ -166,7 +170,8 @@ ROWS = (
         Sign(
             TOTAL,
             ": *** [",
-            r"g?make(?:\[\d+\])?: \*\*\* \[(?:\S+:\d+: )?(?:\S*/\S*|(?P<script>[^\]]+))\] (?P<bad>Error \d+|[A-Z][a-z ]+.*)(?<!\(ignored\))$",
+            r"g?make(?:\[\d+\])?: \*\*\* \[(?:\S+:\d+: )?(?:\S*/\S*|(?P<script>[^\]]+))\] (?P<bad>Error \d+|"
+            r"[A-Z][a-z ]+.*)(?<!\(ignored\))$",
         ),
         default=(BUILD,),
     ),

@@ -42,7 +42,8 @@ ROWS = (
             Sign(
                 FAILED,
                 "***",
-                r"\d+/\d+ Test +#\d+: (?P<name>\S+) \.*(?:\*\*\*(?:Failed|Exception|Timeout|Not Run(?! \(Dis))|\S.*\*\*\*Exception)",
+                r"\d+/\d+ Test +#\d+: (?P<name>\S+) \.*(?:\*\*\*(?:Failed|Exception|Timeout|Not Run(?! \(Dis))|"
+                r"\S.*\*\*\*Exception)",
             ),
             Sign(
                 FAULT,
@@ -145,7 +146,8 @@ ROWS = (
             Sign(
                 TOTAL,
                 "Executed ",
-                r"Executed (?P<total>\d+) tests?, with (?:(?P<skipped>\d+) tests? skipped and )?(?P<failed>\d+) failures?",
+                r"Executed (?P<total>\d+) tests?, with (?:(?P<skipped>\d+) tests? skipped and )?"
+                r"(?P<failed>\d+) failures?",
             ),
             Sign(
                 TOTAL,
@@ -219,7 +221,8 @@ ROWS = (
         "docker build",
         (BUILD,),
         "",
-        "docker build, docker buildx build, docker image build, docker compose build, docker-compose build, podman build",
+        "docker build, docker buildx build, docker image build, docker compose build, docker-compose build, podman "
+        "build",
         "docker build",
         Options(values="-f --file -p --profile --context"),
         Operands.IGNORED,

@@ -68,7 +68,8 @@ ROWS = (
             Sign(
                 TOTAL,
                 " inspected, ",
-                r"\d+ files? inspected, (?:no offenses detected|(\d+) offenses? detected, \1 offenses? corrected|(?P<failed>\d+) offenses? detected)",
+                r"\d+ files? inspected, (?:no offenses detected|(\d+) offenses? detected, \1 offenses? corrected|"
+                r"(?P<failed>\d+) offenses? detected)",
             ),
             Sign(FAILED, ".rb:", r"(?P<name>\S+\.rb):\d+:\d+: [CWEF]: (?!\[Corrected)"),
         ),
@@ -163,7 +164,8 @@ ROWS = (
             Sign(
                 TOTAL,
                 "All tests passed!|Some tests failed|All tests skipped",
-                r"[\d:]+ \+(?P<passed>\d+)(?: ~(?P<skipped>\d+))?(?: -(?P<failed>\d+))?: (?:All tests (?:passed!|skipped)|(?P<bad>Some tests failed))",
+                r"[\d:]+ \+(?P<passed>\d+)(?: ~(?P<skipped>\d+))?(?: -(?P<failed>\d+))?: (?:All tests (?:passed!|"
+                r"skipped)|(?P<bad>Some tests failed))",
             ),
             Sign(FAILED, " [E]", r"[\d:]+ \+\d+(?: ~\d+)? -\d+: (?P<name>.+) \[E\]$"),
         ),

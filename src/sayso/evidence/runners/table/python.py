@@ -34,9 +34,12 @@ ROWS = (
         "pytest, py.test",
         "pytest, py.test",
         Options(
-            values="-c -p -o -n -r -W --tb --maxfail --rootdir --cov --cov-report --cov-config --cov-fail-under --junitxml "
-            "--junit-xml --durations --timeout --color --capture --import-mode --basetemp --log-level --log-cli-level --dist "
-            "--numprocesses --override-ini --confcutdir --reruns --count --html --ds --asyncio-mode --hypothesis-seed --browser",
+            values="-c -p -o -n -r -W --tb --maxfail --rootdir --cov --cov-report --cov-config --cov-fail-under "
+            "--junitxml "
+            "--junit-xml --durations --timeout --color --capture --import-mode --basetemp --log-level "
+            "--log-cli-level --dist "
+            "--numprocesses --override-ini --confcutdir --reruns --count --html --ds --asyncio-mode "
+            "--hypothesis-seed --browser",
             filters="-k= -m= --lf --last-failed --sw --stepwise --testmon",
             excludes="--deselect= --ignore= --ignore-glob=",
             no_tests="--collect-only --co --collectonly --setup-only --setup-plan",

@@ -28,7 +28,11 @@ _COMPILING = Options(
 _PLACE = Sign(BELOW, "--> ", r"--> (?P<name>\S+\.rs):\d", weak=True)
 _DIAGNOSTICS = (
     Sign(TOTAL, "Finished ", r"Finished (?:`\S+` profile|\w+) \[.*\] target\(s\) in "),
-    Sign(PART, "could not compile", r"error: (?P<bad>could not compile) `.*?(?:due to (?P<failed>\d+) previous.*)?$"),
+    Sign(
+        PART,
+        "could not compile",
+        r"error: (?P<bad>could not compile) `(?:.* test\).*|.*?(?:due to (?P<failed>\d+) previous.*)?)$",
+    ),
     Sign(PART, " generated ", r"warning: `.*generated (?P<warnings>\d+) warnings?(?! \(\d+ duplicates?\))", weak=True),
     Sign(
         FAILED,
