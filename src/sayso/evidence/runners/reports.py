@@ -76,8 +76,8 @@ def _runs(hits: Iterable[Hit]) -> Iterator[list[Hit]]:
         run.append(hit)
         if role in _SUMMARY:
             summary.add(hit.sign.pattern)
-        elif role is PART:
+        elif role is PART or (hit.sign.late and after_parts):
             after_parts = len(run)
-            if part:
+            if part and role is PART:
                 parts.add(part)
     yield run
