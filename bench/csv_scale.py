@@ -16,6 +16,7 @@ from sayso.checks.fences import Refused
 from sayso.checks.fences.paths import PathFence
 
 SIZES = (1_000_000, MAX_ROWS)
+ROUNDS = 3  # the best counts, since a busy machine inflates even CPU time
 WAYS = {"shape": {}, "blanks": {"blanks": True}, "digest": {"blanks": True, "digest": True}}
 
 
@@ -51,8 +52,9 @@ def main() -> int:
         path = Path(scratch).resolve() / "table.csv"
         for rows in SIZES:
             write(path, rows)
-            bare = pool.submit(timed, path, "bare").result()[0]
-            runs = {way: pool.submit(timed, path, way).result() for way in WAYS}
+            rounds = [{way: pool.submit(timed, path, way).result() for way in ("bare", *WAYS)} for _ in range(ROUNDS)]
+            bare = min(each["bare"][0] for each in rounds)
+            runs = {way: min(each[way] for each in rounds) for way in WAYS}
             ratios.append(runs["blanks"][0] / bare)
             peaks.append(max(peak for _, peak, _ in runs.values()))
             cells = " | ".join(f"{seconds:.1f} s ({seconds / bare:.1f}x)" for seconds, _, _ in runs.values())

@@ -45,6 +45,15 @@ def test_image_size(check, root, name):
     assert check("image_size", path=name, width=30, height=20).state == "fail"
 
 
+def test_an_image_cut_at_any_byte_fails_its_folders_digest(check, root):
+    frames = [Image.new("RGB", (2, 2), colour) for colour in ("red", "blue")]
+    frames[0].save(root / "i.gif", save_all=True, append_images=frames[1:])
+    whole = (root / "i.gif").read_bytes()
+    for size in range(len(whole)):
+        (root / "i.gif").write_bytes(whole[:size])
+        assert check("dir_manifest", path=".", expect={"content_sha256": ""}).state == "fail"
+
+
 def test_a_folders_content_digest_survives_a_resave_but_not_a_change(check, root):
     def digest(table, note, data, mode="RGB", colour="red"):
         for name, text in {"t.csv": table, "n.txt": note, "d.json": data}.items():

@@ -1,5 +1,6 @@
 """Images."""
 
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -51,5 +52,5 @@ def opened(file: File) -> Iterator["Image"]:
             yield reader(stream)
         except DecompressionBombError as error:
             raise Refused(f"{file.name} has too many pixels to read") from error
-        except (OSError, SyntaxError, ValueError, EOFError, IndexError) as error:
+        except (OSError, SyntaxError, ValueError, EOFError, IndexError, struct.error) as error:
             raise Failed(f"{file.name} is a corrupt image ({error})") from error
