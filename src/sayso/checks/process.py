@@ -14,7 +14,8 @@ from typing import IO, Literal
 from msgspec import Struct
 
 MAX_OUTPUT = 8 << 20
-_DRAIN_SECONDS = 1.0  # a daemon that the child left running may hold its pipes for good
+_PIPE_BYTES = 1 << 20  # the most that a pipe can hold
+_DRAIN_SECONDS, _TICK = 0.5, 0.05
 
 Stream = Literal["stdout", "stderr"]
 OnOutput = Callable[[Stream, bytes], None]
@@ -35,20 +36,33 @@ class _Reader(threading.Thread):
         assert pipe
         self._pipe, self._stream, self._on_output = pipe, stream, on_output
         self._kept = bytearray()
-        self.cut = False
+        self._total, self._relaying = 0, False
         self.start()
 
     def run(self) -> None:
         with self._pipe:
             while chunk := self._pipe.read(1 << 16):
                 self._kept += chunk
-                if len(self._kept) > MAX_OUTPUT:
-                    del self._kept[:-MAX_OUTPUT]
-                    self.cut = True
-                if self._on_output:
-                    # Whoever was watching has gone; the child must still be able to finish.
+                self._total += len(chunk)
+                del self._kept[:-MAX_OUTPUT]
+                if relay := self._on_output:
+                    self._relaying = True
+                    # Whoever was watching may have gone; the child must still be able to finish.
                     with contextlib.suppress(OSError):
-                        self._on_output(self._stream, chunk)
+                        relay(self._stream, chunk)
+                    self._relaying = False
+
+    def drain(self) -> None:
+        """Wait for what the child left in the pipe, however slow the watcher, but not for a daemon that holds it."""
+        enough, patience = self._total + _PIPE_BYTES, _DRAIN_SECONDS
+        while self.is_alive() and patience > 0 and self._total <= enough:
+            self.join(_TICK)
+            patience -= 0 if self._relaying else _TICK
+        self._on_output = None
+
+    @property
+    def cut(self) -> bool:
+        return self._total > MAX_OUTPUT
 
     def text(self) -> str:
         return bytes(self._kept).decode(errors="replace")
@@ -85,7 +99,7 @@ def run(
             child.wait()
     ended = time.monotonic()
     for reader in (out, err):
-        reader.join(max(0, ended + _DRAIN_SECONDS - time.monotonic()))
+        reader.drain()
     return Finished(exit_code, out.text(), err.text(), exit_code is None, ended - started, out.cut or err.cut)
 
 

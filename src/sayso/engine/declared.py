@@ -16,6 +16,8 @@ from sayso.checks.declared.runs import Run
 from sayso.checks.process import OnOutput
 from sayso.errors import SaysoError
 from sayso.model.findings import CheckResult, State
+from sayso.receipts.custody import refuse_planted
+from sayso.receipts.keys import SigningKey, machine_key_path, signing_key
 from sayso.receipts.receipt import Receipt, claimable, headline, receipt_id, timestamp
 from sayso.receipts.verify import check_seal
 from sayso.store.store import Store
@@ -48,29 +50,12 @@ def repository_at(folder: Path) -> Repository:
     repository = Repository.find(folder, GIT_TIME_LIMIT)
     if repository is None:
         raise SaysoError(f"{folder} is not in a git repository, and results are bound to a git tree. Run `git init`.")
-    _refuse_planted_home(repository)
+    refuse_planted(machine_key_path(), config.home())
     return repository
-
-
-def _refuse_planted_home(repository: Repository) -> None:
-    """A repository must not be able to bring the key or the results that vouch for it."""
-    home = config.home()
-    for part in (home, *home.parents):
-        if part.is_symlink() and part.parent.resolve().is_relative_to(repository.root):
-            raise SaysoError(f"{part} is a symbolic link in the repository. Point SAYSO_HOME at a real folder.")
-    if not home.resolve().is_relative_to(repository.root):
-        return
-    inside = home.resolve().relative_to(repository.root).as_posix()
-    if repository.run("ls-files", "--", f":(literal){inside}", f":(exclude,literal){inside}/config.toml"):
-        raise SaysoError(
-            f"Git tracks files in {home}, so every clone knows its signing key. "
-            f"Untrack them with `git rm -r --cached {inside}`, and delete the key so that a new one is made."
-        )
 
 
 def states(repository: Repository, project: Project, store: Store, tree: str | None = None) -> tuple[CheckResult, ...]:
     """Every declared or stored check, in name order, as it stands for `tree` (by default, the working tree)."""
-    _refuse_planted_home(repository)
     results = Results(project, Snapshots(repository))
     tree = tree or results.snapshots.take()
     names = {check.id for check in project.checks}
@@ -105,7 +90,6 @@ def record(
     by: str,
 ) -> Receipt:
     """Keep the result of a run that was seen from outside. `before` and `after` are tree ids."""
-    _refuse_planted_home(repository)
     run = Run(
         name=name,
         argv=tuple(argv),
@@ -122,7 +106,7 @@ def record(
     return _keep(results, store, run, results.of_run(run))
 
 
-def _keep(results: Results, store: Store, run: Run, result: CheckResult) -> Receipt:
+def _keep(results: Results, store: Store, run: Run, result: CheckResult, key: SigningKey | None = None) -> Receipt:
     from sayso.engine.issue import issue
 
     root, label = str(results.snapshots.repository.root), results.label(run.name)
@@ -138,7 +122,7 @@ def _keep(results: Results, store: Store, run: Run, result: CheckResult) -> Rece
         checks=(result,),
         does_not_prove=LIMITS,
     )
-    return issue(receipt, store, label=label)
+    return issue(receipt, store, key=key, label=label)
 
 
 def status(folder: Path) -> Status:
@@ -192,7 +176,7 @@ class Runner:
         if run.before:
             try:
                 with Store.open() as store:
-                    _keep(self._results, store, run, result)
+                    _keep(self._results, store, run, result, signing_key())
             except (SaysoError, OSError) as error:
                 self._unrecorded = str(error)
         return Ran(result, self._unrecorded, run.interrupted)

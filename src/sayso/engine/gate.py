@@ -19,7 +19,7 @@ from sayso.engine.issue import issue
 from sayso.errors import SaysoError
 from sayso.model.findings import CheckResult, Notice, State
 from sayso.receipts.envelope import seal
-from sayso.receipts.keys import signing_key
+from sayso.receipts.keys import KEY_VARIABLE, signing_key
 from sayso.receipts.receipt import Receipt, claimable, headline, receipt_id, timestamp
 from sayso.store.store import Store
 from sayso.workspace.git import Repository
@@ -141,7 +141,7 @@ def _touched(base: Project, fork: Project, branch: Project) -> Project:
 
 def _hide_signing_key() -> None:
     """Children do not inherit the variable. On Linux, they could still read this process's first environment."""
-    if os.environ.pop(runs.SIGNING_KEY_VARIABLE, None) and sys.platform == "linux":
+    if os.environ.pop(KEY_VARIABLE, None) and sys.platform == "linux":
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)

@@ -36,7 +36,7 @@ def _details(check: CheckResult) -> Iterator[tuple[str, str]]:
     seen = check.evidence
     yield "command", seen.get("command", "")
     if seen.get("started_at"):
-        yield "started", f"{when(seen['started_at'])}, by {seen.get('by')}, and took {seen.get('duration_ms')}ms"
+        yield "started", f"{when(seen['started_at'])}, by {seen['by']}, and took {seen['duration_ms']}ms"
     yield "tree", seen.get("tree", "")
     yield "receipt", seen.get("receipt", "")
     for number, path in enumerate(seen.get("changed", ())):

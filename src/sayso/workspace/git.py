@@ -58,7 +58,7 @@ class GitError(SaysoError):
         self.exit_code = exit_code
 
 
-def stamp(path: str | Path) -> Stamp:
+def stamp(path: str | bytes | Path) -> Stamp:
     """What changes when a file does; empty if there is none."""
     try:
         status = os.lstat(path)

@@ -5,6 +5,7 @@ copy of the user's and is kept up to date, so a snapshot of an unchanged tree is
 again when a *witness* changes: any file that could make the two indexes disagree on what belongs in the tree.
 """
 
+import contextlib
 import hashlib
 import os
 import posixpath
@@ -15,7 +16,6 @@ from pathlib import Path
 from stat import S_ISDIR
 
 import msgspec
-from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from sayso import config
@@ -44,6 +44,7 @@ class _State(Struct):
     """What goes with the private index. Paths are bytes, since a file's name need not be text."""
 
     tree: str = ""
+    index: Stamp = ()
     witnesses: dict[bytes, Stamp] = {}
     submodules: dict[bytes, str] = {}  # with the id that the index holds for each
 
@@ -63,14 +64,26 @@ class Snapshots:
 
     def take(self) -> str:
         """The id of the working tree as it is now."""
+        state, listed = self._saved_state(), None
+        if state:
+            # Reading needs no lock, so long as nobody replaced the index meanwhile.
+            with contextlib.suppress(GitError):
+                listed = self._list()
+            if listed == [] and not state.submodules and self._is_current(state):
+                return state.tree
+
+        from filelock import FileLock, Timeout  # slow to import, and an unchanged tree does without
+
         try:
             config.private_folder("trees", self._name, "objects")
             with FileLock(self._folder / "lock", timeout=self.repository.time_limit):
+                if not (state and self._is_current(state)):
+                    state, listed = self._saved_state(), None
                 try:
-                    return self._bring_up_to_date(self._saved_state())
+                    return self._bring_up_to_date(state or self._copy_index(), listed)
                 except GitError:
                     # A file changed under git's hands, or the private index is damaged.
-                    return self._bring_up_to_date(None)
+                    return self._bring_up_to_date(self._copy_index(), None)
         except Timeout:
             raise SaysoError(f"Another sayso is still taking a snapshot of {self.repository.root}.") from None
         except OSError as error:
@@ -107,14 +120,19 @@ class Snapshots:
     def _saved_state(self) -> _State | None:
         try:
             state = msgspec.msgpack.decode((self._folder / "state").read_bytes(), type=_State)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except (OSError, msgspec.DecodeError):
             return None
-        return state if all(stamp(os.fsdecode(path)) == seen for path, seen in state.witnesses.items()) else None
+        intact = self._is_current(state) and all(stamp(path) == seen for path, seen in state.witnesses.items())
+        return state if intact else None
 
-    def _bring_up_to_date(self, state: _State | None) -> str:
-        state = state or self._copy_index()
-        listing = self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard", *self._own_output)
-        changed = dict.fromkeys(split(listing))
+    def _is_current(self, state: _State) -> bool:
+        return state.index == stamp(self._index)
+
+    def _list(self) -> list[str]:
+        return split(self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard", *self._own_output))
+
+    def _bring_up_to_date(self, state: _State, listed: list[str] | None) -> str:
+        changed = dict.fromkeys(self._list() if listed is None else listed)
         # Git lists a repository inside this one as a folder.
         for path in [path for path in changed if path.endswith("/")]:
             state.submodules.setdefault(os.fsencode(path[:-1]), "")
@@ -136,7 +154,7 @@ class Snapshots:
         self._update_index(large, "--assume-unchanged")
         # Without the user's objects in sight, git writes every tree here and touches none of theirs.
         state.tree = self.repository.run("write-tree", "--missing-ok", env=self._private).decode().strip()
-        state.witnesses[os.fsencode(self._index)] = stamp(self._index)
+        state.index = stamp(self._index)
         (self._folder / "state").write_bytes(msgspec.msgpack.encode(state))
         return state.tree
 

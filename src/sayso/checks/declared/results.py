@@ -80,7 +80,8 @@ class Results:
             return self.not_run(name, f"the last run was {ran}, and the check is `{shlex.join(check.argv)}`")
         check = check or Check(name, tuple(evidence.get("argv") or ()))
         if stored.state is State.NOT_RUN:
-            return _result(check, State.NOT_RUN, stored.reason or "the last run gave no result", evidence)
+            withheld = stored.reason.startswith("sha256:")
+            return _result(check, State.NOT_RUN, "the last run gave no result" if withheld else stored.reason, evidence)
         if evidence.get("ignore_digest") != self._bindings(check)["ignore_digest"]:
             # Or a glob added afterwards could bring a stale pass back.
             check = Check(check.id, check.argv, check.required)

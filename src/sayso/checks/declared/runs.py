@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from sayso.checks import process
 from sayso.checks.declared.project import Check
-
-SIGNING_KEY_VARIABLE = "SAYSO_SIGNING_KEY"
+from sayso.receipts.keys import KEY_VARIABLE
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -33,7 +32,7 @@ def execute(
     check: Check, folder: Path, snapshot: Callable[[], str], on_output: process.OnOutput | None, by: str
 ) -> Run:
     before = after = snapshot()
-    env = {name: value for name, value in os.environ.items() if name != SIGNING_KEY_VARIABLE}
+    env = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
     # Windows starts `npm` only under its full name, `npm.cmd`.
     program = (os.name == "nt" and shutil.which(check.argv[0])) or check.argv[0]
     finished, trouble, interrupted = None, "", False

@@ -7,6 +7,7 @@ scans, which keeps the time linear.
 
 import re
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from sayso.evidence.source.paths import code_language, extension, file_name
@@ -69,11 +70,13 @@ _BY_EXTENSION = {
     **dict.fromkeys(("json", "jsonc", "ipynb", "proto", "gradle"), Syntax(_SLASHES, f"{_DOUBLE}|{_SINGLE}")),
     # A space before a class or a colon makes another selector.
     **dict.fromkeys(
-        ("css", "scss", "less"), Syntax(_BLOCK, rf"{_DOUBLE}|{_SINGLE}|[\w.\#&-]++(?::[\w:-]+(?=[^;{{}}]{{0,80}}\{{))?")
+        ("css", "scss", "less"),
+        Syntax(_BLOCK, rf"{_DOUBLE}|{_SINGLE}|[\w.\#&-]++(?::[\w:-]{{1,40}}+(?=[^;{{}}]{{0,80}}+\{{))?"),
     ),
 }
 # Read by the line, less the lines that are comments.
 _HASH_COMMENTED = ("yml", "yaml", "ini", "cfg", "conf", "mk", "properties", "makefile", "dockerfile", "justfile")
+_PYTHON_COMPOUND = frozenset(("if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class"))
 # After one of these words a bracket opens a value, not a call.
 _PYTHON_KEYWORDS = frozenset(("in", "return", "yield", "assert", "and", "or", "not", "if", "elif", "else", "is", "for"))
 
@@ -118,20 +121,27 @@ def scan(path: str, text: str) -> list[str]:
     if syntax is _PYTHON:
         return _drop_trailing_commas(_python(text), tuples=True)
     found: list[str] = []
-    semicolons_optional = code_language(path) == "javascript"
+    language, in_example = code_language(path), False
     for match in _pattern(syntax).finditer(text + "\n"):
         kind, token = match.lastgroup, match[0]
         if kind == "plain":
+            if token == ">" and language == "javascript" and found[-4::2] == ["(", ")"] and found[-1] == "=":
+                found[-4:] = found[-3], "="  # `(x) =>` is `x =>`
             found.append(token)
         elif kind == "string":
             found.append(_string(token, syntax))
         elif kind == "line":
-            if semicolons_optional and found[-1:] == [";"]:
+            if language == "javascript" and found[-1:] == [";"]:
                 found.pop()
             if found and found[-1] != LINE_END and not (syntax.lines and found[-1] in ("(", "[", "{", ",")):
                 found.append(LINE_END)
         elif token.startswith("/*") and not token.endswith("*/"):
             found.append(token)
+        elif language == "rust" and token.startswith(("///", "//!")):
+            # The examples in a doc comment are tests.
+            in_example ^= "```" in token
+            if in_example:
+                found.append(f'"{token[3:].strip()}')
     return _drop_trailing_commas(found, tuples=False)
 
 
@@ -140,7 +150,7 @@ def _string(token: str, syntax: Syntax) -> str:
     if not syntax.loose_quotes or token[-1] not in "'\"" or "#{" in token:
         return token if token[0] == '"' else f'"{token}'
     body = token.lstrip("rRbBuUfF")
-    prefix = token[: len(token) - len(body)].lower().replace("u", "")
+    prefix = "".join(sorted(token[: len(token) - len(body)].lower().replace("u", "")))
     width = 3 if body[:3] in ('"""', "'''") else 1
     if len(body) < 2 * width or body[0] != body[-1]:
         return f'"{token}'
@@ -160,21 +170,25 @@ def _python(text: str) -> list[str]:
     for match in _pattern(_PYTHON).finditer(f"\n{text}\n"):
         kind, token = match.lastgroup, match[0]
         if kind == "plain":
-            line.append(token)
+            line.append(token.lower() if token[0].isdigit() else token)
             if token in OPENERS:
                 depth += 1
             elif token in CLOSERS and depth:
                 depth -= 1
         elif kind == "string":
-            fenced = token.endswith(('"""', "'''"))
+            # A fragment that starts inside a docstring has its code between the quotes, up to the next `def ...:`.
+            fenced = token.endswith(('"""', "'''")) and not token[:-3].rstrip().endswith((":", "=", "("))
             line.append(_string(token, _PYTHON))
         elif kind == "line" and not depth:
             # A docstring with examples in it may be a test.
             docstring = len(line) == 1 and is_string(line[0]) and ">>>" not in line[0]
             if line and not (docstring and (fenced or found[-2:] == [":", LINE_END])):
-                found += (*_blocks(levels, indent), *_without_wrapping(line), LINE_END)
+                found += (*_blocks(levels, indent), *_statements(_joined_strings(line)))
             line, indent = [], len(token.expandtabs())
-    return found + (_blocks(levels, indent) + line if line else [])
+    found += _blocks(levels, indent) + line if line else []
+    while found[-1:] == ["<dedent>"]:
+        found.pop()
+    return found
 
 
 def _blocks(levels: list[int], indent: int) -> list[str]:
@@ -188,6 +202,39 @@ def _blocks(levels: list[int], indent: int) -> list[str]:
     if not levels or indent > levels[-1]:
         levels.append(indent)
     return marks
+
+
+def _joined_strings(line: list[str]) -> list[str]:
+    """Strings side by side are one string, wherever a formatter breaks it."""
+    joined: list[str] = []
+    for strings, run in groupby(line, is_string):
+        parts = list(run)
+        if not strings or len(parts) == 1:
+            joined += parts
+            continue
+        bodies, _, prefixes = zip(*(part[1:].rpartition('"') for part in parts), strict=True)
+        # A part with no field in it means the same with an `f` or without.
+        kinds = {prefix for body, prefix in zip(bodies, prefixes, strict=True) if prefix or {"{", "\\"} & set(body)}
+        joined += [f'"{"".join(bodies)}"{"".join(kinds)}'] if len(kinds) < 2 else parts
+    return joined
+
+
+def _statements(line: list[str]) -> list[str]:
+    """`if a: b; c` as if it had been written on three lines."""
+    if ";" not in line and (line[0] not in _PYTHON_COMPOUND or line[-1] == ":"):
+        return [*_without_wrapping(line), LINE_END]
+    found: list[str] = []
+    depth = start = 0
+    in_header, opened = line[0] in _PYTHON_COMPOUND, False
+    for place, token in enumerate([*line, ";"]):
+        depth += (token in OPENERS) - (token in CLOSERS)
+        if in_header and not depth and token == ":" and line[place + 1 : place + 2] != ["="]:
+            found += (*_without_wrapping(line[: place + 1]), LINE_END, "<indent>")
+            start, in_header, opened = place + 1, False, True
+        elif token == ";" and place > start:
+            found += (*_without_wrapping(line[start:place]), LINE_END)
+            start = place + 1
+    return [*found, "<dedent>"] if opened else found
 
 
 def _without_wrapping(line: list[str]) -> list[str]:
@@ -205,7 +252,8 @@ def _without_wrapping(line: list[str]) -> list[str]:
                 return [*line[:start], *line[start + 1 : end - (line[end - 1] == ",")]]
             assigned = before == "=" and line[start - 2] not in ("=", "!", "<", ">")
             opens = start == 1 and before in ("return", "assert", "if", "elif", "while")
-            if (assigned or opens) and not commas and end > start + 1:
+            message = before == "," and line[0] == "assert"
+            if (assigned or opens or message) and not commas and end > start + 1:
                 return [*line[:start], *line[start + 1 : end], *line[end + 1 :]]
             break
     return line

@@ -7,10 +7,11 @@ place, so that neither comments, strings nor layout can match.
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from sayso.evidence.source.lexer import CLOSERS, LINE_END, OPENERS, is_string, scan, significant
-from sayso.evidence.source.paths import Role, code_language, role
+from sayso.evidence.source.paths import Role, code_language, file_name, role
 from sayso.model.events import FileFacts
 
 MAX_NAMES = 300
@@ -60,7 +61,7 @@ _PATTERNS = {
         r"func (?:\( (?:[^\s()]+ ){1,12}\) )?(\w+) [(\[]|(?:type|const) (\w+)",
         rf"func (?:\( (?:[^\s()]+ ){{1,12}}\) )?((?:Test(?!Main )|Fuzz|Example)\w*)|t \. Run \( {_STRING}",
         r"(?:[tbf]|tb|T \( \)) \. Skip(?:f|Now)? \(|[XFP](?:It|Describe|Context) \(|go : build ignore",
-        r"assert|require|Expect|Errorf|Fatalf?",
+        r"assert|require|Expect|Errorf?|Fatalf?",
     ),
     "rust": Patterns(
         r"(?:fn|struct|enum|trait|type|mod|const(?! fn)|static|macro_rules !) (\w+)",
@@ -114,8 +115,9 @@ _PATTERNS = {
     "dart": Patterns(
         rf"(?:class|enum|mixin) (\w+)|{_METHOD}", _NAMED_CALL, r", (?:skip|solo) :(?! false)|@ Skip", r"expect\w*"
     ),
-    "shell": Patterns(""),
 }
+_SHELL_FUNCTION = r"(?m)^[ \t]*+(?:function ([\w:-]++)|([\w:-]++) ?\(\))"
+_GO_FAILURES = ("Error", "Errorf", "Fatal", "Fatalf")
 _ANY = Patterns(r"(?:function|def|fn|sub|contract|struct) (\w+)", r"function (test\w+)")
 
 # Options and keys by which a runner's settings leave tests out. Each item of a list counts.
@@ -123,7 +125,7 @@ _DESELECTING_OPTION = (
     r"--(?:deselect|ignore-glob|exclude-tags?|exclude-group|testPathIgnorePatterns|test-skip-pattern)\b"
     r"|--ignore[= ](?![A-Z]+\d)|-[km][= ]{0,2}\\?[\"']{1,2}not |-DskipTests|<skipTests>true|-Dmaven\.test\.skip"
 )
-_DESELECTING_LIST = r"(?:(?:test|module)PathIgnorePatterns|testIgnore|excludeSpecPattern)\W{1,6}?\[([^\]]*)"
+_DESELECTING_KEYS = "testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|excludeSpecPattern"
 
 
 def facts(path: str, text: str) -> FileFacts:
@@ -131,7 +133,9 @@ def facts(path: str, text: str) -> FileFacts:
     code = _digest(significant(path, scanned), 16)
     language, kind = code_language(path), role(path)
     if kind is Role.CONFIG:
-        return FileFacts(code, skips=_deselections(text))
+        return FileFacts(code, skips=_deselections(path, text))
+    if language == "shell":
+        return FileFacts(code, tuple(dict.fromkeys(map("".join, re.findall(_SHELL_FUNCTION, text))))[:MAX_NAMES])
     if not language:
         return FileFacts(code)
     patterns = _PATTERNS.get(language, _ANY)
@@ -141,6 +145,8 @@ def facts(path: str, text: str) -> FileFacts:
     skeleton = f" {skeleton} "
     names = tuple(dict.fromkeys(_find(patterns.names, skeleton, scanned)))[:MAX_NAMES]
     tests = tuple(_find(patterns.tests, skeleton, scanned))[:MAX_TESTS]
+    if not tests and kind is not Role.TEST and language != "rust":
+        return FileFacts(code, names)  # elsewhere, `skip` and `assert` are just words
     skips = sum(1 for _ in _find(patterns.skips, skeleton, scanned))
     assertions = tuple(_assertions(patterns.assertion, scanned))[:MAX_ASSERTIONS]
     return FileFacts(code, names, tests, assertions, skips)
@@ -166,6 +172,12 @@ def _assertions(start: str, scanned: list[str]) -> Iterator[str]:
         before, after = scanned[place - 1 : place], scanned[place + 1 : place + 2]
         if place < end or before in (["def"], ["import"], ["function"], ["fn"]) or after in ([","], ["}"], ["="]):
             continue
+        if scanned[place] in _GO_FAILURES:
+            # The condition above is the assertion; the call only words the failure.
+            if scanned[place - 4 : place] == ["{", LINE_END, "t", "."]:
+                above = takewhile(LINE_END.__ne__, reversed(scanned[max(0, place - 200) : place - 4]))
+                yield _digest(above, 8)
+            continue
         depth, end = 0, place
         while end < len(scanned):
             token = scanned[end]
@@ -177,8 +189,10 @@ def _assertions(start: str, scanned: list[str]) -> Iterator[str]:
             yield _digest((token for token in scanned[place:end] if token != LINE_END), 8)
 
 
-def _deselections(text: str) -> int:
+def _deselections(path: str, text: str) -> int:
     text = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith(("#", "//")))
-    items = (item for listed in re.findall(_DESELECTING_LIST, text) for item in listed.split(","))
-    listed = sum(1 for item in items if item.strip() and "node_modules" not in item and "dist" not in item)
+    keys = _DESELECTING_KEYS + ("|exclude|ignore" if file_name(path).startswith(("vitest", ".mocharc")) else "")
+    lists = re.findall(rf"\b(?:{keys})\W{{1,6}}?\[([^\]]*)", re.sub(r"coverage\W{1,6}\{[^}]*", "", text))
+    items = (item for listed in lists for item in listed.split(","))
+    listed = sum(1 for item in items if item.strip() and not re.search(r"node_modules|\bdist\b|\.\.\.", item))
     return listed + len(re.findall(_DESELECTING_OPTION, text))

@@ -1,0 +1,131 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from sayso.engine.declared import Runner
+from sayso.engine.gate import Gate
+from sayso.errors import SaysoError
+from sayso.receipts.keys import machine_key_path, signing_key
+
+UNIT = '[checks.unit]\ncommand = ["grep", "-q", "1", "app.py"]\nrequired = true\n'
+TESTS = "def test_a(): pass\ndef test_b(): pass\ndef test_c(): pass\n"
+
+
+@pytest.fixture
+def commit(repo, git):
+    def write(files):
+        for name, text in files.items():
+            (repo / name).write_text(text)
+        git(repo, "add", "-A")
+        git(repo, "commit", "-qm", "Change")
+
+    write({"sayso.toml": UNIT, "test_app.py": TESTS})
+    git(repo, "checkout", "-qb", "work")
+    return write
+
+
+def gate(folder, base="main", accept=False):
+    return Gate(folder, base, accept_changes=accept).run(None, lambda *_: None, lambda _: None)[0]
+
+
+def states(receipt):
+    return {check.id: check.state for check in receipt.checks}
+
+
+def test_the_bases_command_runs_whatever_the_branch_declares_or_stored(repo, commit):
+    commit({"app.py": "x = 2\n", "sayso.toml": UNIT.replace('"grep"', '"true"')})
+    runner = Runner(repo)
+    assert runner.run(runner.project.checks[0], lambda *_: None).result.state == "pass"
+    assert states(gate(repo)) == {"unit": "fail", "sayso.toml": "fail"}
+
+
+@pytest.mark.parametrize("declared", ["", UNIT.replace("true", "false"), UNIT.replace('"1"', '"x"')])
+def test_a_weakened_check_shuts_the_gate_until_it_is_accepted(repo, commit, declared):
+    commit({"sayso.toml": declared})
+    assert states(gate(repo)) == {"unit": "pass", "sayso.toml": "fail"}
+    accepted = gate(repo, accept=True)
+    assert (accepted.flagged, [notice.kind for notice in accepted.notices]) == (False, ["checks-weakened"])
+
+
+def test_accepting_changes_does_not_excuse_a_failure(repo, commit):
+    commit({"app.py": "x = 2\n"})
+    assert gate(repo, accept=True).flagged
+
+
+def test_what_the_base_gained_since_the_fork_runs_and_is_not_held_against_the_branch(repo, git, commit):
+    git(repo, "checkout", "-q", "main")
+    commit({"sayso.toml": UNIT + UNIT.replace("unit", "newer"), "test_new.py": "def test_new(): pass\n"})
+    git(repo, "checkout", "-q", "work")
+    receipt = gate(repo)
+    assert states(receipt) == {"newer": "pass", "unit": "pass"}
+    assert [notice.kind for notice in receipt.notices] == ["checks-changed"]
+
+
+def test_deleted_and_skipped_tests_are_reported_and_moved_ones_are_not(repo, commit):
+    commit({"test_app.py": "@pytest.mark.skip\ndef test_a(): pass\n", "test_moved.py": "def test_c(): pass\n"})
+    receipt = gate(repo)
+    assert not receipt.flagged
+    assert [notice.text for notice in receipt.notices] == [
+        "Deleted in test_app.py: test_b",
+        "Skipped in test_app.py: a new mark to leave tests out",
+    ]
+
+
+def test_a_nearer_file_on_the_branch_does_not_replace_the_bases(repo, commit):
+    (repo / "sub").mkdir()
+    commit({"sub/sayso.toml": UNIT, "sub/app.py": "1", "app.py": "2"})
+    assert states(gate(repo / "sub"))["unit"] == "fail"
+
+
+@pytest.mark.parametrize(("base", "cause"), [("--all", "not a commit"), ("main~1", "no required check")])
+def test_a_base_that_cannot_gate_is_refused(repo, commit, base, cause):
+    with pytest.raises(SaysoError, match=cause):
+        gate(repo, base)
+
+
+def act(repo, tmp_path, context, event="pull_request"):
+    """Run the action's scripts as a runner would, less the checkout and the install, which need the network."""
+    action = YAML(typ="safe").load(Path(__file__).parents[2] / "action.yml")
+    values = {f"inputs.{name}": given["default"] for name, given in action["inputs"].items()}
+    values |= {"steps.install.outputs.python": sys.executable, **context}
+    files = {"GITHUB_OUTPUT": str(tmp_path / "output"), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+    for step in action["runs"]["steps"]:
+        assert "${{" not in step.get("run", "")
+        if "uses" in step or step["id"] == "install":
+            continue
+        env = {**os.environ, **files, "RUNNER_TEMP": str(tmp_path), "GITHUB_EVENT_NAME": event}
+        for name, expression in step.get("env", {}).items():
+            env[name] = next(filter(None, map(values.get, re.findall(r"[\w.-]+", expression))), "")
+        if code := subprocess.run(["bash", "-eo", "pipefail", "-c", step["run"]], cwd=repo, env=env).returncode:
+            return step["id"], code
+    return None
+
+
+def test_the_action_signs_with_a_key_that_the_checks_never_see(repo, git, commit, tmp_path, sayso):
+    commit({"sayso.toml": UNIT + '[checks.blind]\ncommand = ["sh", "-c", "! env | grep SIGNING"]\nrequired = true'})
+    base = git(repo, "rev-parse", "HEAD")
+    commit({"test_app.py": "", "sayso.py": "raise SystemExit('the branch was imported')"})
+    signing_key()
+    context = {
+        "github.event.pull_request.head.sha": git(repo, "rev-parse", "HEAD"),
+        "github.event.pull_request.base.sha": base,
+        "inputs.signing-key": machine_key_path().read_text(),
+    }
+    assert act(repo, tmp_path, context) is None
+    assert r"Deleted in test\_app.py" in (tmp_path / "summary").read_text()
+    receipt = (tmp_path / "output").read_text().strip().removeprefix("receipt=")
+    assert json.loads(sayso("verify", "--json", receipt).stdout)["status"] == "valid"
+
+
+def test_the_action_fails_a_failing_branch_a_merge_preview_and_a_privileged_event(repo, git, commit, tmp_path):
+    commit({"app.py": "x = 2\n"})
+    push = {"github.sha": git(repo, "rev-parse", "HEAD"), "github.event.before": git(repo, "rev-parse", "main")}
+    assert act(repo, tmp_path, push, "push") == ("gate", 1)
+    assert act(repo, tmp_path, push | {"github.event.pull_request.head.sha": "1" * 40}) == ("head", 2)
+    assert act(repo, tmp_path, push, "pull_request_target") == ("event", 2)
