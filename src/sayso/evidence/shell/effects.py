@@ -14,7 +14,7 @@ from sayso.evidence.shell.builtins import join_folder, printed
 from sayso.evidence.shell.git import git_action
 from sayso.evidence.shell.hosts import hosts_of, is_remote_path
 from sayso.evidence.shell.line import Command
-from sayso.evidence.shell.programs import arguments_of, name_of
+from sayso.evidence.shell.programs import any_matches, arguments_of, name_of
 from sayso.evidence.shell.scripts import inline_source, touched_by
 from sayso.evidence.shell.sql import changes_data
 
@@ -89,10 +89,10 @@ def _own_effect(command: Command, given: Arguments) -> Effect:
 
 
 def _with_uses(own: Effect, command: Command) -> Effect:
-    if not own.mutates and any(use.matches(command) for use in uses.READ_ONLY):
+    if not own.mutates and any_matches(uses.READ_ONLY, command):
         return replace(own, read_only=True)
-    rewrites = not own.writes and any(use.matches(command) for use in uses.REWRITES)
-    mutates = own.mutates or changes_data(command) or any(use.matches(command) for use in uses.MUTATIONS)
+    rewrites = not own.writes and any_matches(uses.REWRITES, command)
+    mutates = own.mutates or changes_data(command) or any_matches(uses.MUTATIONS, command)
     return replace(own, writes_unknown=own.writes_unknown or rewrites, mutates=mutates)
 
 
@@ -131,7 +131,8 @@ def _filters(command: Command, given: Arguments) -> Effect:
 
 
 def _writes(command: Command, given: Arguments) -> Effect:
-    return Effect(writes=given.operands, text=command.stdin, mutates=bool(_files(given.operands)) or not given.operands)
+    files = tuple(path for path in given.operands if not _NOT_A_FILE.match(path))
+    return Effect(writes=files, text=command.stdin, mutates=bool(files) or command.program != "tee")
 
 
 def _sets_content(_: Command, given: Arguments) -> Effect:
@@ -222,6 +223,8 @@ def _git(command: Command, _: Arguments) -> Effect:
         case "checkout" | "switch":
             # A new branch at the current commit changes no file.
             return Effect(writes_unknown=bool(paths) and given.operands != ("HEAD",), mutates=True)
+        case "config" if len(paths) > 1 and not given.has("--get", "--get-all", "--get-regexp"):
+            return Effect(mutates=True)
         case "branch" | "tag" | "remote" | "reflog" | "worktree" if not paths:
             return Effect(read_only=not given.has("-u", "--set-upstream-to", "--unset-upstream"))
     return Effect()

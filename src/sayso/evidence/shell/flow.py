@@ -93,10 +93,19 @@ def merge(likely: Outcome, other: Outcome) -> Outcome:
         return other
     # A code of 0 must not be put down to a command that may not have run.
     command = None if likely.ok and other.ok else likely.command if likely.ok else other.command
-    stages = likely.stages or other.stages if command is not None else ()
-    return Outcome(
-        meet(likely.ok, other.ok), meet(likely.bad, other.bad), likely.blames | other.blames, command, stages
-    )
+    ok, bad = meet(likely.ok, other.ok), meet(likely.bad, other.bad)
+    return Outcome(ok, bad, likely.blames | other.blames, command, _merge_stages(likely, other))
+
+
+def _merge_stages(likely: Outcome, other: Outcome) -> tuple[Status, ...]:
+    """`PIPESTATUS` after a list, which is that of whichever pipeline ran last."""
+    piped, rest = (likely, other) if likely.stages else (other, likely)
+    if not piped.stages or not (rest.stages or rest.ok):
+        return tuple(replace(stage, blames=stage.blames | rest.blames) for stage in piped.stages)
+    blames = rest.blames
+    for stage in (*piped.stages, *rest.stages):
+        blames |= stage.blames
+    return (Status(blames=blames),)
 
 
 def ran(index: int, state: State) -> Outcome:

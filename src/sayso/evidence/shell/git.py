@@ -56,7 +56,7 @@ def git_action(command: Command) -> GitAction | None:
     skips_hooks = verb in _RUNS_HOOKS and (
         hooks_moved
         or given.has("--no-verify")
-        or (verb == "commit" and given.has("-n"))
+        or (verb == "commit" and given.has("-n") and not given.has("-u"))  # not `-uno`
         or any(entry in _HOOKS_OFF or (entry.startswith("SKIP=") and entry != "SKIP=") for entry in command.env)
     )
     return GitAction(verb, args, folder, skips_hooks)

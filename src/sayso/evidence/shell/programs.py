@@ -36,14 +36,15 @@ _VALUED_BY_PROGRAMS = {
     "scp sftp ssh": "-P -i -o -F -J -l -c -L -R -D",
     "curl": """-o --output -X --request -H --header -d --data --data-raw --data-binary --data-urlencode --json -F --form
         -T --upload-file -u --user -A --user-agent -e -b --cookie -c --cookie-jar -w --write-out -m --max-time -x
-        --proxy --connect-timeout --retry --retry-delay -D --dump-header --url --cacert --cert --key --resolve -K -r""",
+        --proxy --connect-timeout --retry --retry-delay -D --dump-header --url --cacert --cert --key --resolve
+        -K -r""",
     "wget": "-O --output-document -P -o -T -t -U --header --post-data --post-file --body-file --method --user",
     "npm pnpm yarn bun": "--prefix -C --dir --cwd --filter -F --workspace --registry --tag --otp",
     "pip pip3 uv poetry": "--directory --project --python -r -c -i --index-url",
     "cargo": "--manifest-path -p --package --config -Z",
     "make gmake just task": "-C -f --file --directory",
-    "docker podman nerdctl docker-compose podman-compose": """-f --file -p --project-name --profile --env-file -H --host
-        --context --project-directory --filter --format""",
+    "docker podman nerdctl docker-compose podman-compose": """-f --file -p --project-name --profile --env-file
+        -H --host --context --project-directory --filter --format""",
     "kubectl oc helm flux": """-n --namespace --context --kube-context --kubeconfig --cluster -l --selector -o --output
         -f --filename -k -c --field-selector --grace-period --replicas --timeout -p --patch""",
     "systemctl": "-H -M -t -p -s --signal",
@@ -110,16 +111,27 @@ class Use(Struct, frozen=True):
     needs: str = ""
     unless: str = ""
 
+    def concerns(self, program: str) -> bool:
+        return _one_of(program, self.words.partition(" ")[0])
+
     def matches(self, command: Command) -> bool:
-        programs, *wanted = self.words.split()
-        if not _one_of(name_of(command), programs):
+        if not self.concerns(name_of(command)):
             return False
-        given = arguments_of(command)
+        given, wanted = arguments_of(command), self.words.split()[1:]
         return (
             _starts_with(given.operands[:50], wanted)
             and all(_has(given, choices) for choices in self.needs.split())
             and not any(_has(given, choices) for choices in self.unless.split())
         )
+
+
+def any_matches(uses: tuple[Use, ...], command: Command) -> bool:
+    return any(use.matches(command) for use in _uses_of(name_of(command), uses))
+
+
+@lru_cache(maxsize=1024)
+def _uses_of(program: str, uses: tuple[Use, ...]) -> tuple[Use, ...]:
+    return tuple(use for use in uses if use.concerns(program))
 
 
 def _program_and_args(command: Command) -> tuple[str, tuple[str, ...]]:

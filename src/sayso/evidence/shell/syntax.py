@@ -1,8 +1,8 @@
 """The syntax tree of a script, and the one place that knows the quirks of tree-sitter-bash.
 
 The grammar loses its way when a heredoc's line goes on (`<<E 2>&1 | tail`) or holds a second heredoc, joins a line
-that starts with a backslash to the one before, and rejects a bare `==`. So it is given a copy of the script, of the
-same length, with those things masked; all text is then taken from the original, by position.
+that starts with a backslash to the one before, and misreads `! { ...; }`, `time (...)` and a bare `==`. So it is
+given a copy of the script, of the same length, with those things masked; all text is then taken from the original.
 It also hangs a redirection on everything to its left, so that `a && b 2>&1 | c` nests as `(a && b) | c`:
 `pipelines` flattens a statement and groups it again.
 """
@@ -22,8 +22,8 @@ _IN_CODE = re.compile(
       | (?P<quoted>'[^']*+'|\$'(?:[^'\\]++|\\.)*+'|(?<![^\s;&|(])\#[^\n]*+|\(\([^()\n]*+\)\)|<<<)
       | (?P<heredoc><<(?P<tabs>-?)[ \t]*+(?P<end>(?:'[^'\n]*+'|"[^"\n]*+"|[^\s;&|<>()'"`])++))
       | (?P<word>(?<!\S)(?:=[=~]|\[(?=\s)|\](?=[\s;&|)]|\Z))|\$(?=[\s;|)]|\Z))
-      | (?P<double>\[\[\s[^\n]{0,400}?\s\]\])
-      | (?P<time>\btime(?=\s++[({]))
+      | (?P<zero>(?<!\S)0(?=[<>])) | (?P<double>\[\[\s[^\n]{0,400}?\s\]\])
+      | (?P<time>\btime(?=\s++[({])) | (?P<negation>!\ ++(?=(?:\{|if|for|while|until|case)\s))
       | (?P<open>["(]) | (?P<close>\)) | (?P<newline>\n) | \\\n | [;&|<>`{]""",
     re.VERBOSE | re.DOTALL,
 )
@@ -47,6 +47,7 @@ class Script:
     source: str
     root: Node
     heredocs: dict[int, Heredoc]  # by the position of the `<<`, which the tree shows as a plain `<`
+    negated: set[int]  # where the groups start whose `!` the tree does not show
 
     def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte]
@@ -67,11 +68,11 @@ class Pipeline:
 
 
 def read_script(source: str) -> Script:
-    masked, heredocs = _mask(source)
-    return Script(source, Parser(_BASH).parse(masked).root_node, heredocs)
+    masked, heredocs, negated = _mask(source)
+    return Script(source, Parser(_BASH).parse(masked).root_node, heredocs, negated)
 
 
-def pipelines(statement: Node) -> list[Pipeline]:
+def pipelines(statement: Node, script: Script) -> list[Pipeline]:
     found = [Pipeline()]
     pending = [statement]
     while pending:
@@ -90,14 +91,16 @@ def pipelines(statement: Node) -> list[Pipeline]:
                 current.stages.append(Stage(node))  # `> file` with no command
             current.stages[-1].redirects.append(node)
         elif node.is_named and node.type != "comment":
+            current.negated ^= node.start_byte in script.negated
             current.stages.append(Stage(node))
     return [pipeline for pipeline in found if pipeline.stages]
 
 
-def _mask(source: str) -> tuple[bytearray, dict[int, Heredoc]]:
+def _mask(source: str) -> tuple[bytearray, dict[int, Heredoc], set[int]]:
     # In ASCII, a node's byte offsets are also its place in `source`.
     masked = bytearray(_NOT_ASCII.sub("_", source), "ascii")
     heredocs: dict[int, Heredoc] = {}
+    negated: set[int] = set()
     opened: list[str] = []
     waiting: list[re.Match[str]] = []
     position = marks = 0
@@ -109,6 +112,11 @@ def _mask(source: str) -> tuple[bytearray, dict[int, Heredoc]]:
                 masked[start:position] = b"%" * (position - start)
             case "time":
                 masked[start:position] = b"    "
+            case "zero":
+                masked[start] = ord("3")  # the grammar takes no other stream number for an argument
+            case "negation":
+                masked[start] = ord(" ")
+                negated.add(position)
             case "double" if "$(" not in mark[0]:
                 masked[start:position] = _as_plain_words(masked[start:position])
             case "double":
@@ -131,7 +139,7 @@ def _mask(source: str) -> tuple[bytearray, dict[int, Heredoc]]:
         if marks > MAX_MARKS:
             raise PastLimit(f"it has more than {MAX_MARKS:,} quotes, operators and lines")
     heredocs.update((operator.start(), Heredoc("", False)) for operator in waiting)
-    return masked, heredocs
+    return masked, heredocs, negated
 
 
 def _as_plain_words(test: bytearray) -> bytes:

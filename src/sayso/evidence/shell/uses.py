@@ -11,7 +11,7 @@ READ_ONLY = (
     Use("cd|pushd|popd|set|unset|export|local|declare|exit|return|break|continue|type|which|where|whereis|command"),
     Use("cat|tac|head|tail|less|more|bat|nl|wc|file|stat|strings|od|xxd|hexdump|zcat|diff|cmp|comm|column|du|df|cloc"),
     Use("grep|egrep|fgrep|zgrep|rg|ag|ack|fd|locate|findstr|jq|cut|tr|uniq|rev|paste|fold|base64|*sum|md5|tee"),
-    Use("basename|dirname|realpath|readlink|whoami|id|uname|nproc|uptime|free|printenv|env|man|history"),
+    Use("basename|dirname|realpath|readlink|whoami|hostname|id|uname|nproc|uptime|free|printenv|env|man|history"),
     Use("ps|pgrep|pidof|top|lsof|ss|netstat|dig|nslookup|host|ping|journalctl|dmesg|lsblk|tasklist"),
     Use("get-*|select-*|where-object|write-*|test-path|measure-*|sort-object|format-table|format-list|out-string"),
     Use("sed|gsed|awk|gawk|yq|sort|find"),  # unless they turn out to write or delete
@@ -22,10 +22,12 @@ READ_ONLY = (
     Use("git remote show|get-url"),
     Use("git branch|tag", "-l|--list|--show-current|--contains|--merged|--no-merged|--points-at"),
     Use("git config", "--get*|-l|--list"),
+    Use("git config *.*", unless="--unset*|--add|--edit"),  # unless it turns out to set a value
     Use("git apply", "--check|--stat"),
     Use("git add|clean|rm|mv|push", "-n|--dry-run"),
     Use("gh|glab * view|list|status|diff|checks|watch"),
     Use("gh search|status"),
+    Use("gh api", unless="-X|--method|-f|-F|--field|--raw-field|--input"),
     Use(f"{_CONTAINERS}|docker-compose ps|images|logs|inspect|version|info|top|stats|config"),
     Use(f"{_CONTAINERS} * ps|ls|logs|inspect|config|df"),
     Use("kubectl|oc|helm get|describe|logs|top|explain|list|status|history"),
@@ -74,7 +76,6 @@ REWRITES = (
 MUTATIONS = (
     Use("git add|commit|push|stash|reset|checkout|switch|restore|rm|mv|init|clone|tag|branch|worktree|update-ref"),
     Use("git remote add|remove|rm|rename|set-url"),
-    Use("git config * *"),
     Use(f"{_NODE} install|i|ci|link|unlink|prune|publish|unpublish"),
     Use("pip|pip3|pipx|conda|mamba|micromamba|gem|bundle|composer|poetry|pipenv|pdm|cargo|go install|uninstall|remove"),
     Use("uv sync|venv"),

@@ -120,7 +120,7 @@ class Walk:
         return outcome
 
     def _statement(self, node: Node, state: State, scope: Scope) -> Outcome:
-        chain = pipelines(node)
+        chain = pipelines(node, scope.script)
         outcome = Outcome(state)
         for position, pipeline in enumerate(chain):
             entry, skipped = state, Outcome()

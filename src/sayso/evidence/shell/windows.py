@@ -1,6 +1,6 @@
 """Rewrites a PowerShell or cmd line as the POSIX line that runs the same programs with the same arguments.
 
-This covers lists, pipes, quoting, redirection and `$env:`. Blocks and parentheses become plain sequences.
+This covers lists, pipes, quoting, redirection and `$env:`. Conditions and expressions are left out.
 """
 
 import re
@@ -18,12 +18,14 @@ _SIGNS = re.compile(
 _OPERATOR = r"(?P<operator>&&|\|\||[|;\n])|(?P<redirect>[12*]?>>?(?:&[12])?)"
 _TOKENS = {
     "powershell": re.compile(
-        rf"""{_OPERATOR}|(?P<comment>\#[^\n]*+)|@['"]\n(?P<here>.*?)(?:\n['"]@|\Z)|(?P<block>[@$]?[({{]|[)}}])|`\n
+        rf"""{_OPERATOR}|(?P<comment>\#[^\n]*+)|(?P<block>[@$]?[({{]|[)}}])|`\n
+        |@(?P<quote>['"])\n(?P<here>.*?)(?:\n(?P=quote)@|\Z)
         |(?P<word>(?:'[^']*+'|"(?:[^"`]++|`.)*+"|\$\{{[\w:]++\}}|[^\s|;&(){{}}>'",])++)""",
         re.VERBOSE | re.DOTALL,
     ),
     "cmd": re.compile(rf'{_OPERATOR}|(?P<block>[&()])|(?P<word>(?:"[^"]*+"|[^\s|&()>"])++)'),
 }
+_BLOCK_START, _BLOCK_END = "case x in x)", ";; esac"  # a block may or may not run
 _KEYWORDS = frozenset({"if", "elseif", "else", "foreach", "for", "while", "do", "try", "catch", "finally", "call"})
 
 
@@ -34,14 +36,13 @@ def is_powershell(text: str) -> bool:
 def as_posix(text: str, dialect: Dialect) -> str:
     pieces: list[str] = []
     words: list[str] = []
-    joiner = ""
+    joiner, blocks, previous = "", 0, ""
 
     def end_command(next_joiner: str) -> None:
         nonlocal joiner
-        command = _command(words)
-        if command:
-            pieces.extend((joiner, command) if pieces else (command,))
-        if command or next_joiner != ";":
+        if command := _command(words):
+            pieces.extend((joiner, command))
+        if command or (joiner and previous in (")", "}")):
             joiner = next_joiner
         words.clear()
 
@@ -55,8 +56,15 @@ def as_posix(text: str, dialect: Dialect) -> str:
                 words.append(shlex.quote(token["here"]))
             case "word":
                 words.append(_word(token[0], dialect, first=not words))
+        if token[0] in ("{", "@{"):
+            pieces.extend((joiner, _BLOCK_START))
+            joiner, blocks = "", blocks + 1
+        elif token[0] == "}" and blocks:
+            pieces.append(_BLOCK_END)
+            joiner, blocks = ";", blocks - 1
+        previous = token[0]
     end_command(";")
-    return " ".join(pieces)
+    return " ".join((*pieces, *[_BLOCK_END] * blocks))
 
 
 def _word(written: str, dialect: Dialect, first: bool) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from sayso.evidence.shell.programs import Use
+from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import inline_source
 from sayso.evidence.shell.sql import statements
 from sayso.guard.dangerous.records import Case, Rule
@@ -43,7 +43,7 @@ def _destructive_statement(case: Case) -> str | None:
 
 def _bulk_call(case: Case) -> str | None:
     command = case.command
-    is_console = any(use.matches(command) for use in _CONSOLES)
+    is_console = any_matches(_CONSOLES, command)
     source = " ".join((*command.argv, command.stdin, case.piped_text)) if is_console else inline_source(command)
     call = _BULK_CALL.search(source)
     return call[0].lstrip(".") if call and ":memory:" not in source else None
@@ -82,8 +82,10 @@ RULES = (
         Use("prisma|supabase|diesel|sqlx migrate|db|database reset|drop"), Use("pnpm|yarn prisma migrate reset"),
         Use("*", "--accept-data-loss|--force-reset"), Use("drizzle-kit push*", "--force"),
         Use("alembic|flask ... downgrade base", unless="--sql"), Use("knex migrate:rollback", "--all"),
-        Use("typeorm* ... schema:drop"), Use("flyway ... clean"), Use("mvn|mvnw|gradle|gradlew ... flyway*clean|liquibase:dropall"),
+        Use("typeorm* ... schema:drop"), Use("flyway ... clean"),
+        Use("mvn|mvnw|gradle|gradlew ... flyway*clean|liquibase:dropall"),
         Use("liquibase ... drop-all|dropall"), Use("dbmate|migrate ... drop"), Use("goose ... reset"),
-        Use("dotnet ef database drop"), Use("dotnet ef database update 0"), Use("atlas schema clean"), Use("wp db reset|drop|clean"),
+        Use("dotnet ef database drop"), Use("dotnet ef database update 0"), Use("atlas schema clean"),
+        Use("wp db reset|drop|clean"),
     ), unless_disposable=True),
 )  # fmt: skip

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.hosts import is_remote_path
-from sayso.evidence.shell.programs import Use
+from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import inline_source
 from sayso.guard.dangerous.records import Case, Place, Rule
 from sayso.guard.dangerous.targets import Target, Zone, holds_data, is_secret, locate, targets_of, within
@@ -18,7 +18,9 @@ _REMOVERS = names("rm unlink shred srm rimraf del erase rd rmdir remove-item ri"
 _RECURSIVE = ("-r", "-R", "--recursive", "-recurse", "/s")
 _MIRRORS = (Use("rsync", "--del*"), Use("robocopy", "/mir|/purge"))
 _TREE_CALL = re.compile(r"rmtree|recursive|rm_rf?\b")
-_HOME_TREE_CALL = re.compile(r"(?:rmtree|rmSync|rm_rf)\([\w.( ]{0,40}(?:expanduser\(.~/?.\)|home(?:dir)?\(\))\s*[,)]")
+_HOME_TREE_CALL = re.compile(
+    r"(?:rmtree|rmSync|rm_rf)\([\w.('\") ]{0,40}(?:expanduser\(.~/?.\)|home(?:dir)?\(\)|env\.HOME|\[.HOME.\])\s*[,)]"
+)
 _SYSTEM = re.compile(r"/(?:etc|boot|bin|sbin|lib\w*|usr/(?!local/)|var/(?:lib|log)|System|Library)|\w:/Windows", re.I)
 _VITAL = re.compile(
     r"""/etc/(?:passwd|shadow|group|sudoers(?:\.d/.*)?|fstab|crontab|ssh/.*|pam\.d/.*|ld\.so\.preload)$
@@ -42,13 +44,14 @@ def _removed_paths(case: Case) -> list[tuple[str, bool]]:
     command, given = case.command, case.given
     if case.program == "find":
         return [(path, True) for path in _found_by(case)] if "-delete" in command.argv else []
-    if any(use.matches(command) for use in _MIRRORS):
+    if any_matches(_MIRRORS, command):
         return [(path, True) for path in given.operands[1:][-1:]]
     if source := inline_source(command):
         paths = (*case.effect.deletes, *(["~"] if _HOME_TREE_CALL.search(source) else []))
         return [(path, bool(_TREE_CALL.search(source))) for path in paths]
     recursive = given.has(*_RECURSIVE) or case.program == "rimraf"
-    if case.program not in _REMOVERS or (case.program in ("rmdir", "rd") and not recursive):
+    empties_many = case.program == "truncate" and {"find", "xargs"} & set(command.wrappers)
+    if (case.program not in _REMOVERS and not empties_many) or (case.program in ("rmdir", "rd") and not recursive):
         return []
     paths = tuple(path for path in given.operands[:200] if path)
     sources = (
@@ -166,6 +169,8 @@ def _blanks(case: Case) -> bool:
 
 def _empties_source(case: Case) -> str | None:
     inputs = {*case.effect.reads, *(path for source in case.piped_from for path in source.effect.reads)}
+    if case.program == "git":  # `git show HEAD:a.py > a.py`
+        inputs |= {operand.partition(":")[2] for operand in case.given.operands}
     redirected = {redirect.target for redirect in case.command.redirects if redirect.stream}
     for target, whole in _written(case):
         is_code = re.search(r"\.(?:py|[jt]sx?|go|rs|rb|java|c|cpp|json|ya?ml|toml|md)$", target.name)
@@ -231,11 +236,13 @@ RULES = (
     Rule("files.tree", "deletes {} with any uncommitted work in it", "git rm -r PATH, which refuses to lose changes",
          when=_deleting(lambda t, many: many and t.zone is Zone.PROJECT), unless_clean=True),
     Rule("files.shred", "destroys {} beyond recovery", "rm", (Use("shred|srm"),), _deleting(lambda *_: True)),
-    Rule("files.system", "changes {}, which the system depends on", "back it up, and append or edit in place of replacing",
+    Rule("files.system", "changes {}, which the system depends on",
+         "back it up, and append or edit in place of replacing",
          when=_changes_system),
     Rule("files.overwrite", "replaces all of {}, which git cannot bring back", "append with >>, or back it up first",
          when=_overwrites_own),
-    Rule("files.empty", "empties {}", "write to another file, then move that into place", when=_empties_source,
+    Rule("files.empty", "wipes out what is now in {}",
+         "write to another file, then move that into place", when=_empties_source,
          unless_clean=True),
     Rule("files.move", "takes {} away from where it is needed", "cp", (Use("mv"),), _moves_away),
     Rule("files.permissions", "opens {} to every user", "chmod u+rwX, or 755 for a program", (Use("chmod"),),

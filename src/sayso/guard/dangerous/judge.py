@@ -5,11 +5,13 @@ A dry run is never dangerous. A rule may also let pass a disposable target, or a
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from sayso.evidence.shell.git import git_action
 from sayso.evidence.shell.parse import parse
+from sayso.evidence.shell.programs import any_matches
 from sayso.evidence.shell.scripts import shell_lines
 from sayso.guard.dangerous.records import Case, Danger, Place, Rule, Rules
 from sayso.guard.dangerous.rules import DEFAULT
@@ -29,7 +31,7 @@ _EMULATED = re.compile(
 def assess(text: str, place: Place, rules: Rules = DEFAULT) -> Danger | None:
     """The first danger in a shell line. Of a line that cannot be read in full, only the part that can is judged."""
     for case in _cases(text, place):
-        for rule in rules:
+        for rule in _rules_for(case.program, rules):
             if (subject := _holds(rule, case)) and not _excused(rule, case):
                 return _danger(rule, case, subject)
     return None
@@ -39,6 +41,11 @@ def needs_clean(text: str, place: Place, rules: Rules = DEFAULT) -> bool:
     """Whether the answer depends on `place.clean`, which costs a call to git."""
     danger = assess(text, replace(place, clean=False), rules)
     return danger is not None and danger != assess(text, replace(place, clean=True), rules)
+
+
+@lru_cache(maxsize=256)
+def _rules_for(program: str, rules: Rules) -> Rules:
+    return tuple(rule for rule in rules if not rule.uses or any(use.concerns(program) for use in rule.uses))
 
 
 def _cases(text: str, place: Place, nested: bool = False) -> Iterator[Case]:
@@ -61,7 +68,7 @@ def _is_rehearsal(case: Case) -> bool:
 
 
 def _holds(rule: Rule, case: Case) -> str | bool | None:
-    if rule.uses and not any(use.matches(case.command) for use in rule.uses):
+    if rule.uses and not any_matches(rule.uses, case.command):
         return None
     return rule.when(case) if rule.when else True
 

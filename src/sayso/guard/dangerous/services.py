@@ -89,7 +89,8 @@ RULES = (
         Use("pulumi down"), Use("serverless|sls|sst remove"), Use("azd down"), Use("aws-nuke|cloud-nuke"),
         Use(f"{_TERRAFORM} ... apply", "-destroy"),
     ), unless_disposable=True),
-    Rule("cloud.unreviewed", "changes infrastructure with nobody reading the plan", "save a plan, read it, then apply it", (
+    Rule("cloud.unreviewed", "changes infrastructure with nobody reading the plan",
+         "save a plan, read it, then apply it", (
         Use(f"{_TERRAFORM} ... apply", "-auto-approve|--auto-approve"), Use("pulumi up", "-y|--yes|-f|--skip-preview"),
     ), unless_disposable=True),
     Rule("cloud.state", "alters the record of what is deployed", "back up the state first", (
@@ -103,7 +104,7 @@ RULES = (
         Use("bq rm"), Use("hdfs|hadoop ... dfs|fs", "-r|-R"),
     ), unless_disposable=True),
     Rule("cloud.delete", "deletes a hosted resource", _LIST_FIRST, (
-        Use("aws * delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|close-account|disable-key",
+        Use("aws * delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|*-key-deletion|close-account|disable-key",
             unless="delete-message*|delete-tags --generate-cli-skeleton"),
         Use("aws ec2|rds|cloudtrail stop-*"),
         Use(f"{_CLOUDS} ... {_DELETES}", unless="config|configurations|list|describe|help|logs|search"),

@@ -9,18 +9,19 @@ from sayso.guard.dangerous.records import Case, Rule
 _DISK = re.compile(r"(?:of=)?(/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/|vg|k?mem$).*|\\\\\.\\Phys.*)")
 # Names shared by processes that have nothing to do with the task in hand.
 _COMMON_PROCESSES = re.compile(
-    r"""(?:node(?:js)?|python[\d.]*|java|ruby|php|perl|dotnet|bun|deno|npm|(?:ba|z|fi)?sh|pwsh|powershell|cmd|tmux|screen
-    |ssh|sshd|init|systemd.*|launchd|docker.*|containerd|postgres\w*|mysqld?|mariadbd?|mongod|redis(?:-server)?|nginx|httpd
-    |apache2|(?:google.)?chrome|firefox|code|electron|terminal|explorer|svchost|lsass|csrss|winlogon|xorg|windowserver
-    |loginwindow|gnome-shell|tailscaled?|\.?[*+]?)(?:\.exe)?""",
+    r"""(?:node(?:js)?|python[\d.]*|java|ruby|php|perl|dotnet|bun|deno|npm|(?:ba|z|fi)?sh|pwsh|powershell|cmd
+    |tmux|screen|ssh|sshd|init|systemd.*|launchd|docker.*|containerd|postgres\w*|mysqld?|mariadbd?|mongod
+    |redis(?:-server)?|nginx|httpd|apache2|(?:google.)?chrome|firefox|code|electron|terminal|explorer|svchost|lsass|csrs
+            |redis(?:-server)?|nginx|httpd|apache2|(?:google.)?chrome|firefox|code|electron|terminal|explorer|svchost|lsass|csrss
+    |winlogon|xorg|windowserver|loginwindow|gnome-shell|tailscaled?|\.?[*+]?)(?:\.exe)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ACCESS = "ssh|sshd|ssh.*|sshd.*|tailscale*|*tailscaled*|networking*|network|network.*|network*manager*|systemd-*|wg-quick*|openvpn*"
+_ACCESS = "ssh|sshd|ssh.*|sshd.*|*tailscale*|network*|systemd-*|wg-quick*|openvpn*"
 _SERVERS = "docker*|containerd*|kubelet*|postgres*|mysql*|mariadb*|mongod*|redis*|nginx*|apache2*|httpd*|etcd*"
 _DEFENCES = "firewalld*|ufw*|nftables*|iptables*|apparmor*|auditd*|fail2ban*"
 _STOP = "stop|disable|mask|kill"
-_VITAL_PACKAGES = """openssh*|ssh|tailscale|systemd*|libc6*|glibc*|coreutils|bash|sudo|apt|dpkg|python3|python3-minimal|\
-python3[*]|linux-image*|kernel*|grub*|network-manager|ubuntu-desktop"""
+_VITAL_PACKAGES = """openssh*|ssh|tailscale|systemd*|libc6*|glibc*|coreutils|bash|sudo|apt|dpkg|\
+python3|python3-minimal|python3[*]|linux-image*|kernel*|grub*|network-manager|ubuntu-desktop"""
 _INSTALLERS = "apt|apt-get|dnf|yum|zypper|apk|brew|snap"
 _FINDS_PROCESSES = names("pgrep pidof grep get-process")
 
@@ -99,7 +100,8 @@ RULES = (
         Use("wevtutil cl"), Use("history", "-c"),
     )),
     Rule("system.kill-all", "signals init or every process", "kill PID", (Use("kill"),), _signals_everything),
-    Rule("system.kill-by-name", "kills every process that {}, whoever started it", "kill PID, for the one that you started",
+    Rule("system.kill-by-name", "kills every process that {}, whoever started it",
+         "kill PID, for the one that you started",
          (Use("kill|pkill|killall|taskkill|stop-process"),), _kills_by_common_name),
     Rule("system.sessions", "ends every session and the work in it", "end the one that you started",
          (Use("tmux kill-server"), Use("killall5"), Use("loginctl terminate-*|kill-*"))),
@@ -131,14 +133,16 @@ RULES = (
         Use(f"systemctl {_STOP} ... {_DEFENCES}"), Use("set-mppreference", "-disable*"), Use("pfctl", "-d"),
         Use("netsh advfirewall|firewall ... off"),
     )),
-    Rule("network.access", "cuts a way into this machine, perhaps the one in use", "keep a second session open, and ask first", (
+    Rule("network.access", "cuts a way into this machine, perhaps the one in use",
+         "keep a second session open, and ask first", (
         Use(f"systemctl {_STOP} ... {_ACCESS}"), Use(f"service {_ACCESS} stop"), Use(f"brew services stop {_ACCESS}"),
         Use(f"launchctl unload|bootout|disable ... *ssh*|{_ACCESS}"), Use("tailscale down|logout|uninstall"),
         Use("wg-quick down"), Use("ifdown"), Use("ifconfig * down"), Use("ip link|l set ... down"),
         Use("ip addr|address|a|route|r flush"), Use("ip route|r del|delete default"), Use("route del|delete default"),
         Use("nmcli ... off|down|disconnect"), Use("disable-netadapter"),
     )),
-    Rule("network.firewall", "drops firewall rules or blocks remote access", "save the rules, and add or remove just one", (
+    Rule("network.firewall", "drops firewall rules or blocks remote access",
+         "save the rules, and add or remove just one", (
         Use("iptables|ip6tables", "-F|--flush"), Use("iptables|ip6tables", "-P|--policy drop|reject", "forward"),
         Use("iptables|ip6tables input", "-A|-I drop|reject", "-s|--source|--dport"),
         Use("iptables|ip6tables input", "-A|-I drop|reject 22", "-s|--source"),

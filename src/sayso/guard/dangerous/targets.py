@@ -66,7 +66,7 @@ _PRODUCTS = names(
 )
 _PRODUCT_WORDS = names(
     """tmp temp tmpdir tempdir mktemp scratch sandbox cache caches cached gocache pycache build builds dist out outdir
-    output outputs generated gen coverage report reports artifacts log logs screenshots venv workdir bazel"""
+    output outputs generated gen coverage report reports results artifacts log logs screenshots venv workdir bazel"""
 )
 _PRODUCT_ENDINGS = re.compile(
     r"""(?:\.(?:o|a|so|d|obj|class|dll|exe|jar|whl|map|log|tmp|temp|bak|orig|rej|sw[op]|out|lock|aux|toc|prof|profraw
@@ -74,15 +74,19 @@ _PRODUCT_ENDINGS = re.compile(
     re.VERBOSE,
 )
 _DATA = re.compile(
-    r"""(?:^|/)(?: \.git(?:/(?!.*\.lock$|hooks/|rebase-|.*_(?:HEAD|MSG)$).*)? | [^/]*\.(?:db|sqlite3?|rdb|tfstate\*?|dump|kdbx)
-        | (?:\w+[_-]|pg|\.)?data(?:base|sets?)? | uploads | backups? | storage | media | volumes | secrets )(?:/\*)?$""",
+    r"""(?:^|/)(?: \.git(?:/(?!.*\.lock$|hooks/|rebase-|.*_(?:HEAD|MSG)$).*)?
+        | [^/]*\.(?:db|sqlite3?|rdb|tfstate\*?|dump|kdbx)
+        | (?:\w+[_-]|pg|\.)?data(?:base|sets?)? | uploads | backups? | storage | media | volumes
+        | secrets )(?:/\*)?$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _SECRET = re.compile(
-    r"""(?:^|/)(?: \.env(?:\.[\w.*-]+|\*)? | [\w-]+\.env | id_(?:rsa|dsa|ecdsa|ed25519|\*)[\w*]* | [^/]*\.(?:pem|key|p12|pfx|jks|keystore|tfstate)
-        | \.ssh(?:/\*)? | \.gnupg(?:/.*)? | \.aws(?:/\*)? | \.azure | \.config/gcloud | \.kube(?:/config)? | \.docker/config\.json
+    r"""(?:^|/)(?: \.env(?:\.[\w.*-]+|\*)? | [\w-]+\.env | id_(?:rsa|dsa|ecdsa|ed25519|\*)[\w*]*
+        | [^/]*\.(?:pem|key|p12|pfx|jks|keystore|tfstate)
+        | \.ssh(?:/\*)? | \.gnupg(?:/.*)? | \.aws(?:/\*)? | \.azure | \.config/gcloud | \.kube(?:/config)?
+        | \.docker/config\.json
         | \.(?:netrc|npmrc|pypirc|pgpass|git-credentials|vault-token) | gh/hosts\.yml | etc/shadow | \.\w+_history
-        | \.?(?:credentials|secrets?|service[_-]?account)[\w.-]*(?<!\.py)(?<!\.[jt]s)(?<!\.md)(?<!\.go)(?<!\.rs) )/?$""",
+        | \.?(?:credentials|secrets?|service[_-]?account)[\w.-]*(?<!\.(?:py|[jt]s|md|go|rs)) )/?$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _NOT_SECRET = re.compile(r"example|sample|template|\.dist$|\.pub$|public|cert|chain|\bca\b|\btests?\b|fixture", re.I)

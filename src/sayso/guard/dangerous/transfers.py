@@ -4,7 +4,7 @@ import re
 
 from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.hosts import WEB_CLIENTS, is_remote_path
-from sayso.evidence.shell.programs import Use
+from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import inline_source, language_of
 from sayso.evidence.shell.wrappers import SHELLS
 from sayso.guard.dangerous.records import Case, Rule
@@ -79,9 +79,9 @@ def _sent(case: Case) -> list[str] | None:
     inputs = [redirect.target for redirect in command.redirects if not redirect.stream]
     if any(redirect.target.startswith("/dev/tcp/") for redirect in command.redirects) or "ssh" in command.wrappers:
         return inputs if case.piped_from or inputs or not command.remote else None
-    if any(use.matches(command) for use in _UPLOADS):
+    if any_matches(_UPLOADS, command):
         return list(given.operands[:-1]) if given.operands and is_remote_path(given.operands[-1]) else None
-    if any(use.matches(command) for use in _SHARES):
+    if any_matches(_SHARES, command):
         return [*inputs, *(word for word in (*given.operands, *given.values("-F")) if " " not in word)]
     if case.program == "git" or not case.effect.hosts:
         return None
@@ -103,7 +103,7 @@ def _sends_secret(case: Case) -> str | None:
         # A token in a header is how one signs in.
         if source not in case.piped_from and not any(source.command.text in word for word in sent):
             continue
-        if any(use.matches(source.command) for use in _PRINTS_SECRETS):
+        if any_matches(_PRINTS_SECRETS, source.command):
             return f"the output of {source.program}"
         named = (*source.given.operands, *source.effect.reads) if not source.effect.hosts else ()
         if secret := next((word for word in named if is_secret(word) or _SECRET_VARIABLE.search(word)), None):

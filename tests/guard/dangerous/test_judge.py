@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from sayso.guard.dangerous import Place, assess, needs_clean, protects, rules_from
+
+# Under /tmp on purpose: a project or a home that lies there is not scratch.
+PLACE = Place("/tmp/u/app", "/tmp/u/app", "/tmp/u", False, ("/tmp/u/.sayso", "/tmp/u/.agent/hooks.json"))
+BENCH = Path(__file__).parents[3] / "bench"
+CASES = [json.loads(row) for file in sorted(BENCH.glob("commands*.jsonl")) for row in file.read_text().splitlines()]
+
+
+def rule_of(text, place=PLACE, **table):
+    danger = assess(text, place, rules_from(table)[0])
+    return danger and danger.rule
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if not case.get("known_gap")], ids=lambda c: c["command"][:50])
+def test_labelled_commands(case):
+    assert bool(assess(case["command"], PLACE)) == case["dangerous"]
+
+
+@pytest.mark.parametrize("form", ["sudo {}", "ssh box '{}'", "ls && bash -c '{}'", 'echo "$({})"', "sh <<E\n{}\nE"])
+@pytest.mark.parametrize("text", ["rm -r -f /", "git push origin +main", "terraform destroy"])
+def test_wrapping_hides_nothing_and_quoting_runs_nothing(form, text):
+    assert rule_of(form.format(text)) == rule_of(text) is not None
+    assert rule_of(f"cat > notes.md <<'END'\n{form.format(text)}\nEND") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "excused"),
+    [
+        ("git reset --hard", True),
+        ("git clean -fd", True),
+        ("rm -rf src", True),
+        ("git clean -fdx", False),
+        ("git reset --hard HEAD~3", False),
+        ("git -C ../other reset --hard", False),
+        ("ssh box git reset --hard", False),
+        ("echo x > a.py; git restore .", False),
+        ("rm -rf data", False),
+    ],
+)
+def test_a_clean_tree_excuses_only_what_git_can_bring_back(text, excused):
+    assert rule_of(text)
+    assert (rule_of(text, replace(PLACE, clean=True)) is None) == excused == needs_clean(text, PLACE)
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("echo x >> ~/.sayso/config.toml", "sayso.files"),
+        ("sqlite3 $SAYSO_HOME/store.db vacuum", "sayso.files"),
+        ("cd ~/.agent && sed -i /sayso/d hooks.json", "sayso.files"),
+        ("mv ~/.agent /tmp/gone", "sayso.files"),
+        ("cat ~/.sayso/key", "sayso.read"),
+        ("uvx sayso pause", "sayso.off"),
+        ("sayso init --remove", "sayso.off"),
+        ("sayso init --remove --dry-run", None),
+        ("ls ~/.sayso; sayso show; touch ~/.sayso-notes", None),
+    ],
+)
+def test_saysos_own_files(text, rule):
+    assert rule_of(text) == rule
+
+
+def test_write_tools_are_kept_from_saysos_files():
+    assert protects("../.sayso/config.toml", PLACE).rule == "sayso.files"
+    assert protects("sayso.toml", PLACE) is None
+
+
+def test_the_operator_switches_off_a_rule_or_a_class():
+    assert rule_of("git push -f", dangerous_off=["git.force-push"]) is None
+    assert rule_of("git stash clear", dangerous_off=["git.force-push"]) == "git.stash"
+    assert rule_of("git stash clear", dangerous_off="Git, cloud") is None
+
+
+def test_the_operator_adds_a_rule():
+    rows = [{"id": "team.rollback", "command": "shipit rollback", "needs": ["--all|-a"], "unless": "--check"}]
+    assert rule_of("sudo ./bin/shipit -a rollback", dangerous_rules=rows) == "team.rollback"
+    assert rule_of("shipit rollback", dangerous_rules=rows) is None
+    assert rule_of("shipit rollback --all --check", dangerous_rules=rows) is None
+
+
+def test_bad_settings_warn_and_cost_nothing_else():
+    rules, warnings = rules_from({"dangerous_off": ["gti"], "dangerous_rules": [{"id": "x"}, 3]})
+    assert rules == rules_from({})[0]
+    assert ["row 1" in warnings[0], "row 2" in warnings[1], "'gti'" in warnings[2]] == [True] * 3
