@@ -83,7 +83,8 @@ KINDS = {
     "mutates": """git commit -m x; git checkout -b new; git stash drop; pip install a; npm install; kill 5; tee a;
         systemctl restart a; docker compose up -d; chmod +x a; psql -c 'drop table a'; python manage.py migrate;
         ls > a; ssh h rm a; git branch new""",
-    "rewrites": """git pull; git stash; git checkout main; git reset --hard; git apply a.patch; npm init -y; go generate;
+    "rewrites": """git pull; git stash; git checkout main; git reset --hard; git apply a.patch; npm init -y;
+        go generate;
         ruff check --fix; xargs sed -i s/a/b/; find . -exec rm {} +; find . -delete; sed -i s/a/b/ $f; tar xf a.tar;
         python -c 'open(name(), "w")'; docker compose exec web sed -i s/a/b/ a""",
 }

@@ -192,7 +192,8 @@ def test_past_a_limit_the_problem_names_it(text, limit):
     assert limit in parse(text).problem
 
 
-PIECES = """a rm sed -i git cd sudo bash -c eval for in do done if then fi case esac exit x=1 $x ${ $( ( ) (( )) { } [[ ]] ' " ` \\
+PIECES = """a rm sed -i git cd sudo bash -c eval for in do done if then fi case esac exit x=1 $x ${
+        $( ( ) (( )) { } [[ ]] ' " ` \\
     | || & && ; ;; ! < << <<< > >& 2> # E $? find -exec ssh Get-Item @' é \ud800 \x00""".split()  # noqa: SIM905
 
 

@@ -71,7 +71,8 @@ _STASH = "git stash -u"
 
 RULES = (
     Rule("git.force-push", "overwrites commits on the remote", "git pull --rebase, or push to a new branch",
-         (Use("git push", "-f|--force|--force-with-lease|--mirror|--prune", "-n"), Use("git push ... +*", unless="-n"))),
+         (Use("git push", "-f|--force|--force-with-lease|--mirror|--prune", "-n"),
+          Use("git push ... +*", unless="-n"))),
     Rule("git.delete-remote", "deletes {} from the remote", "", (Use("git push", unless="-n"),), _deletes_shared_ref),
     Rule("git.reset-branch", "moves the branch to {}, dropping later commits and uncommitted changes",
          "git reset --keep REF, after git branch backup", (Use("git reset", "--hard"),), _moves_branch),
