@@ -172,6 +172,8 @@ class Runner:
         folder = Path(self.project.folder) if self.is_declared(check) else self._folder
         self._unrecorded = ""
         run = runs.execute(check, folder, self._snapshot, on_output, "sayso run")
+        if self._unrecorded:  # with half a pair of snapshots, the exit code is all there is to go by
+            run = msgspec.structs.replace(run, before="", after="")
         result = self._results.of_run(run)
         if run.before:
             try:

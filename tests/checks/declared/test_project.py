@@ -76,6 +76,11 @@ def test_a_misspelt_key_is_warned_about(tmp_path):
     assert "line 3: checks.unit.requierd is ignored" in warning
 
 
+def test_an_empty_value_is_warned_about(tmp_path):
+    (warning,) = declare(tmp_path, "checks:\n  unit:\n    command: [a]\n    required:\n", YAML).warnings
+    assert "line 4: checks.unit.required has no value" in warning
+
+
 def test_the_search_goes_up_to_the_root_and_no_further(repo):
     (repo / "sub").mkdir()
     declare(repo.parent, UNIT)

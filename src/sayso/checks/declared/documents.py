@@ -48,6 +48,8 @@ class Table:
                 self.warnings.append(
                     f"{self.document.at((*self.key, name))} is ignored; the keys are {', '.join(known)}"
                 )
+            elif self.values[name] is None:
+                self.warnings.append(f"{self.document.at((*self.key, name))} has no value, so its default applies")
 
     def get(self, name: str) -> Any:
         found = [value for key, value in self.values.items() if key.strip().lower() == name]
