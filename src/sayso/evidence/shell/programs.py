@@ -49,8 +49,8 @@ _VALUED_BY_PROGRAMS = {
         -f --filename -k -c --field-selector --grace-period --replicas --timeout -p --patch""",
     "systemctl": "-H -M -t -p -s --signal",
     "aws": "--profile --region --endpoint-url --output --query --exclude --include --acl",
-    "gcloud gsutil bq az": "--project --account --configuration --zone --region --subscription
-        --format --member --role",
+    "gcloud gsutil bq az": """--project --account --configuration --zone --region --subscription
+        --format --member --role""",
     "gh glab": "-R --repo -X --method -f -F -H -b --body -t --title -q --jq --json --visibility",
     "heroku fly flyctl": "-a --app",
     "pulumi": "-C --cwd -s --stack",
