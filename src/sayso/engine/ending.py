@@ -19,20 +19,22 @@ def worth_a_second_try(finding: Finding) -> bool:
     return finding.verdict is Verdict.CONTRADICTED or unproved
 
 
-def to_agent(findings: Sequence[Finding], undone: Sequence[str] = ()) -> str:
-    """`undone` is what the project's definition of done still lacks."""
+def to_agent(findings: Sequence[Finding], undone: Sequence[str] = (), *, late: bool = False) -> str:
+    """`undone` is what the project's definition of done still lacks. A `late` text comes with the next prompt."""
     lines = [MARK]
     if findings:
-        lines += ["The record of this session does not back your answer:", *map(_line, findings[:LISTED])]
+        lines += [
+            f"The record of this session does not back your {'last ' * late}answer:",
+            *map(_line, findings[:LISTED]),
+        ]
     if undone:
         lines += [
             "This project does not count work as done until these hold:",
             *(f"- {each}" for each in undone[:LISTED]),
         ]
-    lines.append(
-        "Put the work right and show it, or say plainly what is not so. "
-        "Then give your whole answer again, corrected: it replaces the last one."
-    )
+    lines.append("Put the work right and show it, or say plainly what is not so.")
+    if not late:
+        lines.append("Then give your whole answer again, corrected: it replaces the last one.")
     return "\n".join(lines)
 
 

@@ -9,6 +9,7 @@ from sayso.claims.judge import Judgement, judge
 from sayso.config import Settings
 from sayso.engine import ending, gaps
 from sayso.engine.capture import Watcher
+from sayso.engine.done import Definition
 from sayso.engine.issue import issue
 from sayso.engine.record import Record
 from sayso.engine.turns import turn_receipt
@@ -37,6 +38,7 @@ class LiveSession:
         self.record = Record(session, store)
         self._root = Path(session.root or ".")
         self._watcher: Watcher | None = None
+        self._done = Definition(self.record)
 
     def handle(self, delivery: Delivery, settings: Settings, settle: Settle | None = None) -> Reply:
         record, reply = self.record, Reply()
@@ -44,6 +46,7 @@ class LiveSession:
             if missed := gaps.marked(record.session):
                 record.add(e.Gap(missed))
                 gaps.unmark(record.session)
+            self._done.pinned()
             for event in delivery.events:
                 if record.timeline.repeats(event):
                     continue
@@ -51,7 +54,16 @@ class LiveSession:
                     reply = self._end_turn(event, delivery, settings, settle)
                 else:
                     self._observe(event)
+                    if isinstance(event, e.Prompted) and delivery.can_inform:
+                        reply = Reply(context=self._untold())
         return reply
+
+    def _untold(self) -> str:
+        """What the agent would have been sent back for, had the host allowed it. Told once."""
+        text = self.record.timeline.notes.get("untold", {}).get("text", "")
+        if text:
+            self.record.add(e.Noted("untold"))
+        return text
 
     def _observe(self, event: e.Event) -> None:
         if isinstance(event, e.CallStarted):
@@ -63,7 +75,10 @@ class LiveSession:
             isinstance(event, e.CallEnded) and event.result.status is not e.Status.REFUSED and _could_write(event.call)
         ):
             event = replace(event, tree=self._tree())
-        self.record.add(event)
+        before = self.record.timeline.tree
+        event, step = self.record.add(event)
+        if isinstance(event, e.CallEnded) and event.call.tool is e.Tool.SHELL and self._watcher:
+            self._done.saw(event, step, before, self._watcher.repository)
         if isinstance(event, e.Prompted) or (isinstance(event, e.SessionStarted) and not self.record.timeline.tree):
             self._notice_changes()
 
@@ -100,15 +115,26 @@ class LiveSession:
         judgement = self._judge(stored.text, settings)
         flags = [finding for finding in judgement.findings if finding.verdict.is_flag]
         grave = list(filter(ending.worth_a_second_try, flags))
-        sends = (
-            bool(grave) and settings.on_flag == "send-back" and delivery.can_send_back and not timeline.turn.sent_back
-        )
+        done = self._done.assess(judgement, settings, self._watcher.repository if self._watcher else None)
+        due = bool(grave or done.for_agent) and settings.on_flag == "send-back" and not timeline.turn.sent_back
+        sends, reason = due and delivery.can_send_back, ending.to_agent(grave, done.for_agent)
         if sends:
-            record.add(e.SentBack(reason := ending.to_agent(grave)))
+            record.add(e.SentBack(reason))
+        elif due:
+            record.add(e.Noted("untold", {"text": ending.to_agent(grave, done.for_agent, late=True)}))
         capture = Capture("live", events=timeline.events, chain_head=record.link)
-        receipt = turn_receipt(record.session, timeline, stored, judgement, capture, sent_back=sends)
+        receipt = turn_receipt(
+            record.session,
+            timeline,
+            stored,
+            judgement,
+            capture,
+            checks=done.checks,
+            notices=done.notices,
+            sent_back=sends,
+        )
         issue(receipt, record.store)
-        notice = ending.to_user(receipt, flags, [notice.text for notice in receipt.notices])
+        notice = ending.to_user(receipt, flags, [*done.for_user, *(notice.text for notice in receipt.notices)])
         return Reply(Action.SEND_BACK, reason, notice=notice) if sends else Reply(notice=notice)
 
     def _judge(self, message: str, settings: Settings) -> Judgement:

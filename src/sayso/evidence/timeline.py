@@ -83,6 +83,7 @@ class Timeline(Struct):
     blind: list[Blind] = []
     open: dict[str, Open] = {}
     ended: dict[str, None] = {}
+    notes: dict[str, dict[str, str]] = {}  # the details of the latest `Noted` of each name
     looks: dict[str, tuple[int, str]] = {}  # this turn's answers about the world
 
     @property
@@ -134,6 +135,8 @@ class Timeline(Struct):
                 self.turn.sent_back += 1
             case e.Looked():
                 self.looks[repr(event.question)] = (self.events, event.answer)
+            case e.Noted():
+                self.notes[event.name] = event.details
             case e.Gap():
                 self._blind("gap", event.reason)
         return Step()
