@@ -68,7 +68,7 @@ class Verbs(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on `sayso list | head`
         except (SaysoError, OSError) as error:
-            from sayso.report.text import printable
+            from sayso.model.text import printable
 
             click.echo(f"sayso: {printable(str(error))}", file=sys.stderr)
             ctx.exit(2)

@@ -8,7 +8,7 @@ import click
 
 from sayso.checks.conditions import Judged, hint, judge, sort_out
 from sayso.cli.output import json_option, warn
-from sayso.report.text import printable
+from sayso.model.text import printable
 
 
 @click.command("accept")

@@ -7,7 +7,7 @@ import click
 
 from sayso.checks.declared import starter
 from sayso.cli.output import json_option, print_json
-from sayso.report.text import printable
+from sayso.model.text import printable
 
 
 @click.group()

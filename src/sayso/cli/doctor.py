@@ -5,7 +5,7 @@ import click
 from sayso.cli.output import json_option, print_json
 from sayso.engine.doctor import Diagnosis, diagnose
 from sayso.hosts.registry import HOSTS
-from sayso.report.text import printable
+from sayso.model.text import printable
 
 COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 

@@ -16,7 +16,7 @@ from sayso.evidence.shell.effects import effect
 from sayso.evidence.shell.line import Command, Line
 from sayso.evidence.shell.parse import parse
 from sayso.guard.dangerous import Danger, rules_from
-from sayso.report.text import printable
+from sayso.model.text import printable
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

@@ -5,7 +5,7 @@ import click
 from sayso.cli.output import json_option, print_json, warn
 from sayso.engine.install import Wired, wire
 from sayso.hosts.registry import HOSTS
-from sayso.report.text import printable
+from sayso.model.text import printable
 
 # By action: what was done, and what a dry run would do.
 ADDING = {

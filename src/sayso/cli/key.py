@@ -4,8 +4,8 @@ from typing import TextIO
 import click
 
 from sayso.cli.output import json_option, print_json
+from sayso.model.text import printable
 from sayso.receipts import keys
-from sayso.report.text import printable
 
 
 @click.group("key", invoke_without_command=True)

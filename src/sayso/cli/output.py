@@ -6,7 +6,7 @@ import sys
 import click
 import msgspec
 
-from sayso.report.text import printable
+from sayso.model.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

@@ -6,7 +6,7 @@ import click
 
 from sayso.cli.output import json_option, print_json
 from sayso.engine import share
-from sayso.report.text import printable
+from sayso.model.text import printable
 from sayso.store.store import Store
 
 

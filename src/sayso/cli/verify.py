@@ -5,8 +5,8 @@ from msgspec.structs import asdict
 
 from sayso.cli.output import json_option, print_json
 from sayso.engine.verification import verify
+from sayso.model.text import printable
 from sayso.receipts.verify import SEAL_LIMITS
-from sayso.report.text import printable
 
 _COLOURS = {"valid": "green", "tampered": "red"}
 

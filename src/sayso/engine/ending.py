@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from sayso.model.findings import Finding, Kind, Verdict
 from sayso.model.replies import MARK
+from sayso.model.text import printable
 from sayso.receipts.receipt import Receipt
-from sayso.report.text import printable
 
 LISTED = 5
 _MUST_BE_SHOWN = (Kind.TESTS, Kind.BUILD, Kind.LINT, Kind.GIT)

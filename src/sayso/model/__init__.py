@@ -1,1 +1,1 @@
-"""The shared nouns: `events` (what happened), `findings` (what sayso concludes) and `replies` (what a host is told)."""
+"""The shared nouns: `events` (what happened), `findings` (what sayso concludes), `replies` (what a host is told)."""

@@ -12,12 +12,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from sayso.model.findings import Finding, Verdict
+from sayso.model.text import printable
 from sayso.receipts.receipt import Receipt
 from sayso.receipts.verify import SEAL_LIMITS, Verification
 from sayso.report import wording
 from sayso.report.picture import lanes
 from sayso.report.plot import periods, plot
-from sayso.report.text import printable
 from sayso.report.totals import Totals
 
 _CODE = re.compile(r"`([^`\n]{1,300})`")

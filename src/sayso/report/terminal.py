@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.text import Text
 
 from sayso.model.findings import CheckResult, Excerpt, Finding, Verdict
+from sayso.model.text import printable
 from sayso.receipts.receipt import Receipt
 from sayso.report import wording
-from sayso.report.text import printable
 from sayso.report.wording import Mark, count, one_line
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict
+from sayso.model.text import printable
 from sayso.receipts.receipt import Receipt
-from sayso.report.text import printable
 
 if TYPE_CHECKING:
     from sayso.receipts.verify import Verification
