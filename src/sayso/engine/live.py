@@ -9,6 +9,7 @@ from sayso.claims.judge import Judgement, judge
 from sayso.config import Settings
 from sayso.engine import ending, gaps
 from sayso.engine.capture import Watcher
+from sayso.engine.chat import Model
 from sayso.engine.done import Definition
 from sayso.engine.issue import issue
 from sayso.engine.record import Record
@@ -40,7 +41,9 @@ class LiveSession:
         self._watcher: Watcher | None = None
         self._done = Definition(self.record)
 
-    def handle(self, delivery: Delivery, settings: Settings, settle: Settle | None = None) -> Reply:
+    def handle(
+        self, delivery: Delivery, settings: Settings, settle: Settle | None = None, model: Model | None = None
+    ) -> Reply:
         record, reply = self.record, Reply()
         with record.held():
             if missed := gaps.marked(record.session):
