@@ -1,0 +1,80 @@
+"""Judges an answer before it is sent, as the end of the turn would, and stores nothing."""
+
+import time
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sayso.claims.judge import Judgement
+from sayso.config import Settings, load_settings
+from sayso.engine import gaps, switch
+from sayso.engine.live import LiveSession
+from sayso.engine.record import Record
+from sayso.errors import SaysoError
+from sayso.evidence.timeline import Step
+from sayso.hosts import registry
+from sayso.model.events import Answered, Event, Gap, Session
+from sayso.model.findings import Finding, Notice
+from sayso.receipts.receipt import claimable, headline
+from sayso.store.redact import clean_event
+from sayso.store.store import Store
+
+
+class Draft(Struct, frozen=True):
+    session: str
+    headline: str
+    flagged: bool
+    claimable: bool
+    claims: tuple[Finding, ...]
+    notices: tuple[Notice, ...]
+
+
+def check_draft(text: str, folder: Path, session: Session | None = None) -> Draft:
+    """With no session, the one that was last active in the project that holds `folder`."""
+    settings = load_settings()[0]
+    if switch.covers([*settings.exclude, *switch.paused()], folder):
+        raise SaysoError("sayso is switched off in this project, so there is no record to check a draft against")
+    with Store.open() as store:
+        session = session or _latest(store, folder)
+        judgement = _Rehearsal(session, store).judge(text, settings)
+    claims = judgement.findings
+    flagged = any(claim.verdict.is_flag for claim in claims)
+    return Draft(session.id, headline(claims, ()), flagged, claimable(claims, ()), claims, judgement.notices)
+
+
+def _latest(store: Store, folder: Path) -> Session:
+    for row in store.rows("SELECT host, id, root, transcript FROM sessions WHERE root != '' ORDER BY last DESC"):
+        if switch.covers([row[2]], folder):
+            return Session(*row)
+    raise SaysoError(f"no session is recorded in {folder}; the user can run `sayso doctor` to see why")
+
+
+class _Unwritten(Record):
+    """Folds what is added, and keeps it from the store."""
+
+    def add(self, event: Event) -> tuple[Event, Step]:
+        event = clean_event(replace(event, at=time.time()))
+        return event, self._fold(event)
+
+    def _save(self) -> None:
+        """A checkpoint would hold events that the store does not."""
+
+
+class _Rehearsal(LiveSession):
+    def __init__(self, session: Session, store: Store) -> None:
+        super().__init__(session, store)
+        self.record = _Unwritten(session, store)
+
+    def judge(self, text: str, settings: Settings) -> Judgement:
+        record, session = self.record, self.record.session
+        with record.held():
+            if missed := gaps.marked(session):
+                record.add(Gap(missed))
+            if (hooks := registry.hooks(session.host)) and (waiting := record.timeline.unsettled()):
+                for update in hooks.settle(session, waiting):
+                    record.add(update)
+            self._notice_changes()
+            answer = record.add(Answered(text))[0]
+            assert isinstance(answer, Answered)
+            return self._judge(answer.text, settings)
