@@ -32,6 +32,7 @@ HOSTS = {
         Host("codex", "Codex"),
         Host("gemini", "Gemini CLI"),
         Host("cursor", "Cursor (untested)", has_transcripts=False, borrows="claude-code", signature="cursor_version"),
+        Host("hermes", "Hermes", has_hooks=False),
     )
 }
 NAMES = tuple(HOSTS)
