@@ -1,10 +1,11 @@
 """From a hook's payload to what the hook prints. Nothing that goes wrong here reaches the agent."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from sayso import config
 from sayso.engine import gaps, switch
+from sayso.engine.chat import Model
 from sayso.engine.live import LiveSession, Settle
 from sayso.errors import SaysoError
 from sayso.hosts import registry
@@ -33,16 +34,24 @@ class Engine:
             gaps.log(f"{host}: {_told(error)}")
             return ""
 
-    def deliver(self, delivery: Delivery, settle: Settle | None = None) -> Reply:
+    def deliver(
+        self,
+        delivery: Delivery,
+        settle: Settle | None = None,
+        model: Model | None = None,
+        adjust: Callable[[config.Settings], config.Settings] | None = None,
+    ) -> Reply:
+        """A host that runs sayso as a plugin may lend its `model`, and `adjust` the settings by its own."""
         session = delivery.session
         try:
             settings, folder = config.load_settings()[0], Path(session.root or ".")
+            settings = adjust(settings) if adjust else settings
             if switch.covers(settings.exclude, folder):
                 return Reply()
             if switch.covers(switch.paused(), folder):
                 gaps.mark(session, "sayso was paused")
                 return Reply()
-            return self._session(session).handle(delivery, settings, settle)
+            return self._session(session).handle(delivery, settings, settle, model)
         except Exception as error:
             gaps.log(f"{session.host}: {_told(error)}")
             gaps.mark(session, f"a hook failed ({_told(error)})")
