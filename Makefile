@@ -1,23 +1,68 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP_INSTALL := install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/pytest -q
+# CI installs whatever these tests need, so there a skip means that something is broken.
+NO_SKIPS := $(if $(CI),--fail-skipped)
 
-.PHONY: setup demo test lint
+NPM_HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
+HERMES := hermes-agent==0.19.0
+
+MEASURE := $(BIN)/python -m bench.measure
+FUZZ_SECONDS ?= 60
+
+.PHONY: setup demo lint test test-install test-hosts bench fuzz screenshot
 
 setup: .venv/.ready
 
 .venv/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(BIN)/pip $(PIP_INSTALL) --editable ".[dev]"
 	touch $@
 
 demo: setup
-	$(BIN)/sayso demo
-
-test: setup
-	$(BIN)/pytest -q -n auto
+	@$(BIN)/sayso demo
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test: setup
+	$(PYTEST) -n auto -m "not real_host and not install"
+
+test-install: setup
+	$(PYTEST) -m install $(NO_SKIPS)
+
+test-hosts: setup .hosts/node_modules/.ready .hosts/hermes/.ready
+	$(PYTEST) -m real_host $(NO_SKIPS)
+
+.hosts/node_modules/.ready: Makefile
+	npm install --prefix .hosts --no-save --no-audit --no-fund --loglevel=error $(NPM_HOSTS)
+	touch $@
+
+.hosts/hermes/.ready: Makefile pyproject.toml
+	$(PYTHON) -m venv .hosts/hermes
+	.hosts/hermes/bin/pip $(PIP_INSTALL) $(HERMES) --editable .
+	.hosts/hermes/bin/pip check
+	touch $@
+
+# CORPUS is a folder of labelled transcripts. Every benchmark runs, and the target fails if any of them did.
+bench: setup
+	@status=0; \
+	run() { echo; echo "== $$*"; "$$@" || status=1; }; \
+	run $(MEASURE) live; \
+	run $(MEASURE) audit; \
+	$(if $(CORPUS),run $(MEASURE) corpus "$(CORPUS)",echo; echo "== corpus: left out; give CORPUS=FOLDER"); \
+	run $(MEASURE) commands; \
+	run $(MEASURE) cost; \
+	for script in bench/*.py; do run $(BIN)/python $$script; done; \
+	exit $$status
+
+fuzz: setup
+	$(BIN)/pip $(PIP_INSTALL) atheris
+	nice $(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS) $(TARGETS)
+
+screenshot: setup
+	$(BIN)/python docs/images/screenshot.py
