@@ -8,7 +8,7 @@ NO_SKIPS := $(if $(CI),--fail-skipped)
 NPM_HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 HERMES := hermes-agent==0.19.0
 
-MEASURE := $(BIN)/python -m bench.measure
+MEASURE := $(BIN)/python bench/measure/measure.py
 FUZZ_SECONDS ?= 60
 
 .PHONY: setup demo lint test test-install test-hosts bench fuzz screenshot
