@@ -11,6 +11,7 @@ from sayso.engine import ending, gaps
 from sayso.engine.capture import Watcher
 from sayso.engine.chat import Model
 from sayso.engine.done import Definition
+from sayso.engine.guarding import LiveGuard
 from sayso.engine.issue import issue
 from sayso.engine.record import Record
 from sayso.engine.turns import turn_receipt
@@ -40,6 +41,7 @@ class LiveSession:
         self._root = Path(session.root or ".")
         self._watcher: Watcher | None = None
         self._done = Definition(self.record)
+        self._guard = LiveGuard(self.record, self._done.pinned)
 
     def handle(
         self, delivery: Delivery, settings: Settings, settle: Settle | None = None, model: Model | None = None
@@ -50,15 +52,16 @@ class LiveSession:
                 record.add(e.Gap(missed))
                 gaps.unmark(record.session)
             self._done.pinned()
-            for event in delivery.events:
+            for event in self._guard.begin(delivery, settings, model):
                 if record.timeline.repeats(event):
                     continue
                 if isinstance(event, e.Answered):
                     reply = self._end_turn(event, delivery, settings, settle)
                 else:
-                    self._observe(event)
+                    reply = self._guard.answer(event, self._observe(event))
                     if isinstance(event, e.Prompted) and delivery.can_inform:
-                        reply = Reply(context=self._untold())
+                        reply = replace(reply, context=f"{self._untold()}\n\n{reply.context}".strip())
+            self._guard.finish()
         return reply
 
     def _untold(self) -> str:
@@ -68,7 +71,8 @@ class LiveSession:
             self.record.add(e.Noted("untold"))
         return text
 
-    def _observe(self, event: e.Event) -> None:
+    def _observe(self, event: e.Event) -> e.Event:
+        """Returns the event as stored."""
         if isinstance(event, e.CallStarted):
             if _runs_a_check(event.call):
                 self._notice_changes()  # so that the run is bound to the code as it is now
@@ -84,6 +88,7 @@ class LiveSession:
             self._done.saw(event, step, before, self._watcher.repository)
         if isinstance(event, e.Prompted) or (isinstance(event, e.SessionStarted) and not self.record.timeline.tree):
             self._notice_changes()
+        return event
 
     def _tree(self) -> e.Tree | None:
         timeline = self.record.timeline

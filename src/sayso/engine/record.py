@@ -1,27 +1,39 @@
-"""One live session's record: its chained events in the store, and the timeline folded from them.
+"""One live session's record: its chained events in the store, and the timeline and ledger folded from them.
 
-The store is the truth. The timeline in memory and its checkpoint are only caches of it.
+The store is the truth. What is folded in memory and its checkpoint are only caches of it.
 """
 
+import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 
 import msgspec
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
+import sayso.guard
 from sayso import config
 from sayso.engine import gaps
 from sayso.engine.turns import rules_digest
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Step, Timeline
-from sayso.model.events import Event, Session
+from sayso.guard.ledger import Ledger
+from sayso.model.events import Event, Noted, Session
 from sayso.store.redact import clean_event
 from sayso.store.store import Store
 
 LOCK_SECONDS = 10
 CHECKPOINT_EVERY = 60  # events
+
+
+@cache
+def checkpoint_version() -> str:
+    """Covers the source of both folds."""
+    sources = sorted(Path(sayso.guard.__path__[0]).rglob("*.py"))
+    return rules_digest() + hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
 class Record:
@@ -32,6 +44,8 @@ class Record:
         self._lock = FileLock(config.private_folder("sessions", gaps.session_name(session)) / "lock")
         self._timeline: Timeline | None = None
         self._saved = 0
+        self.ledger = Ledger(root=session.root)
+        self.added: list[tuple[Event, list[Noted]]] = []  # while held: each event, and what the ledger made of it
 
     @property
     def timeline(self) -> Timeline:
@@ -44,6 +58,7 @@ class Record:
         try:
             with self._lock.acquire(LOCK_SECONDS, poll_interval=0.005):
                 self._catch_up()
+                self.added.clear()
                 yield
                 if self.timeline.events - self._saved >= CHECKPOINT_EVERY:
                     self._save()
@@ -57,10 +72,13 @@ class Record:
         """Redact, store and fold an event. Returns it as stored."""
         event = clean_event(event if event.at else replace(event, at=round(time.time(), 3)))
         self.link = self.store.append(self.key, [event])[1]
-        return event, self._fold(event)
+        step, remarks = self._fold(event)
+        self.added.append((event, remarks))
+        return event, step
 
-    def _fold(self, event: Event) -> Step:
-        return self.timeline.apply(event)
+    def _fold(self, event: Event) -> tuple[Step, list[Noted]]:
+        step = self.timeline.apply(event)
+        return step, self.ledger.apply(event, step)
 
     def _catch_up(self) -> None:
         count, self.link = self.store.head(self.key)
@@ -71,15 +89,15 @@ class Record:
                 self._fold(event)
 
     def _load(self) -> None:
-        self._timeline, self._saved = Timeline(root=self.session.root), 0
-        if found := self.store.checkpoint(self.key, rules_digest()):
+        self._timeline, self.ledger, self._saved = Timeline(root=self.session.root), Ledger(root=self.session.root), 0
+        if found := self.store.checkpoint(self.key, checkpoint_version()):
             try:
-                self._timeline, self._saved = msgspec.msgpack.decode(found[1], type=Timeline), found[0]
+                self._timeline, self.ledger = msgspec.msgpack.decode(found[1], type=tuple[Timeline, Ledger])
             except msgspec.DecodeError:
                 return
+            self._saved = found[0]
 
     def _save(self) -> None:
-        self.store.save_checkpoint(
-            self.key, self.timeline.events, rules_digest(), msgspec.msgpack.encode(self.timeline)
-        )
+        state = msgspec.msgpack.encode((self.timeline, self.ledger))
+        self.store.save_checkpoint(self.key, self.timeline.events, checkpoint_version(), state)
         self._saved = self.timeline.events
