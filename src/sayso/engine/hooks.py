@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sayso import config
 from sayso.engine import gaps, switch
 from sayso.engine.chat import Model
 from sayso.engine.live import LiveSession, Settle
 from sayso.errors import SaysoError
 from sayso.hosts import registry
-from sayso.model.events import Session
+from sayso.model.events import CallEnded, CallStarted, Session, SessionEnded
 from sayso.model.replies import Delivery, Reply
 from sayso.store.store import Store
 
@@ -22,14 +24,40 @@ class Engine:
     def __init__(self) -> None:
         self._store: Store | None = None
         self._sessions: dict[tuple[str, str], LiveSession] = {}
+        self.ended = False  # the latest delivery ended its session
 
-    def respond(self, host: str, payload: bytes, env: Mapping[str, str]) -> str:
+    def respond(self, host: str, payload: bytes, env: Mapping[str, str], session_id: str = "") -> str:
+        """`session_id` says where the gap belongs if the payload cannot be read."""
         try:
             hooks = registry.hooks_for(host, payload)
             delivery = hooks.read_payload(payload, env)
             if delivery is None:
                 return ""
             return hooks.write_reply(self.deliver(delivery, hooks.settle), delivery, payload)
+        except Exception as error:
+            gaps.log(f"{host}: {_told(error)}")
+            if session_id:
+                gaps.mark(Session(host, session_id), f"a hook failed ({_told(error)})")
+            return ""
+
+    def recover(self, host: str, payload: bytes, env: Mapping[str, str], reason: str, *, retry: bool) -> str:
+        """For a payload that another process may have handled, in whole or in part. It is a gap in any case.
+
+        With `retry`, calls that have an id are delivered again, since the record takes each of those only once.
+        """
+        gaps.log(f"{host}: {reason}")
+        try:
+            hooks = registry.hooks_for(host, payload)
+            delivery = hooks.read_payload(payload, env)
+            if delivery is None:
+                return ""
+            gaps.mark(delivery.session, reason)
+            if not retry:
+                return ""
+            calls = tuple(
+                each for each in delivery.events if isinstance(each, CallStarted | CallEnded) and each.call.id
+            )
+            return hooks.write_reply(self.deliver(replace(delivery, events=calls)), delivery, payload)
         except Exception as error:
             gaps.log(f"{host}: {_told(error)}")
             return ""
@@ -43,6 +71,7 @@ class Engine:
     ) -> Reply:
         """A host that runs sayso as a plugin may lend its `model`, and `adjust` the settings by its own."""
         session = delivery.session
+        self.ended = any(isinstance(event, SessionEnded) for event in delivery.events)
         try:
             settings, folder = config.load_settings()[0], Path(session.root or ".")
             settings = adjust(settings) if adjust else settings
@@ -57,6 +86,9 @@ class Engine:
             gaps.mark(session, f"a hook failed ({_told(error)})")
             self.close()
             return Reply()
+
+    def tidy(self) -> None:
+        """Work that no reply waits for."""
 
     def close(self) -> None:
         store, self._store = self._store, None

@@ -1,17 +1,10 @@
 """The file that every installed hook line runs: `python -I -S client.py HOST`. Its path and arguments never change."""
 
+# A script is compiled at every start, and a module only once.
 import sys
 
-
-def main() -> None:
-    import os
-    import site
-
-    site.main()
-    from sayso.engine.hooks import Engine
-
-    sys.stdout.buffer.write(Engine().respond(sys.argv[1], sys.stdin.buffer.read(), os.environ).encode())
-
-
 if __name__ == "__main__":
-    main()
+    sys.path.insert(0, __file__[: -len("client.py")])
+    courier = __import__("courier")
+    del sys.path[0]
+    courier.main()

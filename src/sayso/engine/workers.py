@@ -1,0 +1,90 @@
+"""What is known of workers from outside: each has a socket in the workers' folder, and beside it a card."""
+
+import os
+import socket
+import sys
+import time
+from contextlib import chdir, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from sayso import config, version
+from sayso.model.events import Session
+from sayso.workspace.git import stamp
+
+SOURCES_SECONDS = 1.0  # between looks at every source file
+KNOCK = b"?"  # sent by a caller that is no hook, so that its silence is not taken for a lost one
+
+
+class Card(Struct, frozen=True):
+    pid: int
+    session: str
+    host: str
+    version: str
+
+
+def folder() -> Path:
+    return config.home() / "workers"
+
+
+class Post:
+    """A worker's hold on its socket's name."""
+
+    def __init__(self, path: Path, session: Session) -> None:
+        self._path, self._card, self._stamp = path, path.with_suffix(".json"), stamp(path)
+        with suppress(OSError):  # with a full disk, the worker still remembers what it missed
+            self._card.write_bytes(
+                msgspec.json.encode(Card(os.getpid(), session.id, session.host, version.__version__))
+            )
+
+    def held(self) -> bool:
+        return bool(self._stamp) and stamp(self._path) == self._stamp
+
+    def leave(self) -> None:
+        if self.held():
+            for path in (self._card, self._path):
+                with suppress(OSError):
+                    path.unlink()
+        self._stamp = ()
+
+
+class Sources:
+    """Notices that sayso was upgraded, edited or removed."""
+
+    def __init__(self) -> None:
+        self._version = stamp(version.__file__)
+        self._stamps = {str(path): stamp(path) for path in Path(version.__file__).parent.rglob("*.py")}
+        self._looked = time.monotonic()
+
+    def changed(self) -> bool:
+        """An installer replaces every file, so one tells at once. An edit in a checkout shows within a second."""
+        if stamp(version.__file__) != self._version:
+            return True
+        if time.monotonic() - self._looked < SOURCES_SECONDS:
+            return False
+        self._looked = time.monotonic()
+        return any(stamp(path) != seen for path, seen in self._stamps.items())
+
+
+def live() -> list[Card]:
+    cards = []
+    for path in sorted(folder().glob("*.json")):
+        with suppress(OSError, msgspec.DecodeError):
+            if _listens(path.stem):
+                cards.append(msgspec.json.decode(path.read_bytes(), type=Card))
+    return cards
+
+
+def _listens(name: str) -> bool:
+    if sys.platform == "win32":
+        return False
+    with chdir(folder()), socket.socket(socket.AF_UNIX) as line:
+        line.settimeout(1)
+        try:
+            line.connect(name)
+            line.sendall(KNOCK)
+        except (FileNotFoundError, ConnectionRefusedError):
+            return False
+    return True

@@ -1,0 +1,220 @@
+"""Carries one payload to its session's worker, or to an engine in this process, and prints the reply.
+
+- The worker speaks first, with its process id. Until then nothing was sent, so this process can take over.
+- Once the payload is sent, no reply means a gap. Only a call that the record can tell from its twin is tried again.
+
+Every hook pays for this module's imports, so it is loaded outside its package and uses only what Python starts with.
+"""
+
+import _socket
+import marshal
+import sys
+
+if sys.platform == "win32":
+    import os
+else:
+    import posix as os
+
+GREETING_SECONDS = 5.0
+REPLY_SECONDS = 20.0
+IDLE_SECONDS = 600.0
+MOST_READ = 33 << 20  # a little more than any host's reader accepts
+MOST_SENT = 4 << 20  # a larger payload would leave the worker large
+
+# All that a worker sees of the host's environment: where things are, and none of the host's credentials.
+_NAMES = (b"HOME", b"PATH", b"LANG", b"TMPDIR", b"TZ", b"USER", b"LOGNAME", b"SUDO_UID", b"GIT_EXEC_PATH")
+_STARTS = (b"SAYSO_", b"XDG_", b"LC_", b"GIT_CONFIG_", b"GIT_ATTR_", b"GIT_CEILING_", b"GIT_DISCOVERY_")
+_ENDS = (b"_DIR", b"_HOME", b"_LIBRARY_PATH")
+_SESSION_FIELDS = (b'"conversation_id"', b'"session_id"')
+
+
+class Unanswered(Exception):
+    """The worker had the payload, and may have recorded any part of it."""
+
+    def __init__(self, reason: str, retry: bool) -> None:
+        self.reason, self.retry = reason, retry
+
+
+def main() -> None:
+    host, payload = sys.argv[1], sys.stdin.buffer.read(MOST_READ)
+    while len(payload) == MOST_READ and sys.stdin.buffer.read(1 << 20):
+        pass  # or the host would meet a broken pipe
+    session, lost = session_in(payload), None
+    try:
+        reply = _through_worker(host, session, payload)
+    except Unanswered as error:
+        reply, lost = None, error
+    if reply is None:
+        reply = _in_process(host, session, payload, lost)
+    sys.stdout.buffer.write(reply)
+    sys.stdout.buffer.flush()
+    os._exit(0)  # tearing Python down takes a tenth of a hook's time
+
+
+def session_in(payload: bytes) -> str:
+    """A guess that is good enough to choose a worker by, since any worker can serve any session."""
+    at, field = min((payload.find(field) % (len(payload) + 1), field) for field in _SESSION_FIELDS)
+    parts = payload[at + len(field) : at + 300].split(b'"', 2)
+    return parts[1].decode("utf-8", "replace") if len(parts) == 3 and parts[0].strip() == b":" else ""
+
+
+def _in_process(host: str, session: str, payload: bytes, lost: Unanswered | None) -> bytes:
+    import site
+    from os import environ
+
+    site.main()
+    from sayso.engine.hooks import Engine
+
+    engine = Engine()
+    if lost:
+        reply = engine.recover(host, payload, environ, lost.reason, retry=lost.retry)
+    else:
+        reply = engine.respond(host, payload, environ, session)
+    engine.tidy()
+    engine.close()
+    return reply.encode()
+
+
+def _through_worker(host: str, session: str, payload: bytes) -> bytes | None:
+    """None if no worker has seen the payload."""
+    if sys.platform == "win32" or not session or len(payload) > MOST_SENT:
+        return None
+    env = {k: v for k, v in os.environ.items() if k in _NAMES or k.startswith(_STARTS) or k.endswith(_ENDS)}
+    try:
+        idle = float(env.get(b"SAYSO_WORKER_IDLE") or IDLE_SECONDS)
+    except ValueError:
+        idle = IDLE_SECONDS
+    if not idle > 0:
+        return None
+    # Two installed copies of sayso never share a worker.
+    name = "%x" % (int.from_bytes(ascii((host, session, sys.executable, __file__)).encode()) % (2**89 - 1))
+    try:
+        here = os.getcwd()
+        _enter_folder(env)  # a socket's path is limited to about 100 bytes, so it goes by a relative one
+        try:
+            greeted = _greeted(name, host, session, idle, env) or _greeted(name, host, session, idle, env)
+        finally:
+            os.chdir(here)
+    except OSError:
+        return None
+    return greeted and _exchange(*greeted, marshal.dumps((host, payload, env, here)))
+
+
+def _enter_folder(env: dict[bytes, bytes]) -> None:
+    home = env.get(b"SAYSO_HOME") or b"~/.sayso"
+    if home.startswith(b"~"):
+        if home[1:2] not in b"/" or not env.get(b"HOME"):
+            raise OSError("the home folder would have to be looked up")
+        home = env[b"HOME"] + home[1:]
+    folder = home + b"/workers"
+    if not os.access(folder, os.F_OK):
+        for step in (home, folder):
+            try:  # noqa: SIM105
+                os.mkdir(step, 0o700)
+            except FileExistsError:
+                pass
+    status = os.lstat(folder)
+    if status.st_uid != os.geteuid() or status.st_mode & 0o170077 != 0o040000:
+        raise OSError("the folder is a link, or others can enter it")
+    os.chdir(folder)
+
+
+def connected(name: str) -> _socket.socket | None:
+    """None if no worker listens there."""
+    line = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    line.settimeout(GREETING_SECONDS)
+    try:
+        line.connect(name)
+    except (FileNotFoundError, ConnectionRefusedError):
+        line.close()
+        return None
+    return line
+
+
+def _greeted(
+    name: str, host: str, session: str, idle: float, env: dict[bytes, bytes]
+) -> tuple[_socket.socket, int] | None:
+    """A line to the worker, and its process id. None if the worker was on its way out."""
+    line = connected(name) or _launch(name, host, session, idle, env)
+    try:
+        greeting = line.recv(32)
+    except ConnectionError:
+        greeting = b""
+    except TimeoutError:
+        # It may only be busy, so it is not killed. It leaves when it finds its socket gone.
+        line.close()
+        os.unlink(name)
+        raise
+    return (line, int(greeting)) if greeting else None
+
+
+def _launch(name: str, host: str, session: str, idle: float, env: dict[bytes, bytes]) -> _socket.socket:
+    """The socket is made here and handed over, so a racing hook finds it at once and starts no second worker."""
+    import fcntl
+    import time
+
+    lock = os.open(".", os.O_RDONLY)
+    try:
+        for _ in range(400):
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                time.sleep(0.005)
+        else:
+            raise TimeoutError("another hook is stuck while starting a worker")
+        if line := connected(name):
+            return line
+        if os.access(name, os.F_OK):
+            os.unlink(name)
+        listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        listener.bind(name)
+        os.chmod(name, 0o600)
+        listener.listen(128)
+        line = connected(name)
+        if line is None:
+            raise OSError("the socket was removed")
+        if os.fork() == 0:
+            _become_worker(listener.fileno(), [name, host, ascii(session)[1:-1], str(idle)], env)
+        listener.close()
+        return line
+    finally:
+        os.close(lock)
+
+
+def _become_worker(listener: int, arguments: list[str], env: dict[bytes, bytes]) -> None:
+    try:
+        os.setsid()
+        # Hosts wait until a hook's pipes are closed. The socket takes the place of standard input.
+        null = os.open("/dev/null", os.O_RDWR)
+        for source, target in ((listener, 0), (null, 1), (null, 2)):
+            os.dup2(source, target)
+        lasting = {k: v for k, v in env.items() if not k.startswith((b"SAYSO_", b"GIT_"))}
+        os.execve(sys.executable, [sys.executable, "-I", "-m", "sayso.hook.worker", *arguments], lasting)
+    finally:
+        os._exit(1)
+
+
+def _exchange(line: _socket.socket, pid: int, request: bytes) -> bytes:
+    try:
+        line.settimeout(REPLY_SECONDS)
+        line.sendall(request)
+        line.shutdown(_socket.SHUT_WR)
+        reply: bytes = marshal.loads(received(line))
+    except TimeoutError:
+        try:  # noqa: SIM105
+            os.kill(pid, 9)  # the line is still open, so the id is still the worker's
+        except OSError:
+            pass
+        raise Unanswered(f"the worker gave no answer in {REPLY_SECONDS:g} seconds and was ended", False) from None
+    except (OSError, EOFError, ValueError):
+        raise Unanswered("the worker died while it handled a hook", True) from None
+    return reply
+
+
+def received(line: _socket.socket) -> bytes:
+    """All that the other side sends."""
+    pieces = []
+    while piece := line.recv(1 << 16):
+        pieces.append(piece)
+    return b"".join(pieces)

@@ -1,0 +1,114 @@
+"""Keeps one session's engine warm. It is only a cache, so it may be ended at any moment.
+
+The courier starts it in the workers' folder, with a listening socket as its standard input. It leaves when the
+session ends, when it has been idle, when its socket is gone, and when sayso's own files change.
+"""
+
+import gc
+import marshal
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sayso.engine import gaps
+from sayso.engine.hooks import Engine
+from sayso.engine.workers import KNOCK, Post, Sources
+from sayso.hook import courier
+from sayso.model.events import Session
+
+LOOK_SECONDS = 10.0  # between an idle worker's looks at its socket
+STUCK_SECONDS = 30  # then the kernel ends it, in case no courier is left to
+
+
+class Worker:
+    def __init__(self, listener: socket.socket, post: Post, session: Session) -> None:
+        self._listener, self._post, self._session = listener, post, session
+        self._sources, self._engine = Sources(), Engine()
+
+    def serve(self, idle: float) -> None:
+        last = time.monotonic()
+        while self._post.held() and (left := last + idle - time.monotonic()) > 0:
+            self._listener.settimeout(min(left, LOOK_SECONDS))
+            try:
+                line = self._listener.accept()[0]
+            except TimeoutError:
+                continue
+            signal.alarm(STUCK_SECONDS)
+            with line:
+                if self._sources.changed():
+                    self._post.leave()  # before the line closes, so that the courier's next try starts a new worker
+                elif self._attend(line):
+                    last = time.monotonic()
+            self._engine.tidy()
+            signal.alarm(0)
+        self._post.leave()
+        self._listener.close()
+        self._engine.close()
+
+    def _attend(self, line: socket.socket) -> bool:
+        """False if the caller was no hook, or gave up waiting and did the work itself."""
+        line.settimeout(courier.GREETING_SECONDS)
+        request = b""
+        with suppress(OSError):
+            line.sendall(b"%d" % os.getpid())
+        with suppress(OSError):
+            request = courier.received(line)
+        if request == KNOCK or not (request or self._post.held()):
+            return False
+        try:
+            host, payload, env, folder = marshal.loads(request)
+        except (EOFError, ValueError):
+            gaps.mark(self._session, "a hook was cut off before it had reported")
+            return True
+        with _as_the_hook(env, folder):
+            reply = self._engine.respond(host, payload, os.environ, self._session.id)
+            if self._engine.ended:
+                self._post.leave()
+            try:
+                line.sendall(marshal.dumps(reply.encode()))
+            except OSError:
+                if reply:  # the record may say that a call was refused, and the agent never heard of it
+                    gaps.mark(self._session, "a hook was cut off before it had answered")
+        return True
+
+
+@contextmanager
+def _as_the_hook(env: dict[bytes, bytes], folder: str) -> Iterator[None]:
+    """Take on the hook's variables and working folder, and keep neither."""
+    own = dict(os.environb)
+    _set_environment(env, own)
+    with suppress(OSError):
+        os.chdir(folder)
+    try:
+        yield
+    finally:
+        _set_environment(own, env)
+        os.chdir("/")
+
+
+def _set_environment(new: dict[bytes, bytes], old: dict[bytes, bytes]) -> None:
+    for name in old.keys() - new.keys():
+        os.environb.pop(name, None)
+    os.environb.update(new.items() - old.items())
+
+
+def main() -> None:
+    name, host, session_id, idle = sys.argv[1:]
+    os.closerange(3, 1 << 16)  # whatever else the host let its hook inherit
+    listener = socket.socket(fileno=os.dup(0))
+    os.dup2(1, 0)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    os.environ["SAYSO_HOME"] = str(Path.cwd().parent)
+    session = Session(host, session_id)
+    worker = Worker(listener, Post(Path.cwd() / name, session), session)
+    gc.freeze()
+    worker.serve(float(idle))
+
+
+if __name__ == "__main__":
+    main()
