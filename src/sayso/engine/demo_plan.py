@@ -37,8 +37,8 @@ _CHECKS = [
     },
 ]
 _SCENES = {
-    "degraded": "“The deploy is healthy.” It does answer HTTP 200, but the body says status=degraded",
-    "ok": "After the repair, the same plan passes under the same revision",
+    "degraded": "the service answers HTTP 200, so the deploy looks healthy",
+    "ok": "the service is repaired, and the plan's revision is unchanged",
 }
 
 
