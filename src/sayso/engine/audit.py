@@ -10,11 +10,11 @@ from sayso.engine.turns import turn_receipt
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Timeline
 from sayso.hosts import registry
-from sayso.model.events import Answered, Session
+from sayso.model.events import Answered, Gap, Session
 from sayso.model.findings import Kind
 from sayso.receipts.privacy import at_level
 from sayso.receipts.receipt import Capture, Receipt
-from sayso.store.redact import clean_event
+from sayso.store.redact import clean_event, redact, redact_value
 
 _SUFFIXES = (".jsonl", ".json", ".db")
 
@@ -31,34 +31,50 @@ def transcripts(paths: Iterable[Path]) -> list[Path]:
     """The files to audit, in a stable order. With no paths, those that the hosts left in the home folder."""
     paths = list(paths)
     if not paths:
-        return sorted({path for reader in registry.transcripts() for path in reader.find(Path.home())})
-    found: dict[Path, Path | None] = {}
+        left = {path for reader in registry.transcripts() for path in reader.find(Path.home())}
+        return sorted(filter(_has_content, left))
+    found: dict[str, tuple[Path, Path | None]] = {}  # by real path, so that no file is judged twice
     for path in paths:
-        if not path.is_dir():
-            found[path] = None
+        if not os.path.isdir(path):
+            found[os.path.realpath(path)] = path, None
             continue
-        for file in sorted(each for each in path.rglob("*") if each.suffix.lower() in _SUFFIXES and each.is_file()):
+        for file in sorted(each for each in path.rglob("*") if each.suffix.lower() in _SUFFIXES and _has_content(each)):
             try:
                 reader = registry.reader_for(file)
             except SaysoError:
-                found[file] = None  # it is named when its turn comes
+                found[os.path.realpath(file)] = file, None  # it is named when its turn comes
                 continue
             if reader or file.suffix.lower() == ".jsonl":
-                found[file] = reader.part_of(file) if reader else None
-    return [path for path, whole in found.items() if whole not in found]
+                found[os.path.realpath(file)] = file, reader.part_of(file) if reader else None
+    return [path for path, whole in found.values() if whole is None or os.path.realpath(whole) not in found]
+
+
+def _has_content(path: Path) -> bool:
+    """A host leaves an empty file for a session in which nothing was said."""
+    try:
+        return path.is_file() and path.stat().st_size > 0
+    except OSError:
+        return True  # it is named when its turn comes
 
 
 def turns(path: Path, mute: Collection[Kind] = ()) -> Iterator[Receipt]:
+    return (each for each in turns_and_gaps(path, mute) if isinstance(each, Receipt))
+
+
+def turns_and_gaps(path: Path, mute: Collection[Kind] = ()) -> Iterator[Receipt | Gap]:
+    """The gaps come too, since one that follows the last answer is in no receipt."""
     reader = registry.reader_for(path)
     if reader is None:
         raise SaysoError(f"{path} is not a transcript of an agent that sayso knows")
-    session, timeline = Session("", ""), Timeline()
+    session, timeline, source = Session("", ""), Timeline(), redact(str(path))
     for item in reader.read(path):
         if isinstance(item, Session):
-            session, timeline = item, Timeline(root=item.root)
+            session, timeline = redact_value(item), Timeline(root=redact(item.root))
             continue
         event = clean_event(item)
         timeline.apply(event)
-        if isinstance(event, Answered) and event.text:
-            capture = Capture("transcript", str(path), timeline.events)
+        if isinstance(event, Gap):
+            yield event
+        elif isinstance(event, Answered) and event.text:
+            capture = Capture("transcript", source, timeline.events)
             yield turn_receipt(session, timeline, event, judge(timeline, event.text, mute=mute), capture)

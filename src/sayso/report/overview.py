@@ -6,7 +6,7 @@ from rich.text import Text
 
 from sayso.model.findings import Verdict
 from sayso.receipts.receipt import Receipt
-from sayso.report import wording
+from sayso.report import terminal, wording
 from sayso.report.terminal import heading, marked, print_flags, say
 from sayso.report.totals import Tally, Totals
 from sayso.report.wording import count, one_line, rate
@@ -31,6 +31,23 @@ def print_overview(console: Console, totals: Totals, *, brief: bool = False) -> 
         heading(console, totals.worst_title())
     for receipt in totals.worst:
         _print_turn(console, receipt)
+
+
+def print_audit(totals: Totals, transcripts: int, *, has_page: bool) -> None:
+    """The brief overview, and what a newcomer might do next."""
+    console = terminal.console()
+    if totals.all.turns:
+        print_overview(console, totals, brief=True)
+    else:
+        say(console, f"There is nothing to judge: no turn in {count(transcripts, 'transcript')} has a final message.")
+    steps = {"sayso init": "judges each turn as it ends, and has the agent correct a false claim"}
+    if totals.all.flagged_turns > len(totals.worst):
+        steps["add --worst N"] = "to see more of the flagged turns"
+    if totals.all.turns and not has_page:
+        steps["add --out audit.html"] = "for a page with plots, whole messages and timelines"
+    heading(console, "Next")
+    for step, does in steps.items():
+        say(console, Text(does, "dim"), f"  {step:<22}")
 
 
 def overview_page(totals: Totals) -> str:

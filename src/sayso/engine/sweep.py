@@ -1,0 +1,138 @@
+"""An audit of many transcripts: in this process, in a pool of them, or on a cluster, with the same results in order.
+
+The unit of work is one transcript. Only a few are ahead of the one that is being reported, so memory does not grow
+with their number, and no transcript's failure costs another's results.
+"""
+
+import gc
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct, msgpack
+
+from sayso.config import Privacy
+from sayso.engine import switch
+from sayso.engine.audit import turns_and_gaps
+from sayso.errors import SaysoError
+from sayso.model.events import Gap
+from sayso.model.findings import Kind
+from sayso.receipts.privacy import at_level
+from sayso.receipts.receipt import Receipt
+from sayso.store.redact import redact
+
+AHEAD = 8  # transcripts for each worker, so that one long transcript does not leave the others idle
+
+
+class Terms(Struct, frozen=True):
+    """The operator's settings travel with the work: a cluster's workers have settings of their own."""
+
+    privacy: Privacy = "full"
+    mute: tuple[Kind, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class Finished(Struct, frozen=True):
+    """Follows a transcript's receipts."""
+
+    error: str = ""  # why it was not read to its end
+    gaps: int = 0
+    first_gap: str = ""
+    excluded: int = 0  # turns in projects that the operator leaves out
+
+
+# Encoded receipts take a fraction of the room while they wait for their turn.
+Packed = tuple[list[bytes], Finished]
+
+
+class Workers(Protocol):
+    size: int
+
+    def start(self, path: Path, terms: Terms) -> Callable[[], Packed]:
+        """Begin `pack(path, terms)`, and give what waits for its result."""
+
+    def close(self) -> None: ...
+
+
+def sweep(
+    paths: Sequence[Path], terms: Terms, *, jobs: int | None = None, cluster: str | None = None
+) -> Generator[Receipt | Finished]:
+    """For each path in turn, its receipts and then one `Finished`. Close it to stop the workers early."""
+    jobs = min(jobs or cores(), len(paths))
+    workers: Workers
+    if cluster:
+        from sayso.engine.cluster import Cluster
+
+        workers = Cluster(cluster)
+    elif jobs > 1:
+        from sayso.engine.pool import Pool
+
+        workers = Pool(jobs)
+    else:
+        for path in paths:
+            yield from judge_file(path, terms)
+        return
+    try:
+        yield from _in_order(workers, paths, terms)
+    finally:
+        workers.close()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def collect_garbage_seldom() -> None:
+    """For a process that only audits. Judging makes few cycles, and looking for them takes a tenth of its time."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
+
+
+def judge_file(path: Path, terms: Terms) -> Iterator[Receipt | Finished]:
+    error, gaps, first_gap, excluded = "", 0, "", 0
+    try:
+        for each in turns_and_gaps(path, terms.mute):
+            if isinstance(each, Gap):
+                gaps, first_gap = gaps + 1, first_gap or each.reason
+            elif each.project and switch.covers(terms.exclude, Path(each.project)):
+                excluded += 1
+            else:
+                yield at_level(each, terms.privacy)
+    except SaysoError as refusal:
+        error = str(refusal)
+    except OSError as fault:
+        error = f"{path} cannot be read: {fault.strerror or fault}"
+    except MemoryError:
+        error = f"{path} could not be judged in the memory that there is"
+    except Exception as fault:
+        error = redact(f"{path} could not be judged, which is a fault in sayso; please report it: {fault!r:.200}")
+    yield Finished(error, gaps, first_gap, excluded)
+
+
+def pack(path: Path, terms: Terms) -> Packed:
+    receipts = []
+    for each in judge_file(path, terms):
+        if isinstance(each, Finished):
+            return receipts, each
+        receipts.append(msgpack.encode(each))
+    raise AssertionError("a transcript's receipts end with `Finished`")
+
+
+def lost(path: Path) -> Packed:
+    return [], Finished(f"{path} was not judged: the process that read it died each time, perhaps for lack of memory")
+
+
+def _in_order(workers: Workers, paths: Iterable[Path], terms: Terms) -> Iterator[Receipt | Finished]:
+    decode = msgpack.Decoder(Receipt).decode
+    starts = (workers.start(path, terms) for path in paths)
+    waiting: deque[Callable[[], Packed]] = deque()
+    while True:
+        waiting.extend(itertools.islice(starts, max(AHEAD * workers.size - len(waiting), 0)))
+        if not waiting:
+            return
+        receipts, finished = waiting.popleft()()
+        yield from map(decode, receipts)
+        yield finished
