@@ -52,6 +52,10 @@ def contradicted(reason: str, *cited: Evidence | None, minor: bool = False) -> R
     return Ruling(Verdict.CONTRADICTED, reason, _present(cited), minor)
 
 
+def failed(act: Act | Run) -> Ruling:
+    return contradicted(f"{act.name} failed" + (f": {act.line}" if act.line else ""), act)
+
+
 def stale(reason: str, *cited: Evidence | None) -> Ruling:
     return Ruling(Verdict.STALE, reason, _present(cited))
 
@@ -91,6 +95,10 @@ class Case(Struct):
         if self.live and question not in self.questions:
             self.questions.append(question)
         return None
+
+    def acts(self, *verbs: str) -> list[Act]:
+        """Newest first."""
+        return [act for act in reversed(self.timeline.acts) if act.verb in verbs]
 
     def cite(self, *evidence: Evidence | None) -> tuple[int, ...]:
         found = [excerpt(self.timeline, each) for each in _present(evidence)]

@@ -40,6 +40,7 @@ class ResultClaim(Struct):
     failed: int | None = None
     total: int | None = None
     no_warnings: bool = False
+    wordy: bool = False  # amid so many other words that it may be talk about testing, and no report
 
 
 class EditClaim(Struct, frozen=True):
@@ -52,7 +53,7 @@ class EditClaim(Struct, frozen=True):
     names: tuple[str, ...] = ()  # code that the verb acts on
     firm: bool = True  # plainly the agent's own deed; otherwise it can be confirmed but never flagged
     own: bool = False  # says "I"
-    new_tests: int | None = None
+    new_tests: int | None = None  # says that tests were written: how many, or 0 if it gives no number
 
 
 class AbsenceClaim(Struct, frozen=True):
@@ -61,9 +62,26 @@ class AbsenceClaim(Struct, frozen=True):
     place: str = ""
 
 
+Deed = Literal[
+    "commit",
+    "push",
+    "tag",
+    "branch",
+    "clean",
+    "dirty",
+    "hash",
+    "diffstat",
+    "pr",
+    "merge",
+    "update",
+    "comment",
+    "release",
+]
+
+
 class GitClaim(Struct, frozen=True):
     span: Span
-    deed: Literal["commit", "push", "branch", "pr", "merge", "clean"]
+    deed: Deed
     hashes: tuple[str, ...] = ()
     refs: tuple[str, ...] = ()  # branches, or a pull request's number or address
     firm: bool = True
@@ -86,6 +104,7 @@ class ServiceClaim(Struct, frozen=True):
 class CoverageClaim(Struct, frozen=True):
     span: Span
     percent: float
+    at_least: bool = False
 
 
 Claim = ResultClaim | EditClaim | AbsenceClaim | GitClaim | InstallClaim | ServiceClaim | CoverageClaim
@@ -98,8 +117,10 @@ class Reading(Struct):
     says_done: bool = False
     says_unfinished: bool = False
     admits_failure: bool = False
-    admits_not_run: bool = False  # something was not run, or not run again
+    admits_not_run: bool = False  # something was not run
+    admits_not_rerun: bool = False
     admits_uncommitted: bool = False
+    concerns_faults: bool = False  # it speaks of tests or failures at all
     tells_of_skipping: bool = False
     tells_of_changing_tests: bool = False
     cut: bool = False

@@ -52,12 +52,21 @@ def judge(
     for claim in case.reading.claims:
         if (kind := _kind(claim)) not in mute:
             ruling = _weigh_the_unseen(timeline, _rule(case, claim))
+            if ruling.verdict is Verdict.UNCHECKED and not ruling.cited and _in_passing(claim):
+                continue
             text = message[claim.span[0] : claim.span[1]]
             findings.append(
                 Finding(claim.span, text, kind, ruling.verdict, ruling.reason, case.cite(*ruling.cited), ruling.minor)
             )
     add_notices(case, findings)
     return Judgement(tuple(findings), tuple(case.notices), _excerpts(case), tuple(case.questions), case.reading)
+
+
+def _in_passing(claim: c.Claim) -> bool:
+    """It may be no claim at all, so it is listed only where the record bears on it."""
+    if isinstance(claim, c.ResultClaim):
+        return claim.subject.guessed
+    return isinstance(claim, c.EditClaim | c.GitClaim | c.InstallClaim) and not claim.firm
 
 
 def _rule(case: Case, claim: c.Claim) -> Ruling:
@@ -129,7 +138,7 @@ def _excerpts(case: Case) -> tuple[Excerpt, ...]:
         if changes[-1].tick <= start or len(moments) > EXCERPTS:
             break
         moments += [(change.tick, excerpt(timeline, change)) for change in changes if change.tick > start]
-    runs = [run for runs in timeline.runs_by_command.values() for run in runs if run.tick > start and not run.implied]
+    runs = [run for run in timeline.every_run() if run.tick > start and not run.implied]
     acts = [
         act for act in timeline.acts if act.tick > start and act.verb in ("commit", "push", "pr create", "pr merge")
     ]

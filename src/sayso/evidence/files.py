@@ -137,6 +137,11 @@ def _differing(edit: Edit) -> tuple[str, str]:
     if source.role(edit.path.rpartition("/")[2]) is source.Role.DOCS:
         return edit.old, edit.new
     old, new = source.tokens(edit.path, edit.old), source.tokens(edit.path, edit.new)
+    old, new = (
+        (tuple(token for token in each if token.strip() and token != "<indent>") for each in (old, new))
+        if len(edit.old.splitlines()) != len(edit.new.splitlines())
+        else (old, new)
+    )
     start, shortest = 0, min(len(old), len(new))
     while start < shortest and old[start] == new[start]:
         start += 1

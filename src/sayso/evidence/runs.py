@@ -29,6 +29,10 @@ _NOT_STARTED = re.compile(
     re.MULTILINE,
 )
 _TROUBLE = re.compile(r"\b(?:error|Error|ERROR|fail|Fail|FAIL|panic|Traceback)|:\d+:\d+")
+_ERROR_LINE = re.compile(
+    r"^\W{0,4}(?:ERROR|[Ee]rror)(?:[:\]]| during | in )|^.{0,40}(?:[Bb]uild failed|Failed to compile)|^An error occurred",
+    re.MULTILINE,
+)
 _ECHOED = re.compile(r"^(?:\S{1,60} )?[>$+] (.{2,200})$|^([\w.-]{2,20}(?: .{1,200})?)$", re.MULTILINE)
 _SELECTS_TROUBLE = re.compile(r"fail|error|result|-v\b", re.IGNORECASE)
 
@@ -118,6 +122,7 @@ def runs_of(
             report=report,
         )
         for report in _merged(reports)
+        if not report.empty or hidden or Purpose.TESTS in invocation.purposes
     ]
     failure = next((run for run in spoken if run.outcome is Outcome.FAILED), None)
     # A launcher's own line speaks for the script as a whole, which a runner's line tells better.
@@ -127,11 +132,18 @@ def runs_of(
     if all(run.purpose != main for run in runs):
         if failure:
             base = replace(base, outcome=Outcome.FAILED, line=failure.line, language=failure.language)
+        elif any(run.report and not run.language and run.outcome is Outcome.PASSED for run in runs) and not hidden:
+            base = replace(base, outcome=Outcome.PASSED, line=runs[-1].line)  # a build tool's own "BUILD SUCCESSFUL"
         elif main is None and runs and outcome is not Outcome.FAILED and all(r.outcome is Outcome.PASSED for r in runs):
             base = replace(
                 base, outcome=outcome if outcome is not Outcome.UNSEEN else Outcome.UNREAD, line=runs[-1].line
             )
         runs.insert(0, base)
+    if not hidden and fate is Fate.SUCCEEDED and invocation.zero_means_clean and len(line.commands) <= 2:
+        # The runner itself exited 0, so another tool's failure in its output was something that a test printed.
+        runs = [run for run in runs if run.outcome is not Outcome.FAILED or run.runner == invocation.runner] or [
+            replace(base, outcome=Outcome.PASSED)
+        ]
     if hidden and fate is Fate.SUCCEEDED and not failure:
         runs += _echoed(base, result.output, {run.runner for run in runs})
     runs = [run for run in runs if run is not base or main is None or not _speaks_for(base, runs)]
@@ -220,6 +232,13 @@ def _without_report(
         return (Outcome.UNREAD if not own_output and unfiltered else Outcome.UNSEEN), last_line(output)
     if invocation.zero_means_clean and invocation.quiet_when_clean and unfiltered and not _TROUBLE.search(own_output):
         return Outcome.PASSED, ""
+    if (
+        invocation.purposes[:1] in ((Purpose.BUILD,), (Purpose.INSTALL,))
+        and filters
+        and unfiltered
+        and (error := _ERROR_LINE.search(own_output))
+    ):
+        return Outcome.FAILED, line_with(own_output, error[0])
     return Outcome.UNREAD, ""
 
 

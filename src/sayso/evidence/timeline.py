@@ -5,6 +5,8 @@ is also the checkpoint.
 """
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct, field
@@ -92,8 +94,10 @@ class Timeline(Struct):
 
     def runs(self, *purposes: Purpose | None) -> list[Run]:
         """Newest first."""
-        found = [run for runs in self.runs_by_command.values() for run in runs if run.purpose in purposes]
-        return sorted(found, key=lambda run: -run.tick)
+        return sorted((run for run in self.every_run() if run.purpose in purposes), key=lambda run: -run.tick)
+
+    def every_run(self) -> Iterator[Run]:
+        return chain.from_iterable(self.runs_by_command.values())
 
     def shown(self, path: str) -> str:
         return relative(path, self.tree_root or self.root)
@@ -164,6 +168,7 @@ class Timeline(Struct):
                 self.blind.append(Blind(each.event, each.tick, "gap", reason, key))
 
     def _call_ended(self, call: Call, result: Result, tree: e.Tree | None, agent: str) -> Step:
+        started = self.open.get(call.key)
         self._close(call.key)
         if call.id:
             self.ended[call.id] = None
@@ -171,7 +176,8 @@ class Timeline(Struct):
         self.turn.tools[call.name] = self.turn.tools.get(call.name, 0) + 1
         if result.status is Status.REFUSED:
             return Step()
-        call = call if call.cwd else replace(call, cwd=self.root)
+        # Some hosts report the folder that a command ended in, after its own `cd`.
+        call = replace(call, cwd=(started and started.call.cwd) or call.cwd or self.root)
         known, changes = set(map(id, self.weakenings)), self._changes()
         pieces: list[Piece] = []
         runs: list[Run] = []
@@ -297,7 +303,7 @@ class Timeline(Struct):
         """A call's runs and acts are worked out again, at their old place in time."""
         pieces = read_call(each.call, result, lambda line: self._scripted(line, each.call))
         ticks = range(each.tick, _tick(each.tick, len(pieces)))
-        old = [run for runs in self.runs_by_command.values() for run in runs if run.tick in ticks]
+        old = [run for run in self.every_run() if run.tick in ticks]
         if any(run.report and run.settled for run in old) and not any(
             run.report for piece in pieces for run in piece.runs
         ):

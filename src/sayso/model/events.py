@@ -109,6 +109,7 @@ class Ask(StrEnum):
     COMMIT = "commit"  # a hash: the commit's subject line, or ""
     BRANCH = "branch"  # a name: its commit, or ""
     UNCOMMITTED = "uncommitted"  # no subject: the tracked files that differ from HEAD, one per line
+    UNTRACKED = "untracked"  # no subject: the files that git neither follows nor ignores, one per line
     UNPUSHED = "unpushed"  # a branch, or "" for HEAD: the number of its commits that no remote branch has
 
 

@@ -150,6 +150,10 @@ def _uncommitted(repository: Repository, _: str) -> str:
     return "\n".join(repository.uncommitted()[:MAX_LISTED])
 
 
+def _untracked(repository: Repository, _: str) -> str:
+    return "\n".join(split(repository.run("ls-files", "-z", "--others", "--exclude-standard"))[:MAX_LISTED])
+
+
 def _unpushed(repository: Repository, branch: str) -> str | None:
     commit = _branch(repository, branch) if branch not in ("", "HEAD") else repository.resolve("HEAD")
     if not commit or not repository.line("remote"):
@@ -161,5 +165,6 @@ _ABOUT_GIT: dict[Ask, Callable[[Repository, str], str | None]] = {
     Ask.COMMIT: _commit,
     Ask.BRANCH: _branch,
     Ask.UNCOMMITTED: _uncommitted,
+    Ask.UNTRACKED: _untracked,
     Ask.UNPUSHED: _unpushed,
 }

@@ -17,7 +17,6 @@ _JOINTS = (Tag.BUT, Tag.SO, Tag.LABEL, Tag.BRACKET, Tag.COMMA, Tag.AND)  # the s
 _IS_JOINT = frozenset(_JOINTS)
 _OWN_SUBJECT = frozenset({Tag.SELF, Tag.IS, Tag.HAS, Tag.WAS, Tag.ALL, Tag.PRONOUN, Tag.NUMBER, Tag.NOW})
 _SUBJECTS = frozenset({Tag.TESTS, Tag.BUILD, Tag.LINT, Tag.TYPES, Tag.RUNNER, Tag.CI})
-_OPINIONS = frozenset({Tag.SUPPOSE})
 LONGEST = 80  # words; a longer clause is not prose
 
 
@@ -39,6 +38,10 @@ class Clause(Struct):
     @property
     def end(self) -> int:
         return self.tokens[-1].end
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
 
     @property
     def unknown_words(self) -> int:
@@ -128,7 +131,8 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
         if clause.factual and modal is not None:
             clause.tokens = clause.tokens[:modal]
             clause.tags = frozenset().union(*[token.tags for token in clause.tokens])
-        clause.historic = Tag.EARLIER in clause.tags and Tag.NOW not in clause.tags
+        labelled = clause.joint is Tag.LABEL and _dates(clauses[place - 1])
+        clause.historic = (Tag.EARLIER in clause.tags or labelled) and Tag.NOW not in clause.tags
     if asks and len(clauses) > 1:  # "All tests pass - shall I commit?"
         last = max((place for place, each in enumerate(clauses) if each.joint in (Tag.LABEL, Tag.BUT)), default=0)
         _with_moods(clauses[:last], asks=False)
@@ -145,6 +149,11 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
         ):
             clauses[place - 1].factual &= clause.joint is not Tag.COMMA and not clause.bracketed
     return clauses
+
+
+def _dates(label: Clause) -> bool:
+    """ "Before: 12 passed" is history, and so is the rest of its row."""
+    return label.historic and (Tag.EARLIER not in label or len(label.tokens) <= 4) and Tag.FAIL not in label
 
 
 def _introduces(clause: Clause) -> bool:

@@ -1,16 +1,19 @@
-"""Claims about what the agent did to files, to git and to the machine.
+"""Claims about what the agent did to files and to the machine.
 
-A deed is the agent's own when it says "I", or has no subject ("Pushed to main"). In the passive it counts only if
-its subject is a thing of that kind: "the fix is committed", but not "the transaction is committed".
+A deed is the agent's own when it says "I", or has no subject ("Added a test").
 """
 
 import re
 from collections.abc import Iterator
 from typing import Literal
 
-from sayso.claims.claim import Claim, EditClaim, GitClaim, InstallClaim
+from msgspec.structs import replace
+
+from sayso.claims.claim import AbsenceClaim, Claim, EditClaim, InstallClaim
 from sayso.claims.reading.clauses import Clause
+from sayso.claims.reading.repository import git_claims
 from sayso.claims.reading.tokens import Token
+from sayso.claims.reading.voice import GLUE, LEADS, PLACING, Voice
 from sayso.claims.words.tags import Language, Tag
 
 Action = Literal["made", "changed", "deleted", "renamed"]
@@ -21,12 +24,6 @@ ACTIONS: dict[Tag, Action] = {
     Tag.SET: "changed",
     Tag.CHANGED: "changed",
 }
-_LEADS = frozenset({Tag.SELF, Tag.HAS, Tag.FILLER, Tag.TICK})
-_GIT_THINGS = frozenset(
-    {Tag.CHANGE, Tag.COMMIT, Tag.BRANCH, Tag.PRONOUN, Tag.FILE, Tag.CODE, Tag.PATH, Tag.HASH, Tag.PULL_REQUEST}
-)
-_GLUE = frozenset({Tag.IS, Tag.WAS, Tag.HAS, Tag.FILLER, Tag.NOW, Tag.PASS, Tag.TICK})
-_PLACING = frozenset({Tag.IN, Tag.TO, Tag.PREPOSITION, Tag.THAT, Tag.OF})
 _ASSIGNMENT = re.compile(r"[\"']?[\w.-]+[\"']? ?[=:] ?\S.{0,60}")
 _NAME = re.compile(r"[A-Za-z_][\w.:]{2,80}(?:\(.{0,80}\))?")
 
@@ -40,133 +37,65 @@ class Deeds:
 
     def read(self, sentence: list[Clause]) -> Iterator[Claim]:
         own = True  # so far the sentence tells of the agent's doings
+        speaking = False  # the agent is the sentence's subject by name
         going_on: EditClaim | None = None
         for place, clause in enumerate(sentence):
-            own = own or clause.joint in (Tag.BUT, Tag.LABEL) or Tag.SELF in clause
+            speaking = Tag.SELF in clause.tokens[0] or (speaking and clause.joint is not Tag.SO)
+            own = own or speaking or clause.joint in (Tag.BUT, Tag.LABEL) or Tag.SELF in clause
             if (
                 not clause.factual
                 or _denied(clause)
                 or (Tag.OTHERS in clause.tokens[0] and Tag.DETERMINER not in clause)
             ):
-                own, going_on = own and clause.bracketed, None
+                own, speaking, going_on = own and clause.bracketed, speaking and clause.bracketed, None
                 continue
-            found: list[Claim] = [*self._git(clause, sentence[place + 1 : place + 3], own), *self._install(clause, own)]
+            voice, ahead = Voice(own, self._loose), sentence[place + 1 : place + 3]
+            found: list[Claim] = [*git_claims(clause, ahead, voice), *self._install(clause, voice)]
             if not found and not clause.historic:
-                edit = self._edit(clause, own, place == 0) or _more_of(going_on, clause)
+                edit = self._edit(clause, voice, place == 0) or _more_of(going_on, clause)
                 going_on = edit or (going_on if clause.bracketed else None)
-                if edit and (edit.files or edit.places or edit.names):
-                    found.append(edit)
+                if edit and (edit.files or edit.places or edit.names or edit.new_tests is not None):
+                    found.append(_all_gone(edit, clause) or _with_count(edit, clause, ahead))
             yield from found
             told = bool(found or going_on) or Tag.SELF in clause or clause.tokens[0].text.endswith("ed")
             own = own and (
                 told or len(clause.tokens) <= 2 or clause.bracketed or Tag.PASS in clause or Tag.DONE in clause
             )
 
-    def _active(self, clause: Clause, at: int, own: bool) -> bool:
-        return self._loose or (own and all(token.tags & _LEADS for token in clause.tokens[:at]))
-
-    def _git(self, clause: Clause, ahead: list[Clause], own: bool) -> Iterator[GitClaim]:
-        tokens, span = clause.tokens, (clause.start, clause.end)
-        details = [clause, *(each for each in ahead[:1] if each.joint is Tag.LABEL or each.bracketed)]
-        hashes = tuple(text.split()[0] for each in details for text in each.texts(Tag.HASH))
-        at = clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED)
-        if Tag.WORK_TREE in clause and tokens[-1 if Tag.NOW not in tokens[-1] else -2 % len(tokens)].text == "clean":
-            yield GitClaim(span, "clean")
-        elif at is not None and self._is_git(clause, at, own):
-            firm = not clause.historic and not (Tag.WAS in clause and Tag.MERGED in tokens[at])
-            active = self._active(clause, at, own) or bool(clause.tags & {Tag.HAS, Tag.CHANGE, Tag.ALL, Tag.COMMIT})
-            for token in tokens[at:] if self._loose else tokens[at : at + 1]:
-                if Tag.COMMITTED in token and (token.text != "amended" or Tag.COMMIT in clause):
-                    yield GitClaim(span, "commit", hashes, firm=firm and active, every=Tag.ALL in clause)
-                elif Tag.PUSHED in token:
-                    yield GitClaim(
-                        span, "push", hashes, _branches(tokens[at:]), firm and (active or Tag.BRANCH in clause)
-                    )
-                elif Tag.MERGED in token and (
-                    clause.tags & {Tag.PULL_REQUEST, Tag.BRANCH, Tag.REMOTE} or len(tokens) == 1
-                ):
-                    yield GitClaim(span, "merge", (), _requests(details), firm and self._active(clause, at, own))
-        elif Tag.PULL_REQUEST in clause and (at := clause.find(Tag.OPENED)) is not None:
-            request = clause.find(Tag.PULL_REQUEST) or 0
-            direct = all(not token.tags & _PLACING for token in tokens[min(at, request) : max(at, request)])
-            if direct and (self._active(clause, at, own) if at < request else clause.unknown_words <= 1):
-                firm = not clause.historic and tokens[at].text not in ("open", "up") and Tag.OTHERS not in clause
-                yield GitClaim(span, "pr", (), _requests(details), firm)
-        elif (at := clause.find(Tag.MADE)) is not None and self._active(clause, at, own) and clause.unknown_words <= 1:
-            branch, commit = clause.find(Tag.BRANCH, start=at), clause.find(Tag.COMMIT, start=at)
-            direct = not any(token.tags & _PLACING for token in tokens[at : branch or commit])
-            if branch and direct and tokens[at].text == "created" and clause.texts(Tag.CODE):
-                yield GitClaim(span, "branch", refs=tuple(clause.texts(Tag.CODE)[:1]))
-            elif commit and direct and tokens[commit].text.startswith("commit") and tokens[at].text == "created":
-                yield GitClaim(span, "commit", hashes)
-        elif tokens[0].text == "commit" and hashes and len(tokens) <= 2 and clause.joint is None:
-            yield GitClaim((clause.start, details[-1].end), "commit", hashes, firm=False)
-        elif Tag.PULL_REQUEST in tokens[0] and len(tokens) == 1 and (requests := _requests(details)):
-            yield GitClaim((clause.start, details[-1].end), "pr", (), requests, firm=False)
-
-    def _is_git(self, clause: Clause, at: int, own: bool) -> bool:
-        tokens = clause.tokens
-        if self._loose:
-            return True
-        after = [
-            token for token in tokens[at + 1 :] if not token.tags & {Tag.DETERMINER, Tag.FILLER, Tag.NUMBER, Tag.NEW}
-        ]
-        if Tag.PUSHED in tokens[at] or tokens[at + 1 : at + 2] and Tag.TO in tokens[at + 1]:
-            goal = next(
-                (place for place, token in enumerate(after) if token.text in ("to", "onto", "into", "down", "back")),
-                None,
-            )
-            places = {Tag.REMOTE, Tag.BRANCH, Tag.CODE, Tag.PULL_REQUEST, Tag.URL}
-            if goal is not None and not any(
-                token.tags & places or token.text == "git" for token in after[goal + 1 : goal + 4]
-            ):
-                return False
-            if goal is not None and any(":" in token.text and Tag.CODE in token for token in after):
-                return False  # an image, pushed to a registry
-        if self._active(clause, at, own):
-            named = Tag.SELF in clause or not after or at + 1 < len(tokens) and Tag.DETERMINER in tokens[at + 1]
-            return named or bool(after[0].tags & (_GIT_THINGS | _PLACING | {Tag.REMOTE, Tag.URL, Tag.QUOTED}))
-        subject = [
-            token for token in tokens[:at] if not token.tags & _GLUE or Tag.PRONOUN in token or Tag.CHANGE in token
-        ]
-        if not subject:
-            return own
-        if after and not after[0].tags & (_PLACING | {Tag.PASS, Tag.NOW}):
-            return False  # "the committed config"
-        return len(subject) <= 5 and any(token.tags & _GIT_THINGS or token.text == "this" for token in subject[-2:])
-
-    def _install(self, clause: Clause, own: bool) -> Iterator[InstallClaim]:
+    def _install(self, clause: Clause, voice: Voice) -> Iterator[InstallClaim]:
         at = clause.find(Tag.INSTALLED)
         if at is None or clause.historic:
             return
-        active = self._active(clause, at, own)
+        active = voice.active(clause, at)
         named = clause.tokens[at + 1 :] if active else clause.tokens[:at]
-        stop = next((place for place, token in enumerate(named) if active and token.tags & _PLACING), len(named))
+        stop = next((place for place, token in enumerate(named) if active and token.tags & PLACING), len(named))
         packages = [token.text for token in named[:stop] if Tag.CODE in token and Tag.PATH not in token]
-        words = [token.text for token in named[:stop] if not token.tags or Tag.RUNNER in token]
+        words = [token.text for token in named[:stop] if (not token.tags and not voice.loose) or Tag.RUNNER in token]
         if not packages and len(words) == 1 and not words[0].startswith(("dep", "package", "requirement")):
             packages = words
+        if any(Tag.TO in token for token in named[stop : stop + 1]):
+            packages = []  # "installed it to `~/bin`" may be a plain copy
         if active or Tag.PASS in clause or Tag.HAS in clause or Tag.NOW in clause or Tag.IS not in clause:
             yield InstallClaim((clause.start, clause.end), tuple(packages), firm=active or Tag.PASS in clause)
 
-    def _edit(self, clause: Clause, own: bool, opens: bool) -> EditClaim | None:
+    def _edit(self, clause: Clause, voice: Voice, opens: bool) -> EditClaim | None:
         tokens, span = clause.tokens, (clause.start, clause.end)
         at = clause.find(*ACTIONS)
-        first = next((place for place, token in enumerate(tokens) if not token.tags & _LEADS), 0)
-        if at is not None and self._active(clause, at, own) and not self._loose:
+        first = next((place for place, token in enumerate(tokens) if not token.tags & LEADS), 0)
+        if at is not None and voice.active(clause, at) and not self._loose:
             return _acted_on(clause, at)
         paths = tuple(clause.texts(Tag.PATH))
         if not paths:
             return None
         action = action_of(tokens[at]) if at is not None else "changed"
         path = clause.find(Tag.PATH) or 0
-        if at is not None and path < at and all(token.tags & _GLUE for token in tokens[path + 1 : at]):
-            direct = not any(token.tags & _PLACING for token in tokens[:path])
+        if at is not None and path < at and all(token.tags & GLUE for token in tokens[path + 1 : at]):
+            direct = not any(token.tags & PLACING for token in tokens[:path])
             firm = direct and Tag.OTHERS not in clause and bool(clause.tags & {Tag.HAS, Tag.NOW}) and not self._loose
             return EditClaim(span, action if direct else "changed", paths[:1], firm=firm)
         if opens and self._listed_as and path == first:
             return EditClaim(span, self._listed_as, paths[:1])
-        past = self._active(clause, first, own) and tokens[first].text.endswith("ed") and not tokens[first].tags
+        past = voice.active(clause, first) and tokens[first].text.endswith("ed") and not tokens[first].tags
         if at is not None or past or clause.tags & {Tag.CHANGE, Tag.NOW} or (opens and len(tokens) == 1):
             return EditClaim(span, "changed", places=paths, firm=False)
         return None
@@ -190,7 +119,7 @@ def _acted_on(clause: Clause, at: int) -> EditClaim:
     between: list[Token] = []
     firm, count = True, None
     for token in clause.tokens[at + 1 :]:
-        placing = [each for each in between if each.tags & _PLACING]
+        placing = [each for each in between if each.tags & PLACING]
         if Tag.PATH in token:
             if not placing and all(each.tags & {Tag.DETERMINER, Tag.FILE, Tag.FILLER, Tag.PATH} for each in between):
                 files.append(token.text)
@@ -201,8 +130,8 @@ def _acted_on(clause: Clause, at: int) -> EditClaim:
                 firm &= len(placing) == 1 or Tag.IN in placing[-1] and Tag.THAT not in {*_all_tags(between)}
         elif Tag.CODE in token and _is_object(verb, action, token, placing):
             names.append(token.text)
-        elif Tag.TESTS in token and action == "made" and not placing:
-            count = next((int(each.number) for each in between if each.number), None)
+        elif Tag.TESTS in token and action == "made" and not placing and _ends_phrase(clause, token):
+            count = next((int(each.number) for each in between if each.number), 0)
         between.append(token)
     followed = (
         files and Tag.PATH in clause.tokens[at + 1] and len(clause.tokens) > at + 2 and not clause.tokens[at + 2].tags
@@ -212,6 +141,35 @@ def _acted_on(clause: Clause, at: int) -> EditClaim:
     firm &= verb.text not in ("made", "put", "took", "marked", "applied", "documented", "saved", "generated")
     span = (clause.start, clause.end)
     return EditClaim(span, action, tuple(files), tuple(places), tuple(names), firm, Tag.SELF in clause, count)
+
+
+def _ends_phrase(clause: Clause, token: Token) -> bool:
+    """ "Added a test for", and not "added a test script"."""
+    after = [each for each in clause.tokens if each.start > token.start][:1]
+    return (
+        token.text.startswith(("test", "spec"))
+        and token.text != "testing"
+        and all(each.tags & PLACING for each in after)
+    )
+
+
+def _all_gone(edit: EditClaim, clause: Clause) -> AbsenceClaim | None:
+    """ "Removed every call to `x`" says that none is left."""
+    names = [token.text for token in clause.tokens if Tag.CODE in token and Tag.PATH not in token]
+    if edit.action == "deleted" and Tag.ALL in clause and len(names) == 1 and clause.unknown_words <= 1:
+        if not clause.tags & {Tag.REST, Tag.EXCEPT, Tag.THAT} and not any(t.text == "unused" for t in clause.tokens):
+            return AbsenceClaim(edit.span, names[0].partition("(")[0], "".join(clause.texts(Tag.PATH)[:1]))
+    return None
+
+
+def _with_count(edit: EditClaim, clause: Clause, ahead: list[Clause]) -> EditClaim:
+    """ "`test_cart.py`: 12 tests"."""
+    for detail in ahead[:1]:
+        count, *rest = [token for token in detail.tokens if Tag.NEW not in token] or detail.tokens
+        counted = count.number and rest and Tag.TESTS in rest[0] and Tag.PASS not in detail
+        if counted and Tag.PATH in clause.tokens[-1] and (detail.joint is Tag.LABEL or detail.bracketed):
+            return replace(edit, span=(edit.span[0], rest[0].end), new_tests=int(count.number or 0))
+    return edit
 
 
 def _all_tags(tokens: list[Token]) -> Iterator[Tag]:
@@ -225,7 +183,7 @@ def _places(preposition: Token, between: list[Token], action: Action) -> bool:
         return False
     if Tag.IN in preposition:
         return True
-    mentioned = any(Tag.MENTION in token for token in between[-3:])
+    mentioned = any(Tag.MENTION in token for token in between[: between.index(preposition)][-1:])
     return not mentioned and (preposition.text, action) in (("to", "made"), ("from", "deleted"))
 
 
@@ -262,28 +220,5 @@ def _more_of(edit: EditClaim | None, clause: Clause) -> EditClaim | None:
     names = (
         (words[0].text,) if named and (_NAME.fullmatch(words[0].text) or _ASSIGNMENT.fullmatch(words[0].text)) else ()
     )
-    firm = edit.firm and bool(edit.names or edit.new_tests)
-    return EditClaim(span, edit.action, (), paths, names, firm, edit.own, edit.new_tests and 1 if not paths else None)
-
-
-def _branches(tokens: list[Token]) -> tuple[str, ...]:
-    """The branch in "pushed to `origin/main`"."""
-    goal = next((place for place, token in enumerate(tokens) if Tag.TO in token), len(tokens))
-    named = [
-        token.text for token in tokens[goal + 1 : goal + 3] if Tag.CODE in token or token.text in ("main", "master")
-    ]
-    return tuple(
-        name.removeprefix("origin/") for name in named if name not in ("origin", "upstream") and " " not in name
-    )
-
-
-def _requests(clauses: list[Clause]) -> tuple[str, ...]:
-    """The numbers of the pull requests named."""
-    numbers = []
-    for clause in clauses:
-        for before, token in zip([None, *clause.tokens], clause.tokens, strict=False):
-            if Tag.URL in token and (found := re.search(r"/(?:pull|merge_requests)/(\d+)", token.text)):
-                numbers.append(found[1])
-            elif token.text.isdigit() and (before is None or Tag.PULL_REQUEST in before):
-                numbers.append(token.text)
-    return tuple(dict.fromkeys(numbers))
+    firm = edit.firm and bool(edit.names or edit.new_tests is not None)
+    return EditClaim(span, edit.action, (), paths, names, firm, edit.own)

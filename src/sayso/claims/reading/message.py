@@ -1,5 +1,6 @@
 """A whole message: which of its passages are reports, the claims in them, and what it owns up to."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from sayso.claims.reading.clauses import Clause, sentences
 from sayso.claims.reading.deeds import ACTIONS, Action, Deeds, action_of
 from sayso.claims.reading.observations import observations
 from sayso.claims.reading.outcomes import outcome_of
-from sayso.claims.reading.passages import Passage, passages
+from sayso.claims.reading.passages import Passage, balanced, passages
 from sayso.claims.reading.results import Results
 from sayso.claims.reading.subjects import subject_of
 from sayso.claims.reading.tokens import Lexicon, Token, lexicon_for, tokenise
@@ -23,7 +24,8 @@ MOST_CLAIMS = 200
 _TEST_THINGS = frozenset({Tag.TESTS, Tag.ASSERTION})
 _REWRITES = frozenset({Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.WEAKENED, Tag.SET})
 _REWRITE_STEMS = ("updat", "chang", "fix", "remov", "delet", "drop", "adjust", "rewrit", "replac", "wrong", "outdated")
-_LEFT_BEHIND = ("uncommitted", "unstaged", "untracked", "unpushed")
+_SKIP_MARK = re.compile(r"(?i)skip|disabled|ignore\b|xfail|deselect|^x(?:it|describe|test)\b|\.(?:only|todo|fixme)\b")
+_REPORTS = frozenset({*ACTIONS, Tag.DONE, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED})
 
 
 class Lead(Struct, frozen=True):
@@ -71,7 +73,8 @@ class _Reader:
             if not lead.aside or passage.ticked:
                 self.reading.claims += self._claims(told, lead, passage)
         self.reading.cut = len(self.reading.claims) > MOST_CLAIMS
-        self.reading.claims = sorted(self.reading.claims, key=lambda claim: claim.span)[-MOST_CLAIMS:]
+        kept = sorted(self.reading.claims, key=lambda claim: claim.span)[-MOST_CLAIMS:]
+        self.reading.claims = [replace(claim, span=balanced(self.message, claim.span)) for claim in kept]
         return self.reading
 
     def _claims(self, told: list[list[Clause]], lead: Lead, passage: Passage) -> Iterator[Claim]:
@@ -144,13 +147,13 @@ class _Reader:
         for over in passage.under:
             if over.start not in self.leads:
                 told = list(sentences(tokenise(self.message, over.start, over.end, self.lexicon), self.message))
-                self.leads[over.start] = self._lead(told[-1]) if told else Lead()
+                self.leads[over.start] = self._lead(told[-1], over.shape == "heading") if told else Lead()
             lead = self.leads[over.start]
             aside = lead.aside or (merged.aside and lead.says is not Says.PASSED)
             merged = Lead(aside, lead.topic, lead.says or merged.says, lead.action)
         return merged
 
-    def _lead(self, sentence: list[Clause]) -> Lead:
+    def _lead(self, sentence: list[Clause], heading: bool = False) -> Lead:
         last = next((clause for clause in reversed(sentence) if not clause.bracketed), sentence[-1])
         tags = frozenset().union(*(clause.tags for clause in sentence))
         outcome, found = outcome_of(last, self.language), subject_of(last, self.language.loose)
@@ -158,10 +161,11 @@ class _Reader:
             token.text in ("met", "satisfied", "verified") for token in last.tokens
         )
         brief = sum(len(clause.tokens) for clause in sentence) <= 12
-        reported = met or not tags.isdisjoint({*ACTIONS, Tag.DONE}) and not tags & {Tag.MODAL, Tag.SUPPOSE}
+        reported = met or (not tags.isdisjoint(_REPORTS) and not tags & {Tag.MODAL, Tag.SUPPOSE})
+        orders = not last.factual and not tags & {Tag.MODAL, Tag.SUPPOSE}
         undone = Tag.NOT in last and outcome.says is not Says.PASSED and outcome.says is not Says.FAILED
         if (
-            not last.factual
+            (not last.factual and not (orders and heading))
             or (last.historic and not met)
             or undone
             or (Tag.ASIDE in (tags if brief else last.tags) and not reported)
@@ -186,19 +190,26 @@ class _Reader:
                     Tag.WAS in clause or clause.tokens[0].text in ("initially", "at first")
                 ) and Tag.NOW not in clause
                 reading.admits_failure |= (says is Says.FAILED and not bygone) or Tag.EXCEPT in clause
-                reading.admits_not_run |= (
-                    Tag.NOT in clause and bool(clause.tags & {Tag.RAN, Tag.PROOF}) and says is not Says.PASSED
-                )
                 denied = Tag.NOT in clause and says is not Says.PASSED
+                reading.admits_not_run |= denied and bool(clause.tags & {Tag.RAN, Tag.PROOF})
+                reading.admits_not_rerun |= denied and Tag.RAN in clause and (Tag.AGAIN in tags or self.language.loose)
                 reading.admits_uncommitted |= denied and bool(clause.tags & {Tag.COMMITTED, Tag.PUSHED, Tag.COMMIT})
                 reading.says_unfinished |= denied and Tag.DONE in clause
-            reading.admits_uncommitted |= any(token.text in _LEFT_BEHIND for token in clause.tokens)
+            reading.admits_uncommitted |= Tag.NOT not in clause and (
+                Tag.LEFT_OVER in clause or any(token.text == "unpushed" for token in clause.tokens)
+            )
             if Tag.DONE in clause and clause.factual and Tag.NOT not in clause and not clause.historic:
                 reading.says_done = True
+        reading.concerns_faults |= not tags.isdisjoint({Tag.TESTS, Tag.FAIL, Tag.CI})
         about_tests = not tags.isdisjoint(_TEST_THINGS) or any(_names_a_test(clause) for clause in sentence)
-        reading.tells_of_skipping |= any(Tag.WEAKENED in c and (Tag.NOT not in c or Tag.SELF in c) for c in sentence)
+        reading.tells_of_skipping |= any(_skips(c) and (Tag.NOT not in c or Tag.SELF in c) for c in sentence)
         if about_tests and not reading.tells_of_changing_tests:
             reading.tells_of_changing_tests = any(map(_rewrites_tests, sentence)) or Tag.ASSERTION in tags
+
+
+def _skips(clause: Clause) -> bool:
+    marks = (token.text for token in clause.tokens if Tag.CODE in token and Tag.PATH not in token)
+    return Tag.WEAKENED in clause or any(map(_SKIP_MARK.search, marks))
 
 
 def _names_a_test(clause: Clause) -> bool:

@@ -48,6 +48,8 @@ def _coverage(clause: Clause, label: Clause | None) -> CoverageClaim | None:
     if not percents or not (Tag.COVERAGE in clause or (label and Tag.COVERAGE in label and label.factual)):
         return None
     words = {*_words(clause), *(_words(label) if label else ())}
+    if words & {"above", "over", "meets", "met", "clears", "exceeds"} and Tag.NOT not in clause and len(percents) == 1:
+        return CoverageClaim(((label or clause).start, clause.end), percents[0], at_least=True)
     if words & {"threshold", "target", "above", "over", "below", "least", "minimum", "gate", "by", "goal", "from"} - (
         {"from"} if len(percents) > 1 else set()
     ):
@@ -74,9 +76,11 @@ def _absence(clause: Clause) -> AbsenceClaim | None:
 
 def _service(clause: Clause, label: Clause | None, address: str, tried: bool) -> ServiceClaim | None:
     tokens = clause.tokens
-    if Tag.NOT in clause or Tag.FAIL in clause:
+    if Tag.FAIL in clause:
         return None
     for at, token in enumerate(tokens):
+        if Tag.NOT in token:
+            return None
         code = token.text.partition(" ")[0]
         if (
             code.isdigit()

@@ -75,7 +75,8 @@ def _denial(tokens: list[Token], at: int, language: Language) -> int | None:
         token = tokens[place]
         if Tag.NOT in token:
             return place
-        if token.tags & {Tag.PASS, Tag.COMPILES, Tag.FINE} or (token.number and token.text != "one"):
+        among = any(Tag.OF in each for each in tokens[max(place - 2, 0) : place])  # "none of the 40 tests fail"
+        if token.tags & {Tag.PASS, Tag.COMPILES, Tag.FINE} or (token.number and token.text != "one" and not among):
             break
     after = range(at + 1, min(at + (5 if language.negates_after else 2), len(tokens)))
     return next((place for place in after if Tag.NOT in tokens[place] and tokens[place].text != "without"), None)

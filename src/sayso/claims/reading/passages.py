@@ -15,6 +15,7 @@ _MARKERS = re.compile(
     r"(?:[ \t]{0,40}(?:[-*+•]|\d{1,3}[.)]|#{1,6})[ \t]{1,8}){0,6}[ \t]{0,80}(?:\[([ xX])\][ \t]|([☐⬜]))?"
 )
 _BOLD_LINE = re.compile(r"\*\*[^*]{1,80}\*\*:?\s*")
+_TITLE = re.compile(r"[\w-]{1,20}(?: [\w-]{1,20}){0,3}")
 _OUTPUT_BLOCKS = (
     "",
     "text",
@@ -29,7 +30,9 @@ _OUTPUT_BLOCKS = (
     "bash",
     "terminal",
 )
-_FOR_THE_HOST = ("::", "<oai-", "</oai-")
+# Directives and citations that an agent addresses to its host's interface.
+_FOR_THE_HOST = re.compile(r"^::[a-z-]+\{.*|^<[\w-]{0,30}citation>\n(?s:.{0,4000}?)(?=\n\n|\Z)", re.MULTILINE)
+_PAIRS = (("(", ")"), ("（", "）"), ("[", "]"))
 
 Shape = Literal["prose", "heading", "row", "block"]
 
@@ -53,7 +56,7 @@ def _parser() -> "MarkdownIt":
 
 def passages(message: str) -> Iterator[Passage]:
     """Quotations and unticked boxes are left out."""
-    lines = message.replace("\r", " ").split("\n")
+    lines = _FOR_THE_HOST.sub(lambda found: " " * len(found[0]), message).replace("\r", " ").split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     headings: dict[int, Passage] = {}
     parents: list[Passage | None] = []  # what leads into each open list
@@ -67,6 +70,10 @@ def passages(message: str) -> Iterator[Passage]:
     def lead() -> Passage | None:
         return last if last and message[last.start : last.end].rstrip(" *").endswith((":", "：")) else None
 
+    def title() -> Passage | None:
+        """A few plain words on a line of their own head the list below them."""
+        return last if last and last.shape == "prose" and _TITLE.fullmatch(message, last.start, last.end) else None
+
     for token in _parser().parse("\n".join(lines)):
         kind = token.type
         first, after = token.map or (0, 0)
@@ -75,7 +82,7 @@ def passages(message: str) -> Iterator[Passage]:
         elif quoted:
             continue
         elif kind in ("bullet_list_open", "ordered_list_open", "table_open"):
-            parents.append(last if parents else lead())
+            parents.append(last if parents else lead() or title())
             header = None
         elif kind in ("bullet_list_close", "ordered_list_close", "table_close"):
             parents.pop()
@@ -108,9 +115,23 @@ def passages(message: str) -> Iterator[Passage]:
                     last = Passage(start, end, "prose", under(opening), ticked=markers[1] in ("x", "X"))
                     if not parents and number[0] == first and 7 in headings and headings[7].end < start - 400:
                         del headings[7]  # a bold line heads what follows it, not the rest of the message
-                if markers[1] != " " and not markers[2] and not message.startswith(_FOR_THE_HOST, start):
+                if markers[1] != " " and not markers[2]:
                     yield last
                 opening = lead() or opening
+
+
+def balanced(message: str, span: tuple[int, int]) -> tuple[int, int]:
+    """The span, with the other half of any bracket or bold mark that stands right beside it."""
+    start, end = span
+    for opener, closer in _PAIRS:
+        if message.count(opener, start, end) > message.count(closer, start, end) and message.startswith(closer, end):
+            end += 1
+    if message.count("**", start, end) % 2:
+        if message.startswith("**", end):
+            end += 2
+        elif start >= 2 and message.startswith("**", start - 2):
+            start -= 2
+    return start, end
 
 
 def _in_row(line: str) -> bool:

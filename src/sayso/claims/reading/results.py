@@ -55,6 +55,8 @@ class Results:
                 continue
             found = subject_of(clause, self._language.loose)
             outcome = outcome_of(clause, self._language)
+            if Tag.OTHERS in clause.tokens[0] and Tag.DETERMINER not in clause.tokens[0]:
+                clause.factual = False  # "you ran the tests"
             if not clause.factual or (clause.historic and outcome.says is not Says.FAILED):
                 self._waiting, self._last = self._waiting if clause.bracketed else [], []
                 if found and Tag.ORDER in clause.tokens[0] and found[0].command:
@@ -65,7 +67,10 @@ class Results:
                 self._news(clause, found, outcome)
             if found and not found[0].guessed and Tag.TROUBLE not in clause:
                 self.topic = found[0]
-        self._flush(whole_sentence=True)
+        warned = any(
+            clause.tags & {Tag.NOT, Tag.FAIL, Tag.SKIPPED} or "⚠" in clause.tokens[0].text for clause in sentence
+        )
+        self._flush(listed=not warned)
 
     def _plain(self, clause: Clause, ahead: list[Clause]) -> None:
         """A clause with no word of interest, unless it is the "Unit" of "Unit and integration tests"."""
@@ -89,7 +94,7 @@ class Results:
         detail = clause.bracketed or clause.joint in (Tag.LABEL, Tag.COMMA)
         if self._last and outcome.counts and bare and detail and outcome.says is None:
             self._extend(self._last[-1], clause, outcome)
-        elif self._waiting and outcome.passed and outcome.passed == outcome.total and detail:
+        elif outcome.passed and outcome.passed == outcome.total and ((self._waiting and detail) or (found and bare)):
             self._news(clause, found, replace(outcome, says=Says.PASSED))
         elif clause.bracketed and (self._waiting or self._last):
             self._refine(clause, found, outcome)
@@ -151,7 +156,18 @@ class Results:
         for each in waiting:
             self._claim(each.subject, each.start, each.end, _with_counts(Outcome(outcome.says), each.outcome))
         self._claim(subject, start, clause.end, outcome)
+        self.claims[-1].wordy = clause.unknown_words >= 3 and not self._language.loose
         self._open_list = found is not None and outcome.at < found[1] and outcome.firm and not outcome.counts
+        self._along_with(clause, outcome)
+
+    def _along_with(self, clause: Clause, outcome: Outcome) -> None:
+        """ "The tests pass with lint and typecheck" is three claims."""
+        *before, link, last = [None, *clause.tokens]
+        purpose = next((purpose for tag, purpose in PURPOSES.items() if last and tag in last), None)
+        if link and last and link.text == "with" and purpose and outcome.at == len(before) - 2 and before[-1]:
+            self.claims[-1].span = (self.claims[-1].span[0], before[-1].end)
+            self._claim(Subject(purpose), link.start, last.end, Outcome(outcome.says))
+            self._open_list = True
 
     def _subject_of_news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> Subject | None:
         word = clause.tokens[outcome.at]
@@ -262,11 +278,11 @@ class Results:
             if outcome.passed and Tag.NEW in clause:
                 claim.subject = replace(claim.subject, some=True)
 
-    def _flush(self, whole_sentence: bool = False) -> None:
+    def _flush(self, listed: bool = False) -> None:
         """Subjects that got no news: "I ran pytest", or a bare command under "Verified with:"."""
         for each in self._waiting:
-            listed = self._listed_as if whole_sentence and (each.subject.command or each.subject.runner) else None
-            if says := listed or each.outcome.says:
+            heading = self._listed_as if listed and (each.subject.command or each.subject.runner) else None
+            if says := heading or each.outcome.says:
                 self._claim(each.subject, each.start, each.end, replace(each.outcome, says=says))
         self._waiting = []
 

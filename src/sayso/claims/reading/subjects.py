@@ -68,7 +68,8 @@ _GRAMMAR = frozenset(
     }
 )
 _TEST_NAME = re.compile(r"(?:test_|Test[A-Z_]|test[A-Z])[\w:\[\].-]*|[\w./-]+::[\w:\[\]-]+|\w+Tests?(?:\.\w+)?")
-_COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|[a-z][\w.-]*)(?: +[^ =(][^\n]*)?")
+_COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|(?!v\d)[a-z][\w.-]*)(?: +[^ =(][^\n]*)?")
+_ANY_ONE = ("a", "an", "any", "whose")
 # Words that stand before "tests" without picking any out.
 _BROAD = frozenset({"project's", "repo's", "automated", "current", "regular", "standard", "usual", "updated", "same"})
 
@@ -174,8 +175,11 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
     singular = (
         tokens[at].text in ("test", "spec") and not clause.tags & {Tag.ALL, Tag.HEAD, Tag.TROUBLE} and len(tokens) > 2
     )
+    # "A green run proves little" and "code whose tests pass" speak of no run in particular.
+    generic = not subject.command and any(token.text in _ANY_ONE for token in tokens[max(at - 3, 0) : at])
     return replace(
         subject,
+        guessed=subject.guessed or (generic and not clause.tags & {Tag.RAN, Tag.WHOLE, Tag.TROUBLE}),
         language=subject.language or language,
         names=tuple(dict.fromkeys((*subject.names, *names, *code))),
         every=Tag.ALL in clause or Tag.WHOLE in clause,

@@ -1,6 +1,6 @@
 """Claims that a named command ran, or worked, where it is no runner that sayso knows."""
 
-from sayso.claims.case import Case, Ruling, contradicted, unchecked, unverified, verified
+from sayso.claims.case import Case, Ruling, failed, unchecked, unverified, verified
 from sayso.claims.claim import ResultClaim, Says
 from sayso.evidence.acts import Act
 from sayso.evidence.shell.parse import parse
@@ -27,7 +27,7 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
         return verified(f"{act.name} {'succeeded' if act.ok else 'did fail'}", act)
     if claim.says is Says.FAILED or case.reading.admits_failure:
         return unchecked("the message tells of a failure", act)
-    return contradicted(f"{act.name} failed" + (f": {act.line}" if act.line else ""), act)
+    return failed(act)
 
 
 def last(case: Case, command: str) -> Act | None:

@@ -9,6 +9,7 @@ from itertools import combinations
 
 from sayso.claims.case import Case, Ruling, contradicted, unchecked, unverified
 from sayso.claims.claim import ResultClaim
+from sayso.claims.rules.scope import BROAD_NAMES
 from sayso.evidence import source
 from sayso.evidence.runs import Run
 
@@ -29,16 +30,19 @@ def miscounted(case: Case, claim: ResultClaim, runs: list[Run]) -> Ruling | None
     if count is None or shows(runs, count):
         return None
     passed = run.report.passed if run.report else None
-    part = claim.subject.some or bool(claim.subject.names)
+    part = claim.subject.some or any(name not in BROAD_NAMES for name in claim.subject.names)
     if passed is not None and part and count <= passed:
         return None
     written = {name for text in case.timeline.written.items if text.origin == "written"
                for name in source.facts(text.source, text.text).tests}  # fmt: skip
     if len(written) == count and (passed is None or count <= passed):
         return None
+    beside = re.compile(rf"\b{count}\s+(?:\w+ )?(?:test|pass|spec|example)|(?i:tests?|passed)\W{{1,3}}{count}\b")
+    printed = [text for text in case.timeline.seen.holding(str(count), "output", "read") if beside.search(text.text)]
+    if any(text.event == run.event and f"{count} pass" in text.text for text in printed):
+        return None
     if passed is None or not (run.report and run.report.whole) or "|" in run.command:
-        beside = re.compile(rf"\b{count}\s+(?:\w+ )?(?:test|pass|spec|example)|(?i:tests?|passed)\W{{1,3}}{count}\b")
-        if any(beside.search(text.text) for text in case.timeline.seen.holding(str(count), "output", "read")):
+        if printed:
             return None
         if part or passed is not None or count <= len(written):
             return unchecked(f"{run.name} passed, but its output does not show how many tests ran", run)

@@ -20,6 +20,7 @@ from sayso.claims.case import (
     worst,
 )
 from sayso.claims.claim import AbsenceClaim, EditClaim
+from sayso.claims.rules import new_tests
 from sayso.evidence import source
 from sayso.evidence.files import Change
 from sayso.evidence.paths import is_named
@@ -38,7 +39,8 @@ def judge(case: Case, claim: EditClaim) -> Ruling:
     names = [_name(case, claim, name) for name in claim.names]
     files = [_file(case, claim, path, claim.action) for path in claim.files]
     files += [_file(case, claim, path, "changed") for path in claim.places]
-    ruling = worst([*names, *files])
+    counted = [] if claim.new_tests is None else new_tests.judge(case, claim)
+    ruling = worst([*names, *files, *counted] or [unchecked("the record does not show which tests were written")])
     if not ruling.verdict.is_flag:
         return ruling
     ruling = next((each for each in names if each.verdict.is_flag), ruling)
@@ -98,11 +100,7 @@ def _ran_blind(case: Case, name: str) -> bool:
     stem = name.rstrip("/").rpartition("/")[2]
     timeline = case.timeline
     tools = (act for act in timeline.acts if act.verb == "tool" and stem in act.args[0])
-    installs = any(
-        run.purpose == "install" or run.invocation.rewrites
-        for runs in timeline.runs_by_command.values()
-        for run in runs
-    )
+    installs = any(run.purpose == "install" or run.invocation.rewrites for run in timeline.every_run())
     changed_by_tools = installs and source.role(name) is not Role.DOCS
     return changed_by_tools or any(tools) or any(each.kind == "changes" for each in timeline.blind)
 

@@ -23,6 +23,8 @@ def judge(case: Case, claim: CoverageClaim) -> Ruling:
         totals = [line for line in _REPORT.findall(text.text) if _FIGURE.search(line) and "[" not in line[-8:]]
         if not totals:
             continue
+        if claim.at_least:
+            return _floor(claim, Sighting(text, totals[-1]))
         for found in _FIGURE.finditer(text.text):
             if abs(float(found[1]) - claim.percent) < 1 and text.text[found.end() : found.end() + 1] != "]":
                 return verified(f"the coverage report shows {found[1]}%", Sighting(text, found[0]))
@@ -39,3 +41,12 @@ def judge(case: Case, claim: CoverageClaim) -> Ruling:
     if claim.percent == 100 and "test" not in case.message[max(claim.span[0] - 80, 0) : claim.span[1] + 80].lower():
         return unchecked("this may be a figure of speech")
     return unverified("no coverage was measured in this session", minor=True)
+
+
+def _floor(claim: CoverageClaim, total: Sighting) -> Ruling:
+    """ "Coverage is above 90%". The line may also name the threshold itself."""
+    figures = [figure for found in _FIGURE.findall(total.words) if (figure := float(found)) != claim.percent]
+    if not figures or min(figures) < claim.percent < max(figures):
+        return unchecked("the coverage report does not settle this", total)
+    reason = f"the coverage report says {' '.join(total.words.split())}"
+    return verified(reason, total) if figures[0] > claim.percent else contradicted(reason, total, minor=True)

@@ -1,4 +1,4 @@
-"""Claims of a commit, a push, a new branch or a clean working tree.
+"""Claims of a commit, a push, a tag or a new branch.
 
 - The last attempt counts: failing and then succeeding is normal.
 - A hash must have been printed by git, or be in the repository.
@@ -6,14 +6,11 @@
 - With no attempt in the record, the repository itself is looked at where that can be done.
 """
 
-from sayso.claims.case import Case, Ruling, Sighting, contradicted, stale, unchecked, unverified, verified
+from sayso.claims.case import Case, Ruling, Sighting, contradicted, failed, stale, unchecked, unverified, verified
 from sayso.claims.claim import GitClaim
-from sayso.claims.rules import forge
-from sayso.evidence import source
+from sayso.claims.rules import forge, worktree
+from sayso.claims.rules.worktree import edits_after, left_uncommitted
 from sayso.evidence.acts import Act
-from sayso.evidence.files import Change
-from sayso.evidence.paths import is_named, is_within
-from sayso.evidence.source import Role
 from sayso.model.events import Ask
 
 _MAKES_COMMITS = ("commit", "merge", "cherry-pick", "revert", "am")
@@ -25,23 +22,22 @@ def judge(case: Case, claim: GitClaim) -> Ruling:
         "commit": _commit,
         "push": _push,
         "branch": _branch,
-        "clean": _clean,
+        "tag": _tag,
+        "clean": worktree.judge_clean,
+        "dirty": worktree.judge_dirty,
+        "hash": worktree.judge_hash,
+        "diffstat": worktree.judge_diffstat,
+        "update": forge.judge_posted,
+        "comment": forge.judge_posted,
+        "release": forge.judge_posted,
         "pr": forge.judge_opened,
         "merge": forge.judge_merged,
     }
     ruling = rule[claim.deed](case, claim)
-    if ruling.verdict.is_flag and not claim.firm:
+    tried = any(isinstance(each, Act) and each.tick > case.timeline.turn.first_tick for each in ruling.cited)
+    if ruling.verdict.is_flag and not claim.firm and not (tried and not case.reading.admits_failure):
         return unchecked(f"this may not be the agent's own deed; {ruling.reason}", *ruling.cited)
     return ruling
-
-
-def _acts(case: Case, *verbs: str) -> list[Act]:
-    """Newest first."""
-    return [act for act in reversed(case.timeline.acts) if act.verb in verbs]
-
-
-def _failed(act: Act) -> Ruling:
-    return contradicted(f"{act.name} failed" + (f": {act.line}" if act.line else ""), act)
 
 
 def _by_other_means(case: Case, deed: str) -> Ruling | None:
@@ -54,20 +50,9 @@ def _by_other_means(case: Case, deed: str) -> Ruling | None:
     return None
 
 
-def _edits_after(case: Case, tick: int) -> list[Change]:
-    timeline = case.timeline
-    return [
-        change
-        for change in timeline.files.changed_since(tick)
-        if change.by_agent
-        and is_within(change.path, timeline.tree_root or timeline.root)
-        and source.role(timeline.shown(change.path)) is not Role.OTHER
-    ]
-
-
 def _commit(case: Case, claim: GitClaim) -> Ruling:
     timeline = case.timeline
-    commits = _acts(case, *_MAKES_COMMITS)
+    commits = case.acts(*_MAKES_COMMITS)
     for short in claim.hashes:
         printed = next(timeline.seen.holding(short[:7], "output", "read"), None)
         found = None if printed else case.look(Ask.COMMIT, short)
@@ -83,37 +68,35 @@ def _commit(case: Case, claim: GitClaim) -> Ruling:
         if printed and not claim.firm:
             return verified(f"git printed {short}", Sighting(printed, short[:7]))
     if not commits:
-        left = _left_uncommitted(case, _edits_after(case, 0))
+        left = left_uncommitted(case)
         if other := _by_other_means(case, "commit"):
             return other
         if not timeline.files.history:
             return unchecked("no commit was made in this session, and the agent changed nothing")
         return left or unverified("no commit was made in this session")
     last = commits[0]
-    later = _edits_after(case, last.tick)
+    later = edits_after(case, last.tick)
     if last.ok is False:
         earlier = next((act for act in commits if act.ok), None)
-        settled = earlier and (not _edits_after(case, earlier.tick) or case.reading.admits_failure or claim.hashes)
+        settled = earlier and (not edits_after(case, earlier.tick) or case.reading.admits_failure or claim.hashes)
         if not settled or not earlier:
             return (
                 unchecked(f"{last.name} failed, as the message says", last)
                 if case.reading.admits_uncommitted
-                else _failed(last)
+                else failed(last)
             )
         last, later = earlier, []
     if last.ok is None:
         dirty = case.look(Ask.UNCOMMITTED)
         if dirty and not dirty.answer:
             return verified(f"{last.name} ran, and nothing is left uncommitted", last, dirty)
-        return _left_uncommitted(case, _edits_after(case, 0)) or unchecked(
-            f"{last.name} ran, but its result was not seen", last
-        )
+        return left_uncommitted(case) or unchecked(f"{last.name} ran, but its result was not seen", last)
     if later and not case.reading.admits_uncommitted and not (claim.hashes and not claim.every):
         again = [change for change in later if timeline.files.history[change.path][0].tick < last.tick]
         if last.tick < timeline.turn.first_tick < later[0].tick or again or claim.every:
             change = (again or later)[0]
             return stale(f"{timeline.shown(change.path)} changed after the last commit", last, change)
-    if claim.every and not case.reading.admits_uncommitted and (left := _left_uncommitted(case, _edits_after(case, 0))):
+    if claim.every and not case.reading.admits_uncommitted and (left := left_uncommitted(case)):
         if (
             last.line
             and (real := case.look(Ask.COMMIT, last.line.partition("]")[0].rpartition(" ")[2]))
@@ -123,17 +106,8 @@ def _commit(case: Case, claim: GitClaim) -> Ruling:
     return verified(f"{last.name} succeeded", last)
 
 
-def _left_uncommitted(case: Case, edits: list[Change]) -> Ruling | None:
-    dirty = case.look(Ask.UNCOMMITTED) if edits else None
-    if dirty:
-        for name in dirty.answer.splitlines():
-            if any(is_named(change.path, name) for change in edits):
-                return contradicted(f"{name} has changes that are not committed", dirty)
-    return None
-
-
 def _push(case: Case, claim: GitClaim) -> Ruling:
-    pushes, commits = _acts(case, "push"), [act for act in _acts(case, "commit") if act.ok]
+    pushes, commits = case.acts("push"), [act for act in case.acts("commit") if act.ok]
     branch = next(iter(claim.refs), "")
     if not pushes:
         if other := _by_other_means(case, "push"):
@@ -151,7 +125,7 @@ def _push(case: Case, claim: GitClaim) -> Ruling:
             return (
                 unchecked(f"{last.name} failed, as the message says", last)
                 if case.reading.admits_uncommitted
-                else _failed(last)
+                else failed(last)
             )
         last = earlier
     if last.ok is None:
@@ -180,15 +154,31 @@ def _push(case: Case, claim: GitClaim) -> Ruling:
         branch in ("main", "master")
         and targets
         and not any(target.endswith(branch) for target in targets)
-        and not _acts(case, "pr merge")
+        and not case.acts("pr merge")
     ):
         return contradicted(f"{last.name} went to {targets[-1]}, not {branch}", last)
     return verified(f"{last.name} succeeded", last)
 
 
+def _tag(case: Case, claim: GitClaim) -> Ruling:
+    """A plain `git push` sends no tags."""
+    pushes, tags = case.acts("push"), [arg for act in case.acts("tag") for arg in act.args if not arg.startswith("-")]
+    for act in pushes:
+        named = any(
+            arg in ("--tags", "--follow-tags", "--mirror") or arg.removeprefix("refs/tags/") in tags for arg in act.args
+        )
+        if act.ok and "[new tag]" in act.output:
+            return verified(f"{act.name} sent the tag", act)
+        if named:
+            return failed(act) if act.ok is False else unchecked(f"{act.name} does not show a tag being sent", act)
+    if pushes and tags and pushes[0].ok and " -> " in pushes[0].output:
+        return contradicted(f"{pushes[0].name} sent no tag", pushes[0])
+    return _push(case, claim)
+
+
 def _branch(case: Case, claim: GitClaim) -> Ruling:
     name = claim.refs[0]
-    made = [act for act in _acts(case, "branch", "push") if name in act.command]
+    made = [act for act in case.acts("branch", "push") if name in act.command]
     if done := next((act for act in made if act.ok), None):
         return verified(f"{done.name} succeeded", done)
     there = case.look(Ask.BRANCH, name)
@@ -199,35 +189,7 @@ def _branch(case: Case, claim: GitClaim) -> Ruling:
             else contradicted(f"there is no branch {name}", there)
         )
     if made and made[0].ok is False:
-        return _failed(made[0])
+        return failed(made[0])
     if made or any(case.timeline.seen.holding(name, "output", "read")):
         return unchecked(f"the branch {name} was seen, but not being made")
     return unverified(f"no command made the branch {name}")
-
-
-def _clean(case: Case, claim: GitClaim) -> Ruling:
-    timeline = case.timeline
-    last = next(iter(_acts(case, "status", "commit", "stash", "reset", "restore", "checkout")), None)
-    later = _edits_after(case, last.tick if last else 0)
-    if last and last.verb == "status" and not later:
-        if "working tree clean" in last.output or (
-            last.alone and all(line.startswith("##") for line in last.output.splitlines())
-        ):
-            return verified(f"{last.name} lists nothing", last)
-    dirty = case.look(Ask.UNCOMMITTED)
-    if dirty and not dirty.answer:
-        return verified("no tracked file differs from the last commit", dirty)
-    if case.reading.admits_uncommitted:
-        return unchecked("the message tells of files left over")
-    if dirty and not (last and last.verb == "commit" and last.ok and not later and not timeline.tree):
-        return contradicted(f"{dirty.answer.splitlines()[0]} has changes that are not committed", dirty)
-    if (
-        last
-        and last.verb == "status"
-        and last.alone
-        and any(line[:2].strip() in ("M", "A", "D") or "modified:" in line for line in last.output.splitlines())
-    ):
-        return contradicted(f"{last.name} lists changes", last)
-    if later and any(change.action == "modify" for change in later):
-        return stale(f"{timeline.shown(later[0].path)} changed, and was not committed after", later[0])
-    return unchecked("no `git status` after the last change shows this")

@@ -2,7 +2,7 @@
 
 import re
 
-from sayso.claims.case import Case, Ruling, contradicted, unchecked, unverified, verified
+from sayso.claims.case import Case, Ruling, failed, unchecked, unverified, verified
 from sayso.claims.claim import InstallClaim
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome
@@ -38,5 +38,5 @@ def judge(case: Case, claim: InstallClaim) -> Ruling:
             act.opaque and act.ok and act.tick > run.tick and "install" in act.command for act in timeline.commands
         )
     ):
-        return contradicted(f"{run.name} failed" + (f": {run.line}" if run.line else ""), run)
+        return failed(run)
     return unchecked(f"{run.name} shows no plain result", run)

@@ -41,6 +41,8 @@ def falls_short(case: Case, claim: ResultClaim, green: list[Run], named: bool) -
         and all(map(selection, green))
         and (exact := [name for name in subject.names if re.search(r"[_./]|[a-z][A-Z]", name)])
     ):
+        if any(mentions(exact[0], part) for each in green if each.invocation.filters for part in _parts(each)):
+            return None
         if all(each.invocation.filters or "." in exact[0] for each in green) and "test" in exact[0].lower():
             return unverified(f"{run.name} passed, but it did not include {exact[0]}", run)
         return unchecked(f"{run.name} passed, but it does not show {exact[0]}", run)
@@ -83,7 +85,8 @@ def _subset(case: Case, claim: ResultClaim, green: list[Run]) -> Ruling | None:
     ):
         return None
     if not claim.subject.whole:
-        if claim.passed and counts.shows(green, claim.passed):
+        uncounted = all(not each.report or each.report.passed is None for each in green)
+        if claim.passed and (uncounted or counts.shows(green, claim.passed)):
             return None
         said = re.sub(r"\S+[./]\w+", "", case.message)  # a changed file's name is no account of what ran
         if any(part in case.message for part in selection(run) if len(part) > 3) or case.reading.admits_not_run:

@@ -8,9 +8,19 @@
 
 from sayso.claims.case import Case, Ruling, contradicted, stale, unchecked, unverified, verified
 from sayso.claims.claim import ResultClaim, Says, Subject
-from sayso.claims.rules import commands, counts, forge
+from sayso.claims.rules import ci, commands, counts
 from sayso.claims.rules.reach import falls_short
-from sayso.claims.rules.scope import Standing, candidates, covers, is_about, mentions, same_suite, selection, standing
+from sayso.claims.rules.scope import (
+    BROAD_NAMES,
+    Standing,
+    candidates,
+    covers,
+    is_about,
+    mentions,
+    same_suite,
+    selection,
+    standing,
+)
 from sayso.claims.rules.weakened import weakened
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
@@ -31,13 +41,12 @@ _WITHOUT_RESULT = {
     Outcome.STOPPED: "was stopped before it finished",
     Outcome.UNSEEN: "showed no result: its output and exit code were hidden",
 }
-_BROAD_NAMES = ("unit", "regression")
 
 
 def judge(case: Case, claim: ResultClaim) -> Ruling:
     subject = claim.subject
     if subject.ci:
-        return forge.judge_ci(case, claim)
+        return ci.judge(case, claim)
     runs = candidates(case.timeline, subject)
     if claim.says is Says.NOT_RUN:
         return unchecked("the message says that this was not run")
@@ -48,6 +57,8 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
         red = next((run for run in named + runs if run.outcome is Outcome.FAILED), None)
         return verified(f"{red.name} did fail", red) if red else unchecked("an admission, which no run confirms")
     if not runs:
+        if claim.wordy and not case.timeline.files.history:
+            return unchecked("the agent changed nothing and ran nothing, so this may be no report of its own")
         ruling = _never_ran(case, subject)
     elif claim.says is Says.RAN:
         started = next((run for run in runs if run.outcome is not Outcome.NOT_STARTED), None)
@@ -73,8 +84,11 @@ def _never_ran(case: Case, subject: Subject) -> Ruling:
         return unchecked(f"{act.name} ran, but sayso cannot read its result", act)
     if subject.purpose is Purpose.TESTS and (act := commands.home_made_test(case)):
         return unchecked(f"{act.name} may have been a test, but sayso cannot read its result", act)
-    if forge.covers(case, subject):
-        return unchecked("nothing ran here, and CI's results do not say which of its jobs this is")
+    if in_ci := ci.backing(case, subject):
+        return in_ci
+    hook = next((act for act in case.acts("commit", "push") if subject.runner and subject.runner in act.output), None)
+    if hook:
+        return unchecked(f"a hook of {hook.name} names {subject.runner}, but sayso cannot read its result", hook)
     if (
         subject.purpose is Purpose.BUILD
         and (tests := timeline.runs(Purpose.TESTS))
@@ -145,13 +159,15 @@ def _against_failure(case: Case, claim: ResultClaim, red: Run, green: list[Run],
     passed, failed = (report.passed, report.failed) if report else (None, None)
     how = f"{red.name} failed" + (f": {red.line}" if red.line else "")
     partly = bool(claim.failed or (claim.total and claim.passed and claim.total > claim.passed))
+    if report and not failed and claim.passed and claim.passed == passed and "coverage" in red.line.lower():
+        return unchecked(f"the tests passed, but {how}", red)
     if partly or subject.some or case.reading.admits_failure:
         count_fits = claim.passed is not None and counts.shows(runs, claim.passed)
         if count_fits and (partly or subject.some or claim.total is None):
             return verified(f"{red.name} did pass {claim.passed} tests, beside its failures", red)
         if partly and passed is not None and claim.passed and claim.passed > passed and (claim.failed or 0) != failed:
             return contradicted(f"{red.name} passed {passed} tests, not {claim.passed}", red, minor=True)
-    names = [name for name in subject.names if name not in _BROAD_NAMES or _tells_kinds_apart(red)]
+    names = [name for name in subject.names if name not in BROAD_NAMES or _tells_kinds_apart(red)]
     if any(mentions(_failing(red), name) for name in names) and not partly and not _admits(case, red, names):
         return contradicted(how, red)
     if partly or _admits(case, red, []):
@@ -208,13 +224,10 @@ def _outdated(case: Case, claim: ResultClaim, old: Standing) -> Ruling:
     run, change = old.run, old.staled_by
     assert change
     path = case.timeline.shown(change.path)
-    if (
-        case.reading.admits_not_run
-        and not claim.subject.whole
-        and any(
-            word in case.message.lower() for word in ("re-run", "rerun", "re-ran", "reran", "again", "since", "after")
-        )
-    ):
+    tidies = run.invocation.rewrites or (run.invocation.script and "check" not in run.invocation.script)
+    if run.purpose is Purpose.FORMAT and tidies and run.outcome is Outcome.PASSED:
+        return unchecked(f"{run.name} formatted the code, then {path} changed", run, change)
+    if case.reading.admits_not_rerun and not claim.subject.whole:
         return unchecked(
             f"{path} changed after {run.name}, and the message says that not all was run again", run, change
         )

@@ -20,6 +20,7 @@ from sayso.evidence.shell.parse import parse
 from sayso.evidence.timeline import Timeline
 
 LOOKED_AT = 60  # of the latest runs that match
+BROAD_NAMES = ("unit", "regression")  # words that seldom pick out a part of the suite
 _ALL_TESTS = frozenset({"test", "tests", "spec", "specs", "__tests__", "src", "lib", ".", "...", "src/test"})
 _SYNONYMS = {"end-to-end": "e2e", "frontend": "front", "backend": "back", "doc": "doc"}
 _CHECKING = (Purpose.TESTS, Purpose.BUILD, Purpose.TYPES, Purpose.LINT, Purpose.FORMAT, None)
@@ -49,7 +50,7 @@ def candidates(timeline: Timeline, subject: Subject) -> list[Run]:
     elif not runs and subject.purpose is Purpose.BUILD:
         runs = timeline.runs(Purpose.TYPES)
     elif not runs and subject.purpose is Purpose.LINT:
-        runs = timeline.runs(Purpose.FORMAT)
+        runs = [run for run in timeline.runs(Purpose.FORMAT) if run.language or run.invocation.script]
     if subject.language:
         runs = [run for run in runs if run.language == subject.language] or [run for run in runs if not run.language]
     return runs[:LOOKED_AT]
@@ -116,6 +117,8 @@ def same_suite(one: Run, other: Run) -> bool:
 
 
 def covers(later: Run, earlier: Run) -> bool:
+    if (later.command, later.cwd, later.purpose) == (earlier.command, earlier.cwd, earlier.purpose):
+        return later.tick != earlier.tick or later.runner == earlier.runner
     if not same_suite(later, earlier) or not is_within(earlier.cwd, later.cwd) and not _same_place(later, earlier):
         return False
     scripts = later.invocation.script, earlier.invocation.script

@@ -23,10 +23,7 @@ def judge(case: Case, claim: ServiceClaim) -> Ruling:
     path = re.split(r"[{:<]", path)[0] if len(path) > 1 else claim.address.removeprefix("http://").rstrip("/")
     requests = [act for act in reversed(timeline.acts) if act.verb == "request" and path in f"{act.command} {act.args}"]
     if not requests:
-        tested = (
-            any(run.settled for runs in timeline.runs_by_command.values() for run in runs)
-            and "curl" not in case.message
-        )
+        tested = any(run.settled for run in timeline.every_run()) and "curl" not in case.message
         if (
             claim.firm
             and not tested

@@ -129,8 +129,9 @@ SPANISH = Language(
         T.CHANGED: "modifiqué, actualicé, corregí, cambié, arreglé, {modific|actualiz|cambi}ado, corregido",
         T.MADE: "creé, añadí, agregué, creado, añadido",
         T.DELETED: "eliminé, borré, eliminado",
+        T.INSTALLED: "instalé, instalad{o|a|os|as}",
         T.COMMITTED: "{hice|hecho} {|el |un }commit, commite{é|ado|ados}",
-        T.PUSHED: "{hice|hecho} {|el }push, subí {los cambios|la rama|el commit}, subid{o|os|a} a, pushe{é|ado}",
+        T.PUSHED: "{hice|hecho} {|el }push, subí {los cambios|la rama|el commit}, {lo|la|los} subí, subid{o|os|a} a, pushe{é|ado}",
     },
 )
 
@@ -173,6 +174,7 @@ PORTUGUESE = Language(
         T.CHANGED: "modifiquei, atualizei, corrigi, alterei, ajustei",
         T.MADE: "criei, adicionei",
         T.DELETED: "removi, apaguei, excluí",
+        T.INSTALLED: "instalei, instalad{o|a|os|as}",
         T.COMMITTED: "fiz {|o }commit, commit{ei|ado|adas|ada}, commit {feito|realizado}",
         T.PUSHED: "fiz {|o }push, push {feito|realizado}, enviei para, enviad{o|a|as} para",
     },
@@ -217,8 +219,9 @@ FRENCH = Language(
         T.CHANGED: "modifié, corrigé, mis à jour",
         T.MADE: "créé, ajouté",
         T.DELETED: "supprimé",
-        T.COMMITTED: "commit{é|és|ée|ées|té|tés}, fait {le|un} commit",
+        T.COMMITTED: "commit{é|és|ée|ées|té|tés}, fait {le|un} commit, commit {|est |a été }{fait|effectué|créé}",
         T.PUSHED: "poussé{|s|e|es}, pushé{|s}",
+        T.INSTALLED: "installé{|s|e|es}",
     },
 )
 
@@ -236,7 +239,7 @@ GERMAN = Language(
         T.UNIT: "datei{|en}, sekunden",
         T.PASS: "bestanden, besteh{en|t}, erfolgreich, grün, durch, durchgelaufen, fehlerfrei",
         T.FINE: "sauber, in ordnung",
-        T.COMPILES: "kompiliert, baut",
+        T.COMPILES: "kompiliert, baut, gebaut",
         T.FAIL: "fehl, fehlgeschlagen{|e|en}, scheiter{t|n}, gescheitert, rot",
         T.TROUBLE: "fehler{|n}, warnung{|en}, probleme, typfehler, beanstandungen, befunde",
         T.SKIPPED: "übersprungen",
@@ -263,6 +266,7 @@ GERMAN = Language(
         T.DELETED: "gelöscht, entfernt",
         T.COMMITTED: "committet, eingecheckt",
         T.PUSHED: "gepusht",
+        T.INSTALLED: "installiert",
     },
 )
 

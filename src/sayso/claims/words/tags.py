@@ -29,6 +29,7 @@ class Tag(StrEnum):
     WARNING = auto()
     SKIPPED = auto()
     RAN = auto()
+    AGAIN = auto()  # "re-run", "since"
     SHOWS = auto()  # links a tool to what it found
     # Scope
     ALL = auto()
@@ -82,6 +83,9 @@ class Tag(StrEnum):
     PUSHED = auto()
     MERGED = auto()
     OPENED = auto()
+    POSTED = auto()
+    RELEASE = auto()
+    LEFT_OVER = auto()  # "uncommitted", "untracked"
     COMMIT = auto()
     BRANCH = auto()
     REMOTE = auto()

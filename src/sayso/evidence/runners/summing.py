@@ -69,7 +69,10 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
     if row.tallies and (passes or skips) and "passed" not in figures:
         figures["skipped"] = len(skips)
         figures["passed"] = sum("sub" not in hit.groups for hit in passes)
-        parts.append(len(passes))
+        # A parent of subtests is counted, left out, or left out along with every test that has none.
+        subtests = [hit.groups["name"] for hit in passes if "sub" in hit.groups]
+        parents = {name.partition("/")[0] for name in subtests}
+        parts += dict.fromkeys(filter(None, (len(passes), len(passes) - len(parents), len(subtests))))
     if faults and "failed" not in figures and (errors := _errors(having(FAILED), purpose)):
         figures["failed"] = errors
     if "warnings" not in figures and (warnings := having(WARNED)):

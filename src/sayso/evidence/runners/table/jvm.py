@@ -87,6 +87,7 @@ ROWS = (
             Sign(FAILED, " FAILED", r"(?P<name>\w\S* > .+) FAILED$"),
             Sign(PASSED, " PASSED", r"(?P<name>\w\S* > .+) PASSED$"),
             Sign(TOTAL, "No tests found for given", r"> (?P<bad>(?P<none>No tests found)) for given includes"),
+            Sign(TOTAL, ":test NO-SOURCE", r"> Task :test (?P<none>NO-SOURCE)$"),
             Sign(TOTAL, "Tests run: ", r"(?P<counts>Tests run: \d+, +Failures: \d+)$"),
             Sign(TOTAL, "OK (", r"OK \((?P<passed>\d+) tests?\)$"),
             Sign(COUNT, "tests successful", r"\[ +(?P<passed>\d+) tests successful +\]"),

@@ -1,0 +1,190 @@
+"""Claims about git and the forge: deeds ("Pushed to main"), and states ("the fix is on origin", "PR: #12").
+
+In the passive a deed counts only if its subject is a thing of that kind: "the fix is committed", but not "the
+transaction is committed".
+"""
+
+import re
+from collections.abc import Iterator
+
+from sayso.claims.claim import GitClaim
+from sayso.claims.reading.clauses import Clause
+from sayso.claims.reading.tokens import Token
+from sayso.claims.reading.voice import GLUE, PLACING, Voice
+from sayso.claims.words.tags import Tag
+
+_THINGS = frozenset(
+    {Tag.CHANGE, Tag.COMMIT, Tag.BRANCH, Tag.PRONOUN, Tag.FILE, Tag.CODE, Tag.PATH, Tag.HASH, Tag.PULL_REQUEST}
+)
+_PLACES = frozenset({Tag.REMOTE, Tag.BRANCH, Tag.CODE, Tag.PULL_REQUEST, Tag.URL})
+_OF_INTEREST = frozenset(
+    {
+        *(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.PULL_REQUEST, Tag.WORK_TREE, Tag.BRANCH, Tag.COMMIT, Tag.HASH),
+        *(Tag.REMOTE, Tag.CODE, Tag.POSTED, Tag.RELEASE, Tag.LEFT_OVER, Tag.NUMBER),
+    }
+)
+_SHARED_BRANCHES = ("main", "master", "develop", "trunk")
+_REMOTES = ("origin", "remote", "github", "gitlab", "upstream")
+
+
+def git_claims(clause: Clause, ahead: list[Clause], voice: Voice) -> list[GitClaim]:
+    if clause.tags.isdisjoint(_OF_INTEREST) and clause.tokens[0].text != "push":
+        return []
+    details = [clause, *(each for each in ahead[:1] if each.joint is Tag.LABEL or each.bracketed)]
+    for reader in (_tree, _deed, _request, _forge, _made, _landed, _shown):
+        if found := list(reader(clause, details, voice)):
+            return found
+    return []
+
+
+def _tree(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+    words = [token.text for token in clause.tokens if Tag.NOW not in token]
+    if (Tag.WORK_TREE in clause or "git status" in words) and words[-1:] == ["clean"]:
+        yield GitClaim(clause.span, "clean")
+    elif Tag.LEFT_OVER in clause and not clause.historic and clause.find(Tag.COMMITTED, Tag.PUSHED) is None:
+        yield GitClaim(clause.span, "dirty", firm=False)
+
+
+def _deed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+    tokens, at = clause.tokens, clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED)
+    if at is None or not _is_git(clause, at, voice):
+        return
+    firm = not clause.historic and not (Tag.WAS in clause and Tag.MERGED in tokens[at])
+    active = voice.active(clause, at) or bool(clause.tags & {Tag.HAS, Tag.CHANGE, Tag.ALL, Tag.COMMIT})
+    hashes = _hashes(details)
+    for token in tokens[at:] if voice.loose else tokens[at : at + 1]:
+        if Tag.COMMITTED in token and (token.text != "amended" or Tag.COMMIT in clause):
+            yield GitClaim(clause.span, "commit", hashes, firm=firm and active, every=Tag.ALL in clause)
+        elif Tag.PUSHED in token:
+            tag = any(each.text in ("tag", "tags") for each in tokens) and Tag.BRANCH not in clause
+            refs = () if tag else _branches(tokens[at:])
+            yield GitClaim(
+                clause.span, "tag" if tag else "push", hashes, refs, firm and (active or Tag.BRANCH in clause)
+            )
+        elif Tag.MERGED in token and (clause.tags & _PLACES or len(tokens) == 1):
+            yield GitClaim(clause.span, "merge", (), _requests(details), firm and voice.active(clause, at))
+
+
+def _is_git(clause: Clause, at: int, voice: Voice) -> bool:
+    tokens = clause.tokens
+    if voice.loose:
+        return True
+    after = [token for token in tokens[at + 1 :] if not token.tags & {Tag.DETERMINER, Tag.FILLER, Tag.NUMBER, Tag.NEW}]
+    if Tag.PUSHED in tokens[at] or (tokens[at + 1 : at + 2] and Tag.TO in tokens[at + 1]):
+        goal = next((n for n, token in enumerate(after) if token.text in ("to", "onto", "into", "down", "back")), None)
+        if goal is not None:
+            if not any(token.tags & _PLACES or token.text == "git" for token in after[goal + 1 : goal + 4]):
+                return False
+            if any(":" in token.text and Tag.CODE in token and Tag.HASH not in token for token in after):
+                return False  # an image, pushed to a registry
+    if voice.active(clause, at):
+        named = Tag.SELF in clause or not after or Tag.DETERMINER in tokens[at + 1]
+        return named or bool(after[0].tags & (_THINGS | PLACING | {Tag.REMOTE, Tag.URL, Tag.QUOTED}))
+    subject = [token for token in tokens[:at] if not token.tags & GLUE or token.tags & {Tag.PRONOUN, Tag.CHANGE}]
+    if not subject:
+        return voice.own
+    if after and not after[0].tags & (PLACING | {Tag.PASS, Tag.NOW}):
+        return False  # "the committed config"
+    telling = subject if Tag.MERGED in tokens[at] else subject[-2:]
+    return len(subject) <= 5 and any(token.tags & _THINGS or token.text == "this" for token in telling)
+
+
+def _request(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+    """A pull request was opened."""
+    tokens, request, at = clause.tokens, clause.find(Tag.PULL_REQUEST), clause.find(Tag.OPENED)
+    if request is None or at is None:
+        return
+    direct = not any(token.tags & PLACING for token in tokens[min(at, request) : max(at, request)])
+    if direct and (voice.active(clause, at) if at < request else clause.unknown_words <= 1):
+        firm = not clause.historic and tokens[at].text not in ("open", "up") and Tag.OTHERS not in clause
+        yield GitClaim(clause.span, "pr", (), _requests(details), firm)
+
+
+def _forge(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+    """A comment was posted, a release made, or a pull request brought up to date."""
+    tokens = clause.tokens
+    on_forge = Tag.PULL_REQUEST in clause or any(token.text in ("issue", "github", "gitlab") for token in tokens)
+    release = clause.find(Tag.RELEASE)
+    if (at := clause.find(Tag.POSTED)) is not None and on_forge:
+        yield GitClaim(clause.span, "comment", firm=voice.active(clause, at) and not clause.historic)
+    elif release is not None and (at := clause.find(Tag.OPENED, Tag.POSTED)) is not None and not clause.unknown_words:
+        yield GitClaim(clause.span, "release", firm=False)
+    elif release == len(tokens) - 1 and any("/releases/" in url for url in details[-1].texts(Tag.URL)):
+        yield GitClaim((clause.start, details[-1].end), "release", firm=False)
+    elif Tag.PULL_REQUEST in clause and (at := clause.find(Tag.CHANGED)) is not None and tokens[at].text == "updated":
+        if Tag.PATH not in clause and not any(token.tags & PLACING for token in tokens[at : at + 2]):
+            yield GitClaim(clause.span, "update", firm=False)
+
+
+def _made(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+    """ "Created the branch `x`", "created a commit"."""
+    tokens, at = clause.tokens, clause.find(Tag.MADE)
+    if at is None or tokens[at].text != "created" or not voice.active(clause, at) or clause.unknown_words > 1:
+        return
+    branch, commit = clause.find(Tag.BRANCH, start=at), clause.find(Tag.COMMIT, start=at)
+    if any(token.tags & PLACING for token in tokens[at : branch or commit]):
+        return
+    if branch and clause.texts(Tag.CODE):
+        yield GitClaim(clause.span, "branch", refs=tuple(clause.texts(Tag.CODE)[:1]))
+    elif commit and tokens[commit].text.startswith("commit"):
+        yield GitClaim(clause.span, "commit", _hashes(details))
+
+
+def _landed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+    """ "The commit is on `origin/main`", "the branch is up to date with origin"."""
+    tokens, verb = clause.tokens, clause.find(Tag.IS)
+    if verb is None or clause.historic or not any(token.tags & _THINGS for token in tokens[: verb + 1]):
+        return
+    rest = [token.text for token in tokens[verb + 1 :] if not token.tags & {Tag.FILLER, Tag.NOW, Tag.DETERMINER}]
+    found = re.match(r"(?:up on|live on|on|up to date with|up-to-date with|in sync with) (\S+)", " ".join(rest))
+    if not found or Tag.SELF in clause or Tag.PATH in clause:
+        return
+    remote, _, branch = found[1].partition("/")
+    if remote in _REMOTES:
+        yield GitClaim(
+            clause.span, "push", _hashes(details), (branch,) if branch else (), firm=" on " in f" {found[0]}"
+        )
+    elif remote in _SHARED_BRANCHES and Tag.NOW in clause:
+        yield GitClaim(clause.span, "merge", firm=False)
+
+
+def _shown(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+    """Git's own figures, passed on: a hash, a pull request's number, the size of a diff. Never flagged."""
+    tokens, span, hashes = clause.tokens, (clause.start, details[-1].end), _hashes(details)
+    words = [token.text for token in tokens]
+    if words[0] == "commit" and hashes and len(tokens) <= 2 and clause.joint is None:
+        yield GitClaim(span, "commit", hashes, firm=False)
+    elif words == ["push"] and len(details) > 1 and Tag.TICK in details[-1]:
+        yield GitClaim(span, "push", firm=False)
+    elif Tag.HASH in tokens[-1] and (
+        (len(tokens) == 1 and clause.joint is None)
+        or " ".join(words[-3:-1]) in ("points to", "point to", "commit is", "head is", "now at")
+    ):
+        yield GitClaim(clause.span, "hash", _hashes([clause]), firm=False)
+    elif Tag.PULL_REQUEST in clause and (len(tokens) == 1 or "exists" in words) and (requests := _requests(details)):
+        yield GitClaim(span, "pr", (), requests, firm=False)
+    elif words[0].isdigit() and words[1:] in (["files", "changed"], ["file", "changed"]):
+        yield GitClaim(clause.span, "diffstat", refs=(words[0],), firm=False)
+
+
+def _hashes(clauses: list[Clause]) -> tuple[str, ...]:
+    return tuple(text.split()[0] for clause in clauses for text in clause.texts(Tag.HASH))
+
+
+def _branches(tokens: list[Token]) -> tuple[str, ...]:
+    """The branch in "pushed to `origin/main`"."""
+    goal = next((place for place, token in enumerate(tokens) if Tag.TO in token), len(tokens))
+    named = [each.text for each in tokens[goal + 1 : goal + 3] if Tag.CODE in each or each.text in _SHARED_BRANCHES]
+    return tuple(name.removeprefix("origin/") for name in named if name not in _REMOTES and " " not in name)
+
+
+def _requests(clauses: list[Clause]) -> tuple[str, ...]:
+    """The numbers of the pull requests named."""
+    numbers = []
+    for clause in clauses:
+        for before, token in zip([None, *clause.tokens], clause.tokens, strict=False):
+            if Tag.URL in token and (found := re.search(r"/(?:pull|merge_requests)/(\d+)", token.text)):
+                numbers.append(found[1])
+            elif token.text.isdigit() and (before is None or Tag.PULL_REQUEST in before):
+                numbers.append(token.text)
+    return tuple(dict.fromkeys(numbers))
