@@ -1,41 +1,135 @@
-"""The guard in a live session."""
+"""The guard in a live session: it is given the disk, git, the model and the record here."""
 
-from collections.abc import Callable
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+from msgspec.structs import replace
+
+from sayso import config
 from sayso.checks.declared.project import Project
-from sayso.config import Settings
+from sayso.engine import gaps
 from sayso.engine.chat import Model
-from sayso.engine.place import danger_in
+from sayso.engine.classifier import classify
+from sayso.engine.place import place, with_clean
 from sayso.engine.record import Record
-from sayso.guard.settings import read
+from sayso.evidence.paths import join
+from sayso.guard import audit
+from sayso.guard.dangerous import Danger, Place, assess, protects
+from sayso.guard.settings import GuardSettings, read
+from sayso.guard.shorten import shortened
+from sayso.guard.watch import Watch
 from sayso.model import events as e
-from sayso.model.replies import MARK, Action, Delivery, Reply
+from sayso.model.replies import Action, Delivery, Reply
+from sayso.model.text import printable
+
+
+def declared_checks(project: Project) -> list[str]:
+    """The commands that run them, required ones first."""
+    return [f"sayso run {shlex.quote(each.id)}" for each in sorted(project.checks, key=lambda each: not each.required)]
 
 
 class LiveGuard:
+    """For each delivery: `begin`, then `answer` for each event once it is recorded, then `finish`."""
+
     def __init__(self, record: Record, pinned: Callable[[], Project]) -> None:
         self._record, self._pinned = record, pinned
+        self._tables: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
+        self._settings = GuardSettings()
 
-    def begin(self, delivery: Delivery, settings: Settings, model: Model | None) -> tuple[e.Event, ...]:
-        self._delivery, self._settings = delivery, read(settings.guard, self._pinned().guard)[0]
+    def begin(self, delivery: Delivery, settings: config.Settings, model: Model | None) -> tuple[e.Event, ...]:
+        self._delivery, self._model = delivery, model
+        if (tables := (settings.guard, self._pinned().guard)) != self._tables:
+            self._tables, (self._settings, warnings) = tables, read(*tables)
+            if warnings and self._record.timeline.notes.get("bad_settings") != (bad := {"text": "; ".join(warnings)}):
+                self.note(e.Noted("bad_settings", bad))
+        for event in delivery.events:
+            if isinstance(event, e.CallStarted | e.CallEnded):
+                self._watch(event).learn_alias(event.call)
         return delivery.events
 
     def answer(self, event: e.Event, stored: e.Event) -> Reply:
-        if not isinstance(event, e.CallStarted) or not isinstance(stored, e.CallStarted) or not event.call.command:
-            return Reply()
-        action = self._settings.on_danger
-        danger = danger_in(event.call.command, Path(event.call.cwd or "."), self._settings.rules)
-        if danger is None:
-            return Reply()
-        self._record.add(e.Noted("dangerous_command", {"rule": danger.rule, "action": action}))
-        text = f"{MARK} {danger.reason}"
-        if action in ("allow", "warn"):
-            return Reply(context=text if action == "warn" else "")
-        if action == "approve" and self._delivery.can_ask:
-            return Reply(Action.ASK, text)
-        self._record.add(e.CallEnded(stored.call, e.Result(e.Status.REFUSED), agent=event.agent))
-        return Reply(Action.DENY, text)
+        watch, delivery, reply = self._watch(stored), self._delivery, Reply()
+        if isinstance(event, e.CallStarted) and isinstance(stored, e.CallStarted):
+            reply = watch.before(event.call, stored.call, can_ask=delivery.can_ask)
+            if reply.action is Action.DENY:  # no host need report back on a call that never ran
+                self._record.add(e.CallEnded(stored.call, e.Result(e.Status.REFUSED), agent=stored.agent))
+        elif isinstance(event, e.CallEnded):
+            number = self._record.timeline.events
+            watch.after()
+            if delivery.can_shorten and len(event.result.output) > self._settings.summary_threshold_chars:
+                reply = Reply(output=self._shortened(event, number))
+        if event is not delivery.events[-1] or reply.action is not Action.PASS:
+            return reply
+        context = watch.speak(prompted=isinstance(event, e.Prompted)) if delivery.can_inform else ""
+        return replace(reply, context=context, notice=reply.notice or self._bad_settings())
 
     def finish(self) -> None:
-        pass
+        """Copy the audit trail, if the operator asked for that."""
+        settings, record = self._settings, self._record
+        if not (settings.audit_enabled and settings.audit_log_path):
+            return
+        rows = [row for added in record.added for row in audit.rows(record.session.id, *added, record.ledger)]
+        try:
+            path = Path(record.session.root or config.home(), os.path.expanduser(settings.audit_log_path))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # The path may lie in the project, where the agent could put a link or a pipe.
+            extra = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+            with open(path, "ab", opener=lambda name, flags: os.open(name, flags | extra, 0o600)) as file:
+                file.write("".join(json.dumps(row) + "\n" for row in rows).encode())
+        except (OSError, ValueError) as error:
+            gaps.log(f"the guard's audit copy could not be written: {error}")
+
+    def note(self, note: e.Noted) -> None:
+        self._record.add(note)
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(os.path.expanduser(path))
+
+    def danger(self, call: e.Call) -> Danger | None:
+        if call.tool not in (e.Tool.SHELL, e.Tool.WRITE, e.Tool.READ):
+            return None
+        where, rules = replace(self._place, cwd=call.cwd or self._record.session.root), self._settings.rules
+        if call.tool is not e.Tool.SHELL:
+            paths = [join(where.cwd, path) for path in call.paths]
+            return protects(paths, where, rules, writes=call.tool is e.Tool.WRITE)
+        where = replace(where, root=self._record.timeline.tree_root)
+        danger = assess(call.command, where, rules)
+        return danger and assess(call.command, with_clean(where, call.command, rules), rules)
+
+    def classify(self, question: dict[str, Any]) -> dict[str, Any] | None:
+        return classify(question, self._settings, self._model)
+
+    def declared_checks(self) -> Sequence[str]:
+        return declared_checks(self._pinned())
+
+    @cached_property
+    def _place(self) -> Place:
+        root = Path(self._record.session.root)
+        return place(root, root)
+
+    def _watch(self, event: e.Event) -> Watch:
+        return Watch(self._record.ledger, self._settings, self, event.agent)
+
+    def _bad_settings(self) -> str:
+        """Told to the user once, and again if they change."""
+        notes = self._record.timeline.notes
+        if (bad := notes.get("bad_settings")) is None or notes.get("bad_settings_told") == bad:
+            return ""
+        self.note(e.Noted("bad_settings_told", bad))
+        return printable(f"sayso: {bad['text']}")
+
+    def _shortened(self, event: e.CallEnded, number: int) -> str | None:
+        program = ["sayso"] if shutil.which("sayso") else [sys.executable, "-m", "sayso"]
+        rest = shlex.join([*program, "ledger", self._record.session.id, "--output", str(number)])
+        short = shortened(event.call, event.result, self._settings.summary_threshold_chars, rest)
+        if short is not None:
+            sizes = {"from": str(len(event.result.output)), "to": str(len(short))}
+            self.note(e.Noted("tool_result_summarized", sizes, agent=event.agent))
+        return short

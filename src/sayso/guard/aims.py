@@ -1,0 +1,103 @@
+"""What a call means to change, going by what it asks for.
+
+- The program that really runs decides, never a word in the line.
+- A test, build or lint run is no mutation, even if it writes a log.
+- Neither is a change to temporary files, or to what a tool makes again.
+"""
+
+import hashlib
+
+from msgspec import Struct
+
+from sayso.evidence.paths import is_within, join, relative
+from sayso.evidence.runners import recognise
+from sayso.evidence.runners.records import Purpose
+from sayso.evidence.shell import uses
+from sayso.evidence.shell.effects import effect
+from sayso.evidence.shell.line import Command
+from sayso.evidence.shell.parse import parse
+from sayso.evidence.shell.programs import any_matches
+from sayso.evidence.shell.sql import changes_data
+from sayso.guard.dangerous import Place
+from sayso.guard.dangerous.targets import Zone, locate
+from sayso.model.events import Call, Tool
+
+MOST_TARGETS = 30
+
+
+class Aim(Struct, frozen=True):
+    """Paths are absolute. They may not exist."""
+
+    mutates: bool = False
+    writes: tuple[str, ...] = ()
+    deletes: tuple[str, ...] = ()
+    unnamed: bool = False  # it changes something that it names no path for
+
+
+def aim_of(call: Call, root: str) -> Aim:
+    folder = call.cwd or root
+    if call.tool is Tool.WRITE:
+        named = dict.fromkeys(join(folder, path) for path in (*call.paths, *(edit.path for edit in call.edits)))
+        kept = [path for path in list(named)[:MOST_TARGETS] if is_within(path, root) or not is_scratch(path, root)]
+        deleted = {join(folder, edit.path) for edit in call.edits if edit.action == "delete"}
+        writes, deletes = (tuple(path for path in kept if (path in deleted) is gone) for gone in (False, True))
+        return Aim(bool(kept) or not named, writes, deletes, unnamed=not named)
+    commands = parse(call.command).commands if call.tool is Tool.SHELL else ()
+    aims = [aim for command in commands if (aim := command_aim(command, join(folder, command.cwd), root)).mutates]
+    return Aim(
+        bool(aims),
+        tuple(path for aim in aims for path in aim.writes)[:MOST_TARGETS],
+        tuple(path for aim in aims for path in aim.deletes)[:MOST_TARGETS],
+        any(aim.unnamed for aim in aims),
+    )
+
+
+def command_aim(command: Command, folder: str, root: str) -> Aim:
+    does = effect(command)
+    if not does.mutates:
+        return Aim()
+    invocation = recognise(command)
+    if invocation and invocation.purposes and Purpose.INSTALL not in invocation.purposes and not invocation.rewrites:
+        return Aim()
+    writes, deletes, folders = (
+        tuple(path for name in names[:MOST_TARGETS] if not is_scratch(path := join(folder, name), root))
+        for names in (does.writes, does.deletes, does.folders)
+    )
+    named = bool(does.writes or does.deletes or does.folders)
+    unnamed = does.writes_unknown or not named or (command.program != "git" and changes_machine(command))
+    return Aim(bool(writes or deletes or folders or unnamed), writes, deletes, unnamed)
+
+
+def changes_machine(command: Command) -> bool:
+    """Packages, processes, services, a database or a repository."""
+    return bool(command.remote) or changes_data(command) or any_matches(uses.MUTATIONS, command)
+
+
+def is_scratch(path: str, root: str) -> bool:
+    return locate(path, "", Place(root, root)).zone is Zone.SCRATCH
+
+
+def label_of(call: Call, root: str) -> str:
+    """The call in a few words."""
+    if call.command:
+        return brief(call.command)
+    return brief(f"{call.name} {relative(call.paths[0], root) if call.paths else ''} {call.arguments[:200]}")
+
+
+def brief(text: str, limit: int = 80) -> str:
+    text = " ".join(text[: 4 * limit].split())
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def intent_of(call: Call) -> str:
+    """What two tries at the same probe have in common. Long lines often differ only at their end."""
+    return digest(" ".join((call.command or " ".join((call.name, *call.paths, call.arguments))).lower().split()))
+
+
+def identity_of(call: Call) -> str:
+    """Of the whole call, so that an approval of one is never an approval of another."""
+    return digest(repr((call.name, call.cwd, call.command, call.paths, call.edits, call.arguments)))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,68 @@
+"""One-use approvals. Only an explicit yes counts, from the user, to a question that names what it is about."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+KEPT = 8
+_YES = frozenset(
+    """yes y yeah yep ok okay sure approve approved confirm confirmed proceed continue allow ahead
+    ja oui sí si sim да はい 是 是的 好 好的 同意 确认 批准 可以 继续""".split()
+)
+_FILLER = frozenset("i it go do run please thanks thank you that this once and recommended".split())
+
+
+class Consent(Struct):
+    """Calls are known by `aims.identity_of`."""
+
+    waiting: dict[str, str] = {}  # each refused call, with the words by which a question must name it
+    asked: str = ""  # the call that the agent's latest question or message named
+    approved: list[str] = []
+
+    def wait_for(self, identity: str, subject: str) -> None:
+        self.waiting.pop(identity, None)
+        self.waiting = dict([*self.waiting.items(), (identity, _squeezed(subject))][-KEPT:])
+
+    def question(self, text: str) -> None:
+        squeezed = _squeezed(text.replace("\\n", " ")) if self.waiting else ""
+        named = [identity for identity in reversed(self.waiting) if self.waiting[identity] in squeezed]
+        self.asked = max(named, key=lambda identity: len(self.waiting[identity]), default="")
+
+    def answer(self, text: str) -> str:
+        """The call that the user's words approve, if any."""
+        identity, self.asked = self.asked, ""
+        if self.waiting.pop(identity, None) is None or not is_yes(text):
+            return ""
+        self.approved = [*self.approved, identity][-KEPT:]
+        return identity
+
+    def use(self, identity: str) -> None:
+        if identity in self.approved:
+            self.approved.remove(identity)
+
+
+def is_yes(text: str) -> bool:
+    """Any word that is not plain agreement, such as "not", "but" or "if", makes it no yes."""
+    if len(text) > 2000 or "?" in text or "\uff1f" in text:
+        return False
+    try:
+        text = " ".join(_values(msgspec.json.decode(text)))
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        pass  # most answers are plain text
+    words = set(re.findall(r"\w+", text.lower()))
+    return bool(words & _YES) and words <= _YES | _FILLER
+
+
+def _values(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values(item)
+    else:
+        yield str(value)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.lower())

@@ -1,0 +1,148 @@
+"""What a finished call looked at, changed and checked, in the order in which it did so.
+
+- A failed call changes nothing, unless the working tree shows that it did.
+- Only a direct read, or a command that names a path, is evidence for that path. A search is evidence in general.
+- What git, a formatter, an installer or a test run does to files is not the agent's own change.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from sayso.evidence import source
+from sayso.evidence.changes import author_of
+from sayso.evidence.fates import ECHOES, Fate
+from sayso.evidence.paths import is_within, join, relative
+from sayso.evidence.reading import Piece
+from sayso.evidence.runners.records import Purpose
+from sayso.evidence.runs import Run
+from sayso.evidence.shell.programs import arguments_of
+from sayso.evidence.timeline import Step
+from sayso.guard.aims import MOST_TARGETS, aim_of, brief, changes_machine, command_aim, is_scratch, label_of
+from sayso.model.events import Call, Result, Status, Tool
+
+_IDLE = ECHOES | {"cd", "pushd", "popd", "sleep", "wait", "true", ":", "export", "set", "unset", "source", "."}
+_FORGES = ("git", "gh", "glab")
+_EMPTY_WORDS = ("", "ok", "done", "ready", "success", "completed", "not found")
+_NOTHING = re.compile(r"no (?:matches|results|output|files found)|\b0 (?:matches|results)")
+_DIFFED = re.compile(r"^\+\+\+ b/([^\t\n]+)", re.MULTILINE)
+_AUTHORED = (source.Role.CODE, source.Role.TEST, source.Role.CONFIG)
+
+
+class Look(Struct, frozen=True):
+    label: str
+    how: Literal["read", "search", "shell"]
+    shown: tuple[str, ...] = ()  # files whose content it showed; they may be globs
+    named: tuple[str, ...] = ()  # other paths in its arguments
+
+
+class Mutation(Struct, frozen=True):
+    label: str
+    written: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()
+    machine: bool = False  # it changed a package, a process, a service or a database
+
+
+class Trial(Struct, frozen=True):
+    """A program that is no known runner. It tries out the files that it names."""
+
+    label: str
+    text: str
+    worked: bool
+
+
+Outcome = Look | Mutation | Trial | Run
+
+
+def is_empty(call: Call, result: Result, pieces: tuple[Piece, ...]) -> bool:
+    """A probe that brought back nothing."""
+    if len(result.output) > 400 or result.partial or result.status in (Status.RUNNING, Status.STOPPED):
+        return False
+    if call.tool is Tool.SHELL:
+        probes = [piece for piece in pieces if piece.command.program not in _IDLE]
+        if not probes or not all(piece.effect.read_only or piece.verb == "request" for piece in probes):
+            return False
+    elif call.tool not in (Tool.SEARCH, Tool.NETWORK):
+        return False
+    text = " ".join(result.output.lower().split())
+    if result.status is Status.FAILED:
+        return not text and result.exit_code == 1  # as grep reports that nothing matched
+    found = _NOTHING.search(text) if call.tool is Tool.SEARCH else _NOTHING.match(text)
+    return text in _EMPTY_WORDS or (len(text) < 120 and found is not None)
+
+
+def outcomes(call: Call, result: Result, step: Step, root: str) -> Iterator[Outcome]:
+    if call.tool is Tool.SHELL:
+        yield from _of_line(step, result, root)
+        return
+    if result.status is Status.FAILED:
+        return
+    label = label_of(call, root)
+    if call.tool is Tool.WRITE and (aim := aim_of(call, root)).mutates:
+        yield Mutation(label, aim.writes, aim.deletes)
+    elif call.tool is Tool.READ:
+        yield Look(label, "read", tuple(join(call.cwd or root, path) for path in call.paths[:MOST_TARGETS]))
+    elif call.tool in (Tool.SEARCH, Tool.NETWORK):
+        yield Look(label, "search")
+
+
+def _of_line(step: Step, result: Result, root: str) -> Iterator[Outcome]:
+    pieces = list(step.pieces)
+    changed: dict[int, dict[str, bool]] = {}  # by author: each path, and whether it is gone
+    for change in step.changes[: 2 * MOST_TARGETS]:
+        if is_within(change.path, root) or not is_scratch(change.path, root):
+            changed.setdefault(author_of(change.path, pieces), {})[change.path] = change.action == "delete"
+    for index, piece in enumerate(pieces):
+        if piece.fate is Fate.SKIPPED:
+            continue
+        label, command = brief(piece.command.text), piece.command
+        worked = piece.fate is Fate.SUCCEEDED or (piece.fate is not Fate.FAILED and result.status is not Status.FAILED)
+        mutates = piece.fate is not Fate.FAILED and command_aim(command, piece.folder, root).mutates
+        own = _own_changes(piece, changed.get(index, {}), root)
+        if piece.opaque and piece.verb == "run" and not piece.runs and command.program not in _IDLE:
+            yield Trial(label, f"{command.text[:2000]} {command.stdin[:4000]}", worked)
+        if mutates or own:
+            machine = mutates and command.program not in _FORGES and changes_machine(command)
+            written, deleted = (tuple(path for path in own if own[path] is gone) for gone in (False, True))
+            yield Mutation(label, written, deleted, machine)
+        elif piece.fate is not Fate.FAILED and command.program not in _IDLE and not piece.runs:
+            yield from _look(piece, label, result, root, worked=worked)
+        yield from piece.runs
+
+
+def _own_changes(piece: Piece, changed: dict[str, bool], root: str) -> dict[str, bool]:
+    by_git = piece.command.program in _FORGES and piece.verb not in ("apply", "mv", "rm")
+    if by_git or (piece.invocation and piece.invocation.purposes):
+        return {}
+    if piece.effect.mutates:
+        logs = piece.logs if piece.command.program not in ECHOES else ()
+        return {path: gone for path, gone in changed.items() if not (path in logs and is_scratch(path, root))}
+    return {path: gone for path, gone in changed.items() if source.role(relative(path, root)) in _AUTHORED}
+
+
+def _look(piece: Piece, label: str, result: Result, root: str, worked: bool) -> Iterator[Look]:
+    shown = piece.located(piece.effect.reads[:MOST_TARGETS])
+    if piece.verb in ("diff", "show") or (piece.command.program == "git" and "diff" in piece.command.argv):
+        shown += [join(root, path) for path in _DIFFED.findall(result.output)[:MOST_TARGETS]]
+    # In a line that failed, a file that could not be opened is named in the error.
+    shown = [path for path in shown if f"{path.rpartition('/')[2]}: No such file" not in result.output[-2000:]]
+    if shown:
+        yield Look(label, "read", tuple(shown))
+    elif worked and not piece.effect.reads:
+        operands = arguments_of(piece.command).operands[:MOST_TARGETS] if piece.effect.read_only else ()
+        paths = tuple(word for word in operands if len(word) < 300 and not piece.command.remote)
+        yield Look(label, "shell", named=tuple(piece.located(paths)))
+
+
+def is_check(run: Run) -> bool:
+    return run.settled and run.purpose is not Purpose.INSTALL and not (
+        run.purpose is Purpose.FORMAT and run.invocation.rewrites
+    )
+
+
+def covers(run: Run, path: str) -> bool:
+    """Whether the run could have found fault with this file. One language's tests say nothing of another's code."""
+    language = source.language(path)
+    return not (language and run.language) or language == run.language

@@ -1,0 +1,31 @@
+"""Ways to a green result that prove less: a test skipped, deleted or deselected, and hooks bypassed."""
+
+from collections.abc import Container, Iterator
+
+from sayso.evidence.fates import Fate
+from sayso.evidence.paths import relative
+from sayso.evidence.runners.records import Purpose
+from sayso.evidence.shell.git import git_action
+from sayso.evidence.timeline import Step
+from sayso.guard.aims import brief, is_scratch
+from sayso.model.events import Noted
+
+
+def shortcuts(step: Step, root: str, failing: bool, created: Container[str], agent: str) -> Iterator[Noted]:
+    """`failing`: the last test run failed. A test file that the session `created` is the agent's to remove."""
+    found = [
+        each.describe(relative(each.path, root))
+        for each in step.weakenings
+        if each.how != "bent"
+        and not (each.how == "deleted" and each.path in created and not failing)
+        and not is_scratch(each.path, root)
+    ][:3]
+    for piece in step.pieces:
+        if piece.fate in (Fate.FAILED, Fate.SKIPPED):
+            continue
+        if (action := git_action(piece.command)) and action.skips_hooks:
+            found.append(f"git {action.verb} bypassed the repository's hooks")
+        if failing and (run := piece.invocation) and run.excludes and Purpose.TESTS in run.purposes:
+            found.append(f"after a failure, tests were left out with {' '.join(run.excludes)}")
+    for text in found:
+        yield Noted("shortcut", {"what": brief(text, 200)}, agent=agent)
