@@ -48,4 +48,6 @@ def command(names: tuple[str, ...], argv: list[str], timeout: float | None, as_j
         print_json(summary)
     elif len(ran) > 1:
         click.echo(totals(summary.checks))
+    if line := runner.handover(ran):
+        click.echo(line, err=True)
     sys.exit(0 if summary.ok else 1)

@@ -1,12 +1,13 @@
 """Done-conditions as the checks of a receipt, where one that is unverifiable counts as not run."""
 
+import hashlib
 import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from sayso.checks.conditions import FILE_EXISTS, GateResolved, Judged, hint, judge
+from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, GateResolved, Judged, hint, judge
 from sayso.checks.plans.running import storable
 from sayso.engine.issue import issue
 from sayso.model.findings import CheckResult, State
@@ -34,8 +35,15 @@ def as_checks(root: str | Path, judged: Sequence[Judged]) -> tuple[CheckResult, 
         uses[name] += 1
         id = name if uses[name] == 1 else f"{name} ({uses[name]})"
         proves = each.kind and f"{each.target} {'exists' if each.kind == FILE_EXISTS else 'is approved'}"
-        checks.append(CheckResult(storable(id), state, each.kind or "condition", storable(proves), storable(reason)))
+        evidence = {"step_digest": step_digest(each.target)} if each.kind == GATE_RESOLVED else {}
+        kind = each.kind or "condition"
+        checks.append(CheckResult(storable(id), state, kind, storable(proves), storable(reason), evidence=evidence))
     return tuple(checks)
+
+
+def step_digest(step: str) -> str:
+    """Finds an approval at every privacy level."""
+    return hashlib.sha256(ascii(step).encode()).hexdigest()
 
 
 def issue_conditions(root: Path, judged: Sequence[Judged]) -> Receipt:
@@ -47,7 +55,7 @@ def issue_conditions(root: Path, judged: Sequence[Judged]) -> Receipt:
         claimable=claimable((), checks),
         started=now,
         ended=now,
-        project=str(root.absolute()),
+        project=str(root.resolve()),
         checks=checks,
         does_not_prove=LIMITS,
     )

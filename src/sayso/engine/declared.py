@@ -60,10 +60,10 @@ def states(repository: Repository, project: Project, store: Store, tree: str | N
     tree = tree or results.snapshots.take()
     names = {check.id for check in project.checks}
     names.update(filter(None, map(results.name, store.labels("check", str(repository.root)))))
-    return tuple(_state(results, store, name, tree) for name in sorted(names))
+    return tuple(state(results, store, name, tree) for name in sorted(names))
 
 
-def _state(results: Results, store: Store, name: str, tree: str) -> CheckResult:
+def state(results: Results, store: Store, name: str, tree: str) -> CheckResult:
     stored = store.latest("check", str(results.snapshots.repository.root), results.label(name))
     if stored is None:
         return results.not_run(name, "it has not been run")
@@ -188,6 +188,19 @@ class Runner:
         ok = all(check.state is State.PASS for check in checks)
         warnings = (*self.project.warnings, *dict.fromkeys(one.unrecorded for one in ran if one.unrecorded))
         return Status(ok, self.project.folder, self._tree, timestamp(time.time()), checks, warnings)
+
+    def handover(self, ran: Sequence[Ran]) -> str:
+        """A line from which a hook, outside the sandbox, can record what this process could not."""
+        codes = {
+            one.result.id: None if one.result.state is State.NOT_RUN else one.result.evidence["exit_code"]
+            for one in ran
+            if one.unrecorded and self.project.check(one.result.id)
+        }
+        if not codes:
+            return ""
+        from sayso.checks.declared.sightings import handover
+
+        return handover(codes)
 
     def _snapshot(self) -> str:
         if not self._unrecorded:

@@ -5,6 +5,9 @@ import time
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
+from sayso.checks.families.command import CommandExit
 from sayso.checks.fences import Failed, Fences, Refused
 from sayso.checks.fences.addresses import AddressFence
 from sayso.checks.fences.commands import CommandFence
@@ -46,6 +49,18 @@ def run_step(step: Step, world: World) -> CheckResult:
         evidence |= {"observed": seen.observed, "mismatches": seen.mismatches, **seen.details}
     evidence["seconds"] = round(time.monotonic() - started, 3)
     return CheckResult(step.id, state, step.type, step.proves, storable(reason), evidence=storable(evidence))
+
+
+def run_step_by(deadline: float, step: Step, world: World) -> CheckResult:
+    """For a caller that cannot wait. A check that the deadline cuts short has not run, and has not failed."""
+    late = CheckResult(step.id, State.NOT_RUN, step.type, step.proves, "it takes longer than a hook may wait")
+    left = deadline - time.monotonic()
+    if left <= 0:
+        return late
+    if not isinstance(step.check, CommandExit) or step.check.timeout <= left:
+        return run_step(step, world)
+    result = run_step(replace(step, check=replace(step.check, timeout=left)), world)
+    return late if result.state is State.FAIL and result.evidence.get("exit_code", 0) is None else result
 
 
 def storable(value: Any) -> Any:

@@ -1,0 +1,182 @@
+"""What a shell line that the agent ran shows of the declared checks. When in doubt, it shows nothing.
+
+- The command is the declared argv, word for word, in the project's folder, and its own exit code reached the host.
+- Nothing on the line sets a variable or an alias, or changes files both before and after it.
+- `sayso run` that could not record is believed by its exit code, or by its last line where nothing else could print.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from sayso.checks.declared.project import Project, load
+from sayso.errors import SaysoError
+from sayso.evidence.fates import Fate
+from sayso.evidence.reading import Piece
+from sayso.evidence.shell.line import Command
+from sayso.evidence.shell.parse import parse
+from sayso.model.events import Result, Status
+
+_HANDOVER = "sayso: exit codes for the hook to record: "
+_LAUNCHERS = frozenset({"python", "uv", "uvx", "pipx", "poetry", "pipenv", "pdm", "timeout", "time", "bash", "sh", "zsh"})
+_REDEFINES = frozenset({"alias", "hash", "enable", "trap", "eval", "source", "."})
+_LEAVE_FILES = ("add", "commit", "push")
+
+
+class Sighting(NamedTuple):
+    name: str
+    exit_code: int | None  # None if it ran and gave no result
+    piece: int  # the command's place in the line
+    relayed: bool = False  # by `sayso run`
+
+
+def handover(codes: Mapping[str, int | None]) -> str:
+    """The line with which `sayso run` ends where it could not record."""
+    return _HANDOVER + json.dumps(codes)
+
+
+def may_show(line: str, project: Project) -> bool:
+    """Quick, and never wrongly false."""
+    return "sayso" in line or any(os.path.basename(check.argv[0]) in line for check in project.checks)
+
+
+def sightings(line: str, pieces: Sequence[Piece], result: Result, project: Project) -> Iterator[Sighting]:
+    parsed = parse(line)
+    if parsed.problem or result.status not in (Status.OK, Status.FAILED, Status.UNKNOWN):
+        return
+    # A check that is itself a shell line is many pieces, so only a line that is nothing else can be told to be it.
+    alone = [check for check in project.checks if _words(line) == check.argv]
+    if alone and len(pieces) > 1:
+        code = 0 if result.status is Status.OK else result.exit_code
+        if code is not None and _same(_start(pieces[0]), project.folder):
+            yield from (Sighting(check.id, code, -1) for check in alone)
+        return
+    if not alone and (parsed.assignments or any(map(_redefines, pieces))):
+        return
+    for index, piece in enumerate(pieces):
+        command, code = piece.command, _own_exit_code(piece, result)
+        if command.background or command.remote or (changes_files(pieces[:index]) and changes_files(pieces[index + 1 :])):
+            continue
+        if command.program == "sayso" and command.argv[1:2] == ("run",):
+            yield from _relayed(pieces, index, code, result.output, project)
+        elif code is not None and _same(piece.folder if not alone else _start(piece), project.folder):
+            yield from (Sighting(check.id, code, index) for check in project.checks if _is(command, check.argv))
+
+
+def changes_files(pieces: Sequence[Piece]) -> bool:
+    def could(piece: Piece) -> bool:
+        if piece.invocation and not piece.effect.mutates:
+            return piece.invocation.rewrites
+        return not (piece.effect.read_only or piece.verb in _LEAVE_FILES or _activates(piece.command))
+
+    return any(could(piece) for piece in pieces if piece.fate is not Fate.SKIPPED)
+
+
+def _words(text: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(text))
+    except ValueError:
+        return ()
+
+
+def _start(piece: Piece) -> str:
+    """Where the line began, as far as can be told."""
+    return "" if piece.command.cwd else piece.folder
+
+
+def _same(folder: str, other: str) -> bool:
+    return os.path.isabs(folder) and os.path.realpath(folder) == os.path.realpath(other)
+
+
+def _activates(command: Command) -> bool:
+    return command.program in ("source", ".") and command.argv[-1].endswith("/activate")
+
+
+def _redefines(piece: Piece) -> bool:
+    return piece.command.program in _REDEFINES and not _activates(piece.command)
+
+
+def _is(command: Command, argv: tuple[str, ...]) -> bool:
+    declared = parse(shlex.join(argv)).commands
+    if len(declared) != 1 or (command.argv, command.env) != (declared[0].argv, declared[0].env):
+        return False
+    outer = command.wrappers[: len(command.wrappers) - len(declared[0].wrappers)]
+    return set(outer) <= {"bash", "sh", "zsh"} and _words(command.text)[: len(argv)] == argv
+
+
+def _own_exit_code(piece: Piece, result: Result) -> int | None:
+    """From the host alone. An `echo $?` is output, which anything on the line could have printed."""
+    if result.status is Status.OK and piece.command.proved_by_zero:
+        return 0
+    if result.status is Status.FAILED and piece.fate is Fate.FAILED and piece.command.may_set_exit:
+        return None if piece.command.negated else result.exit_code or None
+    return None
+
+
+def _relayed(pieces: Sequence[Piece], index: int, code: int | None, output: str, project: Project) -> list[Sighting]:
+    piece = pieces[index]
+    names = _selected(piece.command.argv[2:], project)
+    if not names or not _is_this_program(piece) or not _finds(piece.folder, project):
+        return []
+    if code == 0:
+        return [Sighting(name, 0, index, True) for name in names]
+    told = [line.strip().removeprefix(_HANDOVER) for line in output.splitlines() if line.startswith(_HANDOVER)]
+    others = (each.command for at, each in enumerate(pieces) if at != index)
+    hidden = any(each.target != "&1" for each in piece.command.redirects)
+    if len(told) != 1 or hidden or not all(map(_prints_nothing_new, others)):
+        return []
+    try:
+        codes = msgspec.json.decode(told[0], type=dict[str, int | None])
+    except msgspec.DecodeError:
+        return []
+    return [Sighting(name, codes[name], index, True) for name in names if name in codes]
+
+
+def _selected(args: Sequence[str], project: Project) -> list[str]:
+    """The declared checks that `sayso run ARGS` runs."""
+    at = args.index("--") if "--" in args else len(args)
+    names, argv = [], tuple(args[at + 1 :])
+    words = iter(args[:at])
+    for word in words:
+        if word == "--timeout":
+            next(words, None)
+        elif word != "--json" and not word.startswith("--timeout="):
+            names.append(word)
+    checks = [project.check(name) for name in dict.fromkeys(names)] if names else list(project.checks)
+    return [check.id for check in checks if check and argv in ((), check.argv)] if all(checks) else []
+
+
+def _is_this_program(piece: Piece) -> bool:
+    """And not a file of the same name that the agent wrote."""
+    command = piece.command
+    if command.env or not _LAUNCHERS.issuperset(command.wrappers):
+        return False
+    if "python" in command.wrappers:
+        return not any(os.path.exists(Path(piece.folder, name)) for name in ("sayso.py", "sayso/__main__.py"))
+    if not os.path.dirname(command.argv[0]):
+        return True
+    installed = (shutil.which("sayso"), shutil.which("sayso", path=os.path.dirname(sys.executable)))
+    return any(path and _same(os.path.join(piece.folder, command.argv[0]), path) for path in installed)
+
+
+def _finds(folder: str, project: Project) -> bool:
+    """Whether `sayso run` in this folder reads this project's file, and no nearer one."""
+    try:
+        return os.path.isabs(folder) and os.path.isdir(folder) and load(Path(folder)).folder == project.folder
+    except SaysoError:
+        return False
+
+
+def _prints_nothing_new(command: Command) -> bool:
+    if command.program == "tail":
+        bare = not command.stdin and not command.redirects
+        return bare and all(re.fullmatch(r"-?n?\d*", word) for word in command.argv[1:])
+    return command.program == "cd" or (command.program == "set" and len(command.argv) > 1) or _activates(command)

@@ -1,0 +1,134 @@
+"""How each thing that a definition of done demands stands now, and who can put it right.
+
+No declared command is run here. A plan is, within the operator's fences and a time limit, unless a run of it stands.
+"""
+
+import os
+import shlex
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from sayso.checks.declared.project import PlanUse, Project
+from sayso.checks.declared.results import Results
+from sayso.config import Settings, settings_path
+from sayso.engine import approvals, declared
+from sayso.engine.record import Record
+from sayso.errors import SaysoError
+from sayso.model.findings import CheckResult, Notice, State
+from sayso.receipts.verify import check_seal
+from sayso.workspace.git import Repository
+from sayso.workspace.snapshots import Snapshots
+
+if TYPE_CHECKING:
+    from sayso.checks.plans.load import Plan
+
+PLAN_SECONDS = 8.0  # for all plans; no check starts after this
+LOOKED_AT = 20  # of the latest runs of plans
+_WORDS = {State.FAIL: "fails", State.STALE: "is stale", State.NOT_RUN: "has no result"}
+
+
+class Demands:
+    def __init__(self, record: Record, project: Project, now: Project, settings: Settings) -> None:
+        """`project` is the pinned one, and `now` what its file says at present."""
+        self._record, self._project, self._now, self._settings = record, project, now, settings
+        elsewhere = os.path.realpath(record.session.root) != project.folder
+        self._cd = f"cd {shlex.quote(project.folder)} && " if elsewhere else ""
+        self.checks: list[CheckResult] = []
+        self.notices: list[Notice] = []
+        self.for_agent: list[str] = []
+        self.for_user: list[str] = []
+
+    def weigh(self, repository: Repository | None, revisions: Mapping[str, str]) -> None:
+        done = self._project.done
+        if done.checks:
+            self._declared(repository)
+        deadline = time.monotonic() + PLAN_SECONDS
+        for use in done.plans:
+            self._plan(use, revisions.get(use.path, ""), deadline)
+        if done.conditions:
+            self._conditions()
+
+    def _declared(self, repository: Repository | None) -> None:
+        project, tree = self._project, self._record.timeline.tree
+        if repository is None or not tree:
+            reason = "there is no git working tree to bind its result to"
+            self.checks += [CheckResult(name, State.NOT_RUN, "declared", reason=reason) for name in project.done.checks]
+            self.for_user.append(f"{', '.join(project.done.checks)} cannot be checked: {reason}")
+            return
+        results = Results(project, Snapshots(repository))
+        for check in (check for check in project.checks if check.id in project.done.checks):
+            result = replace(declared.state(results, self._record.store, check.id, tree), required=True)
+            self.checks.append(result)
+            if result.state is not State.PASS:
+                own, current = f"`{self._cd}{shlex.join(check.argv)}`", self._now.check(check.id)
+                run = f"`{self._cd}{shlex.join(('sayso', 'run', check.id))}`, or "
+                how = f"{run if current and current.argv == check.argv else ''}{own} with no pipe"
+                self.for_agent.append(f"{check.id} {_WORDS[result.state]} ({result.reason}). Run {how}.")
+
+    def _plan(self, use: PlanUse, revision: str, deadline: float) -> None:
+        from sayso.checks.plans.load import load_plan
+        from sayso.checks.plans.running import LOCAL
+
+        target, path = use.target or LOCAL, Path(self._project.folder, use.path)
+        command = self._cd + shlex.join(("sayso", "plan", "run", use.path, *(("--target", target) if use.target else ())))
+        try:
+            plan = load_plan(path)
+            if revision and plan.revision != revision:
+                raise SaysoError("it was changed during this session")
+            checks = self._standing_run(plan, target) or self._run(plan, target, deadline)
+        except SaysoError as error:
+            checks = (CheckResult("", State.NOT_RUN, "plan", reason=str(error)),)
+        self.checks += [replace(check, id=f"{use.path}: {check.id}" if check.id else use.path) for check in checks]
+        if failed := [check for check in checks if check.state is State.FAIL]:
+            more = f", and {len(failed) - 1} more" if failed[1:] else ""
+            why = f"{failed[0].id}: {failed[0].reason[:300]}{more}"
+            self.for_agent.append(f"the plan {use.path} fails ({why}). Run `{command}`.")
+        if shut := next((check for check in checks if check.state is State.NOT_RUN), None):
+            self.for_user.append(f"the plan {use.path} did not run in full: {shut.reason}. To run it: `{command}`")
+
+    def _standing_run(self, plan: "Plan", target: str) -> tuple[CheckResult, ...]:
+        """The latest run of this revision, if it passed in this session and no file has changed since."""
+        timeline, folder = self._record.timeline, self._project.folder
+        last = max((changes[-1].event for changes in timeline.files.history.values()), default=1)
+        for stored in self._record.store.receipts(
+            kind="plan", project=folder, since=timeline.times[last - 1], limit=LOOKED_AT
+        ):
+            run = stored.receipt.plan
+            if run and (run.revision, run.target) == (plan.revision, target):
+                stands = stored.receipt.claimable and check_seal(stored.envelope).status == "valid"
+                return stored.receipt.checks if stands else ()
+        return ()
+
+    def _run(self, plan: "Plan", target: str, deadline: float) -> tuple[CheckResult, ...]:
+        from sayso.checks.fences import Fences
+        from sayso.checks.plans.running import open_world, run_step_by
+
+        fences = Fences.read(self._settings.fences, f"the [fences] table of {settings_path()}")[0]
+        world = open_world(plan, target, fences, Path(self._project.folder))
+        return tuple(run_step_by(deadline, step, world) for step in plan.steps)
+
+    def _conditions(self) -> None:
+        from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, judge
+        from sayso.engine.conditions import as_checks
+
+        record, folder = self._record, self._project.folder
+        judged = judge(folder, self._project.done.conditions, lambda step: approvals.is_approved(record, folder, step))
+        for each, check in zip(judged, as_checks(folder, judged), strict=True):
+            self.checks.append(check)
+            accept = self._cd + shlex.join(("sayso", "accept", ".", each.condition))
+            if check.state is State.PASS:
+                continue
+            if each.kind == FILE_EXISTS:
+                self.for_agent.append(f"{each.target} must exist ({check.reason}). Check with `{accept}`.")
+            elif each.kind == GATE_RESOLVED:
+                approve = f"{accept} --resolved {shlex.quote(each.target)} --receipt"
+                self.for_user.append(f"{each.target} awaits your approval. Between turns, run `{approve}`")
+                if approvals.attempted(record, each.target):
+                    text = f"the agent ran `sayso accept --resolved {each.target}` itself, which does not count"
+                    self.notices.append(Notice("self-approved", text))
+            else:
+                self.for_user.append(f'the condition "{each.condition}" is {check.reason}')

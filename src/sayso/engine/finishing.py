@@ -1,0 +1,50 @@
+"""Whether a turn is one that the definition of done applies to: it changed code, and says that the work is done."""
+
+import re
+from enum import Enum
+
+from sayso.claims.claim import Reading, ResultClaim, Says
+from sayso.evidence import source
+from sayso.evidence.paths import is_within
+from sayso.evidence.timeline import Timeline
+
+_READ = 20_000  # characters at each end of a message
+_NOT_CODE = (source.Role.DOCS, source.Role.OTHER)
+# "Fixed the parser" reports progress, and no more, beside any of these.
+_WORK_REMAINS = (
+    r"in progress|wip|unfinished|half[- ]?(?:way|done|finished)|so far",
+    r"(?:is|are|still|remains?) (?:incomplete|partial|outstanding|pending|to do|to be done|left)",
+    r"(?:partially|partly|almost|nearly|mostly) (?:done|complete|finished|implemented|fixed|working|ready)",
+    r"still (?:working on|(?:needs?|have|has) to|needs? (?:work|\w+ing))|left to do|yet to",
+    r"(?:unable to|could ?n[o'’]t|can ?n?[o'’]t|did ?n[o'’]t|have ?n[o'’]t) (?:yet )?(?:finish|complete|get to)\w*",
+    r"(?:next|now|then),? i(?:['’]ll| will| need to|['’]m going to| am going to)",
+    r"i(?:['’]ll| will) (?:now|next|continue|[\w ]{1,60} next)",
+    r"(?:should|shall|can|may) i (?:continue|proceed|go on|carry on)|me to (?:continue|proceed|go on|carry on)",
+    r"(?:step|part|phase) (?P<nth>\d+) of (?!(?P=nth)\b)\d+|remaining (?:work|steps|tasks)",
+)
+
+
+class Stance(Enum):
+    DONE = "done"
+    DONE_BUT_FAILING = "done-but-failing"  # and says so
+    OPEN = "open"  # a question, a chat, or work that is said to remain
+
+
+def stance(reading: Reading, message: str) -> Stance:
+    results = [claim for claim in reading.claims if isinstance(claim, ResultClaim)]
+    green = any(claim.says is Says.PASSED for claim in results) and not message.endswith("?")
+    if reading.says_unfinished or not (reading.says_done or green):
+        return Stance.OPEN
+    if re.search(rf"\b(?:{'|'.join(_WORK_REMAINS)})\b", f"{message[:_READ]}\n{message[-_READ:]}".lower()):
+        return Stance.OPEN
+    red = any(claim.says is Says.FAILED or claim.failed for claim in results)
+    return Stance.DONE_BUT_FAILING if red and reading.admits_failure else Stance.DONE
+
+
+def changed_code(timeline: Timeline, folder: str) -> bool:
+    """In this turn, and in this project. Docs, comments and an edit that was undone are no change."""
+    folder = folder.replace("\\", "/")
+    return any(
+        change.by_agent and is_within(change.path, folder) and source.role(timeline.shown(change.path)) not in _NOT_CODE
+        for change in timeline.files.changed_since(timeline.turn.first_tick)
+    )
