@@ -1,5 +1,6 @@
 """What Hermes's tools were asked to do, and how they say it went. The plugin and `state.db` share these forms."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,6 +14,7 @@ from sayso.hosts.jsonl import decode
 from sayso.hosts.patch import paths_of, read_diff, read_patch
 from sayso.hosts.paths import event_path
 from sayso.model.events import Call, CallEnded, CallUpdated, Edit, Result, Status, Tool
+from sayso.model.replies import MARK
 
 _TOOLS = {
     "terminal": Tool.SHELL,
@@ -29,6 +31,7 @@ _NOTICES = ("[IMPORTANT: ", "[ASYNC DELEGATION", "[SYSTEM: ")
 _FINISHED = re.compile(r"\[IMPORTANT: Background process (\w+) [^\n(]{0,80}\(exit code (-?\d{1,10})")
 _LINE_NUMBER = re.compile(r"^ *+\d+\|", re.MULTILINE)
 _TRAILING_NOTE = re.compile(r"(?<=\})\n\n.*", re.DOTALL)
+_OWN_NOTE = re.compile(rf'(?:, )?"sayso": "{re.escape(MARK)}(?:[^"\\]|\\.)*+"|\n\n{re.escape(MARK)}[\s\S]*')
 _VERIFIER = re.compile(r"^\W{0,4}File-mutation verifier: .*(?:\n.+)*", re.MULTILINE)
 
 
@@ -67,6 +70,7 @@ class Calls:
 
     def ended(self, call: Call, text: str) -> Iterator[CallEnded | CallUpdated]:
         """`text` is the tool's result: JSON, unless a plugin replaced it."""
+        text = _OWN_NOTE.sub("", text)  # never evidence
         reply = _reply(text)
         if reply is None:
             absent = text.startswith(f"Tool '{call.name}' does not exist")
@@ -120,6 +124,23 @@ def answer_of(text: str) -> str:
     return _VERIFIER.sub("", text).strip()
 
 
+def has_output(text: str) -> bool:
+    return bool((reply := _reply(text)) and reply.output and isinstance(reply.output, str))
+
+
+def amended(text: str, output: str | None, note: str) -> str:
+    """A result with shorter output or a note. It stays JSON: Hermes reads it to learn whether a file was changed."""
+    body = _TRAILING_NOTE.sub("", text)
+    try:
+        fields = decode(body.encode(errors="replace"), dict[str, Any])
+    except ValueError:
+        fields = None
+    if fields is None or (output is not None and not has_output(body)):
+        return "\n\n".join(filter(None, (text if output is None else output, note)))
+    fields |= ({} if output is None else {"output": output}) | ({"sayso": note} if note else {})
+    return json.dumps(fields, ensure_ascii=False) + text[len(body) :]
+
+
 def _edits(name: str, path: str, given: Mapping[str, Any], cwd: str) -> tuple[Edit, ...]:
     if given.get("mode") == "patch":
         return read_patch(text_of(given.get("patch")), cwd)
@@ -154,7 +175,7 @@ def _as_done(call: Call, reply: _Reply) -> Call:
 def _result(call: Call, reply: _Reply, text: str) -> Result:
     if reply.error or reply.success is False:
         error = text_of(reply.error) or text
-        return Result(Status.REFUSED if error.startswith("BLOCKED") else Status.FAILED, output=error)
+        return Result(Status.REFUSED if error.startswith(("BLOCKED", MARK)) else Status.FAILED, output=error)
     match call.tool:
         case Tool.READ:
             text = _LINE_NUMBER.sub("", text_of(reply.content))

@@ -1,0 +1,64 @@
+"""What only Hermes's internals know, asked from inside its process.
+
+They move between releases, so none is imported: each is looked up among the loaded modules, and has a safe answer
+for when it is gone.
+"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from sayso.hosts.wiring import host_folder
+
+
+def _found(module: str, name: str) -> Any:
+    return getattr(sys.modules.get(module), name, None)
+
+
+def _asked(module: str, function: str) -> Any:
+    try:
+        return _found(module, function)()
+    except Exception:
+        return None
+
+
+def hermes_home() -> Path:
+    """One gateway may serve several profiles, each with a home of its own."""
+    return Path(_asked("hermes_constants", "get_hermes_home") or host_folder(Path.home(), ".hermes", "HERMES_HOME"))
+
+
+def project() -> str:
+    """Empty where the agent's shell is in a container or on another machine, whose files are not these."""
+    if os.environ.get("TERMINAL_ENV", "").strip().lower() not in ("", "local"):
+        return ""
+    folder = _asked("agent.runtime_cwd", "resolve_agent_cwd") or os.environ.get("TERMINAL_CWD") or "."
+    return os.path.abspath(os.path.expanduser(folder))
+
+
+def in_review() -> bool | None:
+    """Whether this hook belongs to the hidden turn in which Hermes reviews its skills; None if it cannot be told."""
+    answer = _asked("tools.skill_provenance", "is_background_review")
+    return answer if isinstance(answer, bool) else None
+
+
+def can_ask() -> bool:
+    """Under `-z` and `--yolo` an approval is granted unasked, and under `chat -q` it waits a minute for nobody."""
+    attended = _prompt() is not None or _asked("tools.approval", "_is_gateway_approval_context") is True
+    return attended and _asked("tools.approval", "is_approval_bypass_active") is False
+
+
+def session_at_prompt() -> str:
+    return str(getattr(_prompt(), "session_id", None) or "")
+
+
+def _prompt() -> object:
+    """The interactive prompt, if that is how Hermes runs."""
+    return getattr(_asked("hermes_cli.plugins", "get_plugin_manager"), "_cli_ref", None)
+
+
+def drops_footers() -> bool:
+    """Hermes 0.19's terminal shows an answer as it streams, and never what a plugin then adds to it."""
+    streams = (_found("cli", "CLI_CONFIG") or {}).get("display", {}).get("streaming")
+    old = str(_found("hermes_cli", "__version__")).startswith("0.19.")
+    return old and bool(streams) and {"-Q", "--quiet"}.isdisjoint(sys.argv)

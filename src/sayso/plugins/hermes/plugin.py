@@ -1,0 +1,111 @@
+"""Joins Hermes's hooks, tools and slash command to the engine."""
+
+import contextvars
+import io
+import threading
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sayso import config
+from sayso.checks.fences import Fences
+from sayso.engine import gaps
+from sayso.engine.hooks import Engine
+from sayso.errors import SaysoError
+from sayso.hosts.hermes import runtime
+from sayso.hosts.hermes.callbacks import Callbacks
+from sayso.hosts.hermes.settings import WHERE, Overlay, overlay_of
+from sayso.hosts.hermes.setup import config_in
+from sayso.model.events import Session
+from sayso.model.replies import Delivery, Reply
+from sayso.model.text import printable
+from sayso.plugins.tools import TOOLS, Context
+
+WAIT_SECONDS = 15  # newer Hermes blocks the agent's call when a hook takes 30
+SHORTEST_ID = 8  # as in the footer; a shorter one could be guessed from another chat
+
+
+class Plugin:
+    def __init__(self, ctx: Any) -> None:
+        self._ctx, self._engine, self._lock = ctx, Engine(), threading.Lock()
+        self._callbacks = Callbacks(self._deliver, lambda: self._overlay().footer)
+        self._overlays: dict[Path, Overlay] = {}
+
+    def hook(self, name: str, arguments: Mapping[str, Any]) -> object:
+        try:
+            if not self._lock.acquire(timeout=WAIT_SECONDS):
+                raise SaysoError(f"another hook was still at work after {WAIT_SECONDS} seconds")
+            try:
+                return self._callbacks.handle(name, arguments)
+            finally:
+                self._lock.release()
+        except Exception as error:
+            gaps.log(f"hermes: {name}: {type(error).__name__}: {error}")
+            if session := self._session(arguments):
+                gaps.mark(session, f"a hook failed ({name})")
+            return None
+
+    def tool(self, name: str, arguments: dict[str, Any], ids: Mapping[str, Any]) -> dict[str, Any]:
+        session = self._session(ids)
+        # Relative fences start at the project, not wherever the agent's `cd` has led.
+        folder = Path(session.root if session and session.root else runtime.project() or ".")
+        context = Context(Fences.read(self._settings().fences, WHERE)[0], folder, session)
+        return next(tool for tool in TOOLS if tool.name == name).call(arguments, context)
+
+    def slash(self, typed: str) -> str:
+        from rich.console import Console
+
+        from sayso.engine.history import find
+        from sayso.report.terminal import print_receipt
+
+        name = typed.strip().removeprefix("show").strip()
+        if name and not (name.isalnum() and len(name) >= SHORTEST_ID):
+            return "Usage: /sayso for this session's latest receipt, or /sayso ID with the id from a footer."
+        wanted = name or runtime.session_at_prompt() or self._callbacks.agents.at_terminal
+        if not wanted:
+            return "sayso cannot tell which session this is. Use /sayso ID, with the id from a footer."
+        try:
+            found = find(wanted)
+        except SaysoError as error:
+            return printable(f"sayso: {error}") if name else "This session has no receipt yet."
+        text = io.StringIO()
+        print_receipt(Console(file=text, width=100, color_system=None, highlight=False), found.receipt, found.seal)
+        return text.getvalue().rstrip()
+
+    def _session(self, ids: Mapping[str, Any]) -> Session | None:
+        agent = self._callbacks.agents.known(str(ids.get("session_id")), str(ids.get("task_id")))
+        return agent.session if agent else None
+
+    def _overlay(self) -> Overlay:
+        """Read once, so that no edit during a session opens a fence."""
+        home = runtime.hermes_home()
+        if home not in self._overlays:
+            try:
+                self._overlays[home] = overlay_of(config_in(home).settings())
+            except SaysoError as error:
+                self._overlays[home] = Overlay()
+                gaps.log(f"hermes: {error}")
+        return self._overlays[home]
+
+    def _settings(self) -> config.Settings:
+        return self._overlay().over(config.load_settings()[0])
+
+    def _deliver(self, delivery: Delivery) -> Reply:
+        # The engine asks on a thread of its own, and Hermes keeps the session's model in context variables.
+        model = partial(contextvars.copy_context().run, self._ask)
+        return self._engine.deliver(delivery, None, model, self._overlay().over)
+
+    def _ask(self, instructions: str, text: str, schema: dict[str, Any], seconds: float) -> dict[str, Any]:
+        guard = self._settings().guard
+        chosen = {key: value for key in ("provider", "model") if (value := guard.get(f"llm_classifier_{key}"))}
+        answer = self._ctx.llm.complete_structured(
+            instructions=instructions,
+            input=[{"type": "text", "text": text}],
+            json_schema=schema,
+            timeout=seconds,
+            **chosen,
+        ).parsed
+        if not isinstance(answer, dict):
+            raise SaysoError("the model's answer is not a JSON object")
+        return answer
