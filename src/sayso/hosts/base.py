@@ -61,6 +61,7 @@ class Installed(Struct, frozen=True):
     lines: tuple[str, ...] = ()  # the distinct hook lines; a host that loads sayso as a plugin has none
     missing: tuple[str, ...] = ()  # hooks that sayso needs and that have no line
     elsewhere: bool = False  # a line runs another copy of sayso
+    plugin: str = ""  # the folder of sayso's plugin, when the lines are the plugin's and the settings have none
 
 
 class Problem(Struct, frozen=True):

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from sayso.errors import SaysoError
 from sayso.hosts.base import Change, Installed
@@ -52,6 +52,7 @@ class HookFile:
     comments: bool = False  # the host allows them
     powershell: bool = False  # the host runs hooks through it on Windows
     required: Mapping[str, Any] = field(default_factory=dict)  # top-level members without which hooks do not load
+    size_limit: ClassVar[int] = SIZE_LIMIT
 
     @property
     def line(self) -> str:
@@ -62,18 +63,18 @@ class HookFile:
         return self.path.with_name(self.path.name + ".sayso-backup")
 
     def settings(self) -> dict[str, Any]:
-        settings: dict[str, Any] = self._parse(_read(self.path)).root.value
+        settings: dict[str, Any] = self._parse(self._text()).root.value
         return settings
 
     def installed(self) -> Installed:
-        found = list(self._ours(self._parse(_read(self.path))))
+        found = list(self._ours(self._parse(self._text())))
         lines = dict.fromkeys(trail[-1].value["command"] for trail in found)
         wired = {trail[2].key for trail in found}
         missing = tuple(event for event in self.events if event not in wired)
         return Installed(bool(found), tuple(lines), missing, any(line != self.line for line in lines))
 
     def add(self, *, dry_run: bool = False) -> Change:
-        old = _read(self.path)
+        old = self._text()
         new = self._with(old)
         if new == old:
             return Change("unchanged", str(self.path))
@@ -90,7 +91,7 @@ class HookFile:
     def remove(self, *, dry_run: bool = False) -> Change:
         if not self.installed().wired:
             return Change("unchanged", str(self.path))
-        old, original = _read(self.path), _read(self.backup)
+        old, original = self._text(), _read(self.backup, self.size_limit)
         new: str | None = self._without(old)
         restored = self._comes_from(original, new)
         if restored:
@@ -106,6 +107,9 @@ class HookFile:
         if restored:
             return Change("deleted" if new is None else "restored", str(self.path), diff=self._diff(old, new))
         return Change("updated", str(self.path), "" if original is None else str(self.backup), self._diff(old, new))
+
+    def _text(self) -> str | None:
+        return _read(self.path, self.size_limit)
 
     def _comes_from(self, original: str | None, unwired: str | None) -> bool:
         """Whether nothing but sayso has changed the file since it was `original`."""
@@ -201,10 +205,10 @@ def _member(node: Node, key: str) -> Node:
     return member
 
 
-def _read(path: Path) -> str | None:
+def _read(path: Path, limit: int = SIZE_LIMIT) -> str | None:
     try:
-        if path.stat().st_size > SIZE_LIMIT:
-            raise SaysoError(f"{path} is over {SIZE_LIMIT >> 20} MB, too large for settings, so it was left as it is.")
+        if path.stat().st_size > limit:
+            raise SaysoError(f"{path} is over {limit >> 20} MB, too large for settings, so it was left as it is.")
         return path.read_bytes().decode()
     except FileNotFoundError:
         return None

@@ -7,6 +7,7 @@ from pathlib import Path
 from sayso.hosts.base import Problem
 from sayso.hosts.wiring import HookFile, host_folder
 
+VARIABLE = "CLAUDE_CONFIG_DIR"
 # Each hook costs a process, so what the others would tell is read from the transcript at the end of a turn.
 # Timeouts are in seconds. SessionEnd keeps the host's own short one, so that quitting never waits.
 EVENTS: dict[str, dict[str, int]] = {
@@ -21,7 +22,7 @@ EVENTS: dict[str, dict[str, int]] = {
 
 
 def folder(home: Path) -> Path:
-    return host_folder(home, ".claude", "CLAUDE_CONFIG_DIR")
+    return host_folder(home, ".claude", VARIABLE)
 
 
 def present(home: Path) -> bool:
