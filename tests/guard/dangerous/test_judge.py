@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from sayso.guard.dangerous import Place, assess, needs_clean, protects, rules_from
+from sayso.guard.dangerous import DEFAULT, Place, assess, needs_clean, protects, rules_from
 
 # Under /tmp on purpose: a project or a home that lies there is not scratch.
 PLACE = Place("/tmp/u/app", "/tmp/u/app", "/tmp/u", False, ("/tmp/u/.sayso", "/tmp/u/.agent/hooks.json"))
@@ -67,8 +67,8 @@ def test_saysos_own_files(text, rule):
 
 
 def test_write_tools_are_kept_from_saysos_files():
-    assert protects("../.sayso/config.toml", PLACE).rule == "sayso.files"
-    assert protects("sayso.toml", PLACE) is None
+    assert protects(["../.sayso/config.toml"], PLACE, DEFAULT, writes=True).rule == "sayso.files"
+    assert protects(["sayso.toml"], PLACE, DEFAULT, writes=True) is None
 
 
 def test_the_operator_switches_off_a_rule_or_a_class():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from sayso.evidence.shell.programs import Use
-from sayso.guard.dangerous.records import Case, Danger, Place, Rule
+from sayso.guard.dangerous.records import Case, Danger, Place, Rule, Rules
 from sayso.guard.dangerous.targets import Target, covers, locate, slashed, targets_of, within
 
 _ASK = "ask the user to do it"
@@ -12,10 +12,12 @@ _CHANGES = "changes {}, where sayso keeps its key, settings, record or hook line
 _HOME_VARIABLE = re.compile(r"\$\{?SAYSO_HOME\b")
 
 
-def protects(path: str, place: Place) -> Danger | None:
-    """For a tool that writes `path`."""
-    if _is_protected(locate(path, "", place), place):
-        return Danger("sayso.files", "This " + _CHANGES.format(path) + ".", _ASK)
+def protects(paths: Iterable[str], place: Place, rules: Rules, *, writes: bool) -> Danger | None:
+    """For a tool that writes or reads these paths."""
+    for path in paths:
+        if _is_protected(locate(path, "", place), place):
+            rule = next((each for each in rules if each.id == ("sayso.files" if writes else "sayso.read")), None)
+            return rule and Danger(rule.id, f"This {rule.reason.replace('{}', path[:200])}.", rule.safer)
     return None
 
 
