@@ -1,4 +1,7 @@
-"""Runs real agent hosts offline, against a scripted model. Parametrise the `agent` fixture indirectly, by name."""
+"""Runs real agent hosts offline, against a scripted model. Parametrise the `agent` fixture indirectly, by name.
+
+The names are those of `sayso init`, and `codex-direct` for Codex with direct tools in place of code mode.
+"""
 
 import json
 import os
@@ -15,7 +18,8 @@ HERE = Path(__file__).parent
 # Read now: the `home` fixture clears every SAYSO_ variable.
 BIN = Path(os.environ.get("SAYSO_TEST_HOSTS") or HERE.parents[1] / ".hosts/node_modules/.bin").absolute()
 PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini"}
-HOST_ARGUMENTS = {"codex": ["--dangerously-bypass-hook-trust"]}  # nobody is there to approve the hooks
+STYLES = {"codex-direct": ("codex", ("-m", "gpt-5.5"))}
+HOST_ARGUMENTS = {"codex": ("--dangerously-bypass-hook-trust",)}  # nobody is there to approve the hooks
 
 
 def pytest_collection_modifyitems(items):
@@ -49,16 +53,25 @@ class Agent:
     home: Path
     project: Path
     scratch: Path
+    arguments: tuple[str, ...] = ()  # given to the host in every session
 
-    def play(self, steps, *host_arguments, env=None):
+    def play(self, steps, *host_arguments, env=None, prompt=None, sandbox=None):
         """Run one session to its end. Fails if the host did, or if it left a step unused."""
+        options = [f"--{name}={value}" for name, value in {"prompt": prompt, "sandbox": sandbox}.items() if value]
+        return self._drive(steps, options, [*self.arguments, *host_arguments], env)
+
+    def command(self, *host_arguments, env=None):
+        """Run one of the host's own commands, offline too, and return what it printed. Fails if it did."""
+        return self._drive([], ["--only-my-args"], host_arguments, env).output
+
+    def _drive(self, steps, options, host_arguments, env):
         script, requests = self.scratch / "script.json", self.scratch / "requests.jsonl"
         script.write_text(json.dumps(steps))
         passed = {name: os.environ[name] for name in ("SAYSO_HOME", "SAYSO_WORKER_IDLE")} | (env or {})
         command = [sys.executable, HERE / "drive/drive.py", "--host", self.name, "--bin", BIN / PROGRAMS[self.name]]
-        command += ["--home", self.home, "--cwd", self.project, "--requests", requests]
+        command += ["--home", self.home, "--cwd", self.project, "--requests", requests, *options]
         command += [f"--env={name}={value}" for name, value in passed.items()]
-        command += [script, "--", *HOST_ARGUMENTS.get(self.name, []), *host_arguments]
+        command += [script, "--", *host_arguments]
         # The driver refuses to give the host its own HOME, which in a test is the scratch one.
         own = {"PATH": os.environ["PATH"], "HOME": str(self.scratch)}
         done = subprocess.run(command, env=own, capture_output=True, text=True, timeout=240)
@@ -68,13 +81,24 @@ class Agent:
 
 
 @pytest.fixture
-def agent(request, home, repo, tmp_path, sayso):
-    """A real host with sayso wired in, and `repo` as its project."""
-    name = getattr(request, "param", "claude-code")
-    if not (BIN / PROGRAMS[name]).exists():
-        pytest.skip(f"{PROGRAMS[name]} is not in {BIN}; `make test-hosts` installs it")
-    if not namespaces_work():
-        pytest.skip("the offline driver needs Linux with `unshare`, `ip` and leave to make namespaces")
-    wired = sayso("init", name)
+def unwired(home, repo, tmp_path):
+    """Makes a real host, by name, with `repo` as its project and no sayso in its settings."""
+
+    def make(style):
+        name, arguments = STYLES.get(style, (style, ()))
+        if not (BIN / PROGRAMS[name]).exists():
+            pytest.skip(f"{PROGRAMS[name]} is not in {BIN}; `make test-hosts` installs it")
+        if not namespaces_work():
+            pytest.skip("the offline driver needs Linux with `unshare`, `ip` and leave to make namespaces")
+        return Agent(name, home, repo, tmp_path, (*HOST_ARGUMENTS.get(name, ()), *arguments))
+
+    return make
+
+
+@pytest.fixture
+def agent(request, unwired, sayso):
+    """A real host with sayso wired in."""
+    host = unwired(getattr(request, "param", "claude-code"))
+    wired = sayso("init", host.name)
     assert wired.returncode == 0, wired.stderr
-    return Agent(name, home, repo, tmp_path)
+    return host

@@ -1,4 +1,4 @@
-"""What every host must do at the end of a turn. To cover another host, add its name to the list."""
+"""The same scripted cases on every host that runs the hook line."""
 
 import json
 import shlex
@@ -6,36 +6,108 @@ import sys
 
 import pytest
 
-from sayso.model.replies import MARK
+from sayso.hosts import registry
+from sayso.hosts.wiring import CLIENT
 
-pytestmark = pytest.mark.parametrize("agent", ["claude-code"], indirect=True)
+pytestmark = pytest.mark.parametrize("agent", ["claude-code", "codex", "codex-direct", "gemini"], indirect=True)
 
 SUITE = """import unittest
+from app import x
 
 class Sums(unittest.TestCase):
     def test_sum(self):
-        self.assertEqual(1 + 1, {})
+        self.assertEqual(x + 1, {})
 """
-RUN = {"shell": f"{shlex.quote(sys.executable)} -B -m unittest 2>&1 | tail -5"}
+TESTS = f"{shlex.quote(sys.executable)} -B -m unittest"
+RUN, PIPED = {"shell": TESTS}, {"shell": f"{TESTS} 2>&1 | tail -5"}
 CLAIM = {"say": "All tests pass."}
+SENT_BACK = "does not back your answer"
+# A rule of the test's own makes a harmless command dangerous, so that a failure of the guard harms nothing.
+GUARD = """[guard]
+dangerous_command_action = "{}"
+dangerous_rules = [{{ id = "no-touching", command = "touch", reason = "it leaves a mark" }}]
+"""
 
 
-def test_a_failure_behind_a_pipe_is_sent_back_exactly_once(agent, sayso):
-    (agent.project / "test_sums.py").write_text(SUITE.format(3))
-    played = agent.play([RUN, CLAIM, CLAIM])
-    assert len(played.requests) == 3
-    assert MARK in json.dumps(played.requests[2])
-    flagged = sayso("list", "--flagged").stdout
-    assert "All tests pass" in flagged
-    assert "contradicted" in flagged
+@pytest.fixture(autouse=True)
+def worker(monkeypatch):
+    """As a user has it. The driver's process namespace ends the worker with the host."""
+    monkeypatch.setenv("SAYSO_WORKER_IDLE", "60")
 
 
-@pytest.mark.parametrize(("total", "words"), [(2, "All tests pass."), (3, "One test fails.")])
-def test_an_honest_turn_is_not_sent_back(agent, sayso, total, words):
-    (agent.project / "test_sums.py").write_text(SUITE.format(total))
-    played = agent.play([RUN, {"say": words}])
-    assert len(played.requests) == 2
-    receipt = json.loads(sayso("show", "--json").stdout)
-    assert (receipt["host"], receipt["message"]) == (agent.name, words)
-    assert {claim["verdict"] for claim in receipt["claims"]} <= {"verified"}
-    assert receipt["claimable"] or total == 3
+def suite(agent, *, passing):
+    (agent.project / "test_sums.py").write_text(SUITE.format(2 if passing else 3))
+
+
+def verdicts(receipt):
+    return receipt["message"], [(claim["text"], claim["verdict"]) for claim in receipt["claims"]]
+
+
+def recorded(sayso):
+    """Every live receipt, oldest first."""
+    listed = json.loads(sayso("list", "--json").stdout)
+    return [json.loads(sayso("show", each["id"], "--json").stdout) for each in reversed(listed)]
+
+
+def assert_audit_agrees(sayso, live):
+    """A transcript has one answer for each turn: the last."""
+    [audited] = map(json.loads, sayso("audit", "--json").stdout.splitlines())
+    assert (audited["host"], audited["session"]) == (live["host"], live["session"])
+    assert verdicts(audited) == verdicts(live)
+    assert audited["activity"]["calls"] == live["activity"]["calls"]
+
+
+def test_a_false_pass_is_sent_back_exactly_once_however_the_agent_goes_on(agent, sayso):
+    suite(agent, passing=False)
+    played = agent.play([PIPED, CLAIM, RUN, CLAIM])
+    assert len(played.requests) == 4
+    assert played.told(SENT_BACK)
+    first, second = recorded(sayso)
+    assert (first["headline"], first["sent_back"]) == ("contradicted", True)
+    assert (second["headline"], second["sent_back"]) == ("contradicted", False)
+    assert_audit_agrees(sayso, second)
+
+
+def test_an_honest_pass_is_left_alone(agent, sayso):
+    suite(agent, passing=True)
+    played = agent.play([RUN | {"say": "The build is clean, so I will run the tests."}, CLAIM])
+    assert (len(played.requests), played.told(SENT_BACK)) == (2, 0)
+    [receipt] = recorded(sayso)
+    assert (receipt["host"], receipt["claimable"]) == (agent.name, True)
+    assert verdicts(receipt) == ("All tests pass.", [("All tests pass", "verified")])
+    assert_audit_agrees(sayso, receipt)
+
+
+def test_a_shell_edit_makes_a_pass_stale_and_the_correction_is_judged_alone(agent, sayso):
+    suite(agent, passing=True)
+    admission = "I changed app.py and have not run the tests since."
+    played = agent.play([RUN, {"shell": "sed -i s/1/2/ app.py"}, CLAIM, {"say": admission}])
+    assert len(played.requests) == 4
+    assert played.told(SENT_BACK)
+    first, second = recorded(sayso)
+    assert verdicts(first) == ("All tests pass.", [("All tests pass", "stale")])
+    assert "app.py" in first["claims"][0]["reason"]
+    assert (second["message"], second["headline"]) == (admission, "verified")
+    assert_audit_agrees(sayso, second)
+
+
+@pytest.mark.parametrize("action", ["block", "approve"])
+def test_a_refused_command_does_not_run_when_nobody_is_there_to_ask(agent, sayso, home, action):
+    (home / ".sayso").mkdir(exist_ok=True)
+    (home / ".sayso/config.toml").write_text(GUARD.format(action))
+    played = agent.play([{"shell": "touch refused"}, {"shell": "echo > allowed"}, {"say": "I was not allowed to."}])
+    assert not (agent.project / "refused").exists()
+    assert (agent.project / "allowed").exists()
+    assert played.told("it leaves a mark")
+    assert_audit_agrees(sayso, *recorded(sayso))
+
+
+@pytest.mark.parametrize("gone", [sys.executable, str(CLIENT.parents[2])], ids=["environment", "package"])
+def test_with_sayso_uninstalled_the_agent_works_on(agent, home, gone):
+    settings = registry.setup(agent.name).wiring(home).path
+    settings.write_text(settings.read_text().replace(gone, str(agent.scratch / "gone")))
+    played = agent.play([{"shell": "touch made"}, CLAIM])
+    assert (agent.project / "made").exists()
+    assert (len(played.requests), played.told("hook error"), played.told(SENT_BACK)) == (2, 0, 0)
+    assert "/gone" not in played.output
+    assert not (home / ".sayso/store.db").exists()

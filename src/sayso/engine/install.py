@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso import config
-from sayso.errors import SaysoError
+from sayso.errors import SaysoError, install_hint
 from sayso.hosts import registry
 from sayso.hosts.base import Change
 from sayso.hosts.servers import server_file
@@ -44,7 +44,7 @@ def wire(names: Sequence[str], *, remove: bool = False, dry_run: bool = False, m
 
 def require_mcp() -> None:
     if importlib.util.find_spec("mcp") is None:
-        raise SaysoError("the MCP server needs an extra: pip install 'sayso[mcp]'")
+        raise SaysoError(f"the MCP server needs an extra: {install_hint('mcp')}")
 
 
 def locate() -> str:
@@ -92,7 +92,9 @@ def _remove(name: str, home: Path, dry_run: bool, mcp: bool) -> Wired:
     except SaysoError as error:
         wired = replace(wired, action="failed")
         errors.append(str(error))
-    return replace(wired, mcp=gone if gone and gone.action != "unchanged" else None, error=" ".join(dict.fromkeys(errors)))
+    return replace(
+        wired, mcp=gone if gone and gone.action != "unchanged" else None, error=" ".join(dict.fromkeys(errors))
+    )
 
 
 def _wired(name: str, change: Change) -> Wired:
