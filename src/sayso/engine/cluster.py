@@ -9,13 +9,13 @@ from typing import Any
 
 from sayso.engine.sweep import Finished, Packed, Terms, lost, pack
 from sayso.engine.turns import rules_digest
-from sayso.errors import SaysoError
+from sayso.errors import SaysoError, install_hint
 from sayso.version import __version__
 
 try:
     import distributed
 except ImportError:
-    raise SaysoError("--cluster needs an extra: pip install 'sayso[cluster]'") from None
+    raise SaysoError(f"--cluster needs an extra: {install_hint('cluster')}") from None
 
 PATIENCE = 60  # seconds for which a cluster may have no worker
 _one_at_a_time = threading.Lock()  # judging holds the interpreter's lock, so threads would only add up memory

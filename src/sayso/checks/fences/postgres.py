@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from sayso.checks.fences.settings import Fences
 from sayso.checks.fences.sql import ONE_STATEMENT, READ_ONLY, Rows, require_select
 from sayso.checks.fences.stops import Failed, Refused
+from sayso.errors import install_hint
 
 if TYPE_CHECKING:
     from psycopg import Connection, Error
@@ -39,7 +40,7 @@ def connect(fences: Fences, variable: str, seconds: float) -> Iterator["Connecti
     try:
         import psycopg
     except ImportError as error:
-        raise Refused("Postgres checks need an extra: pip install 'sayso[postgres]'") from error
+        raise Refused(f"Postgres checks need an extra: {install_hint('postgres')}") from error
 
     try:
         database = psycopg.connect(

@@ -52,7 +52,7 @@ def problems(home: Path) -> list[Problem]:
         found.append(Problem(f"{NAME} is in `plugins.disabled`, which wins", "Run `sayso init hermes`."))
     if python := _python(home):
         if failure := _load(python):
-            install = shlex.join([str(python), "-m", "pip", "install", NAME])
+            install = shlex.join([str(python), "-m", "pip", "install", "PATH_OR_GIT_URL"])
             cure = f"Install sayso into its environment, from where you got this copy: {install}"
             found.append(Problem(f"Hermes cannot load sayso ({failure})", cure))
     elif shutil.which("hermes") or (folder(home) / "state.db").exists():
