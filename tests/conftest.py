@@ -12,13 +12,15 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--fail-skipped", action="store_true", help="fail a test that would skip for want of a tool")
+    parser.addoption("--fail-skipped", action="store_true", help="fail a test that calls pytest.skip for want of a tool")
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and not hasattr(report, "wasxfail") and item.config.getoption("--fail-skipped"):
+    # A `skipif` mark says where a test has no meaning (as root, say), which no installation can cure.
+    excused = hasattr(report, "wasxfail") or any(mark.args[0] for mark in item.iter_markers("skipif"))
+    if report.skipped and not excused and item.config.getoption("--fail-skipped"):
         report.outcome, report.longrepr = "failed", report.longrepr[-1]
     return report
 
