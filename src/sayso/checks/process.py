@@ -75,15 +75,16 @@ def run(
     env: Mapping[str, str] | None,
     timeout: float | None,
     on_output: OnOutput | None = None,
+    stdin: IO[bytes] | None = None,
 ) -> Finished:
-    """Run `argv` with no shell and no input. Raises OSError if it cannot start."""
+    """Run `argv` with no shell, and no input but the file `stdin`. Raises OSError if it cannot start."""
     started = time.monotonic()
     child = subprocess.Popen(
         argv,
         cwd=cwd,
         env=env,
         bufsize=0,
-        stdin=subprocess.DEVNULL,
+        stdin=stdin or subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
