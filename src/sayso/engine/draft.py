@@ -55,7 +55,7 @@ class _Unwritten(Record):
 
     def add(self, event: Event) -> tuple[Event, Step]:
         event = clean_event(replace(event, at=time.time()))
-        return event, self._fold(event)
+        return event, self._fold(event)[0]
 
     def _save(self) -> None:
         """A checkpoint would hold events that the store does not."""
