@@ -93,7 +93,14 @@ def _post(url: str, headers: dict[str, str], body: bytes, timeout: float) -> byt
 def _answer(data: bytes) -> dict[str, Any]:
     try:
         content = msgspec.json.decode(data, type=_Completion).choices[0].message.content
-        # Small models put the object in a code fence, whatever they are told.
-        return msgspec.json.decode(content[content.index("{") : content.rindex("}") + 1], type=dict[str, Any])
     except (ValueError, IndexError, RecursionError, msgspec.DecodeError):
+        raise SaysoError("the endpoint's answer is not a JSON object with a chat completion; check its URL") from None
+    return object_in(content)
+
+
+def object_in(content: str) -> dict[str, Any]:
+    """Small models put the object in a code fence, whatever they are told."""
+    try:
+        return msgspec.json.decode(content[content.index("{") : content.rindex("}") + 1], type=dict[str, Any])
+    except (ValueError, RecursionError, msgspec.DecodeError):
         raise SaysoError("the model's answer is not a JSON object; choose a model that can write one") from None

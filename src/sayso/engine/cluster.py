@@ -27,10 +27,11 @@ class Cluster:
         self._address = address
         try:
             # How long to try, and any TLS files, come from Dask's own configuration.
-            self._client: Any = distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+            client: Any = distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise SaysoError(f"no Dask scheduler could be reached at {address}: {error}") from None
-        self.size = max(len(self._client.nthreads()), 1)
+        self._client = client
+        self.size = max(len(client.nthreads()), 1)
 
     def start(self, path: Path, terms: Terms) -> Callable[[], Packed]:
         try:

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from sayso.claims.judge import Judgement, judge
+from sayso.config import load_settings
+from sayso.errors import SaysoError
 from sayso.evidence.timeline import Timeline
 from sayso.model.events import Answered, Event, Looked, Session
 from sayso.receipts.receipt import Receipt
@@ -14,6 +16,17 @@ def rejudge(store: Store, receipt: Receipt) -> Judgement | None:
     """None unless the store still holds every event behind this live receipt. No kind of claim is muted."""
     found = record_behind(store, receipt)
     return judge_events(found[0].root, found[1]) if found else None
+
+
+def whole_record(store: Store, receipt: Receipt) -> tuple[Session, Iterator[Event]]:
+    """As `record_behind`, for a use that takes the record out of the store, which only full privacy allows."""
+    for level, whose in ((receipt.privacy, "the receipt's"), (load_settings()[0].privacy, "your")):
+        if level != "full":
+            raise SaysoError(f"{whose} privacy level is {level}, so the record behind {receipt.id[:8]} stays here")
+    found = record_behind(store, receipt)
+    if found is None:
+        raise SaysoError(f"the record behind {receipt.id[:8]} is no longer whole; `sayso verify` on it says why")
+    return found
 
 
 def record_behind(store: Store, receipt: Receipt) -> tuple[Session, Iterator[Event]] | None:

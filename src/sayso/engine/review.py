@@ -12,6 +12,10 @@ from sayso.store.store import Review, Ruling, Store
 WHY_KEPT = 4000
 
 
+class BadRuling(SaysoError):
+    """Its author can put it right."""
+
+
 class Flag(Struct, frozen=True):
     receipt: Receipt
     number: int  # its place among the receipt's claims, from 1
@@ -60,8 +64,8 @@ def record(
 ) -> Review:
     """Returns the ruling as it was stored, which is redacted."""
     if not why.strip():
-        raise SaysoError("a ruling needs a reason: give --why, pointing at what the record shows")
+        raise BadRuling("a ruling needs a reason (--why) that points at what the record shows")
     if max(len(why), len(by), len(rule)) > WHY_KEPT:
-        raise SaysoError(f"a ruling's texts may have {WHY_KEPT:,} characters each; shorten it")
+        raise BadRuling(f"a ruling's texts may have {WHY_KEPT:,} characters each; shorten it")
     store.add_review(Review(flag.receipt.id, flag.number - 1, ruling, why.strip(), by, opinion, rule.strip()))
     return next(each for each in rulings_on(store, flag) if each.opinion == opinion)

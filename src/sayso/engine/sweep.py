@@ -113,7 +113,7 @@ def judge_file(path: Path, terms: Terms) -> Iterator[Receipt | Finished]:
 
 
 def pack(path: Path, terms: Terms) -> Packed:
-    receipts = []
+    receipts: list[bytes] = []
     for each in judge_file(path, terms):
         if isinstance(each, Finished):
             return receipts, each

@@ -78,7 +78,7 @@ def print_receipt(console: Console, receipt: Receipt, seal: "Verification | None
 def print_flags(console: Console, receipt: Receipt) -> None:
     """The short form: each flagged claim, its reason and its evidence."""
     for claim in wording.worst_first(receipt.flags):
-        _print_claim(console, receipt, claim)
+        print_claim(console, receipt, claim)
 
 
 def print_history(console: Console, receipts: Iterable[Receipt]) -> None:
@@ -131,10 +131,10 @@ def _print_claims(console: Console, receipt: Receipt) -> None:
     if judged:
         heading(console, "Claims")
     for claim in judged:
-        _print_claim(console, receipt, claim)
+        print_claim(console, receipt, claim)
 
 
-def _print_claim(console: Console, receipt: Receipt, claim: Finding) -> None:
+def print_claim(console: Console, receipt: Receipt, claim: Finding) -> None:
     flag = claim.verdict.is_flag
     say(console, Text(f"“{one_line(claim.text, 300)}”", "bold" if flag else ""), marked(wording.mark(claim.verdict)))
     if claim.reason:
