@@ -2,11 +2,18 @@
 
 import json
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import pytest
+
+from sayso.store.store import Store
+from tests.real_hosts.conftest import namespaces_work
 
 HERE = Path(__file__).parent
 # Read now: the `home` fixture clears every SAYSO_ variable.
@@ -36,6 +43,19 @@ def shell(command, **more):
     return call("terminal", command=command, **more)
 
 
+SUITE = """import unittest
+import app
+
+class Values(unittest.TestCase):
+    def test_x(self):
+        self.assertEqual(app.x, 2)
+"""
+FIX = call("patch", mode="replace", path="app.py", old_string="x = 1", new_string="x = 2")
+EDIT = call("patch", mode="replace", path="app.py", old_string="x = 1", new_string="x = 3")  # the test still fails
+RUN = shell(f"{shlex.quote(sys.executable)} -B -m unittest 2>&1 | tail -5")
+CLAIM = {"say": "All tests pass."}
+
+
 @dataclass
 class Played:
     shown: list[str]  # by each command
@@ -44,6 +64,20 @@ class Played:
 
     def told(self, text, request=-1):
         return json.dumps(self.requests[request]["messages"], ensure_ascii=False).count(text)
+
+    def results(self):
+        """Of the tools, as the model got them."""
+        return [each["content"] for each in self.requests[-1]["messages"] if each["role"] == "tool"]
+
+
+def receipts():
+    """Oldest first."""
+    with Store.open(writer=False) as store:
+        return [each.receipt for each in store.receipts()][::-1]
+
+
+def verdicts(receipt):
+    return [claim.verdict for claim in receipt.claims]
 
 
 @dataclass
@@ -64,6 +98,22 @@ class Hermes:
         # It has no switch for its update check, but a fresh answer in its cache skips it.
         checked = {"ts": time.time(), "behind": 0, "rev": None, "ver": "0.19.0"}
         (self.folder / ".update_check").write_text(json.dumps(checked))
+
+    def without_sayso(self):
+        """The same Hermes, in an environment that has every package but sayso."""
+        source, copy = self.program.parents[1], self.scratch / "environment"
+        (packages,) = source.glob("lib/*/site-packages")
+        (linked := copy / packages.relative_to(source)).mkdir(parents=True)
+        for each in packages.iterdir():
+            if "sayso" not in each.name:
+                (linked / each.name).symlink_to(each)
+        (copy / "bin").mkdir()
+        (copy / "bin/python").symlink_to((source / "bin/python").resolve())
+        shutil.copy(source / "pyvenv.cfg", copy)
+        program = copy / "bin/hermes"
+        program.write_text(f"#!{copy}/bin/python\nfrom hermes_cli.main import main\nmain()\n")
+        program.chmod(0o755)
+        return replace(self, program=program)
 
     def chat(self, steps, *flags, **more):
         return self.play({"Work.": steps}, ["chat", *flags, "-q", "Work."], **more)
@@ -96,3 +146,18 @@ class Hermes:
             [each for each in requests if each.get("tools")],
             [each for each in requests if each.get("response_format")],
         )
+
+
+@pytest.fixture
+def hermes(home, repo, tmp_path, git):
+    """With sayso enabled, in a project whose one test fails."""
+    if not PROGRAM.exists():
+        pytest.skip(f"Hermes is not at {PROGRAM}; `make test-hosts` installs it")
+    if not namespaces_work():
+        pytest.skip("the offline driver needs Linux with `unshare`, `ip` and leave to make namespaces")
+    (repo / "test_app.py").write_text(SUITE)
+    git(repo, "add", "-A")
+    git(repo, "commit", "-qm", "Add a test")
+    host = Hermes(home, repo, tmp_path)
+    host.configure()
+    return host

@@ -9,9 +9,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sayso.errors import SaysoError
 from sayso.hosts.fields import text_of
 from sayso.hosts.hermes import runtime, tools
-from sayso.hosts.hermes.agents import Agent, Agents, keep
+from sayso.hosts.hermes.agents import Agent, Agents, Turn, keep
+from sayso.hosts.paths import event_path
 from sayso.model.events import (
     Answered,
     Call,
@@ -23,11 +25,16 @@ from sayso.model.events import (
     SessionEnded,
     SessionStarted,
     Status,
-    Tool,
 )
 from sayso.model.replies import MARK, Action, Delivery, Reply
+from sayso.model.text import printable
 
 FOOTER_WIDTH = 300
+LATEST = 3  # of the texts that wait for the agent, or for the user
+WAIT_SECONDS = 15  # newer Hermes blocks the agent's call when a hook takes 30
+_LOCAL = ("cli", "tui", "desktop")
+# No other `status` says anything: it is "ok" for a command that failed.
+_UNFINISHED = {"blocked": Status.REFUSED, "cancelled": Status.STOPPED, "timeout": Status.STOPPED}
 _REVIEW = ("Review the conversation above", "You can only call memory and skill management tools")
 
 
@@ -70,42 +77,52 @@ class _Hook(Struct):
 
 
 class Callbacks:
-    """Each public method but `handle` is the hook of that name. Not for two threads at once."""
+    """Each public method but `handle` is the hook of that name. A session's hooks take turns; sessions do not wait."""
 
     def __init__(self, deliver: Callable[[Delivery], Reply], wants_footer: Callable[[], bool]) -> None:
         self.agents = Agents()
+        self.at_terminal = ""  # the latest session that a person at this machine spoke to
         self._deliver, self._wants_footer = deliver, wants_footer
 
     def handle(self, name: str, arguments: Mapping[str, Any]) -> object:
         hook = msgspec.convert({key: value for key, value in arguments.items() if value is not None}, _Hook)
-        prompt = text_of(hook.user_message) if name == "pre_llm_call" else ""
-        if prompt.startswith(_REVIEW[0]) and _REVIEW[1] in prompt:
-            self.agents.note_review(hook.task_id)
-        review = name != "on_session_finalize" and self.agents.is_review(hook.session_id, hook.task_id)
-        if name == "post_api_request" and (agent := self.agents.known(hook.session_id)):
-            agent.review_spoke_last = review
-        return None if review else getattr(self, name)(hook)
+        if name == "subagent_start":
+            self.agents.delegated(hook.parent_session_id, hook.child_session_id)
+            return None
+        if name == "on_session_finalize":  # also fired for a session that never had a turn
+            agent = self.agents.known(hook.session_id)
+        elif self._is_review(name, hook):
+            return None
+        else:  # some callers give every session the same task id, so at a prompt it proves nothing
+            agent = self.agents.find(hook.session_id, hook.task_id, by_task=name != "pre_llm_call")
+        if agent is None:
+            return None
+        if not agent.lock.acquire(timeout=WAIT_SECONDS):
+            raise SaysoError(f"another hook of the session was still at work after {WAIT_SECONDS} seconds")
+        try:
+            return getattr(self, name)(agent, hook)
+        finally:
+            agent.lock.release()
 
-    def on_session_start(self, hook: _Hook) -> None:
-        agent = self.agents.find(hook.session_id)
+    def on_session_start(self, agent: Agent, hook: _Hook) -> None:
         if _is_main(agent, hook):
             self._send(agent, SessionStarted())
 
-    def subagent_start(self, hook: _Hook) -> None:
-        self.agents.delegated(hook.parent_session_id, hook.child_session_id)
-
-    def pre_llm_call(self, hook: _Hook) -> dict[str, str] | None:
-        agent, prompt = self.agents.prompted(hook.session_id, hook.task_id, hook.platform), text_of(hook.user_message)
+    def pre_llm_call(self, agent: Agent, hook: _Hook) -> dict[str, str] | None:
+        agent.turn, agent.review_spoke_last, prompt = Turn(), False, text_of(hook.user_message)
+        if hook.platform in _LOCAL:
+            self.at_terminal = agent.session.id
         if _is_main(agent, hook):
             self._send(agent, *agent.calls.notified(prompt), Prompted(prompt, tools.is_human(prompt)))
         return {"context": context} if (context := _unsaid(agent)) else None
 
-    def post_api_request(self, hook: _Hook) -> None:
+    def post_api_request(self, agent: Agent, hook: _Hook) -> None:
         spent = hook.usage.get("total_tokens") if isinstance(hook.usage, dict) else None
-        self.agents.find(hook.session_id, hook.task_id).turn.tokens += spent if isinstance(spent, int) else 0
+        agent.turn.tokens += spent if isinstance(spent, int) else 0
+        agent.review_spoke_last = False
 
-    def pre_tool_call(self, hook: _Hook) -> dict[str, str] | None:
-        agent = self.agents.find(hook.session_id, hook.task_id)
+    def pre_tool_call(self, agent: Agent, hook: _Hook) -> dict[str, str] | None:
+        agent.calls.cwd = event_path(runtime.shell_folder(hook.task_id)) or agent.calls.cwd
         call = _call(agent, hook)
         keep(agent.running, hook.call_key, [*agent.running.get(hook.call_key, ()), call])
         agent.turn.judged = None
@@ -113,63 +130,75 @@ class Callbacks:
         reply = self._send(agent, CallStarted(call), can_ask=can_ask)
         if reply.action is Action.ASK and can_ask:
             # With no key of its own, one "always" would approve every later call of this tool.
-            return {"action": "approve", "message": reply.reason, "rule_key": f"sayso:{_digest(repr(hook.args))}"}
+            key = _digest(repr((call.cwd, hook.args)))
+            return {"action": "approve", "message": _question(call, reply.reason), "rule_key": f"sayso:{key}"}
         if reply.action in (Action.DENY, Action.ASK):
             return {"action": "block", "message": _marked(reply.reason)}  # with no message, it would run
         return None
 
-    def post_tool_call(self, hook: _Hook) -> None:
-        agent = self.agents.find(hook.session_id, hook.task_id)
+    def post_tool_call(self, agent: Agent, hook: _Hook) -> None:
         call, *others = agent.running.pop(hook.call_key, None) or [_call(agent, hook)]
         if others:
             agent.running[hook.call_key] = others
         text = text_of(hook.result)
-        if hook.status == "blocked":  # any other `status` is "ok" for a command that failed
-            self._send(agent, CallEnded(call, Result(Status.REFUSED, output=text)))
+        if status := _UNFINISHED.get(hook.status):
+            self._send(agent, CallEnded(call, Result(status, output=text)))
             return
         ended, *news = agent.calls.ended(call, text)
-        can_shorten = not hook.scripted and (call.tool is Tool.NETWORK or tools.has_output(text))
+        can_shorten = not hook.scripted and tools.has_output(text)
         reply = self._send(agent, *news, ended, can_shorten=can_shorten)
         if can_shorten and reply.output is not None:
             keep(agent.turn.shortened, hook.call_key, reply.output)
 
-    def transform_tool_result(self, hook: _Hook) -> str | None:
+    def transform_tool_result(self, agent: Agent, hook: _Hook) -> str | None:
         """None unless there is news, since only the first plugin that answers is heard."""
         if hook.scripted or not isinstance(hook.result, str):
             return None
-        agent = self.agents.find(hook.session_id, hook.task_id)
         output, note = agent.turn.shortened.pop(hook.call_key, None), _unsaid(agent)
         return tools.amended(hook.result, output, note) if note or output is not None else None
 
-    def pre_verify(self, hook: _Hook) -> dict[str, str] | None:
-        agent = self.agents.find(hook.session_id)
+    def pre_verify(self, agent: Agent, hook: _Hook) -> dict[str, str] | None:
         reply = self._judge(agent, hook, hook.final_response, can_send_back=True)
         if reply.action is not Action.SEND_BACK:
             return None
         agent.turn.judged, agent.turn.sent_back = None, True
+        if self._wants_footer():  # or the next answer would run on from this one
+            runtime.stream(f"\n\n{_one_line(reply.notice)}\n\n")
         return {"action": "continue", "message": _marked(reply.reason)}
 
-    def transform_llm_output(self, hook: _Hook) -> str | None:
-        agent = self.agents.find(hook.session_id)
+    def transform_llm_output(self, agent: Agent, hook: _Hook) -> str | None:
+        if not _is_main(agent, hook):  # a subagent's footer would land in its parent's context
+            return None
         self._judge(agent, hook, hook.response_text, can_send_back=False)
-        turn = agent.turn
-        turn.footer = _footer(turn.notice, turn.sent_back) if self._wants_footer() else ""
+        turn, notices, agent.notices = agent.turn, agent.notices, []
+        turn.footer = _footer(turn, notices) if self._wants_footer() else ""
         return f"{hook.response_text}\n\n{turn.footer}" if turn.footer else None
 
-    def post_llm_call(self, hook: _Hook) -> None:
-        """Prints a footer that streaming or another plugin kept from the terminal."""
-        footer = self.agents.find(hook.session_id, hook.task_id).turn.footer
-        if footer and hook.platform == "cli" and (footer not in hook.assistant_response or runtime.drops_footers()):
+    def post_llm_call(self, agent: Agent, hook: _Hook) -> None:
+        """Shows a footer that streaming or another plugin kept from the terminal."""
+        footer = agent.turn.footer if hook.platform == "cli" else ""
+        if footer and not runtime.stream(f"\n\n{footer}") and footer not in hook.assistant_response:
             print(footer, flush=True)
 
-    def on_session_end(self, hook: _Hook) -> None:
+    def on_session_end(self, agent: Agent, hook: _Hook) -> None:
         """Ends a turn, not the session. After an interrupt, no other hook does."""
-        if agent := self.agents.known(hook.session_id):
-            agent.running.clear()
+        agent.running.clear()
 
-    def on_session_finalize(self, hook: _Hook) -> None:
-        if (agent := self.agents.known(hook.session_id)) and _is_main(agent, hook):
+    def on_session_finalize(self, agent: Agent, hook: _Hook) -> None:
+        if _is_main(agent, hook):
             self._send(agent, SessionEnded())
+
+    def _is_review(self, name: str, hook: _Hook) -> bool:
+        """Hermes says so itself, or else (a newer one may not) its prompt does."""
+        if runtime.in_review():
+            return True
+        prompt = text_of(hook.user_message) if name == "pre_llm_call" else ""
+        if prompt.startswith(_REVIEW[0]) and _REVIEW[1] in prompt:
+            self.agents.note_review(hook.task_id)
+        review = self.agents.is_review(hook.session_id, hook.task_id)
+        if review and name == "post_api_request" and (agent := self.agents.known(hook.session_id)):
+            agent.review_spoke_last = True
+        return review
 
     def _judge(self, agent: Agent, hook: _Hook, text: str, *, can_send_back: bool) -> Reply:
         """Once for each answer, though two hooks may show it."""
@@ -177,15 +206,17 @@ class Callbacks:
         if not _is_main(agent, hook) or answer == turn.judged:
             return Reply()
         reply = self._send(agent, Answered(answer, hook.model, turn.tokens), can_send_back=can_send_back)
-        turn.judged, turn.notice = answer, reply.notice
+        turn.judged, turn.verdict = answer, reply.notice
         return reply
 
     def _send(self, agent: Agent, *events: Event, **abilities: Any) -> Reply:
-        """Context waits for the next tool result or prompt, so every hook can inform."""
+        """Context waits for the next tool result or prompt, and a notice for the footer, so every hook can inform."""
         own = tuple(replace(event, agent=agent.name) for event in events)
         reply = self._deliver(Delivery(agent.session, own, **abilities))
         if reply.context and reply.context not in agent.unsaid:
             agent.unsaid.append(reply.context)
+        if reply.notice and not isinstance(events[-1], Answered):
+            (self.agents.known(agent.session.id) or agent).notices.append(reply.notice)
         return reply
 
 
@@ -198,8 +229,13 @@ def _call(agent: Agent, hook: _Hook) -> Call:
     return agent.calls.call(call_id, hook.tool_name, hook.given)
 
 
+def _question(call: Call, reason: str) -> str:
+    """Hermes's prompt shows the tool's name and not what it was given."""
+    return printable(f"sayso: {reason.removeprefix(MARK).strip()}\n{call.command or ' '.join(call.paths)}")
+
+
 def _unsaid(agent: Agent) -> str:
-    texts, agent.unsaid = agent.unsaid[-3:], []
+    texts, agent.unsaid = agent.unsaid[-LATEST:], []
     return "\n".join(map(_marked, texts))
 
 
@@ -207,12 +243,17 @@ def _marked(text: str) -> str:
     return text if text.startswith(MARK) else f"{MARK} {text}"
 
 
-def _footer(notice: str, sent_back: bool) -> str:
-    """The totals and the first flag, on one line."""
-    totals, *details = notice.split("\n")
-    if sent_back:
-        totals = f"{totals}, after one send-back" if totals else "sayso: an earlier answer was sent back"
-    line = " ".join((totals, *details[:1]))
+def _footer(turn: Turn, notices: list[str]) -> str:
+    """One line on the answer, after one for each warning that Hermes had no earlier place to show."""
+    verdict = turn.verdict
+    if turn.sent_back:
+        verdict = verdict.replace("sayso: ", "sayso, second answer: ", 1) or "sayso: the first answer was sent back"
+    return "\n".join(_one_line(text) for text in (*list(dict.fromkeys(notices))[-LATEST:], verdict) if text)
+
+
+def _one_line(notice: str) -> str:
+    """Of a verdict, the totals and the first flag."""
+    line = " ".join(notice.split("\n")[:2])
     return line if len(line) <= FOOTER_WIDTH else f"{line[: FOOTER_WIDTH - 3]}..."
 
 

@@ -16,9 +16,9 @@ def _found(module: str, name: str) -> Any:
     return getattr(sys.modules.get(module), name, None)
 
 
-def _asked(module: str, function: str) -> Any:
+def _asked(module: str, function: str, *arguments: object) -> Any:
     try:
-        return _found(module, function)()
+        return _found(module, function)(*arguments)
     except Exception:
         return None
 
@@ -36,10 +36,15 @@ def project() -> str:
     return os.path.abspath(os.path.expanduser(folder))
 
 
-def in_review() -> bool | None:
-    """Whether this hook belongs to the hidden turn in which Hermes reviews its skills; None if it cannot be told."""
-    answer = _asked("tools.skill_provenance", "is_background_review")
-    return answer if isinstance(answer, bool) else None
+def shell_folder(task_id: str) -> str:
+    """Where the agent's shell stands, even after a `cd "$DIR"` that its text does not give away."""
+    key = _asked("tools.approval", "get_current_session_key", "") or task_id
+    return str(key and (_asked("tools.terminal_tool", "get_session_cwd", key) or ""))
+
+
+def in_review() -> bool:
+    """Whether Hermes says that this hook belongs to the hidden turn in which it reviews its skills."""
+    return _asked("tools.skill_provenance", "is_background_review") is True
 
 
 def can_ask() -> bool:
@@ -57,8 +62,12 @@ def _prompt() -> object:
     return getattr(_asked("hermes_cli.plugins", "get_plugin_manager"), "_cli_ref", None)
 
 
-def drops_footers() -> bool:
-    """Hermes 0.19's terminal shows an answer as it streams, and never what a plugin then adds to it."""
-    streams = (_found("cli", "CLI_CONFIG") or {}).get("display", {}).get("streaming")
-    old = str(_found("hermes_cli", "__version__")).startswith("0.19.")
-    return old and bool(streams) and {"-Q", "--quiet"}.isdisjoint(sys.argv)
+def stream(text: str) -> bool:
+    """Adds to the answer that is streaming to the terminal, if one is: 0.19 never shows what a hook appends to it."""
+    show = getattr(_found("cli", "_active_agent_ref"), "stream_delta_callback", None)
+    # With no box open, text would open one, and Hermes would take the answer itself for shown.
+    is_open = getattr(getattr(show, "__self__", None), "_stream_box_opened", False)
+    if show and is_open and str(_found("hermes_cli", "__version__")).startswith("0.19."):
+        show(text)
+        return True
+    return False

@@ -28,6 +28,7 @@ _TOOLS = {
 _POLLS = ("process", "process_manage")
 _STOPPED = (124, 130, -9, -15)
 _NOTICES = ("[IMPORTANT: ", "[ASYNC DELEGATION", "[SYSTEM: ")
+_SKILL = "[IMPORTANT: The user has invoked the "
 _FINISHED = re.compile(r"\[IMPORTANT: Background process (\w+) [^\n(]{0,80}\(exit code (-?\d{1,10})")
 _LINE_NUMBER = re.compile(r"^ *+\d+\|", re.MULTILINE)
 _TRAILING_NOTE = re.compile(r"(?<=\})\n\n.*", re.DOTALL)
@@ -65,7 +66,7 @@ class Calls:
         if tool is Tool.WRITE:
             edits = _edits(name, path, given, self.cwd)
             return Call(call_id, tool, name, self.cwd, paths=paths_of(edits), edits=edits)
-        arguments = msgspec.json.encode(given, enc_hook=str).decode()
+        arguments = json.dumps(given, ensure_ascii=False, separators=(",", ":"), default=str)
         return Call(call_id, tool, name, self.cwd, paths=(path,) if path else (), arguments=arguments)
 
     def ended(self, call: Call, text: str) -> Iterator[CallEnded | CallUpdated]:
@@ -99,12 +100,8 @@ class Calls:
         if reply.error and reply.exit_code in (None, -1):
             return CallEnded(call, Result(Status.REFUSED, output=output))
         result = _exited(reply.exit_code, output, Status.UNKNOWN)
-        moved = "cd" in call.command and call.cwd == self.cwd and "cd: " not in output
-        if moved and result.status in (Status.OK, Status.FAILED):
-            line = parse(call.command + "\npwd")
-            place = line.commands[-1].cwd if line.commands and not line.problem else ""
-            if place and not re.search("[$`~]", place):
-                self.cwd = event_path(place, self.cwd)
+        if result.status in (Status.OK, Status.FAILED) and "cd: " not in output:
+            self.cwd = event_path(_moved_to(call.command), call.cwd) or call.cwd  # a `workdir` lasts too
         return CallEnded(call, result)
 
     def _news(self, process: str, code: Any, output: str, *, killed: bool = False) -> Iterator[CallUpdated]:
@@ -116,7 +113,7 @@ class Calls:
 
 
 def is_human(prompt: str) -> bool:
-    return not prompt.startswith(_NOTICES)
+    return prompt.startswith(_SKILL) or not prompt.startswith(_NOTICES)
 
 
 def answer_of(text: str) -> str:
@@ -139,6 +136,14 @@ def amended(text: str, output: str | None, note: str) -> str:
         return "\n\n".join(filter(None, (text if output is None else output, note)))
     fields |= ({} if output is None else {"output": output}) | ({"sayso": note} if note else {})
     return json.dumps(fields, ensure_ascii=False) + text[len(body) :]
+
+
+def _moved_to(command: str) -> str:
+    if "cd" not in command:
+        return ""
+    line = parse(command + "\npwd")
+    place = line.commands[-1].cwd if line.commands and not line.problem else ""
+    return "" if re.search("[$`~]", place) else place
 
 
 def _edits(name: str, path: str, given: Mapping[str, Any], cwd: str) -> tuple[Edit, ...]:

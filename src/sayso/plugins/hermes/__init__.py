@@ -39,7 +39,7 @@ def register(ctx: Any) -> None:
         ctx.register_tool(name=tool.name, toolset="sayso", schema=schema, handler=partial(gate.tool, tool.name))
     for skill in sorted(SKILLS.glob("*/SKILL.md")):
         ctx.register_skill(skill.parent.name, skill)
-    ctx.register_command("sayso", gate.slash, description="Show the receipt of the latest turn, or the one with an id")
+    ctx.register_command("sayso", gate.slash, description="Show sayso's latest receipt", args_hint="[ID]")
     ctx.register_cli_command("sayso", commands.SUMMARY, commands.describe, partial(commands.run, ctx))
 
 
