@@ -12,7 +12,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--fail-skipped", action="store_true", help="fail a test that calls pytest.skip for want of a tool")
+    parser.addoption("--fail-skipped", action="store_true", help="fail a test that skips for want of a tool")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,0 +1,47 @@
+"""`python -m fuzz.crashes TARGET SECONDS`: coverage-guided fuzzing with atheris."""
+
+import os
+import sys
+import time
+from random import Random
+
+import atheris
+
+with atheris.instrument_imports(include=["sayso"]):
+    from fuzz import changes
+    from fuzz.finds import KEPT, Finds
+    from fuzz.targets import TARGETS, seeds
+
+    for _seed in seeds(sys.argv[1])[:1]:
+        Finds(sys.argv[1]).read(_seed)  # a host's modules are imported on first use
+
+LONGEST = 1 << 15
+
+
+def main(target: str, seconds: float) -> None:
+    finds, corpus = Finds(target), KEPT / "corpus" / target
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds(target)):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    deadline = time.process_time() + seconds
+
+    def read(data: bytes) -> None:
+        finds.read(data)
+        if time.process_time() > deadline:  # libFuzzer's own limit goes by the clock, and it never returns
+            print(f"{target}: {finds.runs:,} inputs, {len(finds)} faults", flush=True)
+            os._exit(bool(finds))
+
+    def mutate(data: bytes, longest: int, seed: int) -> bytes:
+        random = Random(seed)
+        if not TARGETS[target].is_json or random.random() < 0.1:
+            return bytes(atheris.Mutate(data, longest))
+        if random.random() < 0.5:
+            return changes.in_shape(data, random)[:longest]
+        return changes.in_a_string(data, random, lambda text: atheris.Mutate(text, len(text) + 64))[:longest]
+
+    options = [f"-max_len={LONGEST}", "-timeout=120", f"-artifact_prefix={KEPT}/{target}.", str(corpus)]
+    atheris.Setup([sys.argv[0], *options], read, custom_mutator=mutate)
+    atheris.Fuzz()
+
+
+main(sys.argv[1], float(sys.argv[2]))
