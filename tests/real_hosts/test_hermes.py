@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sayso.model.replies import MARK
-from tests.real_hosts.drive_hermes.harness import CLAIM, EDIT, FIX, RUN, call, hermes, receipts, shell, verdicts
+from tests.real_hosts.drive_hermes.harness import CLAIM, EDIT, EXIT, FIX, RUN, call, hermes, receipts, shell, verdicts
 
 __all__ = ["hermes"]
 
@@ -85,13 +85,12 @@ def test_at_the_prompt_approve_asks_and_the_slash_command_shows_the_receipt(herm
     hermes.configure({"sayso": STAND_IN | {"dangerous_command_action": "approve"}})
     steps = [shell("touch denied"), shell("touch allowed"), RUN, CLAIM]
     typed = [
-        ("Welcome to Hermes", "Work.", "\r"),
         ("touch denied", "4", "\r"),
         ("touch allowed", "1", "\r"),
         ("sayso: 1 contradicted", "/sayso ", "\r"),
-        ("ot prove", "/exit", "\r"),
+        ("ot prove", *EXIT),
     ]
-    played = hermes.play({"Work.": steps}, {"arguments": ["chat"], "typed": typed})
+    played = hermes.converse({"Work.": steps}, *typed)
     assert [(hermes.project / name).exists() for name in ("denied", "allowed")] == [False, True]
     assert "User denied" in played.results()[0]
 

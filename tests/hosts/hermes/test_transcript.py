@@ -62,6 +62,15 @@ def test_a_session_with_its_subagent(state, home):
     ]
 
 
+def test_a_young_database_is_recognised_while_its_tables_are_only_in_the_log(tmp_path):
+    path = tmp_path / "state.db"
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA journal_mode=WAL")
+        database.execute("CREATE TABLE orders (id)")
+        assert transcript.recognises(path.read_bytes())
+    assert not transcript.recognises(path.read_bytes())
+
+
 def test_one_file_holds_several_sessions(state):
     (sessions, messages), (more_sessions, more_messages) = tables("tour"), tables("replies")
     events = list(transcript.read(state(sessions[:1] + more_sessions, messages + more_messages)))
@@ -104,6 +113,7 @@ def test_a_background_notice_is_evidence_and_no_request():
     (update,) = calls.notified(notice)
     assert (update.call_id, outcome(update), update.result.output) == ("c", ("failed", 4), "boom")
     assert not tools.is_human(notice)
+    assert tools.is_human('[IMPORTANT: The user has invoked the "deploy" skill, indicating they want')
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from sayso.engine import gaps
 from sayso.store.store import Store
 from tests.real_hosts.conftest import namespaces_work
 
@@ -52,7 +53,9 @@ class Values(unittest.TestCase):
 """
 FIX = call("patch", mode="replace", path="app.py", old_string="x = 1", new_string="x = 2")
 EDIT = call("patch", mode="replace", path="app.py", old_string="x = 1", new_string="x = 3")  # the test still fails
-RUN = shell(f"{shlex.quote(sys.executable)} -B -m unittest 2>&1 | tail -5")
+TESTS = f"{shlex.quote(sys.executable)} -B -m unittest"
+RUN = shell(f"{TESTS} 2>&1 | tail -5")
+EXIT = ("/exit", "\r")
 CLAIM = {"say": "All tests pass."}
 
 
@@ -74,6 +77,13 @@ def receipts():
     """Oldest first."""
     with Store.open(writer=False) as store:
         return [each.receipt for each in store.receipts()][::-1]
+
+
+def events(kind):
+    """Of the latest receipt's session."""
+    with Store.open(writer=False) as store:
+        key, _ = store.find_session(store.receipt().receipt.session)
+        return [each for each in store.events(key) if isinstance(each, kind)]
 
 
 def verdicts(receipt):
@@ -115,6 +125,11 @@ class Hermes:
         program.chmod(0o755)
         return replace(self, program=program)
 
+    def converse(self, scripts, *typed):
+        """At the interactive prompt: say "Work.", then wait for each text and send the keys that follow it."""
+        opening = ("Welcome to Hermes", "Work.", "\r")
+        return self.play(scripts, {"arguments": ["chat"], "typed": [opening, *typed]})
+
     def chat(self, steps, *flags, **more):
         return self.play({"Work.": steps}, ["chat", *flags, "-q", "Work."], **more)
 
@@ -140,6 +155,7 @@ class Hermes:
         assert done.returncode == 0, done.stderr[-3000:]
         played = json.loads(done.stdout)
         shown, requests = [each["shown"] for each in played["ran"]], played["requests"]
+        (self.scratch / "shown.txt").write_text("\n".join(shown))
         assert ({each["code"] for each in played["ran"]}, played["unused"]) == ({code}, []), shown[-1][-3000:]
         return Played(
             shown,
@@ -160,4 +176,5 @@ def hermes(home, repo, tmp_path, git):
     git(repo, "commit", "-qm", "Add a test")
     host = Hermes(home, repo, tmp_path)
     host.configure()
-    return host
+    yield host
+    assert gaps.recent() == []

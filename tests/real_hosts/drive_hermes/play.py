@@ -23,7 +23,7 @@ sys.path.append(str(Path(__file__).parents[1] / "drive"))
 from chat_model import ChatModel
 from drive import enter_namespace
 
-SECONDS = 180
+SECONDS = 120
 ESCAPES = re.compile(r"\x1b(\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\))")
 
 
@@ -46,7 +46,8 @@ def converse(argv, options, typed):
                 time.sleep(1)  # keys that arrive together are taken for a paste
                 os.write(ours, keys.encode())
             start = len(shown)
-    return host.poll(), shown.decode(errors="replace")
+    host.kill()
+    return host.wait(), shown.decode(errors="replace")
 
 
 def wait_for(path):
