@@ -56,5 +56,5 @@ def test_status_imports_nothing_heavy(repo, sayso):
     sayso("status", cwd=repo)
     done = subprocess.run([sys.executable, "-v", *SAYSO[1:], "status"], cwd=repo, capture_output=True, text=True)
     assert "import 'msgspec'" in done.stderr
-    heavy = ("rich", "jinja2", "filelock", "ruamel.yaml", "junitparser", "tree_sitter", "sayso.evidence")
+    heavy = ("rich", "jinja2", "filelock", "ruamel.yaml", "xml.etree", "tree_sitter", "sayso.evidence")
     assert [name for name in heavy if f"import '{name}'" in done.stderr] == []

@@ -35,14 +35,13 @@ def from_output(output: str) -> Counts | None:
 
 def from_junit(path: Path, since: float) -> Counts | None:
     """None if the file is missing, unreadable, or left over from an earlier run."""
-    from junitparser import JUnitXml, JUnitXmlError
+    from sayso.checks.junit import NotAReport, read_report
 
     try:
         status = path.stat()
         if not path.is_file() or status.st_mtime < since - _CLOCK_SLACK or status.st_size > MAX_JUNIT_BYTES:
             return None
-        cases = [case for suite in JUnitXml.fromfile(str(path)) for case in suite]
-        skipped, passed = sum(case.is_skipped for case in cases), sum(case.is_passed for case in cases)
-    except (OSError, SyntaxError, ValueError, LookupError, RecursionError, JUnitXmlError):
+        totals, red = read_report(path.read_bytes())
+    except (OSError, NotAReport):
         return None
-    return Counts(passed, len(cases) - passed - skipped, skipped)
+    return Counts(totals["tests"] - len(red) - totals["skipped"], len(red), totals["skipped"])
