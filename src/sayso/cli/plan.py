@@ -11,13 +11,14 @@ from pathlib import Path
 import click
 from rich.text import Text
 
+from sayso.checks.fences import CommandLine
 from sayso.checks.plans.lint import lint
 from sayso.checks.plans.listing import list_plans
 from sayso.checks.plans.load import load_plan
 from sayso.checks.plans.new import draft_plan
 from sayso.checks.plans.schema import plan_schema
 from sayso.cli.output import json_option, print_json, warn
-from sayso.engine.plans import OnCheck, run_plan, write_envelope
+from sayso.engine.plans import OnCheck, run_and_keep, run_only, why_nothing_is_kept, write_envelope
 from sayso.errors import SaysoError
 from sayso.report.terminal import console, print_receipt
 from sayso.report.wording import count, one_line
@@ -54,23 +55,27 @@ def run(
     as_json: bool,
 ) -> None:
     """Run a plan and sign a receipt. Exits 0 if all passed, 1 if a check failed, 2 if refused or incomplete."""
+    loaded = load_plan(plan)
+    fences = CommandLine(
+        allow_commands=allow_commands,
+        allow_local_targets=allow_local_targets,
+        env_vars=env_var,
+        connection_vars=connection_var,
+    )
+    unkept = "" if out or key_file else why_nothing_is_kept()
     with _progress() as progress:
-        receipt = run_plan(
-            plan,
-            target,
-            allow_commands=allow_commands,
-            allow_local_targets=allow_local_targets,
-            env_vars=env_var,
-            connection_vars=connection_var,
-            key_file=key_file,
-            on_check=progress,
-        )
+        if unkept:
+            receipt = run_only(loaded, target, fences, progress)
+        else:
+            receipt = run_and_keep(loaded, target, fences, key_file, progress)
     if as_json:
         print_json(receipt)
         for notice in receipt.notices:
             warn(f"{plan}: {notice.text}")
     else:
         print_receipt(console(), receipt)
+    if unkept:
+        warn(f"could not keep this receipt: {unkept}")
     if out:
         click.echo(one_line(f"Wrote {write_envelope(receipt, out)}"), err=as_json)
     sys.exit(EXIT_CODES.get(receipt.headline, 2))

@@ -35,6 +35,8 @@ class Relay:
         target.buffer.flush()
         self._line_open = not chunk.endswith(b"\n")
 
-    def result(self, check: CheckResult) -> None:
-        click.echo("\n" * self._line_open + result_line(check), err=self._as_json)
+    def result(self, check: CheckResult, *, declared: bool = True) -> None:
+        # The mark keeps `sayso run test -- true` from being read as the project's tests.
+        mark = "" if declared else ", not a declared check"
+        click.echo("\n" * self._line_open + result_line(check) + mark, err=self._as_json)
         self._line_open = False

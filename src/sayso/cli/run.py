@@ -40,7 +40,7 @@ def command(names: tuple[str, ...], argv: list[str], timeout: float | None, as_j
         ran.append(runner.run(check, relay.output))
         if ran[-1].unrecorded:
             warn(f"could not record the result of {check.id}: {ran[-1].unrecorded}")
-        relay.result(ran[-1].result)
+        relay.result(ran[-1].result, declared=runner.is_declared(check))
         if ran[-1].interrupted:
             sys.exit(2)
     summary = runner.summary(ran)

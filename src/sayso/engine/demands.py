@@ -1,6 +1,6 @@
 """How each thing that a definition of done demands stands now, and who can put it right.
 
-No declared command is run here. A plan is, within the operator's fences and a time limit, unless a run of it stands.
+No declared command is run here.
 """
 
 import os
@@ -8,26 +8,19 @@ import shlex
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from sayso.checks.declared.project import PlanUse, Project
 from sayso.checks.declared.results import Results
-from sayso.config import Settings, settings_path
+from sayso.config import Settings
 from sayso.engine import approvals, declared
 from sayso.engine.record import Record
-from sayso.errors import SaysoError
 from sayso.model.findings import CheckResult, Notice, State
-from sayso.receipts.verify import check_seal
 from sayso.workspace.git import Repository
 from sayso.workspace.snapshots import Snapshots
 
-if TYPE_CHECKING:
-    from sayso.checks.plans.load import Plan
-
-PLAN_SECONDS = 8.0  # for all plans; no check starts after this
-LOOKED_AT = 20  # of the latest runs of plans
+PLAN_SECONDS = 8.0  # for all plans together
 _WORDS = {State.FAIL: "fails", State.STALE: "is stale", State.NOT_RUN: "has no result"}
 
 
@@ -70,46 +63,17 @@ class Demands:
                 self.for_agent.append(f"{check.id} {_WORDS[result.state]} ({result.reason}). Run {how}.")
 
     def _plan(self, use: PlanUse, revision: str, deadline: float) -> None:
-        from sayso.checks.plans.load import load_plan
-        from sayso.checks.plans.running import LOCAL
+        from sayso.engine.plan_demand import stand
 
-        target, path = use.target or LOCAL, Path(self._project.folder, use.path)
-        command = self._cd + shlex.join(("sayso", "plan", "run", use.path, *(("--target", target) if use.target else ())))
-        try:
-            plan = load_plan(path)
-            if revision and plan.revision != revision:
-                raise SaysoError("it was changed during this session")
-            checks = self._standing_run(plan, target) or self._run(plan, target, deadline)
-        except SaysoError as error:
-            checks = (CheckResult("", State.NOT_RUN, "plan", reason=str(error)),)
-        self.checks += [replace(check, id=f"{use.path}: {check.id}" if check.id else use.path) for check in checks]
-        if failed := [check for check in checks if check.state is State.FAIL]:
+        found = stand(self._record, Path(self._project.folder), use, revision, self._settings, deadline)
+        self.checks += [replace(each, id=f"{use.path}: {each.id}" if each.id else use.path) for each in found.checks]
+        if failed := [check for check in found.checks if check.state is State.FAIL]:
             more = f", and {len(failed) - 1} more" if failed[1:] else ""
             why = f"{failed[0].id}: {failed[0].reason[:300]}{more}"
-            self.for_agent.append(f"the plan {use.path} fails ({why}). Run `{command}`.")
-        if shut := next((check for check in checks if check.state is State.NOT_RUN), None):
-            self.for_user.append(f"the plan {use.path} did not run in full: {shut.reason}. To run it: `{command}`")
-
-    def _standing_run(self, plan: "Plan", target: str) -> tuple[CheckResult, ...]:
-        """The latest run of this revision, if it passed in this session and no file has changed since."""
-        timeline, folder = self._record.timeline, self._project.folder
-        last = max((changes[-1].event for changes in timeline.files.history.values()), default=1)
-        for stored in self._record.store.receipts(
-            kind="plan", project=folder, since=timeline.times[last - 1], limit=LOOKED_AT
-        ):
-            run = stored.receipt.plan
-            if run and (run.revision, run.target) == (plan.revision, target):
-                stands = stored.receipt.claimable and check_seal(stored.envelope).status == "valid"
-                return stored.receipt.checks if stands else ()
-        return ()
-
-    def _run(self, plan: "Plan", target: str, deadline: float) -> tuple[CheckResult, ...]:
-        from sayso.checks.fences import Fences
-        from sayso.checks.plans.running import open_world, run_step_by
-
-        fences = Fences.read(self._settings.fences, f"the [fences] table of {settings_path()}")[0]
-        world = open_world(plan, target, fences, Path(self._project.folder))
-        return tuple(run_step_by(deadline, step, world) for step in plan.steps)
+            self.for_agent.append(f"the plan {use.path} fails ({why}). Run `{self._cd}{found.agents_command}`.")
+        if shut := next((check for check in found.checks if check.state is State.NOT_RUN), None):
+            how = f". To run it yourself: `{self._cd}{found.users_command}`" if found.users_command else ""
+            self.for_user.append(f"the plan {use.path} did not run in full: {shut.reason.rstrip('.')}{how}")
 
     def _conditions(self) -> None:
         from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, judge

@@ -21,7 +21,7 @@ from sayso.config import Settings
 from sayso.engine.record import Record
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Step
-from sayso.model.events import CallEnded, Noted
+from sayso.model.events import Call, CallEnded, Noted
 from sayso.model.findings import CheckResult, Notice
 from sayso.model.text import printable
 from sayso.store.redact import redact, redact_value
@@ -52,16 +52,18 @@ class Definition:
         """Read and recorded on first use in a session."""
         return self._pin().project
 
-    def saw(self, event: CallEnded, step: Step, before: str, repository: Repository) -> None:
+    def may_be_run_by(self, call: Call) -> bool:
+        """Whether the call could run a declared check. Quick, and never wrongly false."""
+        programs = [os.path.basename(check.argv[0]) for check in self.pinned().checks]
+        return bool(programs) and any(program in call.command for program in ("sayso", *programs))
+
+    def saw(self, event: CallEnded, step: Step, before: str, repository: Repository | None) -> None:
         """`before` is the tree that the call started on."""
         project = self.pinned()
-        if project.checks:
-            from sayso.checks.declared.sightings import may_show
+        if self.may_be_run_by(event.call) and (repository := repository or Repository.find(Path(project.folder))):
+            from sayso.engine.witness import Witness
 
-            if may_show(event.call.command, project):
-                from sayso.engine.witness import Witness
-
-                Witness(self._record, repository, project).saw(event, step.pieces, before)
+            Witness(self._record, repository, project).saw(event, step.pieces, before)
         if project.done.conditions and "--resolved" in event.call.command:
             from sayso.engine.approvals import note_attempts
 

@@ -10,7 +10,7 @@ from sayso.checks.fences import CommandLine, Fences
 from sayso.checks.plans.diff import Changed, changes
 from sayso.checks.plans.load import Plan, load_plan
 from sayso.checks.plans.running import LOCAL, open_world, run_step, storable
-from sayso.engine.issue import issue
+from sayso.engine.issue import issue, sealed
 from sayso.engine.verification import verify
 from sayso.errors import SaysoError
 from sayso.model.findings import Notice
@@ -42,11 +42,28 @@ def run_plan(
         env_vars=tuple(env_vars),
         connection_vars=tuple(connection_vars),
     )
-    loaded = load_plan(Path(plan))
+    return run_and_keep(load_plan(Path(plan)), target, fences, Path(key_file) if key_file else None, on_check)
+
+
+def run_and_keep(plan: Plan, target: str, fences: Fences, key_file: Path | None, on_check: OnCheck | None) -> Receipt:
     # The key and the store come first, so that a long run is not lost for want of them.
-    key = signing_key(Path(key_file) if key_file else None)
+    key = signing_key(key_file)
     with Store.open() as store:
-        return issue(execute(loaded, target, fences, cwd=Path.cwd(), on_check=on_check), store, key=key)
+        return issue(execute(plan, target, fences, cwd=Path.cwd(), on_check=on_check), store, key=key)
+
+
+def why_nothing_is_kept() -> str:
+    """Empty unless the store cannot be opened, as in an agent's sandbox."""
+    try:
+        Store.open().close()
+    except (SaysoError, OSError) as error:
+        return str(error)
+    return ""
+
+
+def run_only(plan: Plan, target: str, fences: Fences, on_check: OnCheck | None) -> Receipt:
+    """Redacted as a kept receipt would be."""
+    return sealed(execute(plan, target, fences, cwd=Path.cwd(), on_check=on_check))[0]
 
 
 def execute(

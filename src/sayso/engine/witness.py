@@ -40,10 +40,10 @@ class Witness:
     def saw(self, event: e.CallEnded, pieces: Sequence[Piece], before: str) -> None:
         """`event` is the record's latest."""
         number, call = self._number(event), event.call
-        if event.result.status in (e.Status.RUNNING, e.Status.UNKNOWN):
-            if any(sightings(call.command, pieces, e.Result(e.Status.OK, 0), self._project)):
-                earlier = list(self._record.timeline.notes.get(_AWAITED, {}).items())[1 - AWAITED :]
-                self._record.add(e.Noted(_AWAITED, dict([*earlier, (str(number), before)])))
+        unsettled = event.result.status in (e.Status.RUNNING, e.Status.UNKNOWN)
+        if unsettled and any(sightings(call.command, pieces, e.Result(e.Status.OK, 0), self._project)):
+            earlier = list(self._record.timeline.notes.get(_AWAITED, {}).items())[1 - AWAITED :]
+            self._record.add(e.Noted(_AWAITED, dict([*earlier, (str(number), before)])))
         self._keep(number, event, pieces, before, event.tree.id if event.tree else "")
 
     def catch_up(self) -> None:

@@ -26,7 +26,9 @@ from sayso.evidence.shell.parse import parse
 from sayso.model.events import Result, Status
 
 _HANDOVER = "sayso: exit codes for the hook to record: "
-_LAUNCHERS = frozenset({"python", "uv", "uvx", "pipx", "poetry", "pipenv", "pdm", "timeout", "time", "bash", "sh", "zsh"})
+# These change nothing of what runs. sayso is one in `sayso run NAME -- COMMAND`.
+_PLAIN_WRAPPERS = frozenset({"timeout", "time", "nice", "bash", "sh", "zsh", "sayso"})
+_LAUNCHERS = _PLAIN_WRAPPERS | {"python", "uv", "uvx", "pipx", "poetry", "pipenv", "pdm"}
 _REDEFINES = frozenset({"alias", "hash", "enable", "trap", "eval", "source", "."})
 _LEAVE_FILES = ("add", "commit", "push")
 
@@ -41,11 +43,6 @@ class Sighting(NamedTuple):
 def handover(codes: Mapping[str, int | None]) -> str:
     """The line with which `sayso run` ends where it could not record."""
     return _HANDOVER + json.dumps(codes)
-
-
-def may_show(line: str, project: Project) -> bool:
-    """Quick, and never wrongly false."""
-    return "sayso" in line or any(os.path.basename(check.argv[0]) in line for check in project.checks)
 
 
 def sightings(line: str, pieces: Sequence[Piece], result: Result, project: Project) -> Iterator[Sighting]:
@@ -63,7 +60,8 @@ def sightings(line: str, pieces: Sequence[Piece], result: Result, project: Proje
         return
     for index, piece in enumerate(pieces):
         command, code = piece.command, _own_exit_code(piece, result)
-        if command.background or command.remote or (changes_files(pieces[:index]) and changes_files(pieces[index + 1 :])):
+        set_aside = changes_files(pieces[:index]) and changes_files(pieces[index + 1 :])
+        if command.background or command.remote or set_aside:
             continue
         if command.program == "sayso" and command.argv[1:2] == ("run",):
             yield from _relayed(pieces, index, code, result.output, project)
@@ -109,7 +107,8 @@ def _is(command: Command, argv: tuple[str, ...]) -> bool:
     if len(declared) != 1 or (command.argv, command.env) != (declared[0].argv, declared[0].env):
         return False
     outer = command.wrappers[: len(command.wrappers) - len(declared[0].wrappers)]
-    return set(outer) <= {"bash", "sh", "zsh"} and _words(command.text)[: len(argv)] == argv
+    words = _words(command.text)
+    return _PLAIN_WRAPPERS.issuperset(outer) and any(words[at : at + len(argv)] == argv for at in range(len(words)))
 
 
 def _own_exit_code(piece: Piece, result: Result) -> int | None:
@@ -142,16 +141,14 @@ def _relayed(pieces: Sequence[Piece], index: int, code: int | None, output: str,
 
 def _selected(args: Sequence[str], project: Project) -> list[str]:
     """The declared checks that `sayso run ARGS` runs."""
-    at = args.index("--") if "--" in args else len(args)
-    names, argv = [], tuple(args[at + 1 :])
-    words = iter(args[:at])
+    names, words = [], iter(args)
     for word in words:
         if word == "--timeout":
             next(words, None)
         elif word != "--json" and not word.startswith("--timeout="):
             names.append(word)
     checks = [project.check(name) for name in dict.fromkeys(names)] if names else list(project.checks)
-    return [check.id for check in checks if check and argv in ((), check.argv)] if all(checks) else []
+    return [check.id for check in checks if check] if all(checks) else []
 
 
 def _is_this_program(piece: Piece) -> bool:

@@ -35,6 +35,9 @@ class Check(Struct, frozen=True, kw_only=True, tag_field="type"):
         """Look, through the fences. May raise `Refused` or `Failed`."""
         raise NotImplementedError
 
+    def connection_vars(self) -> list[str]:
+        return []
+
 
 def stated(expect: Struct) -> dict[str, Any]:
     """The fields of an `expect` table that the plan filled in."""

@@ -56,6 +56,9 @@ class PostgresQuery(QueryCheck, frozen=True, tag="postgres_query"):
 
     connection_var: Variable
 
+    def connection_vars(self) -> list[str]:
+        return [self.connection_var]
+
     def observe(self, world: World) -> Observation:
         rows = postgres.select(world.fences, self.connection_var, self.query, self.params, self.timeout)
         return self._examine(rows, self.expect.equals)

@@ -37,6 +37,9 @@ class SchemaMatches(Check, frozen=True, tag="schema_matches"):
     def expected(self) -> dict[str, Any]:
         return {"schema_of": str(self.reference)}
 
+    def connection_vars(self) -> list[str]:
+        return [each.connection_var for each in (self.database, self.reference) if each.connection_var is not UNSET]
+
     def observe(self, world: World) -> Observation:
         if (self.database.path is UNSET) != (self.reference.path is UNSET):
             raise Refused("a SQLite schema cannot be compared with a Postgres one, whose types and defaults differ")

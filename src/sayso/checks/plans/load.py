@@ -75,6 +75,10 @@ class Plan(Struct, frozen=True):
     def needs_commands(self) -> bool:
         return any(step.type == "command_exit" for step in self.steps)
 
+    @property
+    def connection_vars(self) -> list[str]:
+        return sorted({name for step in self.steps if step.check for name in step.check.connection_vars()})
+
 
 def load_plan(path: Path) -> Plan:
     body = read_document(path)

@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from sayso.checks.families.command import CommandExit
 from sayso.checks.fences import Failed, Fences, Refused
 from sayso.checks.fences.addresses import AddressFence
 from sayso.checks.fences.commands import CommandFence
@@ -18,6 +17,7 @@ from sayso.checks.plans.load import Plan, Step
 from sayso.model.findings import CheckResult, State
 
 LOCAL = "local"
+_EARLY = 0.01  # seconds by which a limit, once rounded, may run out before the deadline
 
 
 def open_world(plan: Plan, target: str, fences: Fences, cwd: Path) -> World:
@@ -57,10 +57,10 @@ def run_step_by(deadline: float, step: Step, world: World) -> CheckResult:
     left = deadline - time.monotonic()
     if left <= 0:
         return late
-    if not isinstance(step.check, CommandExit) or step.check.timeout <= left:
-        return run_step(step, world)
-    result = run_step(replace(step, check=replace(step.check, timeout=left)), world)
-    return late if result.state is State.FAIL and result.evidence.get("exit_code", 0) is None else result
+    if step.check and getattr(step.check, "timeout", 0) > left:
+        step = replace(step, check=replace(step.check, timeout=left))
+    result = run_step(step, world._replace(web=world.web._replace(seconds=min(left, world.web.seconds))))
+    return late if result.state is State.FAIL and time.monotonic() > deadline - _EARLY else result
 
 
 def storable(value: Any) -> Any:

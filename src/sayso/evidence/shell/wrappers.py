@@ -84,6 +84,7 @@ WRAPPERS = (
     Wrapper("direnv exec", operands=1),
     Wrapper("mise|rtx exec|x", folder="-C --cd", script="-c --command", dashes=True),
     Wrapper("doppler|op|infisical run", dashes=True),
+    Wrapper("sayso run", "--timeout", dashes=True),
     Wrapper("aws-vault|fnm exec", dashes=True),
     Wrapper("nix-shell", script="--run --command", dashes=True),
     Wrapper("docker|podman|nerdctl compose|container exec|run", _CONTAINER, env="-e --env", operands=1, remote=True,

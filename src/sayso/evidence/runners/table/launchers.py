@@ -214,6 +214,17 @@ ROWS = (
         default=(TESTS,),
     ),
     _launcher("poe", "python", "poe", Options()),
+    _launcher(
+        "sayso",
+        "",
+        "sayso run",
+        Options(values="--timeout"),
+        Sign(
+            TOTAL,
+            ": pass (exit 0|: fail (|: stale (",
+            r"(?P<script>\S+): (?:pass \(exit 0, |stale \(passed, |(?P<bad>fail \(|stale \(failed )).*\)$",
+        ),
+    ),
     Runner("hatch test", (TESTS,), "python", "hatch test", options=SCRIPT_OPTIONS),
     Runner(
         "pre-commit",

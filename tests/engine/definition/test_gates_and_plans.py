@@ -1,0 +1,134 @@
+import json
+import re
+
+import pytest
+
+GATE = '[done]\nconditions = ["human_gate_resolved on review"]'
+APPROVE = "sayso accept . 'human_gate_resolved on review' --resolved review --receipt"
+PLAN = '[done]\nplans = ["plan.json"]'
+FILE = {"type": "file_exists", "path": "out.csv"}
+COMMAND = {"type": "command_exit", "command": "sh unit.sh"}
+
+
+def plan(check, **more):
+    body = {"name": "export", "target_kind": "local", "allowed_origins": [], "does_not_prove": ["more"]}
+    body |= {"allowed_commands": [check["command"]]} if "command" in check else {"allowed_paths": ["."]}
+    return {"plan.json": json.dumps(body | {"checks": [{"id": "one", "proves": "it", **check}], **more})}
+
+
+def next_turn(agent):
+    agent.asked()
+    agent.writes()
+    return agent.says()
+
+
+def test_a_human_gate_goes_to_the_user_who_can_open_it_with_the_command_given(begin):
+    agent = begin(GATE)
+    agent.writes()
+    ending = agent.says()
+    assert (ending.to_agent, ending.states) == ("", {"gate_resolved: review": "fail"})
+    assert agent.shell(re.findall("`(.*?)`", ending.to_user)[0]).returncode == 0
+    assert next_turn(agent).states == {"gate_resolved: review": "pass"}
+
+
+@pytest.mark.parametrize(
+    ("line", "noticed"), [(APPROVE, True), (f"python -m {APPROVE}", True), ("sh approve.sh", False)]
+)
+def test_an_approval_that_the_agent_ran_does_not_count(begin, line, noticed):
+    agent = begin(GATE, {"approve.sh": APPROVE})
+    agent.writes()
+    assert agent.runs(line).returncode == 0
+    for ending in (agent.says(), next_turn(agent)):
+        assert (ending.to_agent, ending.states) == ("", {"gate_resolved: review": "fail"})
+        assert bool(ending.notices("self-approved")) is noticed
+
+
+def test_an_approval_from_a_job_that_the_agent_left_running_does_not_count(begin):
+    agent = begin(GATE)
+    call = agent.starts("Bash", command=f"sleep 5; {APPROVE}", run_in_background=True)
+    agent.hook("PostToolUse", **call, tool_response={"stdout": "", "stderr": "", "backgroundTaskId": "b1"})
+    agent.says("One moment.")
+    agent.shell(APPROVE)
+    assert next_turn(agent).states == {"gate_resolved: review": "fail"}
+
+
+def test_an_approval_belongs_to_its_step_and_its_session(begin):
+    agent = begin(GATE)
+    agent.says("Hello.")
+    agent.shell(APPROVE.replace("review", "budget"))
+    assert next_turn(agent).states == {"gate_resolved: review": "fail"}
+    agent.shell(APPROVE)
+    later = begin(GATE)
+    later.writes("other.py")
+    assert later.says().states == {"gate_resolved: review": "fail"}
+
+
+def test_the_agent_hears_only_of_what_it_can_put_right(begin):
+    agent = begin('[done]\nconditions = ["NEWS exists", "human_gate_resolved on review", "it reads well"]')
+    agent.writes()
+    ending = agent.says()
+    assert [word in ending.to_agent for word in ("NEWS", "review", "reads well")] == [True, False, False]
+    assert all(word in ending.to_user for word in ("NEWS", "review", "reads well"))
+
+
+def test_a_plan_inside_open_fences_is_run_by_the_hook(begin, operator, repo):
+    operator(f'[fences]\nallowed_paths = ["{repo}"]')
+    agent = begin(PLAN, plan(FILE))
+    agent.writes()
+    ending = agent.says()
+    assert "out.csv is missing). Run `sayso plan run plan.json`" in ending.to_agent
+    agent.writes("out.csv")
+    assert agent.says().states == {"plan.json: one": "pass"}
+
+
+@pytest.mark.parametrize(("check", "setting"), [(FILE, "allowed_paths"), (COMMAND, "allowed_commands")])
+def test_a_shut_fence_goes_to_the_user_and_the_project_cannot_open_it(begin, check, setting):
+    agent = begin(PLAN + '\n[fences]\nallowed_paths = ["."]\nallowed_commands = ["sh unit.sh"]', plan(check))
+    agent.writes()
+    ending = agent.says()
+    assert (ending.to_agent, set(ending.states.values()), agent.unit_runs) == ("", {"not-run"}, 0)
+    assert setting in ending.to_user
+
+
+def test_the_hook_runs_a_command_that_the_operator_allowed(begin, operator):
+    operator('[fences]\nallowed_commands = ["sh unit.sh"]')
+    agent = begin(PLAN, plan(COMMAND))
+    agent.writes(text="x = None\n")
+    told = agent.says().to_agent
+    assert agent.unit_runs == 1
+    agent.writes()
+    assert agent.runs(re.findall("`(.*?)`", told)[0]).returncode == 0
+    assert (agent.says().states, agent.unit_runs) == ({"plan.json: one": "pass"}, 2)
+
+
+def test_a_run_of_the_plan_stands_until_a_file_changes(begin):
+    agent = begin(PLAN, plan(FILE))
+    agent.writes("out.csv")
+    agent.runs("sayso plan run plan.json")
+    assert agent.says().states == {"plan.json: one": "pass"}
+    assert set(next_turn(agent).states.values()) == {"not-run"}
+
+
+def test_a_run_of_the_plan_that_failed_is_not_hidden_by_a_shut_fence(begin):
+    agent = begin(PLAN, plan(FILE))
+    agent.writes()
+    agent.runs("sayso plan run plan.json")
+    ending = agent.says()
+    assert (ending.states, "out.csv is missing" in ending.to_agent) == ({"plan.json: one": "fail"}, True)
+
+
+def test_in_a_sandbox_a_plan_still_runs(begin):
+    agent = begin(PLAN, plan(FILE))
+    agent.enter_sandbox()
+    done = agent.runs("sayso plan run plan.json")
+    assert (done.returncode, "out.csv is missing" in done.stdout, "could not" in done.stdout) == (1, True, True)
+
+
+def test_a_plan_that_the_agent_rewrote_does_not_count(begin, operator, repo):
+    operator(f'[fences]\nallowed_paths = ["{repo}"]')
+    agent = begin(PLAN, plan(FILE))
+    agent.writes("plan.json", plan(FILE | {"path": "app.py"})["plan.json"])
+    agent.runs("sayso plan run plan.json")
+    ending = agent.says()
+    assert ending.states == {"plan.json": "not-run"}
+    assert "plan.json was changed" in ending.notices("definition-loosened")[0]
