@@ -2,9 +2,11 @@ import re
 from collections.abc import Callable, Mapping
 
 import click
+from msgspec.structs import replace
 
 from sayso.cli.output import json_option, print_json, warn
-from sayso.store.retention import DAY, collect
+from sayso.engine import workers
+from sayso.store.retention import DAY, Collected, collect
 from sayso.store.store import Store, stores_set_aside
 
 DEFAULT_DAYS = 30
@@ -45,12 +47,12 @@ def command(older_than: int | None, max_size: int | None, dry_run: bool, as_json
         older_than = DEFAULT_DAYS * DAY
     with Store.open(writer=not dry_run) as store:
         done = collect(store, older_than=older_than, max_bytes=max_size, dry_run=dry_run)
+    done = replace(done, sockets=workers.prune(dry_run=dry_run))
     if as_json:
         print_json(done)
-    elif done.events or done.folders:
+    elif parts := _parts(done):
         click.echo(
-            f"{'Would drop' if dry_run else 'Dropped'} the text of {_counted(done.events, 'event')} in "
-            f"{_counted(done.sessions, 'session')}, and {_counted(len(done.folders), 'unused working folder')}: "
+            f"{'Would drop' if dry_run else 'Dropped'} {', '.join(parts)}: "
             f"{_size(done.bytes_before)} to {'about ' if dry_run else ''}{_size(done.bytes_after)}."
         )
     else:
@@ -61,6 +63,12 @@ def command(older_than: int | None, max_size: int | None, dry_run: bool, as_json
         warn("another process is reading the store, so old text may remain in its files; run `sayso gc` again")
     for path in stores_set_aside():
         warn(f"the corrupt store {path} is left as it is; delete it when you no longer need it")
+
+
+def _parts(done: Collected) -> list[str]:
+    texts = f"the text of {_counted(done.events, 'event')} in {_counted(done.sessions, 'session')}"
+    others = {"unused working folder": len(done.folders), "checkpoint": done.checkpoints, "dead socket": done.sockets}
+    return [texts] * bool(done.events) + [_counted(count, noun) for noun, count in others.items() if count]
 
 
 def _counted(count: int, noun: str) -> str:

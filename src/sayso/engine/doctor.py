@@ -14,18 +14,26 @@ from typing import Literal
 from msgspec import Struct
 
 from sayso import config
-from sayso.engine import gaps, switch
+from sayso.engine import gaps, switch, workers
+from sayso.engine.workers import Card
 from sayso.errors import SaysoError
 from sayso.hosts import registry
 from sayso.hosts.base import Setup
 from sayso.hosts.wiring import aloud
 from sayso.model.events import Prompted
 from sayso.receipts import keys
+from sayso.receipts.receipt import timestamp
+from sayso.receipts.verify import check_seal
 from sayso.store.store import Store, StoreError, store_path, stores_set_aside
 from sayso.version import __version__
+from sayso.workspace.git import Repository
 
 HOOK_WAIT = 30
 GAP_DAYS = 7
+GIT_WAIT = 5.0
+LOCK_WAIT = 2.0
+ROOM_NEEDED = 1 << 20
+CLOCK_SLACK = 60.0
 _SESSION = "sayso-doctor"
 
 
@@ -45,7 +53,7 @@ class Diagnosis(Struct, frozen=True):
     home: str
     wired: tuple[str, ...]
     findings: tuple[Symptom, ...]
-    workers: tuple[int, ...] = ()
+    workers: tuple[Card, ...] = ()
 
 
 def diagnose() -> Diagnosis:
@@ -57,11 +65,12 @@ def diagnose() -> Diagnosis:
             for symptom in probe():
                 findings.append(symptom)
         except (SaysoError, OSError) as error:
-            findings.append(Symptom(subject, "problem", str(error)))
+            cause, _, cure = str(error).rpartition(". ")  # an error ends with its advice
+            findings.append(Symptom(subject, "problem", cause or cure, cause and f"{cure.rstrip('.')}."))
     if not wired:
         findings.insert(0, Symptom("hosts", "problem", "no coding agent is wired", "Run `sayso init`."))
     ok = all(symptom.state != "problem" for symptom in findings)
-    return Diagnosis(ok, __version__, str(config.home()), tuple(wired), tuple(findings))
+    return Diagnosis(ok, __version__, str(config.home()), tuple(wired), tuple(findings), tuple(workers.live()))
 
 
 def _host(name: str, wired: list[str]) -> Iterator[Symptom]:
@@ -73,12 +82,13 @@ def _host(name: str, wired: list[str]) -> Iterator[Symptom]:
             yield Symptom(name, "note", "found here, but not wired", rewire)
         return
     wired.append(name)
+    where = f"the plugin at {installed.plugin}" if installed.plugin else wiring.path
     faults = [fault for line in installed.lines if (fault := _fire(line, setup))]
     for fault in faults:
-        yield Symptom(name, "problem", f"the hook line in {wiring.path} does not work: {fault}", rewire)
+        yield Symptom(name, "problem", f"the hook line in {where} does not work: {fault}", rewire)
     if not faults:
         proof = "; its hook line recorded a test event" if installed.lines else ""
-        yield Symptom(name, "ok", f"wired in {wiring.path}{proof}")
+        yield Symptom(name, "ok", f"wired in {where}{proof}")
     if installed.elsewhere and not faults:
         yield Symptom(name, "note", "its hook line is not the one that this copy of sayso writes", rewire)
     if installed.missing:
@@ -128,14 +138,19 @@ def _home_at(folder: Path) -> Iterator[None]:
 
 def _store() -> Iterator[Symptom]:
     path = store_path()
-    nearest = next(step for step in (path, *path.parents) if step.exists())
-    if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+    folder = next(step for step in path.parents if step.exists())
+    shut = next((step for step in (folder, path) if step.exists() and not os.access(step, os.W_OK)), None)
+    if shut or not folder.is_dir():
         cure = "Make it writable, or set SAYSO_HOME to a folder that is."
-        yield Symptom("store", "problem", f"nothing can be recorded: {nearest} cannot be written to", cure)
-    elif nearest != path:
+        yield Symptom("store", "problem", f"nothing can be recorded: {shut or folder} cannot be written to", cure)
+    elif lack := _no_room(folder):
+        cure = "Free some disk space, then run `sayso gc`."
+        yield Symptom("store", "problem", f"nothing can be recorded in {path.parent}: {lack}", cure)
+    elif not path.exists():
         yield Symptom("store", "ok", f"{path} will be made on first use")
     else:
-        with Store.open(writer=False) as store:
+        with Store.open(writer=False, wait=LOCK_WAIT) as store:
+            store.examine()
             counts = store.counts()
         held = f"sessions: {counts.sessions}, receipts: {counts.receipts}, {counts.bytes / 2**20:.1f} MB"
         yield Symptom("store", "ok", f"{path} ({held})")
@@ -145,12 +160,28 @@ def _store() -> Iterator[Symptom]:
         )
 
 
+def _no_room(folder: Path) -> str:
+    """Tried and not looked up, since a quota can run out on a disk that has room."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(ROOM_NEEDED))
+            file.flush()
+    except OSError as error:
+        return f"the disk is full or failing ({error.strerror})"
+    return ""
+
+
 def _key() -> Iterator[Symptom]:
-    if not (os.environ.get(keys.KEY_VARIABLE) or os.path.lexists(keys.machine_key_path())):
-        yield Symptom("key", "ok", f"{keys.machine_key_path()} will be made on first use")
-        return
-    key = keys.signing_key()
-    yield Symptom("key", "ok", f"{key.keyid[:16]} in {key.source}: {key.custody}")
+    path = keys.machine_key_path()
+    if os.environ.get(keys.KEY_VARIABLE) or os.path.lexists(path):
+        key = keys.signing_key()
+        yield Symptom("key", "ok", f"{key.keyid[:16]} in {key.source}: {key.custody}")
+    else:
+        yield Symptom("key", "ok", f"{path} will be made on first use")
+    with suppress(StoreError), Store.open(writer=False) as store:
+        if any(check_seal(stored.envelope).status == "needs-key" for stored in store.receipts(limit=20)):
+            cure = f"Restore {path} from a backup, or give its public half to `sayso key trust`."
+            yield Symptom("key", "note", "the key that signed recent receipts is missing, so they cannot verify", cure)
 
 
 def _settings() -> Iterator[Symptom]:
@@ -164,9 +195,25 @@ def _settings() -> Iterator[Symptom]:
 
 def _git() -> Iterator[Symptom]:
     if git := shutil.which("git"):
+        with suppress(FileNotFoundError):  # the working folder is gone
+            Repository.find(Path.cwd(), GIT_WAIT)
         yield Symptom("git", "ok", git)
     else:
         yield Symptom("git", "problem", "git is not on PATH, so edits made in the shell go unseen", "Install git.")
+
+
+def _clock() -> Iterator[Symptom]:
+    with suppress(StoreError), Store.open(writer=False) as store:
+        if (latest := store.latest_time()) > time.time() + CLOCK_SLACK:
+            detail = f"the clock was set back: the record goes up to {timestamp(latest)}"
+            yield Symptom(
+                "clock", "note", detail, "Set it right. Verdicts go by the order of events, not by their times."
+            )
+
+
+def _workers() -> Iterator[Symptom]:
+    for card in workers.live():
+        yield Symptom("worker", "ok", f"process {card.pid} serves {card.host} session {card.session[:8]}")
 
 
 def _pauses() -> Iterator[Symptom]:
@@ -181,7 +228,7 @@ def _gaps() -> Iterator[Symptom]:
         for gap in store.recent_gaps():
             if not gap.at or gap.at > time.time() - GAP_DAYS * 86400:
                 found.append(f"{gap.host} session {gap.session[:8]}: {gap.reason}")
-    for text in found:
+    for text in dict.fromkeys(found):
         yield Symptom("gaps", "note", text)
     if not found:
         yield Symptom("gaps", "ok", "none lately")
@@ -192,6 +239,8 @@ PROBES: dict[str, Probe] = {
     "key": _key,
     "settings": _settings,
     "git": _git,
+    "clock": _clock,
+    "worker": _workers,
     "pause": _pauses,
     "gaps": _gaps,
 }

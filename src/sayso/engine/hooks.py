@@ -11,11 +11,14 @@ from sayso.engine.chat import Model
 from sayso.engine.live import LiveSession, Settle
 from sayso.errors import SaysoError
 from sayso.hosts import registry
-from sayso.model.events import CallEnded, CallStarted, Session, SessionEnded
+from sayso.model.events import Answered, CallEnded, CallStarted, Session, SessionEnded
 from sayso.model.replies import Delivery, Reply
-from sayso.store.store import Store
+from sayso.model.text import printable
+from sayso.store.redact import redact
+from sayso.store.store import Store, StoreError, StoreLocked
 
 SESSIONS_KEPT = 8
+BRIEF_WAIT_SECONDS = 0.1  # for a store that the last hook found locked
 
 
 class Engine:
@@ -24,6 +27,7 @@ class Engine:
     def __init__(self) -> None:
         self._store: Store | None = None
         self._sessions: dict[tuple[str, str], LiveSession] = {}
+        self._locked_out = False
         self.ended = False  # the latest delivery ended its session
 
     def respond(self, host: str, payload: bytes, env: Mapping[str, str], session_id: str = "") -> str:
@@ -85,10 +89,18 @@ class Engine:
             gaps.log(f"{session.host}: {_told(error)}")
             gaps.mark(session, f"a hook failed ({_told(error)})")
             self.close()
+            self._locked_out = isinstance(error, StoreLocked)
+            if any(isinstance(event, Answered) for event in delivery.events):  # silence would pass for "no claims"
+                return Reply(notice=printable(f"sayso: this turn was not checked: {redact(_told(error))[:300]}"))
             return Reply()
 
     def tidy(self) -> None:
         """Work that no reply waits for."""
+        try:
+            for live in self._sessions.values():
+                live.record.checkpoint()
+        except StoreError as error:
+            gaps.log(f"no checkpoint was saved: {error}")
 
     def close(self) -> None:
         store, self._store = self._store, None
@@ -99,6 +111,9 @@ class Engine:
     def _session(self, session: Session) -> LiveSession:
         if self._store and self._store.replaced:
             self.close()
+        if self._locked_out:
+            with Store.open(wait=BRIEF_WAIT_SECONDS) as store, store.writing():
+                self._locked_out = False
         if self._store is None:
             self._store = Store.open()
         live = self._sessions.pop((session.host, session.id), None) or LiveSession(session, self._store)

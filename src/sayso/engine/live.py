@@ -1,6 +1,8 @@
 """A live session: each delivery from a host is recorded with what the working tree shows, and answered."""
 
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -25,10 +27,12 @@ from sayso.model.replies import Action, Delivery, Reply
 from sayso.receipts.receipt import Capture
 from sayso.store.store import Store
 from sayso.workspace.answers import answer
-from sayso.workspace.git import Repository
+from sayso.workspace.git import Repository, rationed
 
 MOST_QUESTIONS = 20  # about the world, for one answer
 ROUNDS = 3  # an answer can raise another question
+GIT_SECONDS = 8.0  # for one delivery; other hooks wait ten for it
+GIT_REST_SECONDS = 120.0  # after git has overrun that, hooks go without it
 
 Settle = Callable[[e.Session, Collection[str]], list[e.CallUpdated]]
 
@@ -38,7 +42,7 @@ class LiveSession:
 
     def __init__(self, session: e.Session, store: Store) -> None:
         self.record = Record(session, store)
-        self._root = Path(session.root or ".")
+        self._root = Path(self.record.session.root or ".")
         self._watcher: Watcher | None = None
         self._done = Definition(self.record)
         self._guard = LiveGuard(self.record, self._done.pinned)
@@ -47,10 +51,7 @@ class LiveSession:
         self, delivery: Delivery, settings: Settings, settle: Settle | None = None, model: Model | None = None
     ) -> Reply:
         record, reply = self.record, Reply()
-        with record.held():
-            if missed := gaps.marked(record.session):
-                record.add(e.Gap(missed))
-                gaps.unmark(record.session)
+        with record.held(), self._git_rationed():
             self._done.pinned()
             for event in self._guard.begin(delivery, settings, model):
                 if record.timeline.repeats(event):
@@ -64,6 +65,14 @@ class LiveSession:
             self._guard.finish()
         return reply
 
+    @contextmanager
+    def _git_rationed(self) -> Iterator[None]:
+        overran = float(self.record.timeline.notes.get("git-overran", {}).get("at", 0))
+        with rationed(0 if 0 <= time.time() - overran < GIT_REST_SECONDS else GIT_SECONDS) as ration:
+            yield
+        if ration.overrun:
+            self.record.add(e.Noted("git-overran", {"at": str(time.time())}))
+
     def _untold(self) -> str:
         """What the agent would have been sent back for, had the host allowed it. Told once."""
         text = self.record.timeline.notes.get("untold", {}).get("text", "")
@@ -74,39 +83,45 @@ class LiveSession:
     def _observe(self, event: e.Event) -> e.Event:
         """Returns the event as stored."""
         if isinstance(event, e.CallStarted):
-            if _runs_a_check(event.call):
+            if _runs_a_check(event.call) or self._done.may_be_run_by(event.call):
                 self._notice_changes()  # so that the run is bound to the code as it is now
             edits = tuple(replace(edit, old="", new="") for edit in event.call.edits)  # the call's end has the text
             event = replace(event, call=replace(event.call, edits=edits))
         elif (
             isinstance(event, e.CallEnded) and event.result.status is not e.Status.REFUSED and _could_write(event.call)
         ):
-            event = replace(event, tree=self._tree())
+            # The gap must follow the call, whose changes the next snapshot would take for later ones.
+            event = replace(event, tree=self._tree(lambda reason: gaps.mark(self.record.session, reason)))
         before = self.record.timeline.tree
         event, step = self.record.add(event)
-        if isinstance(event, e.CallEnded) and event.call.tool is e.Tool.SHELL and self._watcher:
-            self._done.saw(event, step, before, self._watcher.repository)
+        if isinstance(event, e.CallEnded) and event.call.tool is e.Tool.SHELL:
+            self._done.saw(event, step, before, self._watcher.repository if self._watcher else None)
         if isinstance(event, e.Prompted) or (isinstance(event, e.SessionStarted) and not self.record.timeline.tree):
             self._notice_changes()
         return event
 
-    def _tree(self) -> e.Tree | None:
+    def _tree(self, missed: Callable[[str], object]) -> e.Tree | None:
         timeline = self.record.timeline
         try:
+            if timeline.tree and not self._root.is_dir():
+                raise SaysoError(f"the project {self._root} is gone. Restore it, or start the agent in another folder.")
             if self._watcher is None and self.record.session.root and (repository := Repository.find(self._root)):
                 self._watcher = Watcher(repository)
             if self._watcher is None:
+                if timeline.tree:
+                    raise SaysoError(f"{self._root} is no longer in a git repository. Start a new session there.")
                 return None
             root = self._watcher.repository.root.as_posix()
             return self._watcher.look(timeline.tree, lambda path: timeline.files.facts.get(join(root, path)))
         except (SaysoError, OSError) as error:
+            self._watcher = None
             gaps.log(f"the working tree could not be read: {error}")
             if timeline.tree:
-                self.record.add(e.Gap("the working tree could not be read"))
+                missed("the working tree could not be read")
             return None
 
     def _notice_changes(self) -> None:
-        tree = self._tree()
+        tree = self._tree(lambda reason: self.record.add(e.Gap(reason)))
         if tree and tree.id != self.record.timeline.tree:
             self.record.add(e.TreeSeen(tree))
 

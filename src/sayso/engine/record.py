@@ -21,30 +21,35 @@ from sayso.engine.turns import rules_digest
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Step, Timeline
 from sayso.guard.ledger import Ledger
-from sayso.model.events import Event, Noted, Session
+from sayso.model.events import Event, Gap, Noted, Session
 from sayso.store.redact import clean_event
 from sayso.store.store import Store
+from sayso.version import __version__
 
 LOCK_SECONDS = 10
 CHECKPOINT_EVERY = 60  # events
+CHECKPOINT_AT_LATEST = 600  # for a session that never rests
 
 
 @cache
 def checkpoint_version() -> str:
     """Covers the source of both folds."""
     sources = sorted(Path(sayso.guard.__path__[0]).rglob("*.py"))
-    return rules_digest() + hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    guard = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    return f"{__version__} {rules_digest()} {guard}"
 
 
 class Record:
     def __init__(self, session: Session, store: Store) -> None:
-        self.session, self.store = session, store
-        self.key = store.session_key(session)
+        self.store, self.key = store, store.session_key(session)
+        self.session = replace(session, root=store.session(self.key).root)  # a later hook may come from elsewhere
         self.link = ""
-        self._lock = FileLock(config.private_folder("sessions", gaps.session_name(session)) / "lock")
+        folder = config.private_folder("sessions", gaps.session_name(session))
+        self._lock = FileLock(folder / "lock")
+        self._begun = folder / "begun"  # outlives a store that is deleted or set aside
         self._timeline: Timeline | None = None
-        self._saved = 0
-        self.ledger = Ledger(root=session.root)
+        self._saved = self._dropped = 0
+        self.ledger = Ledger(root=self.session.root)
         self.added: list[tuple[Event, list[Noted]]] = []  # while held: each event, and what the ledger made of it
 
     @property
@@ -59,9 +64,9 @@ class Record:
             with self._lock.acquire(LOCK_SECONDS, poll_interval=0.005):
                 self._catch_up()
                 self.added.clear()
+                self._record_gaps()
                 yield
-                if self.timeline.events - self._saved >= CHECKPOINT_EVERY:
-                    self._save()
+                self.checkpoint(CHECKPOINT_AT_LATEST)
         except BaseException as error:
             self._timeline = None  # it may hold half of an event
             if isinstance(error, Timeout):
@@ -71,10 +76,24 @@ class Record:
     def add(self, event: Event) -> tuple[Event, Step]:
         """Redact, store and fold an event. Returns it as stored."""
         event = clean_event(event if event.at else replace(event, at=round(time.time(), 3)))
-        self.link = self.store.append(self.key, [event])[1]
+        count, self.link = self.store.append(self.key, [event])
+        if count == 1:
+            self._begun.touch()
         step, remarks = self._fold(event)
         self.added.append((event, remarks))
         return event, step
+
+    def checkpoint(self, behind: int = CHECKPOINT_EVERY) -> None:
+        """Save what is folded, if the last checkpoint is that many events behind. It need not be held."""
+        if self._timeline and self._timeline.events - self._saved >= behind:
+            self._saved = self._timeline.events
+            state = msgspec.msgpack.encode((self._timeline, self.ledger))
+            self.store.save_checkpoint(self.key, self._saved, checkpoint_version(), state, self._dropped)
+
+    def _record_gaps(self) -> None:
+        if missed := gaps.marked(self.session):
+            self.add(Gap(missed))
+            gaps.unmark(self.session)
 
     def _fold(self, event: Event) -> tuple[Step, list[Noted]]:
         step = self.timeline.apply(event)
@@ -82,8 +101,12 @@ class Record:
 
     def _catch_up(self) -> None:
         count, self.link = self.store.head(self.key)
-        if self._timeline is None or self._timeline.events > count:
+        dropped = self.store.dropped(self.key)
+        if self._timeline is None or self._timeline.events > count or dropped != self._dropped:
+            self._dropped = dropped
             self._load()
+            if not count and self._begun.exists():
+                gaps.mark(self.session, "the store that held the start of this session was deleted or corrupt")
         if self.timeline.events < count:
             for event in self.store.events(self.key, self.timeline.events):
                 self._fold(event)
@@ -96,8 +119,3 @@ class Record:
             except msgspec.DecodeError:
                 return
             self._saved = found[0]
-
-    def _save(self) -> None:
-        state = msgspec.msgpack.encode((self.timeline, self.ledger))
-        self.store.save_checkpoint(self.key, self.timeline.events, checkpoint_version(), state)
-        self._saved = self.timeline.events

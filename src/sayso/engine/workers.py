@@ -4,7 +4,8 @@ import os
 import socket
 import sys
 import time
-from contextlib import chdir, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -34,7 +35,7 @@ class Post:
 
     def __init__(self, path: Path, session: Session) -> None:
         self._path, self._card, self._stamp = path, path.with_suffix(".json"), stamp(path)
-        with suppress(OSError):  # with a full disk, the worker still remembers what it missed
+        with suppress(OSError):  # a full disk
             self._card.write_bytes(
                 msgspec.json.encode(Card(os.getpid(), session.id, session.host, version.__version__))
             )
@@ -77,14 +78,38 @@ def live() -> list[Card]:
     return cards
 
 
+def prune(*, dry_run: bool = False) -> int:
+    """Remove the sockets and cards of workers that were killed, and count those workers."""
+    dead = {name for name in {path.stem for path in folder().glob("*")} if not _listens(name)}
+    for name in () if dry_run else dead:
+        for path in (folder() / f"{name}.json", folder() / name):
+            with suppress(OSError):
+                path.unlink()
+    return len(dead)
+
+
+@contextmanager
+def _inside(place: Path) -> Iterator[None]:
+    """Unlike `contextlib.chdir`, this works from a folder that has been deleted."""
+    here = os.open(".", os.O_RDONLY)
+    try:
+        os.chdir(place)
+        yield
+    finally:
+        os.chdir(here)
+        os.close(here)
+
+
 def _listens(name: str) -> bool:
     if sys.platform == "win32":
         return False
-    with chdir(folder()), socket.socket(socket.AF_UNIX) as line:
+    with _inside(folder()), socket.socket(socket.AF_UNIX) as line:
         line.settimeout(1)
         try:
             line.connect(name)
             line.sendall(KNOCK)
-        except (FileNotFoundError, ConnectionRefusedError):
+        except (BlockingIOError, TimeoutError):
+            return True  # it has more callers than it can queue
+        except OSError:
             return False
     return True

@@ -21,10 +21,12 @@ IDLE_SECONDS = 600.0
 MOST_READ = 33 << 20  # a little more than any host's reader accepts
 MOST_SENT = 4 << 20  # a larger payload would leave the worker large
 
-# All that a worker sees of the host's environment: where things are, and none of the host's credentials.
-_NAMES = (b"HOME", b"PATH", b"LANG", b"TMPDIR", b"TZ", b"USER", b"LOGNAME", b"SUDO_UID", b"GIT_EXEC_PATH")
+# All that a worker keeps of the host's environment: where things are, and none of the host's credentials.
+_LASTING = (b"HOME", b"PATH", b"LANG", b"LC_ALL", b"LC_CTYPE", b"TZ", b"LD_LIBRARY_PATH", b"DYLD_LIBRARY_PATH")
+# These are lent for one hook, with any variable that the operator's settings name.
+_NAMES = (*_LASTING, b"TMPDIR", b"USER", b"LOGNAME", b"SUDO_UID", b"GIT_EXEC_PATH", b"SSL_CERT_FILE")
 _STARTS = (b"SAYSO_", b"XDG_", b"LC_", b"GIT_CONFIG_", b"GIT_ATTR_", b"GIT_CEILING_", b"GIT_DISCOVERY_")
-_ENDS = (b"_DIR", b"_HOME", b"_LIBRARY_PATH")
+_ENDS = (b"_DIR", b"_HOME")
 _SESSION_FIELDS = (b'"conversation_id"', b'"session_id"')
 
 
@@ -79,9 +81,8 @@ def _through_worker(host: str, session: str, payload: bytes) -> bytes | None:
     """None if no worker has seen the payload."""
     if sys.platform == "win32" or not session or len(payload) > MOST_SENT:
         return None
-    env = {k: v for k, v in os.environ.items() if k in _NAMES or k.startswith(_STARTS) or k.endswith(_ENDS)}
     try:
-        idle = float(env.get(b"SAYSO_WORKER_IDLE") or IDLE_SECONDS)
+        idle = float(os.environ.get(b"SAYSO_WORKER_IDLE") or IDLE_SECONDS)
     except ValueError:
         idle = IDLE_SECONDS
     if not idle > 0:
@@ -90,9 +91,14 @@ def _through_worker(host: str, session: str, payload: bytes) -> bytes | None:
     name = "%x" % (int.from_bytes(ascii((host, session, sys.executable, __file__)).encode()) % (2**89 - 1))
     try:
         here = os.getcwd()
-        _enter_folder(env)  # a socket's path is limited to about 100 bytes, so it goes by a relative one
+    except OSError:
+        here = "/"  # the project was deleted
+    arguments = [name, host, session.encode().hex(), str(idle)]
+    try:
+        _enter_folder()  # a socket's path is limited to about 100 bytes, so it goes by a relative one
         try:
-            greeted = _greeted(name, host, session, idle, env) or _greeted(name, host, session, idle, env)
+            env = _lent()
+            greeted = _greeted(name, arguments) or _greeted(name, arguments)
         finally:
             os.chdir(here)
     except OSError:
@@ -100,12 +106,23 @@ def _through_worker(host: str, session: str, payload: bytes) -> bytes | None:
     return greeted and _exchange(*greeted, marshal.dumps((host, payload, env, here)))
 
 
-def _enter_folder(env: dict[bytes, bytes]) -> None:
-    home = env.get(b"SAYSO_HOME") or b"~/.sayso"
+def _lent() -> dict[bytes, bytes]:
+    try:
+        with open("../config.toml", "rb", buffering=0) as file:
+            named = set(file.read().replace(b"'", b'"').split(b'"'))
+    except OSError:
+        named = set()
+    return {
+        k: v for k, v in os.environ.items() if k in _NAMES or k in named or k.startswith(_STARTS) or k.endswith(_ENDS)
+    }
+
+
+def _enter_folder() -> None:
+    home = os.environ.get(b"SAYSO_HOME") or b"~/.sayso"
     if home.startswith(b"~"):
-        if home[1:2] not in b"/" or not env.get(b"HOME"):
+        if home[1:2] not in b"/" or not os.environ.get(b"HOME"):
             raise OSError("the home folder would have to be looked up")
-        home = env[b"HOME"] + home[1:]
+        home = os.environ[b"HOME"] + home[1:]
     folder = home + b"/workers"
     if not os.access(folder, os.F_OK):
         for step in (home, folder):
@@ -131,24 +148,22 @@ def connected(name: str) -> _socket.socket | None:
     return line
 
 
-def _greeted(
-    name: str, host: str, session: str, idle: float, env: dict[bytes, bytes]
-) -> tuple[_socket.socket, int] | None:
+def _greeted(name: str, arguments: list[str]) -> tuple[_socket.socket, int] | None:
     """A line to the worker, and its process id. None if the worker was on its way out."""
-    line = connected(name) or _launch(name, host, session, idle, env)
+    line = connected(name) or _launch(name, arguments)
     try:
         greeting = line.recv(32)
     except ConnectionError:
         greeting = b""
     except TimeoutError:
         # It may only be busy, so it is not killed. It leaves when it finds its socket gone.
+        os.unlink(name)  # before the line closes, or the worker would take this for a hook that was cut off
         line.close()
-        os.unlink(name)
         raise
     return (line, int(greeting)) if greeting else None
 
 
-def _launch(name: str, host: str, session: str, idle: float, env: dict[bytes, bytes]) -> _socket.socket:
+def _launch(name: str, arguments: list[str]) -> _socket.socket:
     """The socket is made here and handed over, so a racing hook finds it at once and starts no second worker."""
     import fcntl
     import time
@@ -175,21 +190,21 @@ def _launch(name: str, host: str, session: str, idle: float, env: dict[bytes, by
         if line is None:
             raise OSError("the socket was removed")
         if os.fork() == 0:
-            _become_worker(listener.fileno(), [name, host, ascii(session)[1:-1], str(idle)], env)
+            _become_worker(listener.fileno(), arguments)
         listener.close()
         return line
     finally:
         os.close(lock)
 
 
-def _become_worker(listener: int, arguments: list[str], env: dict[bytes, bytes]) -> None:
+def _become_worker(listener: int, arguments: list[str]) -> None:
     try:
         os.setsid()
         # Hosts wait until a hook's pipes are closed. The socket takes the place of standard input.
         null = os.open("/dev/null", os.O_RDWR)
         for source, target in ((listener, 0), (null, 1), (null, 2)):
             os.dup2(source, target)
-        lasting = {k: v for k, v in env.items() if not k.startswith((b"SAYSO_", b"GIT_"))}
+        lasting = {name: os.environ[name] for name in _LASTING if name in os.environ}
         os.execve(sys.executable, [sys.executable, "-I", "-m", "sayso.hook.worker", *arguments], lasting)
     finally:
         os._exit(1)

@@ -7,6 +7,7 @@ session ends, when it has been idle, when its socket is gone, and when sayso's o
 import gc
 import marshal
 import os
+import select
 import signal
 import socket
 import sys
@@ -17,11 +18,13 @@ from pathlib import Path
 
 from sayso.engine import gaps
 from sayso.engine.hooks import Engine
+from sayso.engine.rehearsal import rehearse
 from sayso.engine.workers import KNOCK, Post, Sources
 from sayso.hook import courier
 from sayso.model.events import Session
 
 LOOK_SECONDS = 10.0  # between an idle worker's looks at its socket
+QUIET_SECONDS = 0.1  # with no hook, before work that can wait
 STUCK_SECONDS = 30  # then the kernel ends it, in case no courier is left to
 
 
@@ -29,6 +32,7 @@ class Worker:
     def __init__(self, listener: socket.socket, post: Post, session: Session) -> None:
         self._listener, self._post, self._session = listener, post, session
         self._sources, self._engine = Sources(), Engine()
+        self._rehearsal = rehearse()
 
     def serve(self, idle: float) -> None:
         last = time.monotonic()
@@ -44,11 +48,22 @@ class Worker:
                     self._post.leave()  # before the line closes, so that the courier's next try starts a new worker
                 elif self._attend(line):
                     last = time.monotonic()
-            self._engine.tidy()
+            self._use_the_lull()
             signal.alarm(0)
         self._post.leave()
         self._listener.close()
         self._engine.close()
+
+    def _use_the_lull(self) -> None:
+        if not self._post.held() or self._called(QUIET_SECONDS):
+            return
+        self._engine.tidy()
+        for _ in self._rehearsal:
+            if self._called(0):
+                break
+
+    def _called(self, within: float) -> bool:
+        return bool(select.select([self._listener], [], [], within)[0])
 
     def _attend(self, line: socket.socket) -> bool:
         """False if the caller was no hook, or gave up waiting and did the work itself."""
@@ -104,8 +119,9 @@ def main() -> None:
     os.dup2(1, 0)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     os.environ["SAYSO_HOME"] = str(Path.cwd().parent)
-    session = Session(host, session_id)
+    session = Session(host, bytes.fromhex(session_id).decode())
     worker = Worker(listener, Post(Path.cwd() / name, session), session)
+    os.chdir("/")
     gc.freeze()
     worker.serve(float(idle))
 

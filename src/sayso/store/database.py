@@ -21,17 +21,22 @@ WAIT_SECONDS = 5.0  # for another process's write
 
 _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _UNWRITABLE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+_CORRUPT_CURE = "It is corrupt; `sayso gc`, or the first hook to meet the damage, sets it aside and starts a new one"
 _CURES = {
     sqlite3.SQLITE_BUSY: "Another process holds it locked; close any program that has it open",
     sqlite3.SQLITE_FULL: "Free some disk space, then run `sayso gc`",
     sqlite3.SQLITE_IOERR: "Check that its disk is working and not full",
     **dict.fromkeys(_UNWRITABLE, "Make it and its folder writable, or set SAYSO_HOME to a folder that is"),
-    **dict.fromkeys(_CORRUPT, "It is corrupt; the next hook or check will set it aside and start a new one"),
+    **dict.fromkeys(_CORRUPT, _CORRUPT_CURE),
 }
 
 
 class StoreError(SaysoError):
     """The store failed. Close it; opening it again may work, but session keys from before may no longer hold."""
+
+
+class StoreLocked(StoreError):
+    """Another process held the store for all of the wait."""
 
 
 def store_path() -> Path:
@@ -83,6 +88,13 @@ class Database:
     def size(self) -> int:
         """Bytes on disk, with SQLite's log."""
         return sum(os.path.getsize(file) for file in (self.path, f"{self.path}-wal") if os.path.exists(file))
+
+    def examine(self) -> None:
+        """Read every page and take the write lock, so that any failure that awaits a hook is raised now."""
+        if (found := self.row("PRAGMA quick_check(1)")[0]) != "ok":
+            raise StoreError(f"cannot use the store {self.path} ({' '.join(found.split())}). {_CORRUPT_CURE}")
+        with self.writing():
+            pass
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         with self._advising():
@@ -170,7 +182,8 @@ class Database:
                 self._set_aside()
                 raise StoreError(f"the store {self.path} was corrupt and has been set aside; try again") from error
             cure = _CURES.get(_code(error), "If this goes on, move it away and sayso will start a new one")
-            raise StoreError(f"cannot use the store {self.path} ({error}). {cure}") from error
+            kind = StoreLocked if _code(error) == sqlite3.SQLITE_BUSY else StoreError
+            raise kind(f"cannot use the store {self.path} ({error}). {cure}") from error
         except OSError as error:
             cure = "Set SAYSO_HOME to a folder that you can write, on a disk with room"
             raise StoreError(f"cannot use the store {self.path} ({error.strerror}). {cure}") from error

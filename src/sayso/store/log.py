@@ -3,6 +3,7 @@
 import time
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from msgspec import Struct
 
@@ -55,6 +56,14 @@ class EventLog(Database):
             raise SaysoError(f"more than one session's id begins {prefix!r}; give more of it")
         return (found[0][0], Session(*found[0][1:])) if found else None
 
+    def session(self, key: int) -> Session:
+        """As it was first seen."""
+        return Session(*self._about(key, "host, id, root, transcript"))
+
+    def dropped(self, key: int) -> int:
+        """How many of the session's first events `gc` has taken the text of."""
+        return int(self._about(key, "dropped")[0])
+
     def head(self, key: int) -> tuple[int, str]:
         """The number of events in the session, and the link of the last."""
         count, link = self._head(key)
@@ -103,6 +112,10 @@ class EventLog(Database):
             return ChainState("events were replaced or reordered")
         return ChainState(dropped=min(dropped, count))
 
+    def latest_time(self) -> float:
+        """The latest time of the last ten thousand events."""
+        return float(self.row("SELECT max(at) FROM (SELECT at FROM events ORDER BY seq DESC LIMIT 10000)")[0] or 0)
+
     def recent_gaps(self, limit: int = 10) -> list[RecordedGap]:
         """The latest gaps that were recorded in any session, newest first."""
         rows = self.rows(
@@ -116,11 +129,15 @@ class EventLog(Database):
             if isinstance(gap := chain.unpack(digest, body), Gap)
         ]
 
-    def save_checkpoint(self, key: int, count: int, version: str, state: bytes) -> None:
-        """Keep `state` as the fold of the first `count` events, in place of any earlier checkpoint."""
+    def save_checkpoint(self, key: int, count: int, version: str, state: bytes, dropped: int = 0) -> None:
+        """Keep `state` as the fold of the first `count` events, in place of any earlier checkpoint.
+
+        `dropped` is as it was when they were folded. If `gc` has run since, the state holds text that must go.
+        """
         packed = zlib.compress(state, 1)
         with self.writing():
-            self.rows("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", key, count, version, packed)
+            if self.dropped(key) == dropped:
+                self.rows("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", key, count, version, packed)
 
     def checkpoint(self, key: int, version: str) -> tuple[int, bytes] | None:
         found = self.row(
@@ -132,10 +149,14 @@ class EventLog(Database):
             return None  # only a cache
 
     def _head(self, key: int) -> tuple[int, bytes]:
-        found = self.row("SELECT count, CAST(link AS BLOB) FROM sessions WHERE key = ?", key)
+        count, link = self._about(key, "count, CAST(link AS BLOB)")
+        return count, link
+
+    def _about(self, key: int, columns: str) -> Any:
+        found = self.row(f"SELECT {columns} FROM sessions WHERE key = ?", key)
         if not found:
             raise StoreError(f"the store {self.path} no longer has this session; the next hook starts it anew")
-        return found[0], found[1]
+        return found
 
     def _stored(self, key: int, after: int, last: int) -> Iterator[tuple[bytes | None, bytes | None]]:
         """The digest and body of each number in turn, with no digest where the row is gone."""

@@ -2,7 +2,8 @@
 
 - Digests stay, so every chain still verifies. Receipts and reviews stay.
 - A session loses its oldest events first and never one from the middle, so `verify` can tell this from a removal.
-- A checkpoint holds text from the events it folded, so it goes when any of them does.
+- A checkpoint holds text from the events it folded, so it goes when any of them does. It is only a cache, so it
+  also goes once its session has rested for a week.
 - A working folder goes whole or not at all, and never within a day of its last use.
 """
 
@@ -14,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sayso.config import home
 from sayso.store.database import Database
@@ -32,6 +34,8 @@ class Collected(Struct, frozen=True):
     bytes_before: int  # of the store and those folders
     bytes_after: int  # an estimate, in a dry run
     erased: bool  # no copy of dropped text is left in the store's files
+    checkpoints: int = 0
+    sockets: int = 0  # of workers that were killed
 
 
 def collect(store: Database, *, older_than: float | None, max_bytes: int | None, dry_run: bool = False) -> Collected:
@@ -44,18 +48,23 @@ def collect(store: Database, *, older_than: float | None, max_bytes: int | None,
         body_bytes += store.row(_BODY_BYTES, key, last)[0]
     folders = {} if older_than is None else dict(_unused_folders(now - max(older_than, DAY)))
     before = store.size() + sum(folders.values())
+    checkpoints = {key: size for key, size, stale in store.rows(_CHECKPOINTS, now - 7 * DAY) if stale or key in cuts}
+    found = Collected(dry_run, events, len(cuts), tuple(map(str, folders)), before, 0, False, len(checkpoints))
     if dry_run:
-        after = max(min(_bytes_in_use(store), store.size()) - body_bytes, 0)
-        return Collected(True, events, len(cuts), tuple(map(str, folders)), before, after, False)
+        freed = body_bytes + sum(checkpoints.values())
+        return replace(found, bytes_after=max(min(_bytes_in_use(store), store.size()) - freed, 0))
     for key, (dropped, last) in cuts.items():
         _drop(store, key, dropped, last)
     for folder in folders:
         _remove(folder)
-    erased = _erase(store)
-    return Collected(False, events, len(cuts), tuple(map(str, folders)), before, store.size(), erased)
+    erased = _erase(store, {*checkpoints, *cuts})
+    return replace(found, bytes_after=store.size(), erased=erased)
 
 
 _BODY_BYTES = "SELECT coalesce(sum(length(body)), 0) FROM events WHERE session = ? AND number <= ?"
+
+_CHECKPOINTS = """SELECT key, length(state), dropped OR at < ? FROM checkpoints
+    JOIN sessions ON key = checkpoints.session LEFT JOIN events ON seq = last"""
 
 
 def _cuts(store: Database, before: float | None, max_bytes: int | None) -> dict[int, tuple[int, int]]:
@@ -105,10 +114,11 @@ def _drop(store: Database, key: int, dropped: int, last: int) -> None:
             store.rows("UPDATE sessions SET dropped = max(dropped, ?) WHERE key = ?", end, key)
 
 
-def _erase(store: Database) -> bool:
+def _erase(store: Database, checkpoints: set[int]) -> bool:
     """Rewrite the file, since SQLite leaves what it frees in place. False if a reader kept the old pages alive."""
     with store.writing():
-        store.rows("DELETE FROM checkpoints WHERE session IN (SELECT key FROM sessions WHERE dropped)")
+        for key in checkpoints:
+            store.rows("DELETE FROM checkpoints WHERE session = ?", key)
     store.rows("VACUUM")
     return not store.row("PRAGMA wal_checkpoint(TRUNCATE)")[0]
 

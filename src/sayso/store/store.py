@@ -9,7 +9,7 @@ Processes may share the file freely. Threads may share one `Store` under a lock 
 from msgspec import Struct
 
 from sayso.store.archive import Archive, Review, Ruling, Stored
-from sayso.store.database import StoreError, store_path, stores_set_aside
+from sayso.store.database import StoreError, StoreLocked, store_path, stores_set_aside
 from sayso.store.log import EventLog, RecordedGap
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Ruling",
     "Store",
     "StoreError",
+    "StoreLocked",
     "Stored",
     "store_path",
     "stores_set_aside",

@@ -3,7 +3,11 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.errors import SaysoError
@@ -58,6 +62,33 @@ class GitError(SaysoError):
         self.exit_code = exit_code
 
 
+@dataclass
+class Ration:
+    """The time that is left to git, for all of its runs together."""
+
+    seconds: float
+    overrun: bool = False  # a run was ended for want of it
+
+
+_ration: ContextVar[Ration | None] = ContextVar("ration", default=None)
+
+
+@contextmanager
+def rationed(seconds: float) -> Iterator[Ration]:
+    """Once the time is used up, git is not started again in this block."""
+    token = _ration.set(ration := Ration(seconds))
+    try:
+        yield ration
+    finally:
+        _ration.reset(token)
+
+
+class _Process(subprocess.Popen[bytes]):
+    def wait(self, timeout: float | None = None) -> int:
+        """With a time limit this polls, at a millisecond a run. Git has closed its output by now, or been killed."""
+        return super().wait()
+
+
 def stamp(path: str | bytes | Path) -> Stamp:
     """What changes when a file does; empty if there is none."""
     try:
@@ -88,18 +119,27 @@ def _git(
     for number, (key, value) in enumerate(settings.items(), first):
         environment[f"GIT_CONFIG_KEY_{number}"], environment[f"GIT_CONFIG_VALUE_{number}"] = key, value
     environment["GIT_CONFIG_COUNT"] = str(first + len(settings))
+    ration, started, pipe = _ration.get() or Ration(limit), time.monotonic(), subprocess.PIPE
+    too_slow = SaysoError(f"git gave no answer in time in {folder}. See if `git status` works there.")
+    if ration.seconds <= 0:
+        raise too_slow
     try:
-        done = subprocess.run(
-            ["git", "-C", str(folder), *args], input=stdin, capture_output=True, env=environment, timeout=limit
-        )
-    except subprocess.TimeoutExpired:
-        raise SaysoError(f"git {args[0]} gave no answer in {limit:g} s in {folder}. See if git works there.") from None
+        process = _Process(["git", "-C", str(folder), *args], stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
     except OSError as error:
         raise SaysoError(f"git cannot be run ({error.strerror}). Install git and put it on the PATH.") from None
-    if done.returncode:
-        complaint = done.stderr.decode(errors="replace").strip()[:500]
-        raise GitError(f"git {args[0]} failed in {folder}: {complaint}", done.returncode)
-    return done.stdout
+    with process:
+        try:
+            output, errors = process.communicate(stdin, min(limit, ration.seconds))
+        except subprocess.TimeoutExpired:
+            ration.overrun = ration.seconds <= limit
+            raise too_slow from None
+        finally:
+            process.kill()
+            ration.seconds -= time.monotonic() - started
+    if process.returncode:
+        complaint = errors.decode(errors="replace").strip()[:500]
+        raise GitError(f"git {args[0]} failed in {folder}: {complaint}", process.returncode)
+    return output
 
 
 class Repository:
