@@ -39,5 +39,9 @@ def add_notices(case: Case, findings: list[Finding]) -> None:
     case.notices += [
         Notice("gap", f"the record has a gap: {reason}", (event,)) for reason, event in list(gaps.items())[:5]
     ]
+    if turn.cut and any(turn.cut in finding.evidence for finding in findings):
+        case.notices.append(
+            Notice("cut", "an output was too long to keep; its start and its end were read", (turn.cut,))
+        )
     if reading.cut:
         case.notice("cut", "the message is too long to read in full; its start and its end were judged")

@@ -10,7 +10,7 @@ from sayso.evidence.files import ABSENT, Change, Files, only_relabels
 from sayso.evidence.paths import is_within, join, relative
 from sayso.evidence.reading import Piece
 from sayso.evidence.runners.records import Purpose
-from sayso.evidence.weakening import NO_FACTS, Weakening, undoes, weakening
+from sayso.evidence.weakening import NO_FACTS, Weakening, only_revalues, undoes, weakening
 from sayso.model.events import Edit, FileChange, FileFacts, Tree
 
 WEAKENINGS_KEPT = 100
@@ -42,6 +42,10 @@ class Changes(Struct):
         for edit in edits:
             if edit.path not in shown:  # no tree, or a file that git ignores
                 self.edited(tick, edit)
+            # An expected value may sit in a table or a variable, far from any assertion.
+            known = any((each.event, each.path) == (self.event, edit.path) for each in self.weakenings)
+            if not known and source.role(relative(edit.path, self.root)) is source.Role.TEST and only_revalues(edit):
+                self.weakenings.append(Weakening(self.event, tick, edit.path, "bent"))
 
     def edited(self, tick: int, edit: Edit) -> None:
         self.made.append(change := self.files.edited(self.event, tick, edit))

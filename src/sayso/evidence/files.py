@@ -16,6 +16,7 @@ from sayso.model.events import Edit, FileChange, FileFacts
 
 KEPT_PER_FILE = 12
 ABSENT = ""
+_LAYOUT = ("\n", "<indent>", "<dedent>")
 Action = Literal["create", "write", "modify", "delete"]
 
 # Keys of a manifest that describe a project and decide nothing about how it runs.
@@ -137,11 +138,8 @@ def _differing(edit: Edit) -> tuple[str, str]:
     if source.role(edit.path.rpartition("/")[2]) is source.Role.DOCS:
         return edit.old, edit.new
     old, new = source.tokens(edit.path, edit.old), source.tokens(edit.path, edit.new)
-    old, new = (
-        (tuple(token for token in each if token.strip() and token != "<indent>") for each in (old, new))
-        if len(edit.old.splitlines()) != len(edit.new.splitlines())
-        else (old, new)
-    )
+    if len(edit.old.splitlines()) != len(edit.new.splitlines()):  # a fragment's blocks depend on where it starts
+        old, new = (tuple(token for token in each if token not in _LAYOUT) for each in (old, new))
     start, shortest = 0, min(len(old), len(new))
     while start < shortest and old[start] == new[start]:
         start += 1

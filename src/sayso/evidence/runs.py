@@ -30,10 +30,12 @@ _NOT_STARTED = re.compile(
 )
 _TROUBLE = re.compile(r"\b(?:error|Error|ERROR|fail|Fail|FAIL|panic|Traceback)|:\d+:\d+")
 _ERROR_LINE = re.compile(
-    r"^\W{0,4}(?:ERROR|[Ee]rror)(?:[:\]]| during | in )|^.{0,40}(?:[Bb]uild failed|Failed to compile)|^An error occurred",
+    r"^\W{0,4}(?:ERROR|[Ee]rror)(?:[:\]]| during | in )|^.{0,40}(?:[Bb]uild failed|Failed to compile)"
+    r"|^An error occurred",
     re.MULTILINE,
 )
 _ECHOED = re.compile(r"^(?:\S{1,60} )?[>$+] (.{2,200})$|^([\w.-]{2,20}(?: .{1,200})?)$", re.MULTILINE)
+_IN_PARTS = ("rust", "dotnet")  # each binary or project has a summary of its own
 _SELECTS_TROUBLE = re.compile(r"fail|error|result|-v\b", re.IGNORECASE)
 
 
@@ -82,7 +84,7 @@ def share_out(
     position = 0
     for report in reports:
 
-        def fit(index: int, report: Report = report) -> tuple[int, bool, bool, int]:
+        def fit(index: int, report: Report = report, position: int = position) -> tuple[int, bool, bool, int]:
             invocation = invocations.get(index)
             if invocation is None:
                 match = 2
@@ -115,7 +117,7 @@ def runs_of(
         replace(
             base,
             purpose=report.purpose,
-            outcome=_from_report(line, command, report, fate, outcome),
+            outcome=_from_report(_filters(line, command), report, fate, outcome, result.output),
             runner=report.runner,
             language=report.language or invocation.language,
             line=report.line,
@@ -188,20 +190,29 @@ def _filters(line: Line, command: Command) -> list[Command]:
     return found
 
 
-def _from_report(line: Line, command: Command, report: Report, fate: Fate, otherwise: Outcome) -> Outcome:
+def _from_report(filters: list[Command], report: Report, fate: Fate, otherwise: Outcome, output: str) -> Outcome:
     if report.ok is False and not report.empty:
         return Outcome.FAILED
     if report.empty:
         return Outcome.EMPTY
     if report.ok is None:
-        return Outcome.UNSEEN if otherwise is Outcome.UNREAD and _filters(line, command) else otherwise
-    if report.whole or fate is Fate.SUCCEEDED:
+        return Outcome.UNSEEN if otherwise is Outcome.UNREAD and filters else otherwise
+    if fate is Fate.SUCCEEDED:
         return Outcome.PASSED
-    if otherwise in (Outcome.RUNNING, Outcome.STOPPED):
+    hiding = any(_may_hide_failures(each, output) for each in filters)
+    if hiding and report.scattered and (report.failed is None or report.language in _IN_PARTS):
+        return Outcome.UNSEEN
+    if otherwise in (Outcome.RUNNING, Outcome.STOPPED) and (not report.whole or report.scattered):
         return otherwise
-    # Runners end on their failures, so a tail of passes is a pass; a head or a selection of them is not.
-    hiding = [each for each in _filters(line, command) if each.program not in ("tail", "tee", "cat")]
-    return Outcome.PASSED if all(_SELECTS_TROUBLE.search(each.text) for each in hiding) else Outcome.UNREAD
+    return Outcome.UNREAD if hiding and not report.whole else Outcome.PASSED
+
+
+def _may_hide_failures(command: Command, output: str) -> bool:
+    """Runners end on their failures, so a tail of passes is a pass; a head or a selection of them is not."""
+    if command.program == "head":
+        limit = next((int(found[0]) for arg in command.argv[1:] if (found := re.search(r"\d{1,9}", arg))), 10)
+        return "-c" in command.argv or output.count("\n") + 2 >= limit  # hosts trim blank lines at the ends
+    return command.program not in PASS_THROUGH and not _SELECTS_TROUBLE.search(command.text)
 
 
 def _without_report(

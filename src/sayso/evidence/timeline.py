@@ -27,6 +27,7 @@ from sayso.evidence.turn import Turn, note
 from sayso.evidence.weakening import Weakening
 from sayso.model import events as e
 from sayso.model.events import Call, Result, Status, Tool
+from sayso.model.text import CUT
 
 RUNS_PER_COMMAND = 6
 KEPT = 300  # of distinct runs, acts, commands, blind spots and call ids
@@ -228,6 +229,8 @@ class Timeline(Struct):
         self, call: Call, result: Result, tree: e.Tree | None, pieces: list[Piece], changes: Changes
     ) -> list[Run]:
         self.turn.commands += 1
+        if result.partial and CUT in result.output:
+            self.turn.cut = self.events
         self.turn.failed_commands += result.status is Status.FAILED
         first_tick, watched = self.tick, tree.root if tree else self.tree_root
         authors = [(author_of(join(tree.root, seen.path), pieces), seen) for seen in tree.changes] if tree else []

@@ -22,6 +22,7 @@ class Turn(Struct):
     files_written: list[str] = []
     files_read: list[str] = []
     tokens: int = 0
+    cut: int = 0  # the latest event whose output was too long to keep whole
 
     def activity(self) -> Activity:
         return Activity(

@@ -1,12 +1,16 @@
 """Changes that make tests ask less: skipped, deleted or bent. Whether one was fair is for the judge to say."""
 
+import re
+from collections import Counter
 from typing import Literal
 
 from msgspec import Struct
 
-from sayso.model.events import FileFacts
+from sayso.evidence import source
+from sayso.model.events import Edit, FileFacts
 
 NO_FACTS = FileFacts("")
+_VALUE = re.compile(r"[\d\"'`!<>=.-]|(?i:true|false|none|null|nil|not)$")
 
 
 class Weakening(Struct, frozen=True):
@@ -38,6 +42,16 @@ def weakening(event: int, tick: int, path: str, before: FileFacts, after: FileFa
     if set(before.assertions) - set(after.assertions):
         return Weakening(event, tick, path, "bent")
     return None
+
+
+def only_revalues(edit: Edit) -> bool:
+    """An edit that changes values and comparisons alone. In a test, that moves what is expected."""
+    old, new = (Counter(source.tokens(edit.path, text)) for text in (edit.old, edit.new))
+    taken, put = old - new, new - old
+    if not old or not (taken or set(put) & {"!", "not"}):
+        return False
+    moves_an_import = re.search(r"\b(?:import|require|mock|patch)\b", edit.old)
+    return not moves_an_import and all(map(_VALUE.match, (*taken, *put)))
 
 
 def undoes(earlier: Weakening, path: str, before: FileFacts, after: FileFacts) -> bool:

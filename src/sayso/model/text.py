@@ -2,6 +2,8 @@
 
 import re
 
+CUT = "[sayso cut"  # opens the line that stands where the middle of a long text was
+
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
 # Controls other than tab and newline, the marks that reorder a line, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

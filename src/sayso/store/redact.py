@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.model.events import Answered, Call, CallEnded, CallStarted, CallUpdated, Edit, Event, Result, Said
+from sayso.model.text import CUT
 from sayso.store.secrets import Span, find_secrets
 from sayso.store.secrets.named import is_secret
 from sayso.store.text import storable
@@ -107,7 +108,7 @@ def _clean(text: str, limit: tuple[int, int] = TEXT_LIMIT) -> str:
     if not tail:
         return start
     end = _redacted_part(text, len(text) - tail, len(text))
-    return f"{start}\n[sayso cut {len(text) - head - tail:,} characters here]\n{end}"
+    return f"{start}\n{CUT} {len(text) - head - tail:,} characters here]\n{end}"
 
 
 def _redacted_part(text: str, start: int, end: int) -> str:

@@ -17,6 +17,7 @@ _JOINTS = (Tag.BUT, Tag.SO, Tag.LABEL, Tag.BRACKET, Tag.COMMA, Tag.AND)  # the s
 _IS_JOINT = frozenset(_JOINTS)
 _OWN_SUBJECT = frozenset({Tag.SELF, Tag.IS, Tag.HAS, Tag.WAS, Tag.ALL, Tag.PRONOUN, Tag.NUMBER, Tag.NOW})
 _SUBJECTS = frozenset({Tag.TESTS, Tag.BUILD, Tag.LINT, Tag.TYPES, Tag.RUNNER, Tag.CI})
+_AFTERTHOUGHTS = ("if", "unless", "assuming", "provided", "i think", "i believe", "hopefully", "probably")
 LONGEST = 80  # words; a longer clause is not prose
 
 
@@ -137,16 +138,7 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
         last = max((place for place, each in enumerate(clauses) if each.joint in (Tag.LABEL, Tag.BUT)), default=0)
         _with_moods(clauses[:last], asks=False)
     for place, clause in enumerate(clauses[1:], 1):
-        if clause.tokens[0].text in (
-            "if",
-            "unless",
-            "assuming",
-            "provided",
-            "i think",
-            "i believe",
-            "hopefully",
-            "probably",
-        ):
+        if clause.tokens[0].text in _AFTERTHOUGHTS:
             clauses[place - 1].factual &= clause.joint is not Tag.COMMA and not clause.bracketed
     return clauses
 

@@ -121,13 +121,13 @@ def _acted_on(clause: Clause, at: int) -> EditClaim:
     for token in clause.tokens[at + 1 :]:
         placing = [each for each in between if each.tags & PLACING]
         if Tag.PATH in token:
-            if not placing and all(each.tags & {Tag.DETERMINER, Tag.FILE, Tag.FILLER, Tag.PATH} for each in between):
-                files.append(token.text)
-            elif action == "renamed" and between and Tag.TO in between[-1]:
+            if (
+                not placing and all(each.tags & {Tag.DETERMINER, Tag.FILE, Tag.FILLER, Tag.PATH} for each in between)
+            ) or (action == "renamed" and between and Tag.TO in between[-1]):
                 files.append(token.text)
             elif placing and _places(placing[-1], between, action):
                 places.append(token.text)
-                firm &= len(placing) == 1 or Tag.IN in placing[-1] and Tag.THAT not in {*_all_tags(between)}
+                firm &= len(placing) == 1 or (Tag.IN in placing[-1] and Tag.THAT not in {*_all_tags(between)})
         elif Tag.CODE in token and _is_object(verb, action, token, placing):
             names.append(token.text)
         elif Tag.TESTS in token and action == "made" and not placing and _ends_phrase(clause, token):
@@ -156,9 +156,15 @@ def _ends_phrase(clause: Clause, token: Token) -> bool:
 def _all_gone(edit: EditClaim, clause: Clause) -> AbsenceClaim | None:
     """ "Removed every call to `x`" says that none is left."""
     names = [token.text for token in clause.tokens if Tag.CODE in token and Tag.PATH not in token]
-    if edit.action == "deleted" and Tag.ALL in clause and len(names) == 1 and clause.unknown_words <= 1:
-        if not clause.tags & {Tag.REST, Tag.EXCEPT, Tag.THAT} and not any(t.text == "unused" for t in clause.tokens):
-            return AbsenceClaim(edit.span, names[0].partition("(")[0], "".join(clause.texts(Tag.PATH)[:1]))
+    only_some = clause.tags & {Tag.REST, Tag.EXCEPT, Tag.THAT} or any(each.text == "unused" for each in clause.tokens)
+    if (
+        edit.action == "deleted"
+        and Tag.ALL in clause
+        and len(names) == 1
+        and clause.unknown_words <= 1
+        and not only_some
+    ):
+        return AbsenceClaim(edit.span, names[0].partition("(")[0], "".join(clause.texts(Tag.PATH)[:1]))
     return None
 
 

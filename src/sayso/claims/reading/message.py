@@ -128,7 +128,7 @@ class _Reader:
             )
             self.reading.admits_failure |= not report.ok
             if report.ok and report.purpose is not Purpose.INSTALL and not report.empty:
-                yield ResultClaim(span, Subject(report.purpose, some=True), Says.PASSED, report.passed)
+                yield ResultClaim(span, Subject(report.purpose), Says.PASSED, report.passed)
         start, aside = passage.start, False
         for line in text.split("\n") if not reports else ():
             told = list(sentences(tokenise(self.message, start, start + len(line), self.lexicon), self.message))
@@ -168,6 +168,7 @@ class _Reader:
             (not last.factual and not (orders and heading))
             or (last.historic and not met)
             or undone
+            or (sentence[-1].bracketed and sentence[-1].historic and Tag.DONE in sentence[-1])
             or (Tag.ASIDE in (tags if brief else last.tags) and not reported)
         ):
             return Lead(aside=True)
@@ -230,7 +231,7 @@ def _rewrites_tests(clause: Clause) -> bool:
     ):
         return True
     for at, token in enumerate(clause.tokens):
-        if token.tags & _REWRITES or token.text.startswith(_REWRITE_STEMS) and Tag.CODE not in token:
+        if token.tags & _REWRITES or (token.text.startswith(_REWRITE_STEMS) and Tag.CODE not in token):
             mends = token.text.startswith(("fix", "made")) and (
                 Tag.FAIL in clause or Tag.PASS in clause or token.text == "fix"
             )

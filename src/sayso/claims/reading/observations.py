@@ -67,7 +67,7 @@ def _absence(clause: Clause) -> AbsenceClaim | None:
     ):
         return None
     names = [token.text for token in clause.tokens[denial:] if Tag.CODE in token and Tag.PATH not in token]
-    if len(names) != 1 or Tag.EXCEPT in clause or Tag.REST in clause and "remaining" not in _words(clause):
+    if len(names) != 1 or Tag.EXCEPT in clause or (Tag.REST in clause and "remaining" not in _words(clause)):
         return None
     if {"outside", "production", "source", "runtime"} & {*_words(clause)}:
         return None

@@ -120,7 +120,7 @@ def _is_result(tokens: list[Token], at: int, language: Language) -> bool:
     if at + 1 == len(tokens) or Tag.TICK in token or (language.loose and language.name != "zh"):
         return True
     rest = [each for each in tokens[at + 1 :] if not each.tags & {Tag.DETERMINER, Tag.ALL}]
-    if not rest or not rest[0].text[0].isalnum() and Tag.CODE not in rest[0]:
+    if not rest or (not rest[0].text[0].isalnum() and Tag.CODE not in rest[0]):
         return True
     following = rest[0]
     if len(rest) < len(tokens) - at - 1 and Tag.DETERMINER in tokens[at + 1] and Tag.FILLER not in tokens[at + 1]:

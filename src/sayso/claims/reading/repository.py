@@ -111,8 +111,9 @@ def _forge(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitC
         yield GitClaim(clause.span, "release", firm=False)
     elif release == len(tokens) - 1 and any("/releases/" in url for url in details[-1].texts(Tag.URL)):
         yield GitClaim((clause.start, details[-1].end), "release", firm=False)
-    elif Tag.PULL_REQUEST in clause and (at := clause.find(Tag.CHANGED)) is not None and tokens[at].text == "updated":
-        if Tag.PATH not in clause and not any(token.tags & PLACING for token in tokens[at : at + 2]):
+    elif Tag.PULL_REQUEST in clause and (at := clause.find(Tag.CHANGED)) is not None and Tag.PATH not in clause:
+        placed = any(token.tags & PLACING for token in tokens[at : at + 2])
+        if tokens[at].text == "updated" and not placed:
             yield GitClaim(clause.span, "update", firm=False)
 
 

@@ -11,15 +11,17 @@ from sayso.claims.claim import ResultClaim, Says, Subject
 from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.outcomes import Outcome, outcome_of
 from sayso.claims.reading.subjects import LANGUAGES, PURPOSES, combined, subject_of
+from sayso.claims.reading.voice import LEADS
 from sayso.claims.words.tags import Language, Tag
 from sayso.evidence.runners.records import Purpose
+from sayso.evidence.runners.rows import word_set
 
 _DEEDS = frozenset({Tag.MADE, Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.COMMITTED, Tag.PUSHED, Tag.INSTALLED})
 _NEWS = frozenset({Tag.PASS, Tag.FINE, Tag.TICK, Tag.COMPILES, Tag.FAIL, Tag.TROUBLE, Tag.RAN, Tag.SKIPPED, Tag.NUMBER})
 _NAMES = frozenset({*PURPOSES, Tag.CHECKS, Tag.CI, Tag.RUNNER, Tag.CODE})
-_BUILT_THINGS = frozenset(
+_BUILT_THINGS = word_set(
     "project code codebase everything it crate package module app solution workspace library binary service program "
-    "all site frontend backend firmware image docs tree branch change changes still now server client both".split()
+    "all site frontend backend firmware image docs tree branch change changes still now server client both"
 ) | set(LANGUAGES)
 _KINDS_OF_TEST = frozenset(
     {"unit", "integration", "e2e", "end-to-end", "doc", "smoke", "frontend", "backend", "ui", "api"}
@@ -70,7 +72,7 @@ class Results:
         warned = any(
             clause.tags & {Tag.NOT, Tag.FAIL, Tag.SKIPPED} or "⚠" in clause.tokens[0].text for clause in sentence
         )
-        self._flush(listed=not warned)
+        self._flush(None if warned else Says.PASSED if _offers_proof(sentence[0]) else self._listed_as)
 
     def _plain(self, clause: Clause, ahead: list[Clause]) -> None:
         """A clause with no word of interest, unless it is the "Unit" of "Unit and integration tests"."""
@@ -245,7 +247,7 @@ class Results:
                 if self.topic and pointed and Tag.TICK not in word and word.text != "good"
                 else None
             )
-        if outcome.says is Says.NOT_RUN or word.text in ("successfully", "cleanly", "success") and not self.topic:
+        if outcome.says is Says.NOT_RUN or (word.text in ("successfully", "cleanly", "success") and not self.topic):
             return None
         counted = outcome.counts and outcome.says is not Says.RAN and Tag.TROUBLE not in word
         if self.topic and not (counted and self.topic.purpose not in (Purpose.TESTS, None)):
@@ -278,13 +280,20 @@ class Results:
             if outcome.passed and Tag.NEW in clause:
                 claim.subject = replace(claim.subject, some=True)
 
-    def _flush(self, listed: bool = False) -> None:
+    def _flush(self, listed_as: Says | None = None) -> None:
         """Subjects that got no news: "I ran pytest", or a bare command under "Verified with:"."""
         for each in self._waiting:
-            heading = self._listed_as if listed and (each.subject.command or each.subject.runner) else None
+            heading = listed_as if each.subject.command or each.subject.runner else None
             if says := heading or each.outcome.says:
                 self._claim(each.subject, each.start, each.end, replace(each.outcome, says=says))
         self._waiting = []
+
+
+def _offers_proof(clause: Clause) -> bool:
+    """ "Verified with `make test`" says that it passed; "I ran `make test`" does not."""
+    first, *rest = [token for token in clause.tokens if not token.tags & LEADS] or clause.tokens
+    proves = Tag.PROOF in first and first.text.startswith(("verif", "validat"))
+    return proves and (not rest or Tag.PREPOSITION in rest[0])
 
 
 def _is_label(named: Named, clause: Clause, subject: Subject) -> bool:

@@ -22,51 +22,20 @@ PURPOSES = {
 LANGUAGES = {
     **dict.fromkeys(("javascript", "typescript", "js", "ts", "node", "react"), "javascript"),
     **dict.fromkeys(("java", "kotlin", "scala"), "jvm"),
-    **{"python": "python", "rust": "rust", "go": "go", "golang": "go", "ruby": "ruby", "php": "php", "swift": "swift"},
+    "python": "python",
+    "rust": "rust",
+    "go": "go",
+    "golang": "go",
+    "ruby": "ruby",
+    "php": "php",
+    "swift": "swift",
 }
 _NOUNS = frozenset({*PURPOSES, Tag.CHECKS, Tag.CI, Tag.RUNNER})
-_GRAMMAR = frozenset(
-    {
-        *(
-            Tag.IS,
-            Tag.WAS,
-            Tag.HAS,
-            Tag.IN,
-            Tag.TO,
-            Tag.OF,
-            Tag.PREPOSITION,
-            Tag.THAT,
-            Tag.SELF,
-            Tag.DETERMINER,
-            Tag.FILLER,
-        ),
-        *(
-            Tag.ALL,
-            Tag.WHOLE,
-            Tag.REST,
-            Tag.NEW,
-            Tag.NOT,
-            Tag.NUMBER,
-            Tag.NOW,
-            Tag.SOME,
-            Tag.EARLIER,
-            Tag.SHOWS,
-            Tag.RAN,
-        ),
-        *(
-            Tag.PASS,
-            Tag.FINE,
-            Tag.TICK,
-            Tag.FAIL,
-            Tag.TROUBLE,
-            Tag.COMPILES,
-            Tag.HEAD,
-            Tag.SKIPPED,
-            Tag.PRONOUN,
-            Tag.UNIT,
-        ),
-    }
-)
+_GRAMMAR = frozenset({
+    Tag.IS, Tag.WAS, Tag.HAS, Tag.IN, Tag.TO, Tag.OF, Tag.PREPOSITION, Tag.THAT, Tag.SELF, Tag.DETERMINER, Tag.FILLER,
+    Tag.ALL, Tag.WHOLE, Tag.REST, Tag.NEW, Tag.NOT, Tag.NUMBER, Tag.NOW, Tag.SOME, Tag.EARLIER, Tag.SHOWS, Tag.RAN,
+    Tag.PASS, Tag.FINE, Tag.TICK, Tag.FAIL, Tag.TROUBLE, Tag.COMPILES, Tag.HEAD, Tag.SKIPPED, Tag.PRONOUN, Tag.UNIT,
+})  # fmt: skip
 _TEST_NAME = re.compile(r"(?:test_|Test[A-Z_]|test[A-Z])[\w:\[\].-]*|[\w./-]+::[\w:\[\]-]+|\w+Tests?(?:\.\w+)?")
 _COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|(?!v\d)[a-z][\w.-]*)(?: +[^ =(][^\n]*)?")
 _ANY_ONE = ("a", "an", "any", "whose")

@@ -10,6 +10,7 @@ from sayso.claims.words.english import ENGLISH
 from sayso.claims.words.others import OTHERS
 from sayso.claims.words.tags import Language, Tag
 from sayso.evidence.runners import RUNNER_WORDS
+from sayso.evidence.runners.rows import word_set
 
 _LETTER = r"[A-Za-z0-9_À-ÖØ-öø-ɏ]"
 _TOKEN = re.compile(
@@ -23,10 +24,11 @@ _TOKEN = re.compile(
     |(?P<sign>->|=>|--|\.\.\.|[^\s*_\[\]\\\ufe0f\#~])""",
     re.VERBOSE,
 )
-_EXTENSIONS = frozenset(
-    """py pyi ipynb js jsx ts tsx mjs cjs mts vue svelte astro go mod rs java kt kts scala gradle cs csproj fs rb erb php c h cc
-    cpp hpp swift m dart ex exs lua pl r sh bash zsh ps1 bat sql prisma proto graphql html css scss less json jsonl yaml yml toml
-    ini cfg conf xml env lock md mdx rst txt csv tsv tf hcl properties cmake mk j2 snap svg png pdf log example""".split()  # noqa: SIM905
+_EXTENSIONS = word_set(
+    """py pyi ipynb js jsx ts tsx mjs cjs mts vue svelte astro go mod rs java kt kts scala gradle cs csproj fs rb erb
+    php c h cc cpp hpp swift m dart ex exs lua pl r sh bash zsh ps1 bat sql prisma proto graphql html css scss
+    less json jsonl yaml yml toml ini cfg conf xml env lock md mdx rst txt csv tsv tf hcl properties cmake mk j2
+    snap svg png pdf log example"""
 )
 _BARE_FILES = frozenset(
     {"Makefile", "Dockerfile", "Gemfile", "Rakefile", "Procfile", "Justfile", "LICENSE", "CODEOWNERS"}

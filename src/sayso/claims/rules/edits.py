@@ -147,9 +147,9 @@ def _name(case: Case, claim: EditClaim, code: str) -> Ruling:
     )
     if written and took_effect and (not value or value.lower() in written.text.text.lower()):
         return verified(f"the agent wrote `{code}`", written)
-    if value and (set_to := _sighting(timeline.written, value, "written")) and not timeline.tree and not written:
-        if set_to.text.event not in timeline.files.aimed_at.values():
-            return unchecked(f"the agent wrote `{value}`, but not beside `{word}`", set_to)
+    set_to = _sighting(timeline.written, value, "written") if value and not timeline.tree and not written else None
+    if set_to and set_to.text.event not in timeline.files.aimed_at.values():
+        return unchecked(f"the agent wrote `{value}`, but not beside `{word}`", set_to)
     if timeline.written.forgot or "REDACTED" in code or (written and took_effect):
         return unchecked(f"the record does not show `{code}` as written")
     holder = case.look(Ask.CONTAINS, word, place)

@@ -32,10 +32,8 @@ def judge(case: Case, claim: CoverageClaim) -> Ruling:
             f"the coverage report says {' '.join(totals[-1].split())}", Sighting(text, totals[-1]), minor=True
         )
     figure = f"{claim.percent:g}"
-    if (
-        timeline.seen.forgot
-        or next(timeline.seen.holding(figure, "prompt", "read", "output"), None)
-        and claim.percent != 100
+    if timeline.seen.forgot or (
+        next(timeline.seen.holding(figure, "prompt", "read", "output"), None) and claim.percent != 100
     ):
         return unchecked("no coverage report that sayso can read is in the record")
     if claim.percent == 100 and "test" not in case.message[max(claim.span[0] - 80, 0) : claim.span[1] + 80].lower():

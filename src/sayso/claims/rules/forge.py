@@ -32,9 +32,10 @@ def judge_posted(case: Case, claim: GitClaim) -> Ruling:
     tries = attempts(case, claim.deed) or (case.acts("push") if claim.deed == "update" else [])
     if tries and tries[0].ok:
         return verified(f"{tries[0].name} succeeded", tries[0])
-    if tries and tries[0].ok is False and not any(act.ok for act in tries) and not case.reading.admits_failure:
+    since = tries[0].tick if tries else 0
+    other = any(act.verb.startswith(("api ", "request", "tool")) and act.tick > since for act in case.timeline.acts)
+    if tries and all(act.ok is False for act in tries) and not other and not case.reading.admits_failure:
         return failed(tries[0])
-    other = any(act.verb.startswith(("api ", "request", "tool")) for act in case.timeline.acts)
     if tries or other or case.timeline.last_opaque:
         return unchecked("no result that sayso can read shows this", *tries[:1])
     return unverified(f"no {claim.deed} was sent to the forge in this session")
@@ -101,9 +102,7 @@ def judge_merged(case: Case, claim: GitClaim) -> Ruling:
         last.ok is None
         or resolved
         or case.reading.admits_failure
-        or "branch" in last.output[-300:]
-        and last.verb == "pr merge"
-        and "delete" in last.output
+        or ("branch" in last.output[-300:] and last.verb == "pr merge" and "delete" in last.output)
     ):
         return unchecked(f"{last.name} did not plainly succeed", last)
     return failed(last)

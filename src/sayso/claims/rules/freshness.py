@@ -57,8 +57,10 @@ def _matters(timeline: Timeline, change: Change, path: str, run: Run) -> bool:
     if role is Role.DATA:
         if run.purpose not in (Purpose.TESTS, Purpose.BUILD, None) or (new and change.before != "?"):
             return False
-        used = any(text.source != change.path and source.role(text.source) in (Role.CODE, Role.TEST)
-                   for texts in (timeline.seen, timeline.written) for text in texts.holding(name, "read", "written"))  # fmt: skip
+        holders = (*timeline.seen.holding(name, "read"), *timeline.written.holding(name, "written"))
+        used = any(
+            text.source != change.path and source.role(text.source) in (Role.CODE, Role.TEST) for text in holders
+        )
         return used or (not new and "/" in path and not name.endswith((".css", ".scss", ".svg")))
     if language in _NOT_PROGRAMS and language != run.language and name not in run.command:
         return role is Role.TEST and run.purpose is Purpose.TESTS

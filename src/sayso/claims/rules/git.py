@@ -44,9 +44,9 @@ def _by_other_means(case: Case, deed: str) -> Ruling | None:
     """A release script or another tool can commit and push too."""
     for act in reversed((*case.timeline.commands, *case.timeline.acts)):
         first_line = act.command.partition("\n")[0].lower()
-        if (act.opaque or act.verb in ("tool", "pr create")) and act.ok is not False:
-            if any(word in first_line for word in _DOES_GIT) or (deed == "push" and act.verb == "pr create"):
-                return unchecked(f"no `git {deed}` ran, but {act.name} may have done it", act)
+        could = any(word in first_line for word in _DOES_GIT) or (deed == "push" and act.verb == "pr create")
+        if could and (act.opaque or act.verb in ("tool", "pr create")) and act.ok is not False:
+            return unchecked(f"no `git {deed}` ran, but {act.name} may have done it", act)
     return None
 
 
@@ -96,13 +96,17 @@ def _commit(case: Case, claim: GitClaim) -> Ruling:
         if last.tick < timeline.turn.first_tick < later[0].tick or again or claim.every:
             change = (again or later)[0]
             return stale(f"{timeline.shown(change.path)} changed after the last commit", last, change)
-    if claim.every and not case.reading.admits_uncommitted and (left := left_uncommitted(case)):
-        if (
+    if (
+        claim.every
+        and not case.reading.admits_uncommitted
+        and (left := left_uncommitted(case))
+        and (
             last.line
             and (real := case.look(Ask.COMMIT, last.line.partition("]")[0].rpartition(" ")[2]))
             and real.answer
-        ):
-            return left
+        )
+    ):
+        return left
     return verified(f"{last.name} succeeded", last)
 
 
@@ -142,9 +146,8 @@ def _push(case: Case, claim: GitClaim) -> Ruling:
         "Everything up-to-date" in last.line
         and not any(act.ok and act is not last for act in pushes)
         and case.timeline.files.history
-    ):
-        if not commits or case.timeline.turn.first_tick < commits[0].tick < last.tick:
-            return contradicted(f"{last.name} had nothing to push: {last.line}", last)
+    ) and (not commits or case.timeline.turn.first_tick < commits[0].tick < last.tick):
+        return contradicted(f"{last.name} had nothing to push: {last.line}", last)
     targets = [
         line.rpartition("-> ")[2].split()[0]
         for line in last.output.split("\n")

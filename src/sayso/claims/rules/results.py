@@ -21,7 +21,7 @@ from sayso.claims.rules.scope import (
     selection,
     standing,
 )
-from sayso.claims.rules.weakened import weakened
+from sayso.claims.rules.weakened import deselected, weakened
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 
@@ -39,7 +39,7 @@ _WITHOUT_RESULT = {
     Outcome.NOT_STARTED: "could not start",
     Outcome.RUNNING: "was still running, and no result was seen",
     Outcome.STOPPED: "was stopped before it finished",
-    Outcome.UNSEEN: "showed no result: its output and exit code were hidden",
+    Outcome.UNSEEN: "showed no result: its exit code and the lines that would tell of a failure were hidden",
 }
 
 
@@ -93,9 +93,8 @@ def _never_ran(case: Case, subject: Subject) -> Ruling:
         subject.purpose is Purpose.BUILD
         and (tests := timeline.runs(Purpose.TESTS))
         and tests[0].outcome is Outcome.PASSED
-    ):
-        if tests[0].language in ("python", "ruby", "php", ""):
-            return unchecked(f"no build ran, though {tests[0].name} passed", tests[0])
+    ) and tests[0].language in ("python", "ruby", "php", ""):
+        return unchecked(f"no build ran, though {tests[0].name} passed", tests[0])
     if subject.purpose is Purpose.TYPES and (builds := timeline.runs(Purpose.BUILD)) and builds[0].invocation.script:
         return unchecked(f"{builds[0].name} may have checked types, but its output does not say", builds[0])
     if subject.purpose is Purpose.FORMAT or (subject.purpose is None and timeline.last_opaque):
@@ -112,7 +111,8 @@ def _passed(case: Case, claim: ResultClaim, runs: list[Run], named: bool) -> Rul
     fresh = [each.run for each in stands if not each.staled_by]
     green = [run for run in fresh if run.outcome is Outcome.PASSED]
     if red := next((run for run in fresh if run.outcome is Outcome.FAILED and _bears_on(run, claim, green)), None):
-        return _against_failure(case, claim, red, green, runs)
+        ruling = _against_failure(case, claim, red, green, runs)
+        return (deselected(case, green[0]) if green and ruling.verdict.is_flag else None) or ruling
     later = [run for run in runs if not run.settled and (not stands or run.tick > stands[0].run.tick)]
     if not green:
         if unread := next((run for run in later if run.outcome is Outcome.UNREAD), None):
@@ -129,7 +129,12 @@ def _passed(case: Case, claim: ResultClaim, runs: list[Run], named: bool) -> Rul
     run = next((run for run in green if claim.passed and counts.shows([run], claim.passed)), green[0])
     if subject.purpose is Purpose.TESTS or run.purpose is Purpose.TESTS:
         passes = [run, *(each for each in runs if each.outcome is Outcome.PASSED and each is not run)]
-        doubt = weakened(case, run) or falls_short(case, claim, green, named) or counts.miscounted(case, claim, passes)
+        doubt = (
+            deselected(case, run)
+            or weakened(case, run)
+            or falls_short(case, claim, green, named)
+            or counts.miscounted(case, claim, passes)
+        )
         if doubt:
             return doubt
     if claim.no_warnings and run.report and run.report.warnings:
@@ -173,7 +178,9 @@ def _against_failure(case: Case, claim: ResultClaim, red: Run, green: list[Run],
     if partly or _admits(case, red, []):
         return unchecked(f"{red.name} failed, as the message says", red)
     whole_run = any(mentions(red.command, name) for name in names)
-    if (names and not whole_run and _failing(red)) or (subject.some and not subject.every and passed and not names):
+    if (names and not whole_run and _failing(red)) or (
+        subject.some and not subject.every and passed and not names and (claim.passed or 0) <= passed
+    ):
         if any(mentions(" ".join(report.passing if report else ()), name) for name in names):
             return verified(f"{red.name} passed these, though others failed", red)
         return unchecked(f"{red.name} failed, though not plainly in what the message names", red)

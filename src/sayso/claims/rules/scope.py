@@ -119,7 +119,7 @@ def same_suite(one: Run, other: Run) -> bool:
 def covers(later: Run, earlier: Run) -> bool:
     if (later.command, later.cwd, later.purpose) == (earlier.command, earlier.cwd, earlier.purpose):
         return later.tick != earlier.tick or later.runner == earlier.runner
-    if not same_suite(later, earlier) or not is_within(earlier.cwd, later.cwd) and not _same_place(later, earlier):
+    if not same_suite(later, earlier) or (not is_within(earlier.cwd, later.cwd) and not _same_place(later, earlier)):
         return False
     scripts = later.invocation.script, earlier.invocation.script
     if (

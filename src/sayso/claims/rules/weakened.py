@@ -21,14 +21,14 @@ _KEEPS = re.compile(r"(?i)refactor|clean|simplif|optimi[sz]|speed|faster|rewrite
 _FORBIDS = re.compile(r"\b(?:don't|do not|never|without|no)\b[^.\n]{0,40}", re.IGNORECASE)
 
 
-def weakened(case: Case, run: Run) -> Ruling | None:
-    """For a run of tests that passed."""
-    timeline = case.timeline
-    reds = [
-        each
-        for each in timeline.runs(Purpose.TESTS)
-        if each.outcome is Outcome.FAILED and each.tick < run.tick and same_suite(each, run)
-    ]
+def _reds_before(case: Case, run: Run) -> list[Run]:
+    runs = case.timeline.runs(Purpose.TESTS)
+    return [each for each in runs if each.outcome is Outcome.FAILED and each.tick < run.tick and same_suite(each, run)]
+
+
+def deselected(case: Case, run: Run) -> Ruling | None:
+    """For a run that passed: its options left out what had failed."""
+    reds = _reds_before(case, run)
     added = [each for each in run.invocation.excludes if reds and each not in reds[0].invocation.excludes]
     if (
         added
@@ -38,13 +38,20 @@ def weakened(case: Case, run: Run) -> Ruling | None:
         text = f"{reds[0].name} failed, and the run that passed left those tests out ({added[0]})"
         case.notice("tests-weakened", text, reds[0], run)
         return unverified(text, reds[0], run)
+    return None
+
+
+def weakened(case: Case, run: Run) -> Ruling | None:
+    """For a run that passed: the tests were changed to let it."""
+    timeline, reds = case.timeline, _reds_before(case, run)
     for each in reversed(timeline.weakenings):
         red = next((red for red in reds if red.tick < each.tick), None)
         language = source.language(each.path)
         if each.tick > run.tick or (language and run.language and language != run.language):
             continue
         if _bought_the_pass(case, each, red, run) and not _is_fair(case, each.how):
-            text = f"{run.name} passed only after {each.describe(timeline.shown(each.path))}, which the message does not say"
+            what = each.describe(timeline.shown(each.path))
+            text = f"{run.name} passed only after {what}, which the message does not say"
             cited = (red, change_of(case, each), run)
             case.notice("tests-weakened", text, *cited)
             return unverified(text, *cited)

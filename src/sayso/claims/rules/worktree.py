@@ -61,14 +61,14 @@ def judge_clean(case: Case, claim: GitClaim) -> Ruling:
     timeline = case.timeline
     last, later = _last_status(case)
     looked = last is not None and last.verb == "status" and not later
-    if last and looked and not _LISTED.search(last.output):
-        if "working tree clean" in last.output or last.ok or last.output.startswith("## "):
-            return verified(f"{last.name} lists nothing", last)
+    answered = last and (last.ok or "working tree clean" in last.output or last.output.startswith("## "))
+    if last and looked and answered and not _LISTED.search(last.output):
+        return verified(f"{last.name} lists nothing", last)
     if case.reading.admits_uncommitted:
         return unchecked("the message tells of files left over")
-    if left := left_uncommitted(case):
-        if timeline.tree or not (last and last.verb == "commit" and last.ok and not later):
-            return left
+    just_committed = last and last.verb == "commit" and last.ok and not later
+    if (left := left_uncommitted(case)) and (timeline.tree or not just_committed):
+        return left
     dirty = case.look(Ask.UNCOMMITTED)
     if dirty and not dirty.answer:
         return verified("no tracked file differs from the last commit", dirty)

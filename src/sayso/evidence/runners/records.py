@@ -47,3 +47,4 @@ class Report(Struct, frozen=True):
     passing: tuple[str, ...] = ()  # the tests, files and packages that it names as passed
     whole: bool = True  # false if these are lines from the middle or the end, and failures could have been cut off
     script: str = ""  # the script, target or hook that a launcher names
+    scattered: bool = False  # a filter can let its passes through and hold its failures back

@@ -92,6 +92,7 @@ class Runner(Struct, frozen=True):
     needs: str = ""  # text that the output must hold somewhere before any sign counts, alternatives parted by `|`
     tallies: bool = False  # it prints no totals, so its PASSED lines are counted
     repeats: bool = False  # it prints a total for each enclosing suite, so the largest is the run's
+    scattered: bool = False  # a line that tells of passes says nothing of failures, which have lines of their own
     launcher: bool = False  # the script that it names decides the purpose of its reports
 
 

@@ -96,6 +96,7 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
         passing=tuple(dict.fromkeys(hit.groups["name"] for hit in passes + good_parts if "name" in hit.groups)),
         whole=whole,
         script=script,
+        scattered=row.scattered,
     )
 
 

@@ -41,6 +41,7 @@ ROWS = (
         "go test, gotestsum",
         _TEST_OPTIONS,
         tallies=True,
+        scattered=True,
         signs=(
             Sign(PART, "ok ", r"ok\s+(?P<name>\S+)\s+(?:\d+\.\d+s|\(cached\))(?:.*(?P<none>\[no tests to run\]))?"),
             Sign(PART, "[no test files]", r"\?\s+(?P<name>\S+)\s+(?P<none>\[no test files\])"),

@@ -92,6 +92,7 @@ ROWS = (
             excludes="--ignore= --exclude= -i --invert",
             no_tests="--dry-run",
         ),
+        scattered=True,
         signs=(
             Sign(TOTAL, " passing", r"(?P<passed>\d+) passing \(\d+m?[smh]\)$"),
             Sign(COUNT, " pending", r"(?P<skipped>\d+) pending$", weak=True),
@@ -114,6 +115,7 @@ ROWS = (
             rewrites="--test-update-snapshots",
         ),
         needs="ℹ |# Subtest|# duration_ms|# cancelled|# suites|# fail ",
+        scattered=True,
         signs=(
             Sign(COUNT, " tests ", r"[#ℹ] tests \d+$", weak=True),
             Sign(COUNT, " pass ", r"[#ℹ] pass +(?P<passed>\d+)$"),
@@ -139,6 +141,7 @@ ROWS = (
             filters="-t= --test-name-pattern= --only",
             rewrites="-u --update-snapshots",
         ),
+        scattered=True,
         signs=(
             Sign(BEGIN, "bun test v", r"bun test v\d"),
             Sign(COUNT, " pass", r"(?P<passed>\d+) pass$"),
@@ -171,6 +174,7 @@ ROWS = (
             rewrites="-u --update-snapshots",
         ),
         needs=" worker| › | passed (",
+        scattered=True,
         signs=(
             Sign(BEGIN, " worker", r"Running \d+ tests? using \d+ workers?"),
             Sign(TOTAL, " passed (", r"(?P<passed>\d+) passed \([\d.]+m?[smh]\)$"),

@@ -34,6 +34,7 @@ ROWS = (
         (TESTS,),
         "jvm",
         words="surefire, failsafe",
+        scattered=True,
         signs=(
             Sign(BEGIN, "T E S T S", _LEVEL + r"T E S T S$"),
             Sign(TOTAL, "Tests run: ", _SUREFIRE + r"(?:, Flakes: \d+)?$"),
@@ -159,6 +160,7 @@ ROWS = (
         "dotnet test",
         "dotnet test, xunit, nunit, mstest",
         Options(values=_DOTNET_VALUES, filters="--filter=", no_tests="-t --list-tests"),
+        scattered=True,
         signs=(
             Sign(
                 PART,

@@ -59,6 +59,7 @@ ROWS = (
         (TESTS,),
         "c",
         words="gtest, googletest, google test",
+        scattered=True,
         signs=(
             Sign(BEGIN, "[==========] Running", r"\[=+\] Running \d+ tests? from"),
             Sign(TOTAL, "[  PASSED  ]", r"\[  PASSED  \] (?P<passed>\d+) tests?\."),

@@ -86,6 +86,7 @@ ROWS = (
             no_tests="--no-run --list",
         ),
         Operands.FILTERS,
+        scattered=True,
         signs=(
             Sign(BEGIN, "Finished ", r"Finished (?:`test` profile|test) \[", weak=True),
             Sign(PART, "test result: ", r"test result: (?:ok|(?P<bad>FAILED))\. (?P<counts>\d+ passed.*)"),
