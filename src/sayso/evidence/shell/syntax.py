@@ -15,6 +15,7 @@ from tree_sitter import Language, Node, Parser
 
 MAX_DEPTH = 40
 MAX_MARKS = 20_000
+MAX_OPERATORS = 5_000  # the grammar takes quadratic time over one long pipe, or a run of misplaced operators
 
 _BASH = Language(tree_sitter_bash.language())
 _IN_CODE = re.compile(
@@ -103,10 +104,11 @@ def _mask(source: str) -> tuple[bytearray, dict[int, Heredoc], set[int]]:
     negated: set[int] = set()
     opened: list[str] = []
     waiting: list[re.Match[str]] = []
-    position = marks = 0
+    position = marks = operators = 0
     while mark := (_IN_QUOTES if opened and opened[-1] == '"' else _IN_CODE).search(source, position):
         start, position = mark.span()
         marks += 1
+        operators += mark[0] in ";&|<>`{()"
         match mark.lastgroup:
             case "escape" | "word":
                 masked[start:position] = b"%" * (position - start)
@@ -136,6 +138,8 @@ def _mask(source: str) -> tuple[bytearray, dict[int, Heredoc], set[int]]:
                 waiting.clear()
         if len(opened) > MAX_DEPTH:
             raise PastLimit(f"it is nested more than {MAX_DEPTH} deep")
+        if operators > MAX_OPERATORS:
+            raise PastLimit(f"it has more than {MAX_OPERATORS:,} operators")
         if marks > MAX_MARKS:
             raise PastLimit(f"it has more than {MAX_MARKS:,} quotes, operators and lines")
     heredocs.update((operator.start(), Heredoc("", False)) for operator in waiting)
