@@ -54,6 +54,39 @@ def test_an_unreadable_file_is_named_and_the_rest_are_judged(sayso, tmp_path, jo
     assert "b.jsonl is not a transcript" in done.stderr and "missing.jsonl cannot be read" in done.stderr
 
 
+def test_other_data_in_a_folder_is_passed_over_aloud_but_refused_by_name(sayso, tmp_path):
+    transcript(tmp_path / "a.jsonl", "verified")
+    (tmp_path / "history.jsonl").write_text('{"display": "Fix the cart"}\n')
+    done = sayso("audit", tmp_path, "--json")
+    assert (done.returncode, len(lines(done))) == (0, 1) and "passed over" in done.stderr
+    assert sayso("audit", "history.jsonl").returncode == 2
+
+
+def test_damage_to_a_file_loses_no_other_event(sayso, tmp_path):
+    clean = transcript(tmp_path / "s.jsonl", "verified", "contradicted").read_bytes()
+    damaged = {
+        "bom": b"\xef\xbb\xbf" + clean,
+        "crlf": clean.replace(b"\n", b"\r\n"),
+        "unknown": clean.replace(b"\n", b'\n{"type": "novel", "message": 7}\n'),
+        "surrogate": clean.replace(b"the cart", b"the \\ud83d"),
+        "nul": clean.replace(b"the cart", b"the \0").replace(b"\n", b"\n\0\0"),
+        "cut": clean + clean[:70],
+    }
+    for name, content in damaged.items():
+        (tmp_path / f"{name}.jsonl").write_bytes(content)
+    done = sayso("audit", tmp_path, "--json", "--jobs", 1)
+    assert done.returncode == 0 and "cut.jsonl is cut off" in done.stderr
+    assert [each["headline"] for each in lines(done)] == ["verified", "contradicted"] * (len(damaged) + 1)
+
+
+def test_what_is_said_twice_or_copied_by_a_fork_is_shown_once(sayso, tmp_path):
+    said = turn("contradicted", message="All tests pass.\n\nThe tests are green.")
+    for name in "ab":
+        write(tmp_path / f"{name}.jsonl", *({"timestamp": "2026-03-02T12:00:00Z"} | line for line in said))
+    shown = sayso("audit", tmp_path).stdout
+    assert (shown.count("“"), shown.count("→ 1 failed")) == (2, 1)
+
+
 @pytest.mark.parametrize(
     ("verdict", "fail_on", "code"),
     [("contradicted", "stale", 1), ("unverified", "stale", 0), ("unverified", "unverified", 1)],

@@ -62,7 +62,7 @@ def command(
     settings, warnings = config.load_settings()
     for warning in warnings:
         warn(warning)
-    files = transcripts(path.absolute() for path in paths)  # a cluster's workers start in another folder
+    files = _find(paths)
     if not files and paths:
         raise SaysoError(f"no transcript is in {', '.join(map(str, paths))}. sayso reads those of {_READ}.")
     if not files:
@@ -89,6 +89,15 @@ def command(
     if fail_on and (met := sum(totals.all.claims[verdict] for verdict in FLAGS[: FLAGS.index(fail_on) + 1])):
         warn(f"--fail-on {fail_on} was met by {count(met, 'claim')}")
         sys.exit(1)
+
+
+def _find(paths: Sequence[Path]) -> list[Path]:
+    others: list[Path] = []
+    files = transcripts((path.absolute() for path in paths), others)  # a cluster's workers start in another folder
+    if others:
+        more = f" and {count(len(others) - 1, 'other file')}" if others[1:] else ""
+        warn(f"passed over {others[0]}{more}: JSON lines, but no transcript that sayso knows")
+    return files
 
 
 def _judge(

@@ -4,12 +4,15 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
+from msgspec import Raw
+
 from sayso import config
 from sayso.claims.judge import judge
 from sayso.engine.turns import turn_receipt
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Timeline
 from sayso.hosts import registry
+from sayso.hosts.jsonl import read_records
 from sayso.model.events import Answered, Gap, Session
 from sayso.model.findings import Kind
 from sayso.receipts.privacy import at_level
@@ -27,8 +30,11 @@ def audit(path: str | os.PathLike[str]) -> list[Receipt]:
     ]
 
 
-def transcripts(paths: Iterable[Path]) -> list[Path]:
-    """The files to audit, in a stable order. With no paths, those that the hosts left in the home folder."""
+def transcripts(paths: Iterable[Path], others: list[Path] | None = None) -> list[Path]:
+    """The files to audit, in a stable order. With no paths, those that the hosts left in the home folder.
+
+    `others` gains a folder's files of sound JSON lines that are no transcript, such as a host's history of prompts.
+    """
     paths = list(paths)
     if not paths:
         left = {path for reader in registry.transcripts() for path in reader.find(Path.home())}
@@ -44,9 +50,21 @@ def transcripts(paths: Iterable[Path]) -> list[Path]:
             except SaysoError:
                 found[os.path.realpath(file)] = file, None  # it is named when its turn comes
                 continue
-            if reader or file.suffix.lower() == ".jsonl":
-                found[os.path.realpath(file)] = file, reader.part_of(file) if reader else None
+            if reader:
+                found[os.path.realpath(file)] = file, reader.part_of(file)
+            elif file.suffix.lower() == ".jsonl":
+                if not _opens_with_json(file):
+                    found[os.path.realpath(file)] = file, None  # it may be a transcript that is damaged
+                elif others is not None:
+                    others.append(file)
     return [path for path, whole in found.values() if whole is None or os.path.realpath(whole) not in found]
+
+
+def _opens_with_json(path: Path) -> bool:
+    try:
+        return isinstance(next(read_records(path, Raw), None), Raw)
+    except SaysoError:
+        return False
 
 
 def _has_content(path: Path) -> bool:

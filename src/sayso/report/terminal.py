@@ -77,8 +77,7 @@ def print_receipt(console: Console, receipt: Receipt, seal: "Verification | None
 
 def print_flags(console: Console, receipt: Receipt) -> None:
     """The short form: each flagged claim, its reason and its evidence."""
-    for claim in wording.worst_first(receipt.flags):
-        print_claim(console, receipt, claim)
+    _print_each(console, receipt, wording.worst_first(receipt.flags))
 
 
 def print_history(console: Console, receipts: Iterable[Receipt]) -> None:
@@ -130,13 +129,28 @@ def _print_claims(console: Console, receipt: Receipt) -> None:
     judged = [claim for claim in wording.worst_first(receipt.claims) if claim.verdict is not Verdict.UNCHECKED]
     if judged:
         heading(console, "Claims")
-    for claim in judged:
-        print_claim(console, receipt, claim)
+    _print_each(console, receipt, judged)
+
+
+def _print_each(console: Console, receipt: Receipt, claims: Iterable[Finding]) -> None:
+    """Agents say one thing twice. Claims with the same grounds are shown together, over one copy of them."""
+    alike: dict[object, list[Finding]] = {}
+    for claim in claims:
+        alike.setdefault((claim.verdict, claim.reason, claim.evidence), []).append(claim)
+    for *others, last in alike.values():
+        for claim in others:
+            _print_quote(console, claim)
+        print_claim(console, receipt, last)
+
+
+def _print_quote(console: Console, claim: Finding) -> None:
+    quote = Text(f"“{one_line(claim.text, 300)}”", "bold" if claim.verdict.is_flag else "")
+    say(console, quote, marked(wording.mark(claim.verdict)))
 
 
 def print_claim(console: Console, receipt: Receipt, claim: Finding) -> None:
     flag = claim.verdict.is_flag
-    say(console, Text(f"“{one_line(claim.text, 300)}”", "bold" if flag else ""), marked(wording.mark(claim.verdict)))
+    _print_quote(console, claim)
     if claim.reason:
         say(console, Text(one_line(claim.reason), "" if flag else "dim"), " " * _COLUMN)
     if flag:

@@ -109,7 +109,7 @@ class Totals:
             lines.append(f"Nothing was flagged in {count(self.all.turns, 'turn')}.")
         if self.notices:
             kinds = ", ".join(f"{number:,} {one_line(kind, 40)}" for kind, number in self.notices.most_common())
-            lines.append(f"Notices: {kinds}.")
+            lines.append(f"Notices, of what a message left out: {kinds}.")
         if self.plan_runs:
             outcomes = ", ".join(f"{number:,} {outcome}" for outcome, number in self.plan_outcomes.items())
             lines.append(
@@ -162,7 +162,7 @@ class Totals:
         for kind in {claim.kind for claim in receipt.claims}:
             self._tally("kind", kind.value).add(tuple(claim for claim in receipt.claims if claim.kind is kind))
         self.notices.update(notice.kind for notice in receipt.notices)
-        if receipt.flags:
+        if receipt.flags and not any(_is_copy(receipt, each) for each in self.worst):
             self.worst = sorted([*self.worst, receipt], key=_badness, reverse=True)[: self._keep]
 
     def _tally(self, name: str, key: str) -> Tally:
@@ -189,6 +189,12 @@ def entry(receipt: Receipt) -> dict[str, Any]:
     """A receipt as a line of history: its own fields, with `claims` cut down to the flagged ones."""
     names = ("id", "kind", "headline", "claimable", "flagged", "ended", "host", "session", "turn", "project", "request")
     return {name: getattr(receipt, name) for name in names} | {"claims": receipt.flags}
+
+
+def _is_copy(one: Receipt, other: Receipt) -> bool:
+    """The transcript of a forked session repeats its parent's turns."""
+    past = one.capture.mode == "transcript" and one.capture.source != other.capture.source
+    return past and bool(one.ended) and (one.ended, one.message) == (other.ended, other.message)
 
 
 def _badness(receipt: Receipt) -> tuple[object, ...]:

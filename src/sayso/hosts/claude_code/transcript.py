@@ -93,12 +93,16 @@ def _subagent_files(path: Path) -> list[Path]:
     if path.name.startswith("agent-"):
         return []
     files = sorted((path.with_suffix("") / "subagents").rglob("agent-*.jsonl"))
-    return files or [file for file in sorted(path.parent.glob("agent-*.jsonl")) if _owner(file) == path.stem]
+    return files or _loose_files(path.parent, path.parent.stat().st_mtime_ns).get(path.stem, [])
 
 
-@lru_cache(maxsize=4096)
-def _owner(path: Path) -> str | None:
-    return _first(path).session_id
+@lru_cache(maxsize=8)
+def _loose_files(folder: Path, _changed: int) -> dict[str | None, list[Path]]:
+    """Subagents' files by their session. A folder of thousands is listed once, and not once for each."""
+    found: dict[str | None, list[Path]] = {}
+    for file in sorted(folder.glob("agent-*.jsonl")):
+        found.setdefault(_first(file).session_id, []).append(file)
+    return found
 
 
 def _first(path: Path) -> Line:
