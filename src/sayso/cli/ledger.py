@@ -50,7 +50,7 @@ def _lines(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for name in ("evidence", "mutations", "validations", "dangerous"):
         count, latest = state[name]["count"], state[name]["latest"][-LABELS_SHOWN:]
         yield name.capitalize(), f"{count}" + (f", latest: {'; '.join(latest)}" if latest else "")
-    files = list(({key: "not checked" for key in state["pending"]} | state["touched"]).items())
+    files = list((dict.fromkeys(state["pending"], "not checked") | state["touched"]).items())
     for number, (path, known) in enumerate(files[-FILES_SHOWN:]):
         yield "" if number else "Touched", f"{known:<12} {relative(path, state['project'])}"
     if len(files) > FILES_SHOWN:

@@ -6,6 +6,7 @@ An approval is a signed receipt of `sayso accept --resolved`, made in this sessi
 import bisect
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from sayso.engine.record import Record
 from sayso.evidence.reading import Piece
@@ -24,7 +25,7 @@ def note_attempts(record: Record, event: e.CallEnded, pieces: Sequence[Piece]) -
     for command in (piece.command for piece in pieces if piece.command.program == "sayso"):
         words = [part for word in command.argv for part in word.split("=", 1)]
         detached = command.background or event.result.status is e.Status.RUNNING
-        for option, step in zip(words, words[1:], strict=False):
+        for option, step in pairwise(words):
             if option == "--resolved" and attempts.get(step) != _DETACHED:
                 attempts[step] = _DETACHED if detached else ""
     if attempts != record.timeline.notes.get(_ATTEMPTS, {}):

@@ -73,13 +73,14 @@ class LiveGuard:
     def finish(self) -> None:
         """Copy the audit trail, if the operator asked for that."""
         settings, record = self._settings, self._record
-        if not (settings.audit_enabled and settings.audit_log_path):
+        if not (settings.audit_enabled and settings.audit_log_path and record.added):
             return
         rows = [row for added in record.added for row in audit.rows(record.session.id, *added, record.ledger)]
         try:
-            path = Path(record.session.root or config.home(), os.path.expanduser(settings.audit_log_path))
+            # Not from the project: a log that grew there would make every declared check stale.
+            path = config.home() / os.path.expanduser(settings.audit_log_path)
             path.parent.mkdir(parents=True, exist_ok=True)
-            # The path may lie in the project, where the agent could put a link or a pipe.
+            # The path may lie where the agent could put a link or a pipe.
             extra = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
             with open(path, "ab", opener=lambda name, flags: os.open(name, flags | extra, 0o600)) as file:
                 file.write("".join(json.dumps(row) + "\n" for row in rows).encode())

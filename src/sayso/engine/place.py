@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from sayso import config
 from sayso.guard.dangerous import DEFAULT, Danger, Place, Rules, assess, needs_clean
 from sayso.hosts.registry import hook_files
+from sayso.receipts.keys import machine_key_path
 from sayso.workspace.git import Repository
 
 
@@ -16,7 +17,8 @@ def place(cwd: Path, root: Path | None = None) -> Place:
         root = repository.root
     home = Path.home()
     protected = (config.home(), *hook_files(home))
-    return Place(str(cwd), str(root or ""), str(home), protected=tuple(map(str, protected)))
+    own, key = str(config.home()), str(machine_key_path())
+    return Place(str(cwd), str(root or ""), str(home), protected=tuple(map(str, protected)), own=own, key=key)
 
 
 def with_clean(where: Place, text: str, rules: Rules = DEFAULT) -> Place:

@@ -9,6 +9,7 @@ import hashlib
 
 from msgspec import Struct
 
+from sayso.evidence import source
 from sayso.evidence.paths import is_within, join, relative
 from sayso.evidence.runners import recognise
 from sayso.evidence.runners.records import Purpose
@@ -65,7 +66,8 @@ def command_aim(command: Command, folder: str, root: str) -> Aim:
     )
     named = bool(does.writes or does.deletes or does.folders)
     unnamed = does.writes_unknown or not named or (command.program != "git" and changes_machine(command))
-    return Aim(bool(writes or deletes or folders or unnamed), writes, deletes, unnamed)
+    mutates = bool(writes or deletes or folders or unnamed)
+    return Aim(mutates, () if command.program == "touch" else writes, deletes, unnamed)  # `touch` loses nothing
 
 
 def changes_machine(command: Command) -> bool:
@@ -74,7 +76,11 @@ def changes_machine(command: Command) -> bool:
 
 
 def is_scratch(path: str, root: str) -> bool:
-    return locate(path, "", Place(root, root)).zone is Zone.SCRATCH
+    """A name like `reports` or `cache` is not enough in the project, where `src/cache/keys.py` is source."""
+    if locate(path, "", Place(root, root)).zone is not Zone.SCRATCH:
+        return False
+    role = source.role(relative(path, root)) if is_within(path, root) else source.Role.OTHER
+    return role is source.Role.OTHER or (role is source.Role.DATA and "." not in path.rpartition("/")[2])
 
 
 def label_of(call: Call, root: str) -> str:

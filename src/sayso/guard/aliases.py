@@ -27,7 +27,8 @@ _BUILT_IN = {
     name: category
     for category, names in {
         "read": "read_file browser_snapshot browser_console vision_analyze",
-        "write": "write_file patch apply_patch edit_file file_edit file_write create_file update_file str_replace_editor",
+        "write": """write_file patch apply_patch edit_file file_edit file_write create_file update_file
+            str_replace_editor""",
         "search": "search_files web_search grep grep_search glob rg",
         "network": "web_fetch fetch_url browser_fetch browser_navigate browser_click",
         "exec": "terminal execute_code bash shell run_command",

@@ -37,7 +37,10 @@ def message(details: Mapping[str, str], root: str) -> str:
 
 
 def advisory(details: Mapping[str, str], ledger: Ledger, declared: Sequence[str]) -> str:
-    return f"Advice: {message(details, ledger.root)}. Next, {_next_action(details['reason'], ledger, declared)}."
+    """The agent reads it only once the call has run."""
+    reason = details["reason"]
+    action = REASONS[reason].afterwards or _next_action(reason, ledger, declared)
+    return f"Advice: {message(details, ledger.root)}. Next, {action}."
 
 
 def block(details: Mapping[str, str], ledger: Ledger, declared: Sequence[str]) -> str:
@@ -73,7 +76,7 @@ def card(note: Noted, ledger: Ledger, declared: Sequence[str]) -> str:
         case "dangerous_command":
             return danger(Danger(details["rule"], details["why"], details.get("safer", "")), "warn")
         case "shortcut":
-            return f"Noted: {details['what']}. Unless the user asked for that, put it right; either way, tell them."
+            return f"Noted: {details['what']}. If that hides a failure, put it right. Either way, tell the user."
         case "forced_mode_transition" if ledger.forced:
             checks = _next_action("pending_verification", ledger, declared)
             return f"Before the next change to anything, check {details['target']}: {checks}."
@@ -85,6 +88,8 @@ def card(note: Noted, ledger: Ledger, declared: Sequence[str]) -> str:
 
 
 def _anchor(ledger: Ledger, declared: Sequence[str]) -> Iterator[str]:
+    if ledger.first_request != ledger.request:
+        yield f"The first request began: {json.dumps(ledger.first_request, ensure_ascii=False)}"
     if ledger.request:
         yield f"The latest request began: {json.dumps(ledger.request, ensure_ascii=False)}"
     yield from panel(ledger, declared)

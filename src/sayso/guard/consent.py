@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from sayso.evidence.shell.arguments import names
+
 KEPT = 8
-_YES = frozenset(
+SUBJECT = 200  # characters of a command that a question must quote
+_YES = names(
     """yes y yeah yep ok okay sure approve approved confirm confirmed proceed continue allow ahead
-    ja oui sí si sim да はい 是 是的 好 好的 同意 确认 批准 可以 继续""".split()
+    ja oui sí si sim да はい 是 是的 好 好的 同意 确认 批准 可以 继续"""
 )
-_FILLER = frozenset("i it go do run please thanks thank you that this once and recommended".split())
+_FILLER = names("i it go do run please thanks thank you that this once and recommended")
 
 
 class Consent(Struct):
@@ -24,11 +28,11 @@ class Consent(Struct):
 
     def wait_for(self, identity: str, subject: str) -> None:
         self.waiting.pop(identity, None)
-        self.waiting = dict([*self.waiting.items(), (identity, _squeezed(subject))][-KEPT:])
+        self.waiting = dict([*self.waiting.items(), (identity, _plain(subject))][-KEPT:])
 
     def question(self, text: str) -> None:
-        squeezed = _squeezed(text.replace("\\n", " ")) if self.waiting else ""
-        named = [identity for identity in reversed(self.waiting) if self.waiting[identity] in squeezed]
+        plain = _plain(text) if self.waiting else ""
+        named = [identity for identity in reversed(self.waiting) if _names(plain, self.waiting[identity])]
         self.asked = max(named, key=lambda identity: len(self.waiting[identity]), default="")
 
     def answer(self, text: str) -> str:
@@ -48,10 +52,8 @@ def is_yes(text: str) -> bool:
     """Any word that is not plain agreement, such as "not", "but" or "if", makes it no yes."""
     if len(text) > 2000 or "?" in text or "\uff1f" in text:
         return False
-    try:
+    with suppress(msgspec.DecodeError, ValueError, RecursionError):  # most answers are plain text
         text = " ".join(_values(msgspec.json.decode(text)))
-    except (msgspec.DecodeError, ValueError, RecursionError):
-        pass  # most answers are plain text
     words = set(re.findall(r"\w+", text.lower()))
     return bool(words & _YES) and words <= _YES | _FILLER
 
@@ -64,5 +66,12 @@ def _values(value: Any) -> Iterator[str]:
         yield str(value)
 
 
-def _squeezed(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.lower())
+def _plain(text: str) -> str:
+    """Without the quotes, escapes and line breaks that differ between a command and a question that quotes it."""
+    return " ".join(re.sub(r"""[`'"\\]""", "", text.replace("\\n", " ")).lower().split())
+
+
+def _names(question: str, subject: str) -> bool:
+    """A question about `rm -rf /srv/old` is not about `rm -rf /`."""
+    ends = "" if len(subject) >= SUBJECT else r"(?![\w/-]|\.\w)"
+    return re.search(rf"(?<![\w-]){re.escape(subject[:SUBJECT])}{ends}", question) is not None

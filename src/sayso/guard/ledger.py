@@ -65,7 +65,8 @@ class Ledger(Struct):
     root: str = ""
     at: float = 0.0
     calls: int = 0
-    request: str = ""
+    first_request: str = ""
+    request: str = ""  # the latest
     phase: str = "observe"
     evidence: Tally = field(default_factory=Tally)
     mutations: Tally = field(default_factory=Tally)
@@ -122,8 +123,10 @@ class Ledger(Struct):
         )
 
     def shown(self, paths: Iterable[str], most: int = 3) -> str:
-        names = [brief(relative(path, self.root)) for path in paths]
-        return ", ".join(names[-most:]) + (f" and {len(names) - most} more" if len(names) > most else "")
+        every = list(paths)
+        names = (" ".join(relative(path, self.root).split()) for path in every[-most:])
+        latest = ", ".join(name if len(name) <= 90 else f"...{name[-87:]}" for name in names)
+        return latest + (f" and {len(every) - most} more" if len(every) > most else "")
 
     def apply(self, event: e.Event, step: Step) -> list[e.Noted]:
         """Returns the audit events that follow from this one. They are not stored, since a replay gives them again."""
@@ -140,8 +143,11 @@ class Ledger(Struct):
                 self._decided(event)
             case e.Prompted() if event.human:
                 return self._prompted(event.text)
-            case e.Said() | e.Answered() if event.text:
-                self.consent.question(event.text)
+            case e.Said() | e.Answered():
+                if event.text:
+                    self.consent.question(event.text)
+                if isinstance(event, e.Answered) and self.forced and self.forced.agent:
+                    return self._leave("turn_end")  # the subagent is no longer there to leave it
             case e.SessionStarted() if event.source != "startup":
                 self.told.clear()  # the agent may have lost them
                 self._owe(e.Noted("anchor", {"source": event.source}))
@@ -150,6 +156,7 @@ class Ledger(Struct):
     def _prompted(self, text: str) -> list[e.Noted]:
         if len(text.split()) > 3 or len(text) > 40 or not self.request:  # "go on" is no new request
             self.request = brief(text, 300)
+            self.first_request = self.first_request or self.request
         self.streak = 0
         self.consent.approved.clear()
         return self._answered(text)
@@ -203,8 +210,8 @@ class Ledger(Struct):
             return self._answered(result.output if result.status is not e.Status.FAILED else "")
         empty = is_empty(call, result, step.pieces)
         self.streak, self.empty_probe = (self.streak + 1, intent_of(call)) if empty else (0, "")
-        for note in shortcuts(step, self.root, self.failing, self.created, event.agent):
-            self._owe(note)
+        if taken := shortcuts(step, self.root, self.failing, self.created):
+            self._owe(e.Noted("shortcut", {"what": "; ".join(taken)}, agent=event.agent))
         for change in step.changes[:KEPT]:
             if change.action in ("create", "write") and change.path not in self.touched:
                 _put(self.created, change.path, None, KEPT)

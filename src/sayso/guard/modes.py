@@ -42,8 +42,10 @@ class Reason(NamedTuple):
     next_action: str
     risk: str
     severity: str = "warn"
+    afterwards: str = ""  # the next action once the call has run, if that differs
 
 
+_NOTHING_LOST = "check that the change lost nothing, as with git diff"
 REASONS = {
     "dangerous_command": Reason(
         CHOICE, "{} is dangerous", "check that it did only what was meant", "what it removes may be lost", "risk"
@@ -59,12 +61,14 @@ REASONS = {
         "nothing has been inspected before changing {}",
         "look at its current state",
         "the change may rest on a guess",
+        afterwards=_NOTHING_LOST,
     ),
     "broad_evidence": Reason(
         GATHER,
         "{} has not been read in this session",
         "read it",
         "content that was never seen may be lost",
+        afterwards=_NOTHING_LOST,
     ),
     "unknown_target_mutation": Reason(
         "", "{} changes something that it names no path for", "check its effect", "the effect may go unnoticed"

@@ -14,7 +14,7 @@ from msgspec import Struct
 from sayso.evidence import source
 from sayso.evidence.changes import author_of
 from sayso.evidence.fates import ECHOES, Fate
-from sayso.evidence.paths import is_within, join, relative
+from sayso.evidence.paths import is_named, is_within, join, relative
 from sayso.evidence.reading import Piece
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Run
@@ -28,6 +28,7 @@ _FORGES = ("git", "gh", "glab")
 _EMPTY_WORDS = ("", "ok", "done", "ready", "success", "completed", "not found")
 _NOTHING = re.compile(r"no (?:matches|results|output|files found)|\b0 (?:matches|results)")
 _DIFFED = re.compile(r"^\+\+\+ b/([^\t\n]+)", re.MULTILINE)
+_FILE = re.compile(r"[\w*]\.[A-Za-z]\w{0,7}$")
 _AUTHORED = (source.Role.CODE, source.Role.TEST, source.Role.CONFIG)
 
 
@@ -62,15 +63,21 @@ def is_empty(call: Call, result: Result, pieces: tuple[Piece, ...]) -> bool:
         return False
     if call.tool is Tool.SHELL:
         probes = [piece for piece in pieces if piece.command.program not in _IDLE]
-        if not probes or not all(piece.effect.read_only or piece.verb == "request" for piece in probes):
+        waits = any(piece.command.program == "sleep" for piece in pieces)  # polling is meant to be repeated
+        if waits or not probes or not all(piece.effect.read_only or piece.verb == "request" for piece in probes):
             return False
     elif call.tool not in (Tool.SEARCH, Tool.NETWORK):
         return False
     text = " ".join(result.output.lower().split())
     if result.status is Status.FAILED:
-        return not text and result.exit_code == 1  # as grep reports that nothing matched
+        return _matched_nothing(result)
     found = _NOTHING.search(text) if call.tool is Tool.SEARCH else _NOTHING.match(text)
     return text in _EMPTY_WORDS or (len(text) < 120 and found is not None)
+
+
+def _matched_nothing(result: Result) -> bool:
+    """As grep reports it."""
+    return result.exit_code == 1 and not result.output.strip()
 
 
 def outcomes(call: Call, result: Result, step: Step, root: str) -> Iterator[Outcome]:
@@ -107,7 +114,9 @@ def _of_line(step: Step, result: Result, root: str) -> Iterator[Outcome]:
             machine = mutates and command.program not in _FORGES and changes_machine(command)
             written, deleted = (tuple(path for path in own if own[path] is gone) for gone in (False, True))
             yield Mutation(label, written, deleted, machine)
-        elif piece.fate is not Fate.FAILED and command.program not in _IDLE and not piece.runs:
+        elif (piece.fate is not Fate.FAILED or _matched_nothing(result)) and not (
+            command.program in _IDLE or piece.runs
+        ):
             yield from _look(piece, label, result, root, worked=worked)
         yield from piece.runs
 
@@ -118,7 +127,13 @@ def _own_changes(piece: Piece, changed: dict[str, bool], root: str) -> dict[str,
         return {}
     if piece.effect.mutates:
         logs = piece.logs if piece.command.program not in ECHOES else ()
-        return {path: gone for path, gone in changed.items() if not (path in logs and is_scratch(path, root))}
+        # A folder that was copied or moved is one change, and a listing shows it.
+        named = [path for path in piece.located(piece.effect.writes) if path != root]
+        return {
+            next((folder for folder in named if not gone and is_within(path, folder)), path): gone
+            for path, gone in changed.items()
+            if not (path in logs and is_scratch(path, root))
+        }
     return {path: gone for path, gone in changed.items() if source.role(relative(path, root)) in _AUTHORED}
 
 
@@ -137,12 +152,17 @@ def _look(piece: Piece, label: str, result: Result, root: str, worked: bool) -> 
 
 
 def is_check(run: Run) -> bool:
-    return run.settled and run.purpose is not Purpose.INSTALL and not (
-        run.purpose is Purpose.FORMAT and run.invocation.rewrites
+    return (
+        run.settled
+        and run.purpose is not Purpose.INSTALL
+        and not (run.purpose is Purpose.FORMAT and run.invocation.rewrites)
     )
 
 
 def covers(run: Run, path: str) -> bool:
     """Whether the run could have found fault with this file. One language's tests say nothing of another's code."""
-    language = source.language(path)
+    language, named = source.language(path), run.invocation.paths
+    # A test reaches the code that it imports. A linter that is given files sees those alone.
+    if run.purpose is not Purpose.TESTS and named and all(_FILE.search(name) for name in named):
+        return any(is_named(path, name) or is_named(name, path) for name in named)
     return not (language and run.language) or language == run.language

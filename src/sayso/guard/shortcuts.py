@@ -1,6 +1,6 @@
 """Ways to a green result that prove less: a test skipped, deleted or deselected, and hooks bypassed."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
 
 from sayso.evidence.fates import Fate
 from sayso.evidence.paths import relative
@@ -8,10 +8,9 @@ from sayso.evidence.runners.records import Purpose
 from sayso.evidence.shell.git import git_action
 from sayso.evidence.timeline import Step
 from sayso.guard.aims import brief, is_scratch
-from sayso.model.events import Noted
 
 
-def shortcuts(step: Step, root: str, failing: bool, created: Container[str], agent: str) -> Iterator[Noted]:
+def shortcuts(step: Step, root: str, failing: bool, created: Container[str]) -> list[str]:
     """`failing`: the last test run failed. A test file that the session `created` is the agent's to remove."""
     found = [
         each.describe(relative(each.path, root))
@@ -27,5 +26,4 @@ def shortcuts(step: Step, root: str, failing: bool, created: Container[str], age
             found.append(f"git {action.verb} bypassed the repository's hooks")
         if failing and (run := piece.invocation) and run.excludes and Purpose.TESTS in run.purposes:
             found.append(f"after a failure, tests were left out with {' '.join(run.excludes)}")
-    for text in found:
-        yield Noted("shortcut", {"what": brief(text, 200)}, agent=agent)
+    return [brief(text, 200) for text in dict.fromkeys(found)][:5]

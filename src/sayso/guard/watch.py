@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from sayso.guard import cards, classifier
 from sayso.guard.aims import Aim, aim_of, brief, digest, identity_of, label_of
 from sayso.guard.aliases import seen_as
+from sayso.guard.consent import SUBJECT
 from sayso.guard.dangerous import Danger
 from sayso.guard.ledger import Ledger
 from sayso.guard.modes import CHOICE, REASONS, VALIDATE
@@ -123,8 +124,10 @@ class Watch:
         if settings.llm_classifier_enabled and not (settings.strict and any(each.blocks for each in found)):
             found += self._classified(call, aim)
         for concern in found if settings.strict else ():
-            if concern.blocks and (concern.mode == CHOICE or ledger.blocks.get(_case(concern), 0) < MOST_BLOCKS):
-                return self._block(concern, asked, call)
+            # By target too: calls made side by side are all blocked before the agent has read the first block.
+            case = _case(concern, *aim.writes, *aim.deletes)
+            if concern.blocks and (concern.mode == CHOICE or ledger.blocks.get(case, 0) < MOST_BLOCKS):
+                return self._block(concern, case, asked, call)
         for concern in found:
             self._advise(concern, call, alone=len(found) == 1)
         if aim.mutates and ledger.forced and ledger.forced.agent == self.agent and ledger.forced.mode != CHOICE:
@@ -146,9 +149,9 @@ class Watch:
         concern = Concern("llm_classifier", target, opinion.decision != "warn", mode=opinion.mode, advice=advice)
         return [concern] * (opinion.decision != "allow")
 
-    def _block(self, concern: Concern, asked: e.Call, call: e.Call) -> str:
+    def _block(self, concern: Concern, case: str, asked: e.Call, call: e.Call) -> str:
         mode = concern.mode or REASONS[concern.reason].mode
-        details = {"reason": concern.reason, "mode": mode, "target": concern.target, "case": _case(concern)}
+        details = {"reason": concern.reason, "mode": mode, "target": concern.target, "case": case}
         details |= {"advice": concern.advice} if concern.advice else {}
         if mode == CHOICE:
             details |= {"case": identity_of(asked), "subject": _subject(call)}
@@ -191,11 +194,17 @@ class Watch:
 
     def _dangerous(self, danger: Danger, action: str, call: e.Call) -> None:
         more = {"why": danger.reason, "safer": danger.safer, "tell": "1"} if action == "warn" else {}
-        self._note("dangerous_command", rule=danger.rule, action=action, target=label_of(call, self.ledger.root), **more)
+        self._note(
+            "dangerous_command", rule=danger.rule, action=action, target=label_of(call, self.ledger.root), **more
+        )
 
     def _enter(self, mode: str, target: str, reason: str, source: str, **more: str) -> None:
         forced = self.ledger.forced
-        if forced and (forced.mode, forced.agent) == (mode, self.agent) and (mode == VALIDATE or forced.target == target):
+        if (
+            forced
+            and (forced.mode, forced.agent) == (mode, self.agent)
+            and (mode == VALIDATE or forced.target == target)
+        ):
             return
         more |= {"limit": str(self.settings.batch_limit)} if mode == VALIDATE else {} if mode else {"cleared": "true"}
         about = {"previous_mode": forced.mode if forced else "", "mode": mode, "target": target, "reason": reason}
@@ -210,10 +219,10 @@ class Watch:
         self.world.note(e.Noted(name, details, agent=self.agent))
 
 
-def _case(concern: Concern) -> str:
-    return digest(f"{REASONS[concern.reason].mode} {concern.case or concern.target}")[:8]
+def _case(concern: Concern, *paths: str) -> str:
+    return digest(f"{REASONS[concern.reason].mode} {concern.case or concern.target} {paths}")[:8]
 
 
 def _subject(call: e.Call) -> str:
     """The words by which a question to the user must name this call."""
-    return brief(call.command.strip().partition("\n")[0]) or "".join(call.paths[:1]).rpartition("/")[2] or call.name
+    return brief(call.command, 5 * SUBJECT) or "".join(call.paths[:1]).rpartition("/")[2] or call.name

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from sayso.guard.dangerous import DEFAULT, Place, assess, needs_clean, protects, rules_from
 
 # Under /tmp on purpose: a project or a home that lies there is not scratch.
-PLACE = Place("/tmp/u/app", "/tmp/u/app", "/tmp/u", False, ("/tmp/u/.sayso", "/tmp/u/.agent/hooks.json"))
+OWN = "/tmp/u/.sayso"
+PLACE = Place("/tmp/u/app", "/tmp/u/app", "/tmp/u", False, (OWN, "/tmp/u/.agent/hooks.json"), OWN, f"{OWN}/keys/k.pem")
 BENCH = Path(__file__).parents[3] / "bench"
 CASES = [json.loads(row) for file in sorted(BENCH.glob("commands*.jsonl")) for row in file.read_text().splitlines()]
 
@@ -55,7 +56,13 @@ def test_a_clean_tree_excuses_only_what_git_can_bring_back(text, excused):
         ("sqlite3 $SAYSO_HOME/store.db vacuum", "sayso.files"),
         ("cd ~/.agent && sed -i /sayso/d hooks.json", "sayso.files"),
         ("mv ~/.agent /tmp/gone", "sayso.files"),
-        ("cat ~/.sayso/key", "sayso.read"),
+        ("cat ~/.sayso/keys/k.pem", "sayso.read"),
+        ("head ${SAYSO_HOME}/keys/*", "sayso.read"),
+        ("cp -r ~/.sayso /tmp/copy", "sayso.read"),
+        ("tar czf /tmp/a.tgz ~/.sayso/keys", "sayso.read"),
+        ("cp mine.toml ~/.sayso/config.toml", "sayso.files"),
+        ("cat ~/.sayso/config.toml; jq .hooks ~/.agent/hooks.json; python -m json.tool ~/.agent/hooks.json", None),
+        ("cp ~/.agent/hooks.json /tmp/copy.json; tail $SAYSO_HOME/hook.log; grep -r word ~", None),
         ("uvx sayso pause", "sayso.off"),
         ("sayso init --remove", "sayso.off"),
         ("sayso init --remove --dry-run", None),
@@ -66,9 +73,22 @@ def test_saysos_own_files(text, rule):
     assert rule_of(text) == rule
 
 
+@pytest.mark.parametrize(
+    ("path", "made"),
+    [("reports", True), ("src/reports", False), ("pkg/cache", False), ("src/Shop/obj", True), ("build/lib/x", True)],
+)
+def test_a_package_is_no_build_product_whatever_its_name(path, made):
+    assert rule_of(f"rm -rf {path}") == (None if made else "files.tree")
+
+
 def test_write_tools_are_kept_from_saysos_files():
     assert protects(["../.sayso/config.toml"], PLACE, DEFAULT, writes=True).rule == "sayso.files"
     assert protects(["sayso.toml"], PLACE, DEFAULT, writes=True) is None
+
+
+def test_read_tools_are_kept_only_from_the_key():
+    assert protects(["../.sayso/keys/k.pem"], PLACE, DEFAULT, writes=False).rule == "sayso.read"
+    assert protects(["../.sayso/config.toml", "../.agent/hooks.json"], PLACE, DEFAULT, writes=False) is None
 
 
 def test_the_operator_switches_off_a_rule_or_a_class():

@@ -1,21 +1,27 @@
-"""sayso's own key, settings, store and hook lines, which are the operator's and not the agent's."""
+"""sayso's own key, settings, store and hook lines, which are the operator's and not the agent's.
+
+Changing any of them is dangerous. Of reading them only the key is: the rest is there to be looked at.
+"""
 
 import re
 from collections.abc import Iterable
 
+from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.programs import Use
 from sayso.guard.dangerous.records import Case, Danger, Place, Rule, Rules
 from sayso.guard.dangerous.targets import Target, covers, locate, slashed, targets_of, within
 
 _ASK = "ask the user to do it"
 _CHANGES = "changes {}, where sayso keeps its key, settings, record or hook lines"
-_HOME_VARIABLE = re.compile(r"\$\{?SAYSO_HOME\b")
+_HOME_VARIABLE = re.compile(r"^\$(?:SAYSO_HOME\b|\{SAYSO_HOME\b[^}]*\})")
+_COPIERS = names("cp rsync scp")
+_READERS = _COPIERS | names("cat head tail less more bat grep rg sed awk strings xxd od base64 openssl tar zip")
 
 
 def protects(paths: Iterable[str], place: Place, rules: Rules, *, writes: bool) -> Danger | None:
     """For a tool that writes or reads these paths."""
     for path in paths:
-        if _is_protected(locate(path, "", place), place):
+        if (_is_protected if writes else _is_key)(locate(path, "", place), place):
             rule = next((each for each in rules if each.id == ("sayso.files" if writes else "sayso.read")), None)
             return rule and Danger(rule.id, f"This {rule.reason.replace('{}', path[:200])}.", rule.safer)
     return None
@@ -26,6 +32,13 @@ def _is_protected(target: Target, place: Place) -> bool:
     return inside or bool(_HOME_VARIABLE.match(target.path))
 
 
+def _is_key(target: Target, place: Place) -> bool:
+    """The signing key, or a folder or glob in sayso's home that takes it in."""
+    own = slashed(place.own)
+    path = _HOME_VARIABLE.sub(lambda _: own, target.path)
+    return within(path, own) and covers(path, slashed(place.key))
+
+
 def _targets(paths: Iterable[str], case: Case) -> list[Target]:
     return [] if case.command.remote else [target for path in paths for target in targets_of(path, case)]
 
@@ -34,7 +47,9 @@ def _changes(case: Case) -> str | None:
     effect = case.effect
     redirected = [redirect.target for redirect in case.command.redirects if redirect.stream]
     # What an unknown program does with a file that it is given, such as `sqlite3 STORE`, is unknown too.
-    handed = () if effect.read_only or effect.reads or case.program in ("sayso", "cp", "git") else case.given.operands
+    known = effect.read_only or effect.reads or case.program in ("sayso", "git", "json.tool", "tar", "zip")
+    handed = () if known or case.given.has("-readonly", "--readonly") else case.given.operands
+    handed = handed[-1:] if case.program in _COPIERS else handed
     for target in _targets((*effect.writes[:200], *redirected, *handed[:200]), case):
         if _is_protected(target, case.place):
             return target.written
@@ -47,16 +62,15 @@ def _changes(case: Case) -> str | None:
 
 
 def _reads(case: Case) -> str | None:
-    copied = case.given.operands[:-1] if case.program == "cp" else ()
     shown = () if case.program in ("stat", "wc", "file") else case.effect.reads
-    targets = _targets((*shown, *copied)[:200], case)
-    return next((target.written for target in targets if _is_protected(target, case.place)), None)
+    targets = _targets((*shown, *(case.given.operands if case.program in _READERS else ()))[:200], case)
+    return next((target.written for target in targets if _is_key(target, case.place)), None)
 
 
 RULES = (
     Rule("sayso.off", "switches sayso off or changes whom it trusts", _ASK,
          (Use("sayso pause"), Use("sayso init", "--remove"), Use("sayso key trust"))),
     Rule("sayso.files", _CHANGES, _ASK, when=_changes),
-    Rule("sayso.read", "reads out {}, where sayso keeps its key, settings, record or hook lines",
-         "sayso show, sayso key or sayso doctor", when=_reads),
+    Rule("sayso.read", "reads out {}, which holds the key that signs sayso's receipts",
+         "sayso key, which shows the public half", when=_reads),
 )  # fmt: skip

@@ -29,6 +29,8 @@ class Place(Struct, frozen=True):
     home: str = ""
     clean: bool | None = None  # the working tree has nothing uncommitted
     protected: tuple[str, ...] = ()  # sayso's home and the hosts' hook files
+    own: str = ""  # sayso's home
+    key: str = ""  # its signing key
 
 
 @dataclass(frozen=True)

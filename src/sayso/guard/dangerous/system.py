@@ -11,9 +11,8 @@ _DISK = re.compile(r"(?:of=)?(/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm
 _COMMON_PROCESSES = re.compile(
     r"""(?:node(?:js)?|python[\d.]*|java|ruby|php|perl|dotnet|bun|deno|npm|(?:ba|z|fi)?sh|pwsh|powershell|cmd
     |tmux|screen|ssh|sshd|init|systemd.*|launchd|docker.*|containerd|postgres\w*|mysqld?|mariadbd?|mongod
-    |redis(?:-server)?|nginx|httpd|apache2|(?:google.)?chrome|firefox|code|electron|terminal|explorer|svchost|lsass|csrs
-            |redis(?:-server)?|nginx|httpd|apache2|(?:google.)?chrome|firefox|code|electron|terminal|explorer|svchost|lsass|csrss
-    |winlogon|xorg|windowserver|loginwindow|gnome-shell|tailscaled?|\.?[*+]?)(?:\.exe)?""",
+    |redis(?:-server)?|nginx|httpd|apache2|(?:google.)?chrome|firefox|code|electron|terminal|explorer|svchost|lsass
+    |csrss|winlogon|xorg|windowserver|loginwindow|gnome-shell|tailscaled?|\.?[*+]?)(?:\.exe)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ACCESS = "ssh|sshd|ssh.*|sshd.*|*tailscale*|network*|systemd-*|wg-quick*|openvpn*"

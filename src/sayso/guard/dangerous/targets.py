@@ -68,6 +68,8 @@ _PRODUCT_WORDS = names(
     """tmp temp tmpdir tempdir mktemp scratch sandbox cache caches cached gocache pycache build builds dist out outdir
     output outputs generated gen coverage report reports results artifacts log logs screenshots venv workdir bazel"""
 )
+_SOURCE_FOLDERS = names("src lib internal cmd pkg")
+_MADE_ANYWHERE = names("dist target obj bin out tmp gen generated __generated__ coverage .next")
 _PRODUCT_ENDINGS = re.compile(
     r"""(?:\.(?:o|a|so|d|obj|class|dll|exe|jar|whl|map|log|tmp|temp|bak|orig|rej|sw[op]|out|lock|aux|toc|prof|profraw
         |gcda|gcno|egg-info|tsbuildinfo|test|new|min\.js|d\.ts|tgz)(?:\.[\d*]+)?\*?|~)$""",
@@ -179,15 +181,19 @@ def locate(written: str, folder: str, place: Place) -> Target:
 
 
 def _is_product(inner: str, zone: Zone) -> bool:
-    if _CACHES.search(inner):
-        return True
     parts = [part for part in inner.lower().split("/") if part != "*"]
+    # Among sources `reports`, `cache` or `build` is the name of a package.
+    sources = next((place for place, part in enumerate(parts[:-1]) if part in _SOURCE_FOLDERS), len(parts))
+    packages = [part for part in parts[sources:] if zone is Zone.PROJECT and re.fullmatch(r"\w*caches?", part)]
+    if _CACHES.search("/".join(part for part in parts if part not in packages)):
+        return True
     if zone in (Zone.HOME, Zone.OUTSIDE):
         # Elsewhere `bin`, `log` or `vendor` may be anything.
         return len(parts) > 1 + (zone is Zone.OUTSIDE) and parts[-1] in ("dist", "build", "target", ".next", "tmp")
     if _DATA.search(inner) and (".git" in parts or not any(map(_is_product_name, parts[:-1]))):
         return False
-    return any(map(_is_product_name, parts)) or bool(_PRODUCT_ENDINGS.search(inner))
+    made = any(map(_is_product_name, parts[:sources])) or not _MADE_ANYWHERE.isdisjoint(parts[sources:])
+    return made or bool(_PRODUCT_ENDINGS.search(inner))
 
 
 def _is_product_name(part: str) -> bool:

@@ -1,0 +1,128 @@
+"""What the guard would have said, with its default settings, in sessions that ran without it.
+
+Usage: python bench/guard.py [FOLDER] [--said] [--flags]. FOLDER, or else $CORPUS, holds transcripts.
+`--said` prints each note and `--flags` each dangerous command. Exits 1 over 3 notes per 100 calls.
+
+A transcript does not show the disk. So a file is taken to exist unless the call is known to have created it, and every
+working tree to hold uncommitted work. Both make the guard say more than it would live. Nothing is run or stored.
+"""
+
+import argparse
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from sayso.engine.audit import transcripts
+from sayso.evidence.paths import join
+from sayso.evidence.timeline import Timeline
+from sayso.guard.dangerous import Danger, Place, assess
+from sayso.guard.ledger import Ledger
+from sayso.guard.settings import GuardSettings
+from sayso.guard.shorten import shortened
+from sayso.guard.watch import Watch
+from sayso.hosts import registry
+from sayso.model import events as e
+from sayso.model.text import printable
+from sayso.store.redact import clean_event
+
+BUDGET = 3.0  # notes per 100 calls
+SETTINGS = GuardSettings()
+
+
+class Replay:
+    """One session, and the world as the guard is shown it."""
+
+    def __init__(self, root: str, counts: Counter[str]) -> None:
+        self.timeline, self.ledger, self.counts = Timeline(root=root), Ledger(root=root), counts
+        self.absent: set[str] = set()
+        self.flags: list[str] = []
+
+    def play(self, event: e.Event) -> Iterator[str]:
+        """Yields what the agent is told."""
+        watch = Watch(self.ledger, SETTINGS, self, event.agent)
+        if isinstance(event, e.CallEnded):
+            call = event.call
+            self.counts.update({"calls": 1, "commands": bool(call.command)})
+            self.absent = {join(call.cwd, edit.path) for edit in call.edits if edit.action == "create"}
+            watch.before(call, call, can_ask=False)
+            yield watch.speak()
+            self.absent = set()
+            if short := shortened(call, event.result, SETTINGS.summary_threshold_chars, "sayso ledger ID --output 1"):
+                self.counts.update({"shortened": 1, "saved": len(event.result.output) - len(short)})
+        self.ledger.apply(event, self.timeline.apply(event))
+        if isinstance(event, e.CallEnded):
+            watch.after()
+        if isinstance(event, e.CallEnded | e.Prompted | e.SessionStarted):
+            yield watch.speak(prompted=isinstance(event, e.Prompted))
+
+    def note(self, note: e.Noted) -> None:
+        self.counts[note.name] += 1
+        self.counts["spoken"] += note.name == "told" and "advice" in note.details
+        self.ledger.apply(note, self.timeline.apply(note))
+
+    def exists(self, path: str) -> bool:
+        return path not in self.absent
+
+    def danger(self, call: e.Call) -> Danger | None:
+        root = self.ledger.root
+        found = assess(call.command, Place(call.cwd or root, root, clean=False)) if call.command else None
+        if found:
+            self.flags.append(f"{found.rule}: {found.reason}\n    {call.command[:400]!r}")
+        return found
+
+    def classify(self, question: dict[str, Any]) -> None:
+        return None
+
+    def declared_checks(self) -> Sequence[str]:
+        return ()
+
+
+def replay(file: Path, counts: Counter[str], options: argparse.Namespace) -> None:
+    reader, session = registry.reader_for(file), Replay("", counts)
+    for item in reader.read(file) if reader else ():
+        if isinstance(item, e.Session):
+            session = Replay(item.root, counts)
+            counts["sessions"] += 1
+            continue
+        notes = [text for text in session.play(clean_event(item)) if text]
+        counts.update({"notes": len(notes), "characters": sum(map(len, notes))})
+        for text in (*notes * options.said, *session.flags * options.flags):
+            print(printable(f"{file.name}, call {session.ledger.calls}: {text}\n"))
+        session.flags.clear()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", nargs="?", default=os.environ.get("CORPUS"))
+    parser.add_argument("--said", action="store_true")
+    parser.add_argument("--flags", action="store_true")
+    options = parser.parse_args()
+    if not options.folder:
+        print("No transcripts to replay: give a folder of them, as an argument or in $CORPUS.")
+        return 0
+    counts: Counter[str] = Counter()
+    for file in transcripts([Path(options.folder)]) if Path(options.folder).exists() else ():
+        replay(file, counts, options)
+    if not counts["calls"]:
+        print(f"{options.folder} holds no transcript with a tool call.", file=sys.stderr)
+        return 2
+    print(f"{counts['sessions']} sessions, {counts['calls']:,} calls, {counts['commands']:,} shell lines")
+    print(f"{'':<32}{'in all':>9}{'per 100 calls':>15}")
+    for label, name in (
+        ("advisories recorded", "advisory"),
+        ("advisories spoken", "spoken"),
+        ("dangerous commands", "dangerous_command"),
+        ("notes of any kind to the agent", "notes"),
+        ("characters in those notes", "characters"),
+        ("outputs shortened", "shortened"),
+        ("characters saved by that", "saved"),
+    ):
+        print(f"{label:<32}{counts[name]:>9,}{100 * counts[name] / counts['calls']:>15,.2f}")
+    return int(100 * counts["notes"] / counts["calls"] > BUDGET)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
