@@ -1,4 +1,4 @@
-"""Runs each search on each target, in a process and a scratch home of its own. Exits 1 if anything was found."""
+"""Runs each search on the targets, in a process and a scratch home of its own. Exits 1 if anything was found."""
 
 import argparse
 import os
@@ -12,15 +12,15 @@ from fuzz.targets import CHECKOUT, TARGETS
 SEARCHES = ("crashes", "growth")
 
 
-def search(kind: str, target: str, seconds: float) -> bool:
+def search(kind: str, targets: list[str], seconds: float) -> bool:
     """Whether it ended with nothing found."""
-    log = KEPT / f"{target}.{kind}.log"
+    log = KEPT / f"{kind}.log"
     with tempfile.TemporaryDirectory(prefix="sayso-fuzz-") as home, log.open("w") as errors:
         env = {"PATH": os.environ["PATH"], "HOME": home, "SAYSO_HOME": f"{home}/.sayso", "PYTHONPATH": str(CHECKOUT)}
-        argv = [sys.executable, "-m", f"fuzz.{kind}", target, str(seconds)]
+        argv = [sys.executable, "-m", f"fuzz.{kind}", str(seconds), *targets]
         code = subprocess.run(argv, cwd=home, env=env, stdin=subprocess.DEVNULL, stderr=errors).returncode
     if code:
-        print(f"{target}: the search for {kind} exited {code}; its log is {log.relative_to(CHECKOUT)}", flush=True)
+        print(f"The search for {kind} exited {code}; its log is {log.relative_to(CHECKOUT)}", flush=True)
     return not code
 
 
@@ -34,7 +34,7 @@ def main() -> bool:
         parser.error(f"there is no target {unknown.pop()}; choose from {', '.join(TARGETS)}")
     KEPT.mkdir(exist_ok=True)
     kinds = [given.only] if given.only else SEARCHES
-    clean = [search(kind, target, given.seconds) for target in given.targets or TARGETS for kind in kinds]
+    clean = [search(kind, given.targets or list(TARGETS), given.seconds) for kind in kinds]
     return not all(clean)
 
 

@@ -1,4 +1,4 @@
-"""`python -m fuzz.crashes TARGET SECONDS`: coverage-guided fuzzing with atheris."""
+"""`python -m fuzz.crashes SECONDS TARGET...`: coverage-guided fuzzing with atheris."""
 
 import os
 import sys
@@ -12,13 +12,13 @@ with atheris.instrument_imports(include=["sayso"]):
     from fuzz.finds import KEPT, Finds
     from fuzz.targets import TARGETS, seeds
 
-    for _seed in seeds(sys.argv[1])[:1]:
-        Finds(sys.argv[1]).read(_seed)  # a host's modules are imported on first use
+    for _target in sys.argv[2:]:
+        TARGETS[_target].read(seeds(_target)[0])  # a host's modules are imported on first use
 
 LONGEST = 1 << 15
 
 
-def main(target: str, seconds: float) -> None:
+def search(target: str, seconds: float) -> None:
     finds, corpus = Finds(target), KEPT / "corpus" / target
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds(target)):
@@ -44,4 +44,14 @@ def main(target: str, seconds: float) -> None:
     atheris.Fuzz()
 
 
-main(sys.argv[1], float(sys.argv[2]))
+def search_in_a_child(target: str, seconds: float) -> int:
+    """libFuzzer starts only once in a process, and instrumenting sayso anew would take seconds."""
+    if not (child := os.fork()):
+        search(target, seconds)
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if code not in (0, 1):
+        print(f"{target}: the process hung or died with {code}", flush=True)
+    return code
+
+
+sys.exit(any([search_in_a_child(target, float(sys.argv[1])) for target in sys.argv[2:]]))  # noqa: C419

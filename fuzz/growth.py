@@ -1,4 +1,4 @@
-"""`python -m fuzz.growth TARGET SECONDS`: repeats a piece of a seed, and reports time that outgrows the input."""
+"""`python -m fuzz.growth SECONDS TARGET...`: repeats a piece of a seed, and reports time that outgrows the input."""
 
 import re
 import signal
@@ -68,7 +68,7 @@ def timed(finds: Finds, data: bytes) -> tuple[float, str]:
     return time.process_time() - start, max(samples, key=samples.__getitem__, default="")
 
 
-def main(target: str, seconds: float) -> bool:
+def search(target: str, seconds: float) -> bool:
     finds, random, starts = Finds(target), Random(), seeds(target)
     for seed in starts:
         finds.read(seed)  # imports and tables are not the input's cost
@@ -84,9 +84,8 @@ def main(target: str, seconds: float) -> bool:
             if took < NOTICED or (before and took < 1.5 * STEP * before):
                 break
             before = took
-    print(f"{target}: {finds.runs:,} long inputs, {len(finds)} faults")
+    print(f"{target}: {finds.runs:,} long inputs, {len(finds)} faults", flush=True)
     return bool(finds)
 
 
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], float(sys.argv[2])))
+sys.exit(any([search(target, float(sys.argv[1])) for target in sys.argv[2:]]))  # noqa: C419
