@@ -18,6 +18,7 @@ NOTICED = 0.01  # seconds; a try that is quicker is not followed by a larger one
 TOO_STEEP = 9  # a linear reader takes STEP times as long, and a quadratic one STEP squared
 TOO_SLOW = 0.5  # seconds
 GIVEN_UP = 4.0
+BOUNDED = {"syntax.py:read_script"}  # quadratic in a library, and cut short by a limit of ours
 _TICK = 0.01
 _MARKS = [bytes([byte]) for byte in b" \t\n\r\\/.,:;-_=*#|&<>()[]{}'\"`$!@?+0aA\x1b"]
 
@@ -78,7 +79,7 @@ def search(target: str, seconds: float) -> bool:
         for size in (SIZE, SIZE * STEP, SIZE * STEP**2):
             data = grown(target, seed, choices, size)
             took, where = timed(finds, data)
-            if took > GIVEN_UP or (took > TOO_SLOW and took > TOO_STEEP * before):
+            if took > GIVEN_UP or (took > TOO_SLOW and took > TOO_STEEP * before and where not in BOUNDED):
                 finds.keep(f"slow at {where}", data, f" ({took:.1f} s for {len(data):,} bytes)")
                 break
             if took < NOTICED or (before and took < 1.5 * STEP * before):

@@ -36,9 +36,11 @@ def fates(line: Line, result: Result, spoke: Mapping[int, bool | None]) -> list[
     def settle(index: int, fate: Fate) -> None:
         if fate is not Fate.RAN or known[index] is Fate.UNSURE:
             known[index] = fate
-        for earlier in commands[index].after_success:
-            if known[earlier] is not Fate.SUCCEEDED:
-                settle(earlier, Fate.SUCCEEDED)
+        needed = list(commands[index].after_success)
+        while needed:
+            if known[earlier := needed.pop()] is not Fate.SUCCEEDED:
+                known[earlier] = Fate.SUCCEEDED
+                needed += commands[earlier].after_success
 
     for index, command in enumerate(commands):
         if result.status is Status.OK and command.proved_by_zero:

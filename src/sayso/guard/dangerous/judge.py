@@ -99,7 +99,7 @@ def _is_disposable(case: Case) -> bool:
     command = case.command
     # Words with spaces are statements or scripts, which do not say where they run.
     naming = " ".join(word for word in (*command.argv[1:], *command.env, command.remote) if " " not in word)
-    named = is_disposable(re.sub(r"\S*\(\S*", "", naming)) or bool(_EMULATED.search(naming))
+    named = is_disposable(re.sub(r"(?<!\S)[^\s(]*+\(\S*", "", naming)) or bool(_EMULATED.search(naming))
     return named and not is_live(naming)
 
 
