@@ -14,9 +14,12 @@ from typing import Literal
 from msgspec import Struct
 
 from sayso import config
+from sayso.checks.fences.settings import Fences
 from sayso.engine import gaps, switch, workers
+from sayso.engine.opinion import Reviewer
 from sayso.engine.workers import Card
 from sayso.errors import SaysoError
+from sayso.guard import settings as guard_settings
 from sayso.hosts import registry
 from sayso.hosts.base import Setup
 from sayso.hosts.wiring import aloud
@@ -185,7 +188,9 @@ def _key() -> Iterator[Symptom]:
 
 
 def _settings() -> Iterator[Symptom]:
-    _, warnings = config.load_settings()
+    settings, warnings = config.load_settings()
+    warnings += guard_settings.read(settings.guard)[1] + Fences.read(settings.fences, "fences")[1]
+    warnings += config.read_table(Reviewer, settings.review, "review")[1]
     for warning in warnings:
         yield Symptom("settings", "problem", warning, "Correct the file.")
     if not warnings:

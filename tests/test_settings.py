@@ -1,0 +1,19 @@
+"""The operator's `config.toml`, as a whole."""
+
+import json
+
+import pytest
+
+from sayso import config
+
+
+def save(text):
+    (config.private_folder() / "config.toml").write_text(text, encoding="utf-8")
+
+
+@pytest.mark.parametrize("table", ["", "[guard]", "[fences]", "[review]"])
+def test_doctor_names_a_misspelt_key_in_any_table(sayso, table):
+    save(f"{table}\nmisspelt = true\n")
+    done = sayso("doctor", "--json")
+    assert "'misspelt'" in json.dumps(json.loads(done.stdout))
+    assert done.returncode == 1
