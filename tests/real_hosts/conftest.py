@@ -64,6 +64,11 @@ class Agent:
         """Run one of the host's own commands, offline too, and return what it printed. Fails if it did."""
         return self._drive([], ["--only-my-args"], host_arguments, env).output
 
+    def ask(self, messages, *host_arguments):
+        """Speak JSON-RPC to one of the host's servers. Returns the last result."""
+        output = self._drive([], ["--only-my-args", "--rpc", json.dumps(messages)], host_arguments, None).output
+        return json.loads(output.splitlines()[-1])["result"]
+
     def _drive(self, steps, options, host_arguments, env):
         script, requests = self.scratch / "script.json", self.scratch / "requests.jsonl"
         script.write_text(json.dumps(steps))

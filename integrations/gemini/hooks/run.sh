@@ -16,7 +16,7 @@ leave() {
 }
 
 # `sayso init` wrote a line of its own, which gets the same event. A line that is commented out does not.
-grep -Eqs "^([^/]|/[^/])*sayso/hook/client\.py'? $host " "$folder/$file" && leave
+grep -Eqs "^[[:space:]]*[^/[:space:]].*sayso/hook/client\.py'? $host " "$folder/$file" && leave
 
 # Starting `sayso` costs several times what its hook client does, so it is asked only when the last answer is old.
 places=${SAYSO_HOME:-$HOME/.sayso}/client-path

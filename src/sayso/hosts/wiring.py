@@ -1,12 +1,13 @@
 """The hook line, and its place in a host's JSON settings."""
 
+import json
 import os
 import re
 import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -52,6 +53,7 @@ class HookFile:
     comments: bool = False  # the host allows them
     powershell: bool = False  # the host runs hooks through it on Windows
     required: Mapping[str, Any] = field(default_factory=dict)  # top-level members without which hooks do not load
+    plugin: Callable[[], Path | None] | None = None  # finds sayso's plugin, if the host has it enabled
     size_limit: ClassVar[int] = SIZE_LIMIT
 
     @property
@@ -68,6 +70,10 @@ class HookFile:
 
     def installed(self) -> Installed:
         found = list(self._ours(self._parse(self._text())))
+        # The plugin gives way to a line in the settings, so it counts only where there is none.
+        if not found and (folder := self.plugin and self.plugin()):
+            line = f"sh {shlex.quote((folder / 'hooks/run.sh').as_posix())} {self.host} 2>/dev/null || true"
+            return Installed(True, (line,), plugin=str(folder))
         lines = dict.fromkeys(trail[-1].value["command"] for trail in found)
         wired = {trail[2].key for trail in found}
         missing = tuple(event for event in self.events if event not in wired)
@@ -79,7 +85,7 @@ class HookFile:
         if new == old:
             return Change("unchanged", str(self.path))
         # The backup is of the file without sayso, so an upgrade keeps the one that there is.
-        original = old if not self.installed().wired else None
+        original = old if not self._is_written() else None
         if not dry_run:
             _check_writable(self.path)
             if original is not None:
@@ -89,7 +95,7 @@ class HookFile:
         return Change("created" if old is None else "updated", str(self.path), backup, self._diff(old, new))
 
     def remove(self, *, dry_run: bool = False) -> Change:
-        if not self.installed().wired:
+        if not self._is_written():
             return Change("unchanged", str(self.path))
         old, original = self._text(), _read(self.backup, self.size_limit)
         new: str | None = self._without(old)
@@ -107,6 +113,10 @@ class HookFile:
         if restored:
             return Change("deleted" if new is None else "restored", str(self.path), diff=self._diff(old, new))
         return Change("updated", str(self.path), "" if original is None else str(self.backup), self._diff(old, new))
+
+    def _is_written(self) -> bool:
+        installed = self.installed()
+        return installed.wired and not installed.plugin
 
     def _text(self) -> str | None:
         return _read(self.path, self.size_limit)
@@ -197,6 +207,14 @@ class HookFile:
         )
         gone = [f"- {entry}" for entry in before if entry not in after]
         return "\n".join(gone + [f"+ {entry}" for entry in after if entry not in before])
+
+
+def read_json(path: Path) -> Any:
+    """One of the files that a host keeps for itself. None if it is absent or damaged, as the host would take it."""
+    try:
+        return json.loads(_read(path) or "")
+    except (SaysoError, ValueError, RecursionError):
+        return None
 
 
 def _member(node: Node, key: str) -> Node:

@@ -2,10 +2,11 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 from sayso.hosts.base import Problem
-from sayso.hosts.wiring import HookFile, host_folder
+from sayso.hosts.wiring import HookFile, host_folder, read_json
 
 VARIABLE = "CLAUDE_CONFIG_DIR"
 # Each hook costs a process, so what the others would tell is read from the transcript at the end of a turn.
@@ -30,7 +31,18 @@ def present(home: Path) -> bool:
 
 
 def wiring(home: Path) -> HookFile:
-    return HookFile("claude-code", folder(home) / "settings.json", EVENTS)
+    return HookFile("claude-code", folder(home) / "settings.json", EVENTS, plugin=partial(_plugin, home))
+
+
+def _plugin(home: Path) -> Path | None:
+    enabled = wiring(home).settings().get("enabledPlugins")
+    match enabled, read_json(folder(home) / "plugins/installed_plugins.json"):
+        case dict(), {"plugins": dict(installed)}:
+            for name, copies in installed.items():
+                match copies:
+                    case [{"installPath": str(path)}, *_] if name.startswith("sayso@") and enabled.get(name):
+                        return Path(path)
+    return None
 
 
 def sample_payload(session_id: str, folder: Path) -> bytes:

@@ -1,9 +1,12 @@
 """Where Codex keeps its hooks, which of them sayso needs, and whether the user has trusted them."""
 
+import hashlib
 import json
 import re
 import shutil
 import tomllib
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,9 @@ EVENTS: dict[str, dict[str, int]] = {
     "SessionEnd": {},
 }
 _TRUST = "Start `codex`, and trust sayso's hooks when it asks you to review them (or type /hooks)."
+_UNTRUSTED = Problem("Codex skips hooks that you have not trusted yet", _TRUST)
+_CHANGED = Problem("Codex skips hooks that have changed since you trusted them", _TRUST)
+_DISABLED = Problem("Codex has these hooks disabled", "Enable them with /hooks.")
 
 
 def folder(home: Path) -> Path:
@@ -32,7 +38,17 @@ def present(home: Path) -> bool:
 
 
 def wiring(home: Path) -> HookFile:
-    return HookFile("codex", folder(home) / "hooks.json", EVENTS, powershell=True)
+    return HookFile("codex", folder(home) / "hooks.json", EVENTS, powershell=True, plugin=partial(_plugin, home))
+
+
+def _plugin(home: Path) -> Path | None:
+    try:
+        plugins = _table(_config(folder(home) / "config.toml"), "plugins")
+    except SaysoError:
+        return None  # `problems` reports it
+    markets = [name[6:] for name in plugins if name.startswith("sayso@") and _table(plugins, name).get("enabled")]
+    copies = [copy for market in markets for copy in (folder(home) / "plugins/cache" / market).glob("sayso/*/")]
+    return max(copies, key=lambda copy: copy.stat().st_mtime, default=None)
 
 
 def sample_payload(session_id: str, folder: Path) -> bytes:
@@ -53,12 +69,16 @@ def problems(home: Path) -> list[Problem]:
         found.append(Problem(cause, 'Keep only "hooks" and "description" at its top level.'))
     if False in (_table(settings, "features").get(name) for name in ("hooks", "codex_hooks")):
         found.append(Problem("Codex's hooks are switched off", f"Remove `hooks = false` from [features] in {config}."))
-    states = {event: _state(settings, file.path, event, place) for event, place in _places(file, hooks).items()}
-    if untrusted := [event for event, state in states.items() if not state.get("trusted_hash")]:
-        found.append(Problem(f"Codex skips hooks that you have not trusted yet: {', '.join(untrusted)}", _TRUST))
-    if disabled := [event for event, state in states.items() if state.get("enabled") is False]:
-        found.append(Problem(f"Codex has these hooks disabled: {', '.join(disabled)}", "Enable them with /hooks."))
-    return found
+    saved, skipped = _table(_table(settings, "hooks"), "state"), dict[Problem, list[str]]()
+    for event, keys, digest in _entries(file):
+        state = next(filter(None, (_table(saved, key) for key in keys)), {})
+        if state.get("enabled") is False:
+            skipped.setdefault(_DISABLED, []).append(event)
+        elif not state.get("trusted_hash"):
+            skipped.setdefault(_UNTRUSTED, []).append(event)
+        elif digest and state["trusted_hash"] != digest:
+            skipped.setdefault(_CHANGED, []).append(event)
+    return found + [Problem(f"{why.cause}: {', '.join(events)}", why.cure) for why, events in skipped.items()]
 
 
 def _config(path: Path) -> dict[str, Any]:
@@ -74,20 +94,28 @@ def _table(parent: dict[str, Any], name: str) -> dict[str, Any]:
     return table if isinstance(table := parent.get(name), dict) else {}
 
 
-def _places(file: HookFile, settings: dict[str, Any]) -> dict[str, str]:
-    """Trust goes by a handler's position: its group in the event, and its place in the group."""
-    lines = file.installed().lines
-    return {
-        event: f"{group}:{index}"
-        for event in EVENTS
-        for group, entry in enumerate(_table(settings, "hooks").get(event, ()))
-        if isinstance(entry, dict) and isinstance(entry.get("hooks"), list)
-        for index, handler in enumerate(entry["hooks"])
-        if isinstance(handler, dict) and handler.get("command") in lines
-    }
+def _entries(file: HookFile) -> Iterator[tuple[str, list[str], str]]:
+    """Each of sayso's hooks: its event, the keys that its trust may be saved under, and its digest if that is known.
+
+    A key holds the handler's position: its group in the event, and its place in the group.
+    """
+    installed, hooks = file.installed(), _table(file.settings(), "hooks")
+    for event in EVENTS:
+        name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+        if installed.plugin:
+            yield event, [f"sayso@{Path(installed.plugin).parents[1].name}:hooks/codex.json:{name}:0:0"], ""
+        for number, group in enumerate(hooks.get(event, ())):
+            handlers = group.get("hooks") if isinstance(group, dict) else None
+            for index, handler in enumerate(handlers if isinstance(handlers, list) else ()):
+                if isinstance(handler, dict) and handler.get("command") in installed.lines:
+                    paths = (file.path, file.path.parent.resolve() / file.path.name)
+                    yield event, [f"{path}:{name}:{number}:{index}" for path in paths], _digest(name, group, handler)
 
 
-def _state(settings: dict[str, Any], path: Path, event: str, place: str) -> dict[str, Any]:
-    states, name = _table(_table(settings, "hooks"), "state"), re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
-    resolved = path.parent.resolve() / path.name
-    return _table(states, f"{path}:{name}:{place}") or _table(states, f"{resolved}:{name}:{place}")
+def _digest(name: str, group: dict[str, Any], handler: dict[str, Any]) -> str:
+    """As Codex makes it, with its defaults filled in. Unknown for an entry with keys that sayso does not write."""
+    if group.keys() - {"hooks"} or handler.keys() - {"type", "command", "timeout"}:
+        return ""
+    whole = {"async": False, "timeout": 1 if name == "session_end" else 600} | handler
+    text = json.dumps({"event_name": name, "hooks": [whole]}, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"

@@ -2,10 +2,11 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 from sayso.hosts.base import Problem
-from sayso.hosts.wiring import HookFile, host_folder
+from sayso.hosts.wiring import HookFile, host_folder, read_json
 
 NAME = "sayso"  # what the host shows in place of the hook line, and what `/hooks disable` takes
 _MILLISECONDS = {
@@ -29,7 +30,19 @@ def present(home: Path) -> bool:
 
 
 def wiring(home: Path) -> HookFile:
-    return HookFile("gemini", folder(home) / "settings.json", EVENTS, comments=True, powershell=True)
+    path = folder(home) / "settings.json"
+    return HookFile("gemini", path, EVENTS, comments=True, powershell=True, plugin=partial(_extension, home))
+
+
+def _extension(home: Path) -> Path | None:
+    own = folder(home) / "extensions" / NAME
+    match read_json(own.parent / "extension-enablement.json"):
+        case {"sayso": {"overrides": list(rules)}} if f"!{folder(home).parent.as_posix()}/*" in rules:
+            return None
+    match read_json(own / ".gemini-extension-install.json"):
+        case {"type": "link", "source": str(source)}:
+            return Path(source)
+    return own if own.is_dir() else None
 
 
 def sample_payload(session_id: str, folder: Path) -> bytes:
