@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from sayso.engine.place import place, with_clean
 from sayso.engine.record import Record
 from sayso.evidence.paths import join
 from sayso.guard import audit
+from sayso.guard.aims import brief, digest
 from sayso.guard.dangerous import Danger, Place, assess, protects
 from sayso.guard.settings import GuardSettings, read
 from sayso.guard.shorten import shortened
@@ -28,6 +29,7 @@ from sayso.guard.watch import Watch
 from sayso.model import events as e
 from sayso.model.replies import Action, Delivery, Reply
 from sayso.model.text import printable
+from sayso.store.redact import redact
 
 
 def declared_checks(project: Project) -> list[str]:
@@ -42,13 +44,15 @@ class LiveGuard:
         self._record, self._pinned = record, pinned
         self._tables: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
         self._settings = GuardSettings()
+        self._guard_warnings: list[str] = []
 
-    def begin(self, delivery: Delivery, settings: config.Settings, model: Model | None) -> tuple[e.Event, ...]:
+    def begin(
+        self, delivery: Delivery, settings: config.Settings, model: Model | None, warnings: Iterable[str]
+    ) -> tuple[e.Event, ...]:
         self._delivery, self._model = delivery, model
         if (tables := (settings.guard, self._pinned().guard)) != self._tables:
-            self._tables, (self._settings, warnings) = tables, read(*tables)
-            if warnings and self._record.timeline.notes.get("bad_settings") != (bad := {"text": "; ".join(warnings)}):
-                self.note(e.Noted("bad_settings", bad))
+            self._tables, (self._settings, self._guard_warnings) = tables, read(*tables)
+        self._trouble = "; ".join((*warnings, *self._guard_warnings))
         for event in delivery.events:
             if isinstance(event, e.CallStarted | e.CallEnded):
                 self._watch(event).learn_alias(event.call)
@@ -120,11 +124,11 @@ class LiveGuard:
 
     def _bad_settings(self) -> str:
         """Told to the user once, and again if they change."""
-        notes = self._record.timeline.notes
-        if (bad := notes.get("bad_settings")) is None or notes.get("bad_settings_told") == bad:
+        told = {"digest": digest(self._trouble)}
+        if not self._trouble or self._record.timeline.notes.get("bad_settings") == told:
             return ""
-        self.note(e.Noted("bad_settings_told", bad))
-        return printable(f"sayso: {bad['text']}")
+        self.note(e.Noted("bad_settings", told))
+        return printable(f"sayso: {brief(redact(self._trouble), 1000)}")
 
     def _shortened(self, event: e.CallEnded, number: int) -> str | None:
         program = ["sayso"] if shutil.which("sayso") else [sys.executable, "-m", "sayso"]

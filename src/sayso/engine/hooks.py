@@ -77,14 +77,14 @@ class Engine:
         session = delivery.session
         self.ended = any(isinstance(event, SessionEnded) for event in delivery.events)
         try:
-            settings, folder = config.load_settings()[0], Path(session.root or ".")
+            (settings, warnings), folder = config.load_settings(), Path(session.root or ".")
             settings = adjust(settings) if adjust else settings
             if switch.covers(settings.exclude, folder):
                 return Reply()
             if switch.covers(switch.paused(), folder):
                 gaps.mark(session, "sayso was paused")
                 return Reply()
-            return self._session(session).handle(delivery, settings, settle, model)
+            return self._session(session).handle(delivery, settings, settle, model, warnings)
         except Exception as error:
             gaps.log(f"{session.host}: {_told(error)}")
             gaps.mark(session, f"a hook failed ({_told(error)})")

@@ -48,12 +48,18 @@ class LiveSession:
         self._guard = LiveGuard(self.record, self._done.pinned)
 
     def handle(
-        self, delivery: Delivery, settings: Settings, settle: Settle | None = None, model: Model | None = None
+        self,
+        delivery: Delivery,
+        settings: Settings,
+        settle: Settle | None = None,
+        model: Model | None = None,
+        warnings: Collection[str] = (),
     ) -> Reply:
+        """`warnings` say what was passed over in the settings file."""
         record, reply = self.record, Reply()
         with record.held(), self._git_rationed():
             self._done.pinned()
-            for event in self._guard.begin(delivery, settings, model):
+            for event in self._guard.begin(delivery, settings, model, warnings):
                 if record.timeline.repeats(event):
                     continue
                 if isinstance(event, e.Answered):
