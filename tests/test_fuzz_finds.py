@@ -6,6 +6,7 @@ from sayso.evidence.fates import Fate, fates
 from sayso.evidence.shell.parse import parse
 from sayso.guard.dangerous import Place, assess
 from sayso.model.events import Result, Status
+from sayso.store.redact import redact
 
 LONG = 900_000
 
@@ -22,3 +23,8 @@ def test_the_end_of_a_long_chain_proves_all_of_it():
 
 def test_a_long_name_hides_no_danger():
     assert assess("gcloud sql instances delete " + "x" * LONG, Place())
+
+
+def test_a_token_is_found_after_a_long_run_of_json_in_base64():
+    run, token = "eyJhbGciOiJub25lIn0" * (LONG // 19), "eyJqd2siOiAgeyJhIjoxfX0.eyJhIjoxfQ.bWFkZXVw"
+    assert redact(f"{run} {token}") == f"{run} [REDACTED]"

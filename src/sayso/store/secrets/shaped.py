@@ -14,6 +14,8 @@ class Shape(NamedTuple):
     rest: bytes
 
 
+# Each object in base64 may begin `eyJ`. A header has few, and a long run of JSON must not be scanned from each.
+_JWT_HEADER = rb"(?:(?!eyJ)[\w-]){8,}+(?:(?<![_-])eyJ(?:(?!eyJ)[\w-])*+){0,8}+"
 SHAPES = (
     Shape("OpenAI, Anthropic", rb"sk-", rb"(?:proj|ant|svcacct|admin|or)-[\w-]{12}|[\w-]{0,20}[^\W_]{16}"),
     Shape("Stripe", rb"[sr]k_", rb"(?:live|test)_[^\W_]{10}"),
@@ -35,7 +37,7 @@ SHAPES = (
     Shape("age", rb"A", rb"GE-SECRET-KEY-1[A-Z\d]{20}"),
     Shape("Groq", rb"gsk_", rb"[^\W_]{32}"),
     Shape("xAI", rb"xai-", rb"[^\W_]{32}"),
-    Shape("JWT", rb"eyJ", rb"(?:(?![_-]eyJ)[\w-]){8,}+\.[\w-]{2,}+\.(?:[\w.-]*[\w-])?"),
+    Shape("JWT", rb"eyJ", _JWT_HEADER + rb"\.[\w-]{2,}+\.(?:[\w.-]*[\w-])?"),
 )
 _WORD_START = re.compile(rb"(?<![^\W_])|(?<=\\[nrt])|(?<=%\w\w)|(?<=\dm)")  # or after \n, %20 or a colour code
 
