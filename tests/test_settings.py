@@ -17,3 +17,10 @@ def test_doctor_names_a_misspelt_key_in_any_table(sayso, table):
     done = sayso("doctor", "--json")
     assert "'misspelt'" in json.dumps(json.loads(done.stdout))
     assert done.returncode == 1
+
+
+def test_a_choice_may_be_in_any_case_and_a_wrong_one_lists_the_others():
+    save('\ufeffprivacy = " Summary"\r\non_flag = "warn"\r\n')
+    settings, (warning,) = config.load_settings()
+    assert settings == config.Settings(privacy="summary")
+    assert "'warn' is none of send-back, tell" in warning

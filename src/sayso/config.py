@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Struct
@@ -65,8 +65,11 @@ def read_table(shape: type[S], table: Mapping[str, Any], where: str) -> tuple[S,
         if key not in types:
             warnings.append(f"{where}: unknown setting {key!r} is ignored")
             continue
+        choices = get_args(types[key]) if get_origin(types[key]) is Literal else ()
         try:
-            values[key] = msgspec.convert(value, types[key], strict=False)
+            given = value.strip().lower() if choices and isinstance(value, str) else value
+            values[key] = msgspec.convert(given, types[key], strict=False)
         except msgspec.ValidationError as error:
-            warnings.append(f"{where}: {key} keeps its default ({error})")
+            cause = f"{value!r} is none of {', '.join(choices)}" if choices else error
+            warnings.append(f"{where}: {key} keeps its default ({cause})")
     return shape(**values), warnings
