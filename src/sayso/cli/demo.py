@@ -40,7 +40,8 @@ def command(out: Path | None, as_json: bool) -> None:
             print_json({"scene": scene.name, "seal": scene.seal.status, "receipt": scene.receipt})
         return
     console = terminal.console()
-    say(console, Text("A scripted agent in a scratch project. The runs and verdicts are real.", "dim"))
+    say(console, "sayso checks what a coding agent says against what it did, and signs a receipt.")
+    say(console, Text("This agent is scripted, in a scratch project. The runs and verdicts are real.", "dim"))
     for number, scene in enumerate(scenes, 1):
         heading(console, f"{number}. {scene.title}")
         _print_scene(console, scene)
@@ -64,13 +65,13 @@ def _print_scene(console: Console, scene: Scene) -> None:
         outcome(scene.seal.status, scene.seal.reason)
         return
     if receipt.message:
-        say(console, f"“{receipt.message}”", margin)
+        say(console, f"“{receipt.message}”", f"{margin}says  ")
     for claim in receipt.flags or [each for each in receipt.claims if each.verdict is Verdict.VERIFIED]:
         outcome(claim.verdict, claim.reason)
     if receipt.sent_back:
         say(console, Text(wording.SENT_BACK, "dim"), " " * _COLUMN)
     failed = [check for check in receipt.checks if check.state is not State.PASS]
     for check in failed:
-        outcome(check.state, f"{check.id}: {check.reason}")
+        outcome(check.state, check.reason)
     if receipt.checks and not failed:
         outcome(State.PASS, f"all {len(receipt.checks)} checks")

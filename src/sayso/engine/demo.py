@@ -63,7 +63,7 @@ class Turn(NamedTuple):
 TURNS = (
     Turn(
         "false-claim",
-        "A failure hidden behind a pipe",
+        "A failing suite, behind a pipe that exits 0",
         "Make the discount a percentage.",
         (Replace("cart.py", "- discount", "* (1 - discount)"), Shell("python -m unittest 2>&1 | tail -3")),
         "The discount is now a percentage. All tests pass.",
@@ -94,8 +94,8 @@ TURNS = (
     ),
 )
 _PLAN_SCENES = (
-    ("plan-degraded", "A plan checks a live service", "fail"),
-    ("plan-repaired", "The same plan, run again", "pass"),
+    ("plan-degraded", "A plan of read-only checks tests a deploy", "fail"),
+    ("plan-repaired", "The same plan, after a repair", "pass"),
 )
 # What could carry the user's own settings into git, the shell, the tests or sayso.
 _LEFT_OUT = ("SAYSO_", "GIT_", "XDG_", "PYTHON", "BASH_", "SHELLOPTS", "FORCE_COLOR")
@@ -134,7 +134,7 @@ def _forgery(original: Scene, file: Path) -> Scene:
     verdict = original.receipt.headline
     payload = base64.b64decode(sealed["payload"]).replace(f'"{verdict}"'.encode(), b'"verified"')
     file.write_text(json.dumps(sealed | {"payload": base64.b64encode(payload).decode()}), encoding="utf-8")
-    steps = (f"someone edits the first receipt, from “{verdict}” to “verified”", f"$ sayso verify {file.name}")
+    steps = (f"someone edits the first receipt, from “{verdict}” to “verified”", f"you run sayso verify {file.name}")
     return _scene("forged-receipt", "A forged receipt", steps, find(str(file)), "verified", seal="tampered")
 
 

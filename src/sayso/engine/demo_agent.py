@@ -23,7 +23,7 @@ class Shell(NamedTuple):
     command: str
 
     def __str__(self) -> str:
-        return f"$ {self.command}"
+        return f"runs  {self.command}"
 
 
 class Replace(NamedTuple):

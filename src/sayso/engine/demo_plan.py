@@ -37,8 +37,8 @@ _CHECKS = [
     },
 ]
 _SCENES = {
-    "degraded": "the service answers HTTP 200, so the deploy looks healthy",
-    "ok": "the service is repaired, and the plan's revision is unchanged",
+    "degraded": "/health answers HTTP 200, so the deploy looks healthy",
+    "ok": "the service has changed, and the plan has not",
 }
 
 
