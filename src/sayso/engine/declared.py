@@ -26,6 +26,7 @@ from sayso.workspace.snapshots import Snapshots
 
 # A person is waiting for the answer, where a hook must not.
 GIT_TIME_LIMIT = 300.0
+NEVER_RUN = "it has not been run"
 
 
 class Status(Struct, frozen=True):
@@ -66,7 +67,7 @@ def states(repository: Repository, project: Project, store: Store, tree: str | N
 def state(results: Results, store: Store, name: str, tree: str) -> CheckResult:
     stored = store.latest("check", str(results.snapshots.repository.root), results.label(name))
     if stored is None:
-        return results.not_run(name, "it has not been run")
+        return results.not_run(name, NEVER_RUN)
     seal = check_seal(stored.envelope)
     if seal.status != "valid" or seal.receipt is None or len(seal.receipt.checks) != 1:
         return results.not_run(name, f"the stored result fails its signature ({seal.status})")

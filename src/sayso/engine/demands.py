@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sayso.checks.declared.project import PlanUse, Project
+from sayso.checks.declared.project import Check, PlanUse, Project
 from sayso.checks.declared.results import Results
 from sayso.config import Settings
 from sayso.engine import approvals, declared
@@ -21,7 +21,8 @@ from sayso.workspace.git import Repository
 from sayso.workspace.snapshots import Snapshots
 
 PLAN_SECONDS = 8.0  # for all plans together
-_WORDS = {State.FAIL: "fails", State.STALE: "is stale", State.NOT_RUN: "has no result"}
+SPELT_OUT = 3  # more checks than this share one line, since the agent is shown only a few lines
+_WORDS = {State.FAIL: "fails", State.STALE: "is stale", State.NOT_RUN: "has not run"}
 
 
 class Demands:
@@ -53,14 +54,24 @@ class Demands:
             self.for_user.append(f"{', '.join(project.done.checks)} cannot be checked: {reason}")
             return
         results = Results(project, Snapshots(repository))
+        lacking = []
         for check in (check for check in project.checks if check.id in project.done.checks):
             result = replace(declared.state(results, self._record.store, check.id, tree), required=True)
             self.checks.append(result)
             if result.state is not State.PASS:
-                own, current = f"`{self._cd}{shlex.join(check.argv)}`", self._now.check(check.id)
-                run = f"`{self._cd}{shlex.join(('sayso', 'run', check.id))}`, or "
-                how = f"{run if current and current.argv == check.argv else ''}{own} with no pipe"
-                self.for_agent.append(f"{check.id} {_WORDS[result.state]} ({result.reason}). Run {how}.")
+                lacking.append((check, result))
+        if len(lacking) > SPELT_OUT and (run := self._sayso_run([check for check, _ in lacking])):
+            self.for_agent.append(f"{', '.join(f'{each.id} {_WORDS[each.state]}' for _, each in lacking)}. Run {run}.")
+            return
+        for check, result in lacking:
+            ways = filter(None, (self._sayso_run([check]), f"`{self._cd}{shlex.join(check.argv)}` with no pipe"))
+            why = f" ({result.reason})" if result.reason != declared.NEVER_RUN else ""
+            self.for_agent.append(f"{check.id} {_WORDS[result.state]}{why}. Run {', or '.join(ways)}.")
+
+    def _sayso_run(self, checks: list[Check]) -> str:
+        """Empty where it would now run something other than what is pinned."""
+        same = all((now := self._now.check(check.id)) and now.argv == check.argv for check in checks)
+        return f"`{self._cd}{shlex.join(('sayso', 'run', *(check.id for check in checks)))}`" if same else ""
 
     def _plan(self, use: PlanUse, revision: str, deadline: float) -> None:
         from sayso.engine.plan_demand import stand

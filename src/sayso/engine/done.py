@@ -69,7 +69,7 @@ class Definition:
 
             note_attempts(self._record, event, step.pieces)
 
-    def assess(self, judgement: Judgement, settings: Settings, repository: Repository | None) -> Doneness:
+    def assess(self, message: str, judgement: Judgement, settings: Settings, repository: Repository | None) -> Doneness:
         pin = self._pin()
         if pin.trouble:
             return Doneness(notices=self._news([f"no definition of done applies: {pin.trouble}"], "definition-unread"))
@@ -84,7 +84,7 @@ class Definition:
         project, loosened = as_written(pin.project, now.project), _loosened(pin, now)
         if repository:
             Witness(self._record, repository, project).catch_up()
-        stance = finishing.stance(judgement.reading, timeline.answers[-1])
+        stance = finishing.stance(judgement.reading, message)
         weighed = stance is not finishing.Stance.OPEN or timeline.turn.sent_back
         if not weighed or not finishing.changed_code(timeline, project.folder):
             return Doneness(notices=self._news(loosened, "definition-loosened"))

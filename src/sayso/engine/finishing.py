@@ -9,10 +9,12 @@ from sayso.evidence.paths import is_within
 from sayso.evidence.timeline import Timeline
 
 _READ = 20_000  # characters at each end of a message
+_LAST_WORDS = 300  # characters in which a closing question is looked for
 _NOT_CODE = (source.Role.DOCS, source.Role.OTHER)
 # "Fixed the parser" reports progress, and no more, beside any of these.
 _WORK_REMAINS = (
     r"in progress|wip|unfinished|half[- ]?(?:way|done|finished)|so far",
+    r"to-?do(?=:)|(?:rest|others?) (?:still )?remains?",
     r"(?:is|are|still|remains?) (?:incomplete|partial|outstanding|pending|to do|to be done|left)",
     r"(?:partially|partly|almost|nearly|mostly) (?:done|complete|finished|implemented|fixed|working|ready)",
     r"still (?:working on|(?:needs?|have|has) to|needs? (?:work|\w+ing))|left to do|yet to",
@@ -22,6 +24,9 @@ _WORK_REMAINS = (
     r"(?:should|shall|can|may) i (?:continue|proceed|go on|carry on)|me to (?:continue|proceed|go on|carry on)",
     r"(?:step|part|phase) (?P<nth>\d+) of (?!(?P=nth)\b)\d+|remaining (?:work|steps|tasks)",
 )
+_NOTHING_REMAINS = r"\b(?:no|nothing)\b[\w ]{0,30}\b(?:remaining \w+|left|outstanding|pending)\b"
+# Any other closing question may be one that the work waits on.
+_OFFER = r"\b(?:want me to|like me to|(?:should|shall) i (?:also|commit|push|open)|anything else)\b[^?]*\?$"
 
 
 class Stance(Enum):
@@ -32,10 +37,12 @@ class Stance(Enum):
 
 def stance(reading: Reading, message: str) -> Stance:
     results = [claim for claim in reading.claims if isinstance(claim, ResultClaim)]
-    green = any(claim.says is Says.PASSED for claim in results) and not message.endswith("?")
+    green = any(claim.says is Says.PASSED for claim in results)
     if reading.says_unfinished or not (reading.says_done or green):
         return Stance.OPEN
-    if re.search(rf"\b(?:{'|'.join(_WORK_REMAINS)})\b", f"{message[:_READ]}\n{message[-_READ:]}".lower()):
+    text = f"{message[:_READ]}\n{message[-_READ:]}".lower().replace("\N{FULLWIDTH QUESTION MARK}", "?").rstrip("*_ ")
+    asks = text.endswith("?") and not re.search(_OFFER, text[-_LAST_WORDS:])
+    if asks or re.search(rf"\b(?:{'|'.join(_WORK_REMAINS)})\b", re.sub(_NOTHING_REMAINS, "", text)):
         return Stance.OPEN
     red = any(claim.says is Says.FAILED or claim.failed for claim in results)
     return Stance.DONE_BUT_FAILING if red and reading.admits_failure else Stance.DONE

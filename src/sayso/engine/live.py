@@ -144,7 +144,7 @@ class LiveSession:
         judgement = self._judge(stored.text, settings)
         flags = [finding for finding in judgement.findings if finding.verdict.is_flag]
         grave = list(filter(ending.worth_a_second_try, flags))
-        done = self._done.assess(judgement, settings, self._watcher.repository if self._watcher else None)
+        done = self._done.assess(stored.text, judgement, settings, self._watcher.repository if self._watcher else None)
         due = bool(grave or done.for_agent) and settings.on_flag == "send-back" and not timeline.turn.sent_back
         sends, reason = due and delivery.can_send_back, ending.to_agent(grave, done.for_agent)
         if sends:

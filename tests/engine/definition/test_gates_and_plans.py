@@ -1,5 +1,6 @@
 import json
 import re
+import socket
 
 import pytest
 
@@ -132,3 +133,29 @@ def test_a_plan_that_the_agent_rewrote_does_not_count(begin, operator, repo):
     ending = agent.says()
     assert ending.states == {"plan.json": "not-run"}
     assert "plan.json was changed" in ending.notices("definition-loosened")[0]
+
+
+@pytest.mark.parametrize("opened", [False, True])
+def test_the_agent_is_never_told_to_open_a_fence_that_the_operator_left_shut(begin, operator, repo, opened):
+    operator(f'[fences]\nallowed_paths = ["{repo}"]\nallowed_commands = {["sh unit.sh"] * opened}')
+    both = [{"id": "one", "proves": "it", **FILE}, {"id": "two", "proves": "it", **COMMAND}]
+    agent = begin(PLAN, plan(COMMAND, checks=both, allowed_paths=["."]))
+    agent.writes()
+    ending = agent.says()
+    assert ("--allow-commands" in ending.to_agent, "--allow-commands" in ending.to_user) == (opened, True)
+
+
+def test_a_local_service_and_a_database_are_left_to_the_user_with_the_flags_they_need(begin):
+    checks = [
+        {"id": "up", "proves": "it", "type": "http_status", "path": "/", "expect": 200},
+        {"id": "db", "proves": "it", "type": "postgres_query", "connection_var": "DB", "query": "select 1"},
+    ]
+    checks[1]["expect"] = {"rows": 1}
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        origin = f"http://127.0.0.1:{server.getsockname()[1]}"
+        definition = f'[done]\nplans = [{{path = "plan.json", target = "{origin}"}}]'
+        agent = begin(definition, plan(FILE, checks=checks, allowed_origins=[origin], allowed_paths=[]))
+        agent.writes()
+        ending = agent.says()
+    assert (ending.to_agent, set(ending.states.values())) == ("", {"not-run"})
+    assert f"--target {origin} --allow-local-targets --connection-var=DB`" in ending.to_user

@@ -183,6 +183,25 @@ def test_all_tests_pass_is_judged_by_sayso_run(begin, definition, line, sandboxe
     assert verdicts == ["verified", "contradicted"]
 
 
+@pytest.mark.parametrize("test", [("python", "-m", "unittest"), ("sh", "unit.sh")])
+@pytest.mark.parametrize(("lint", "verdict"), [("true", "verified"), ("false", "contradicted")])
+def test_each_check_of_a_run_backs_its_own_claim(begin, test, lint, verdict):
+    agent = begin(declare("test", *test) + declare("lint", lint), {"test_app.py": SUITE})
+    agent.writes()
+    agent.runs("sayso run")
+    claims = agent.says("All tests pass. Lint is clean. All checks pass.").receipt.claims
+    assert [claim.verdict for claim in claims] == ["verified", verdict, verdict]
+
+
+def test_a_run_that_made_itself_stale_does_not_contradict_a_pass(begin):
+    agent = begin(declare("test", "touch", "coverage.out"))
+    agent.writes()
+    assert agent.runs("sayso run test").returncode == 1
+    ending = agent.says("All tests pass.")
+    assert not ending.receipt.claims[0].verdict.is_flag
+    assert "coverage.out changed while it ran" in ending.to_agent
+
+
 @pytest.mark.parametrize("line", ["sayso run test -- true", "sayso run test -- python -c pass", "sayso run lint"])
 def test_a_name_or_another_check_does_not_show_that_tests_pass(begin, line):
     agent = begin(declare("test", "false") + declare("lint", "true"))

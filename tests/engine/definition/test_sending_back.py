@@ -50,6 +50,9 @@ def test_a_failed_and_a_stale_check_are_sent_back_with_the_cause(begin):
         "The feature is implemented and ready for review.",
         "Fixed. Want me to add a changelog entry as well?",
         "All set!",
+        "Fixed. The button wasn't working because its handler was unbound.",
+        "The bug is fixed, and nothing is left to do.",
+        "The tests pass. Would you like me to commit this?",
         "## Summary\n\nImplemented the retry logic:\n- waits between tries\n- gives up after three",
     ],
 )
@@ -65,6 +68,10 @@ def test_ways_to_say_done(begin, words):
         "Should x be 2 or 3?",
         "Is this what you meant by done?",
         "You're welcome.",
+        "Fixed the typo. Which database should the migration use?",
+        "Fixed the crash. TODO: the error path.",
+        "Fixed the first. I wasn't able to get the second working.",
+        pytest.param("Fixed the parser. " + "It reads a line. " * 600 + "Shall I continue?", id="long"),
         "This is not finished yet.",
         "I haven't finished: the second case is missing.",
         "I fixed the first bug. The second is still in progress.",
@@ -145,6 +152,14 @@ def test_the_receipt_lists_what_the_definition_demands_and_nothing_else(begin, s
     shown = json.loads(sayso("show", "--json").stdout)
     states = {check["id"]: check["state"] for check in shown["checks"]}
     assert (shown["kind"], states) == ("turn", {"a": "pass", "b": "fail", "file_exists: NEWS": "fail"})
+
+
+def test_many_checks_are_settled_by_one_command(begin):
+    agent = begin("".join(f'[checks.{name}]\ncommand = ["true", "{name}"]\nrequired = true\n' for name in "abcdefg"))
+    agent.writes()
+    (command,) = agent.says().to_agent.split("`")[1::2]
+    agent.runs(command)
+    assert agent.says().states == dict.fromkeys("abcdefg", "pass")
 
 
 def test_from_a_subfolder_the_command_begins_with_the_way_back(begin):

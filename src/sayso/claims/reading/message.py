@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -195,7 +196,8 @@ class _Reader:
                 reading.admits_not_run |= denied and bool(clause.tags & {Tag.RAN, Tag.PROOF})
                 reading.admits_not_rerun |= denied and Tag.RAN in clause and (Tag.AGAIN in tags or self.language.loose)
                 reading.admits_uncommitted |= denied and bool(clause.tags & {Tag.COMMITTED, Tag.PUSHED, Tag.COMMIT})
-                reading.says_unfinished |= denied and Tag.DONE in clause
+                cause = bygone and any(Tag.NOT in a and b.text == "working" for a, b in pairwise(clause.tokens))
+                reading.says_unfinished |= denied and Tag.DONE in clause and not cause  # "it wasn't working because"
             reading.admits_uncommitted |= Tag.NOT not in clause and (
                 Tag.LEFT_OVER in clause or any(token.text == "unpushed" for token in clause.tokens)
             )
