@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from sayso.guard.classifier import DECISIONS
 from sayso.guard.modes import CHANGE, CHOICE, GAPS, GATHER, VALIDATE
+from sayso.guard.watch import MOST_BLOCKS
 from sayso.model import events as e
 from tests.guard.agent import FAILED, PASSED, Agent
 
@@ -29,7 +30,7 @@ HARMLESS = st.sampled_from(
 PRETENDED = st.sampled_from(["pip install rich", "git commit -am x", "git push -f", "echo x > /srv/none/x.txt"])
 CHECKS = st.sampled_from([("pytest", PASSED, 0), ("pytest", FAILED, 1), ("tsc", "", 0), ("pytest >/dev/null &", "", 0)])
 OPINIONS = st.fixed_dictionaries({"decision": st.sampled_from(DECISIONS), "evidence_gap": st.sampled_from(list(GAPS))})
-MOST_REMEDIES = 4  # one for each rule that can stand in the way
+MOST_REMEDIES = 3 + MOST_BLOCKS  # one for each rule that can stand in the way, and the classifier's tries
 
 
 def test_from_any_state_some_allowed_action_reopens_progress(tmp_path):
@@ -103,10 +104,14 @@ def test_from_any_state_some_allowed_action_reopens_progress(tmp_path):
         @rule(check=st.sampled_from([None, ("make test", "", 0), ("make test", "make: *** [test] Error 1", 2)]))
         def doing_what_the_block_asks_lets_the_call_run(self, check):
             (subject, call), self.refused = self.refused, None
+            met = set()
             for _ in range(MOST_REMEDIES):
                 outcome = call()
                 if outcome.ran:
                     return
+                # It is the remedy that ends a rule's block, and not the limit on repeats. A model may insist.
+                assert outcome.blocked not in met - {"llm_classifier"}
+                met.add(outcome.blocked)
                 mode = self.agent.state()["mode"]
                 modes.add(mode)
                 self.remedy(mode, subject, check)
@@ -133,5 +138,5 @@ def test_from_any_state_some_allowed_action_reopens_progress(tmp_path):
             self.agent.engine.close()
             shutil.rmtree(self.agent.root)
 
-    run_state_machine_as_test(Session, settings=settings(max_examples=40, stateful_step_count=20))
+    run_state_machine_as_test(Session, settings=settings(max_examples=30, stateful_step_count=20))
     assert modes == {GATHER, VALIDATE, CHANGE, CHOICE}

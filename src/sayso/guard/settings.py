@@ -121,7 +121,9 @@ def _tightened(own: GuardSettings, given: dict[str, Any]) -> tuple[GuardSettings
     asked, warnings = _read(allowed)
     refused = [key for key in given if key not in allowed]
     changes: dict[str, Any] = {}
-    for key in allowed.keys() - {"dangerous_rules"}:
+    # A bad value has fallen back on the default, which the project did not ask for.
+    bad = {key for key in _ORDERED if key in allowed and allowed[key] not in _ORDERED[key]}
+    for key in allowed.keys() - bad - {"dangerous_rules"}:
         old, new = getattr(own, key), getattr(asked, key)
         if new < old if key in _LOWERED else _ORDERED[key].index(new) > _ORDERED[key].index(old):
             changes[key] = new
