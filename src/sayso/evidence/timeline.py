@@ -130,6 +130,8 @@ class Timeline(Struct):
                     changes.observed(self.tick, event.tree, seen, by_agent=False)
                 self._adopt(event.tree)
                 return Step(changes=tuple(changes.made))
+            case e.SessionStarted(source="resume") if not self.turn.number:
+                self._blind("gap", "the session goes on from one that is not in this record")
             case e.Prompted():
                 self._prompted(event)
             case e.Said():
@@ -149,8 +151,9 @@ class Timeline(Struct):
     def _prompted(self, event: e.Prompted) -> None:
         # A notification is no new request, so it earns no new send-back.
         sent_back = 0 if event.human else self.turn.sent_back
-        self.turn = Turn(self.turn.number + 1, self.events, self.tick, event.at, sent_back)
-        self.said = ""
+        if event.human or self.turn.answered or not self.turn.number:  # a notification in mid-turn begins none
+            self.turn = Turn(self.turn.number + 1, self.events, self.tick, event.at, sent_back)
+            self.said = ""
         if event.human:
             self.requests = [*self.requests[-7:], event.text[:8000]]
         elif any(each.kind == "elsewhere" for each in self.blind):
