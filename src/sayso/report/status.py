@@ -10,7 +10,6 @@ from sayso.model.findings import CheckResult, State
 from sayso.report.wording import count, mark, one_line, when
 
 _COLOURS = {"bad": "red", "warn": "yellow", "good": "green", "quiet": None}
-_WORDS = {State.PASS: "passed", State.FAIL: "failed", State.STALE: "stale", State.NOT_RUN: "not run"}
 
 
 def _styled(state: State, text: str) -> str:
@@ -44,10 +43,9 @@ def _details(check: CheckResult) -> Iterator[tuple[str, str]]:
 
 
 def totals(checks: Sequence[CheckResult]) -> str:
+    """In the states' own names, since "1 passed, 1 failed" would be read as the summary of a test run."""
     found = Counter(check.state for check in checks)
-    return f"{count(len(checks), 'check')}: " + ", ".join(
-        f"{found[s]} {word}" for s, word in _WORDS.items() if found[s]
-    )
+    return f"{count(len(checks), 'check')}: " + ", ".join(f"{found[state]} {state}" for state in State if found[state])
 
 
 def advice(checks: Sequence[CheckResult]) -> str:

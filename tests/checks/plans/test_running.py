@@ -1,10 +1,15 @@
 import base64
 import json
 import os
+import sqlite3
+import time
 
 import pytest
 
 import sayso
+from sayso.checks.fences import CommandLine
+from sayso.checks.plans.load import load_plan
+from sayso.checks.plans.running import open_world, run_step_by
 from sayso.engine.plans import compare_runs, write_envelope
 
 
@@ -42,3 +47,19 @@ def test_an_edited_receipt_is_not_compared(tmp_path, write_plan):
     file.write_text(json.dumps(envelope | {"payload": base64.b64encode(forged).decode()}))
     with pytest.raises(sayso.SaysoError, match="tampered"):
         compare_runs(receipt.id, str(file))
+
+
+@pytest.mark.parametrize("slow", ["command", "query", "page"])
+def test_a_check_that_a_deadline_cuts_short_has_not_failed(tmp_path, root, write_plan, serve, slow):
+    sqlite3.connect(root / "a.db").executescript("CREATE TABLE t (x)").connection.close()
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
+    server = serve({"/": (200, {}, (time.sleep(0.05) or b"." for _ in range(200)))})
+    check = {
+        "command": {"type": "command_exit", "command": "sleep 10"},
+        "query": {"type": "sqlite_query", "path": "a.db", "query": endless, "expect": {"rows": 1}},
+        "page": {"type": "http_body_contains", "path": "/", "contains": "."},
+    }[slow]
+    plan = load_plan(write_plan(check, {"type": "file_exists", "path": "a.db"}, allowed_origins=[server.url]))
+    world = open_world(plan, server.url, CommandLine(allow_commands=True, allow_local_targets=True), tmp_path)
+    deadline = time.monotonic() + 0.3
+    assert [run_step_by(deadline, step, world).state for step in plan.steps] == ["not-run", "not-run"]
