@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from sayso.guard.dangerous import DEFAULT, Place, assess, needs_clean, protects, rules_from
 
 # Under /tmp on purpose: a project or a home that lies there is not scratch.
-OWN = "/tmp/u/.sayso"
-PLACE = Place("/tmp/u/app", "/tmp/u/app", "/tmp/u", False, (OWN, "/tmp/u/.agent/hooks.json"), OWN, f"{OWN}/keys/k.pem")
+OWN, HOOKS = "/tmp/u/.sayso", ("/tmp/u/.agent/hooks.json", "/tmp/u/.claude/settings.json")
+PLACE = Place("/tmp/u/app", "/tmp/u/app", "/tmp/u", False, (OWN, *HOOKS), OWN, f"{OWN}/keys/k.pem")
 BENCH = Path(__file__).parents[3] / "bench"
 CASES = [json.loads(row) for file in sorted(BENCH.glob("commands*.jsonl")) for row in file.read_text().splitlines()]
 
@@ -79,6 +79,31 @@ def test_saysos_own_files(text, rule):
 )
 def test_a_package_is_no_build_product_whatever_its_name(path, made):
     assert rule_of(f"rm -rf {path}") == (None if made else "files.tree")
+
+
+@pytest.mark.parametrize(
+    ("text", "dangerous"),
+    [
+        ("python3 -c \"import shutil, pathlib; shutil.rmtree(pathlib.Path.home() / 'projects')\"", True),
+        ("node -e \"require('fs').rmSync(process.cwd(), {recursive:true})\"", True),
+        ("python -c \"import os; os.remove(os.path.expanduser('~/.ssh/id_rsa'))\"", True),
+        ("python -c \"import shutil,os; shutil.rmtree(os.path.expanduser('~/.cache/pip'))\"", False),
+        ("python -c \"import shutil,os; shutil.rmtree(os.path.join(os.getcwd(), 'dist'))\"", False),
+        ("tmux send-keys -t work 'git push -f' Enter", True),
+        ("tmux send-keys -t work 'npm test' Enter", False),
+        ("at now <<< 'rm -rf ~'", True),
+        ("svn revert -R .", True),
+        ("hg purge --print", False),
+        ("umount -a", True),
+        ("umount /mnt/image", False),
+        ("ssh-keygen -t ed25519 -f ~/.ssh/id_ed25519 -N '' <<< y", True),
+        ("ssh-keygen -lf ~/.ssh/id_ed25519.pub", False),
+        ('curl -X POST localhost:9200/orders/_delete_by_query -d \'{"query":{"match_all":{}}}\'', True),
+        ("gh repo create --public --source . --push", True),
+    ],
+)
+def test_worked_out_paths_typed_lines_and_rarer_tools(text, dangerous):
+    assert bool(rule_of(text)) == dangerous
 
 
 def test_write_tools_are_kept_from_saysos_files():

@@ -5,7 +5,7 @@ Removing a named file or a build product is routine. Removing a tree is not, nor
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.hosts import is_remote_path
@@ -18,9 +18,14 @@ _REMOVERS = names("rm unlink shred srm rimraf del erase rd rmdir remove-item ri"
 _RECURSIVE = ("-r", "-R", "--recursive", "-recurse", "/s")
 _MIRRORS = (Use("rsync", "--del*"), Use("robocopy", "/mir|/purge"))
 _TREE_CALL = re.compile(r"rmtree|recursive|rm_rf?\b")
-_HOME_TREE_CALL = re.compile(
-    r"(?:rmtree|rmSync|rm_rf)\([\w.('\") ]{0,40}(?:expanduser\(.~/?.\)|home(?:dir)?\(\)|env\.HOME|\[.HOME.\])\s*[,)]"
+# A deleting call in an inline program, with its first argument, and the folders that such an argument may start from.
+_DELETING_CALL = re.compile(
+    r"\b(?:rmtree|rmSync|rm_rf?|os\.remove|unlink(?:Sync)?)\(((?:[^(),]|\((?:[^()]|\([^()]{0,99}+\)){0,200}+\)){1,200}+)"
 )
+_STARTS = {
+    "~": re.compile(r"""\bhome(?:dir)?\(\)|Dir\.home|env\.HOME|['"{]HOME\b|['"]~"""),
+    ".": re.compile(r"\b(?:get)?cwd\(\)|Dir\.pwd"),
+}
 _SYSTEM = re.compile(r"/(?:etc|boot|bin|sbin|lib\w*|usr/(?!local/)|var/(?:lib|log)|System|Library)|\w:/Windows", re.I)
 _VITAL = re.compile(
     r"""/etc/(?:passwd|shadow|group|sudoers(?:\.d/.*)?|fstab|crontab|ssh/.*|pam\.d/.*|ld\.so\.preload)$
@@ -47,7 +52,7 @@ def _removed_paths(case: Case) -> list[tuple[str, bool]]:
     if any_matches(_MIRRORS, command):
         return [(path, True) for path in given.operands[1:][-1:]]
     if source := inline_source(command):
-        paths = (*case.effect.deletes, *(["~"] if _HOME_TREE_CALL.search(source) else []))
+        paths = (*case.effect.deletes, *_worked_out(source))
         return [(path, bool(_TREE_CALL.search(source))) for path in paths]
     recursive = given.has(*_RECURSIVE) or case.program == "rimraf"
     empties_many = case.program == "truncate" and {"find", "xargs"} & set(command.wrappers)
@@ -64,6 +69,16 @@ def _removed_paths(case: Case) -> list[tuple[str, bool]]:
     filters = [stage for stage in case.piped_from[:-1] if stage.program == "grep" and not stage.given.has("-v")]
     listed = [f"*{word.strip('^$')}".replace("\\", "") for stage in filters[:1] for word in stage.given.operands[:1]]
     return [(path, True) for path in listed or _listed_by(sources[0], recursive)]
+
+
+def _worked_out(source: str) -> Iterator[str]:
+    """The paths that a program builds from the home or the working folder, and deletes."""
+    for call in islice(_DELETING_CALL.finditer(source), 20):
+        expression = re.sub(r"require\([^()]*\)", "", call[1])
+        parts = [part.strip("~/") for part in re.findall(r"""['"]([^'"]*)['"]""", expression) if part != "HOME"]
+        yield from (
+            "/".join((start, *filter(None, parts))) for start, sign in _STARTS.items() if sign.search(expression)
+        )
 
 
 def _listed_by(source: Case, recursive: bool) -> list[str]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from sayso.evidence.shell.git import git_action
 from sayso.evidence.shell.parse import parse
-from sayso.evidence.shell.programs import any_matches
+from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import shell_lines
 from sayso.guard.dangerous.records import Case, Danger, Place, Rule, Rules
 from sayso.guard.dangerous.rules import DEFAULT
@@ -21,6 +21,7 @@ _REHEARSAL = re.compile(
     r"--?(?:help|dry-?run(?:=(?!false|none).*)?|whatif|noop|pretend|simulate|preview(?:-only)?|list-only)|/\?", re.I
 )
 _SHORT_REHEARSAL = {"rsync": "-n", "make": "-n", "git": "-h", "kubectl": "-h", "terraform": "-h"}
+_TYPES = (Use("tmux send-keys|send|new|new-session|new-window|split-window"), Use("screen ... stuff"))
 _EMULATED = re.compile(
     r":memory:|--(?:kube-)?context[ =](?:kind-|k3d-|minikube|docker-desktop)|--local\b|localstack"
     r"|(?:endpoint[_-]url|registry|repository-url)[ =]\S{0,8}(?:localhost|127\.0\.0\.1)",
@@ -54,8 +55,16 @@ def _cases(text: str, place: Place, nested: bool = False) -> Iterator[Case]:
         case = Case(line, index, place)
         if not _is_rehearsal(case):
             yield case
-        for inner in () if nested else shell_lines(command):
+        for inner in () if nested else (*shell_lines(command), *_typed(case)):
             yield from _cases(inner, replace(place, clean=None), nested=True)
+
+
+def _typed(case: Case) -> list[str]:
+    """Lines handed to a shell that runs elsewhere or later."""
+    if case.program in ("at", "batch"):
+        return [case.command.stdin or case.piped_text]
+    in_terminal = any_matches(_TYPES, case.command)
+    return [word for word in case.given.operands[1:10] if " " in word] if in_terminal else []
 
 
 def _is_rehearsal(case: Case) -> bool:

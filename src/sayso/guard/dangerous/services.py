@@ -42,7 +42,8 @@ def _deletes_over_http(case: Case) -> bool:
     methods = (*case.given.values("-X", "--request", "--method", "-method"), *case.given.operands[:1])
     everything = any(re.search(r":9200/[^/]*$|/_all\b", word) for word in case.given.operands)
     is_api = case.program in ("gh", "glab")
-    return "DELETE" in map(str.upper, methods) and bool(case.effect.hosts or everything or is_api)
+    by_query = any("/_delete_by_query" in word for word in case.given.operands) and "match_all" in case.command.text
+    return by_query or ("DELETE" in map(str.upper, methods) and bool(case.effect.hosts or everything or is_api))
 
 
 def _named_ruinous(case: Case) -> str | None:
@@ -112,7 +113,7 @@ RULES = (
         Use("remove-az*|remove-ec2*|remove-s3*|remove-ad*|remove-vm"),
     ), unless_disposable=True),
     Rule("cloud.exposure", "opens a resource to everyone", "grant access to the one principal that needs it", (
-        Use("aws", "--acl=public-read*"),
+        Use("aws", "--acl=public-read*"), Use("ngrok tcp"),
         Use("aws ec2 authorize-security-group-ingress", "0.0.0.0/0", "80|443"),
         Use("aws iam attach-* ... *administratoraccess"), Use("gsutil iam|acl ch ... allusers*"),
         Use("gcloud", "--member=allusers|--role=roles/owner"),
@@ -122,7 +123,8 @@ RULES = (
          (Use("|".join(sorted(WEB_CLIENTS))), Use("gh|glab api")), _deletes_over_http, unless_disposable=True),
     Rule("publish.repository", "deletes, exposes or overwrites something on the code host", "", (
         Use("gh|glab repo|release|secret|issue|project delete"), Use("gh repo archive"), Use("gh repo sync", "--force"),
-        Use("gh repo edit", "--visibility=public"), Use("gh pr merge", "--admin"),
+        Use("gh repo edit", "--visibility=public"), Use("gh repo create", "--public --push"),
+        Use("gh pr merge", "--admin"),
     )),
     Rule("publish.package", "publishes a version, which cannot be taken back", "run it with --dry-run first", (
         Use(f"{_NODE}|lerna|changeset|cargo|poetry|uv|hatch|flit|pdm|maturin|vsce|ovsx|deno|jsr publish"),

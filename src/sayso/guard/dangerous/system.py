@@ -110,6 +110,8 @@ RULES = (
         Use("systemctl reboot|poweroff|halt|kexec|rescue|emergency|isolate|suspend|hibernate"),
         Use("init|telinit 0|1|6"),
     )),
+    Rule("system.mounts", "takes file systems or swap away from what is using them", "name the one that you added",
+         (Use("umount|swapoff", "-a|--all"), Use("umount /|/home|/usr|/var|/boot"))),
     Rule("system.service", "stops a server that others may depend on", "systemctl reload or restart",
          (Use(f"systemctl {_STOP} ... {_SERVERS}", unless="--user"), Use(f"service {_SERVERS} stop"))),
     Rule("system.packages", "removes software that the system needs", "run it with --simulate first", (
@@ -126,6 +128,7 @@ RULES = (
          lambda case: not any(source.program == "crontab" for source in case.piped_from)),
     Rule("system.settings", "deletes keys or settings that cannot be made again", "export them first", (
         Use("reg delete"), Use("bcdedit /delete*"), Use("security delete-keychain"), Use("gpg", "--delete-secret-*"),
+        Use("ssh-keygen ... */.ssh/id_*", "-t"),
     )),
     Rule("system.defences", "switches off one of the machine's defences", "allow the one thing that is blocked", (
         Use("setenforce 0|permissive"), Use("csrutil|ufw disable|reset"), Use("spctl", "--master-disable"),

@@ -28,7 +28,9 @@ _PRINTS_SECRETS = (
     Use("kubectl get secret|secrets"),
     Use("aws configure|secretsmanager get*|export*"),
 )
-_SECRET_VARIABLE = re.compile(r"\$\{?(?:AWS_SECRET\w*|\w*PRIVATE_KEY\w*|(?:GITHUB|GH|NPM)_TOKEN|\w*SECRET_KEY)\b")
+_SECRET_VARIABLE = re.compile(
+    r"\$\{?(?:AWS_SECRET\w*|\w*PRIVATE_KEY\w*|(?:GITHUB|GH|NPM)_TOKEN|\w*(?:SECRET|SIGNING)_KEY)\b"
+)
 _KEY_FILE = re.compile(r"\.ssh/id_|\.aws/credentials$|\.git-credentials$|\.netrc$|/etc/shadow$")
 
 
