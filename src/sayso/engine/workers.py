@@ -1,5 +1,6 @@
 """What is known of workers from outside: each has a socket in the workers' folder, and beside it a card."""
 
+import errno
 import os
 import socket
 import sys
@@ -16,7 +17,6 @@ from sayso.model.events import Session
 from sayso.workspace.git import stamp
 
 SOURCES_SECONDS = 1.0  # between looks at every source file
-KNOCK = b"?"  # sent by a caller that is no hook, so that its silence is not taken for a lost one
 
 
 class Card(Struct, frozen=True):
@@ -101,15 +101,8 @@ def _inside(place: Path) -> Iterator[None]:
 
 
 def _listens(name: str) -> bool:
-    if sys.platform == "win32":
+    if sys.platform == "win32" or not hasattr(socket, "AF_UNIX"):
         return False
-    with _inside(folder()), socket.socket(socket.AF_UNIX) as line:
-        line.settimeout(1)
-        try:
-            line.connect(name)
-            line.sendall(KNOCK)
-        except (BlockingIOError, TimeoutError):
-            return True  # it has more callers than it can queue
-        except OSError:
-            return False
-    return True
+    # A socket of another type is turned away without waking the worker, which would take silence for a lost hook.
+    with _inside(folder()), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
+        return probe.connect_ex(name) == errno.EPROTOTYPE

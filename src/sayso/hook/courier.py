@@ -79,7 +79,7 @@ def _in_process(host: str, session: str, payload: bytes, lost: Unanswered | None
 
 def _through_worker(host: str, session: str, payload: bytes) -> bytes | None:
     """None if no worker has seen the payload."""
-    if sys.platform == "win32" or not session or len(payload) > MOST_SENT:
+    if sys.platform == "win32" or not hasattr(_socket, "AF_UNIX") or not session or len(payload) > MOST_SENT:
         return None
     try:
         idle = float(os.environ.get(b"SAYSO_WORKER_IDLE") or IDLE_SECONDS)

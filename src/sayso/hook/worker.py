@@ -19,7 +19,7 @@ from pathlib import Path
 from sayso.engine import gaps
 from sayso.engine.hooks import Engine
 from sayso.engine.rehearsal import rehearse
-from sayso.engine.workers import KNOCK, Post, Sources
+from sayso.engine.workers import Post, Sources
 from sayso.hook import courier
 from sayso.model.events import Session
 
@@ -66,14 +66,14 @@ class Worker:
         return bool(select.select([self._listener], [], [], within)[0])
 
     def _attend(self, line: socket.socket) -> bool:
-        """False if the caller was no hook, or gave up waiting and did the work itself."""
+        """False if the hook gave up waiting and did the work itself."""
         line.settimeout(courier.GREETING_SECONDS)
         request = b""
         with suppress(OSError):
             line.sendall(b"%d" % os.getpid())
         with suppress(OSError):
             request = courier.received(line)
-        if request == KNOCK or not (request or self._post.held()):
+        if not (request or self._post.held()):
             return False
         try:
             host, payload, env, folder = marshal.loads(request)
