@@ -2,6 +2,10 @@
 
 import pytest
 
+from sayso import config
+from sayso.checks.declared import project
+from sayso.checks.plans.load import load_plan
+from sayso.errors import SaysoError
 from sayso.evidence.fates import Fate, fates
 from sayso.evidence.shell.parse import parse
 from sayso.guard.dangerous import Place, assess
@@ -28,3 +32,21 @@ def test_a_long_name_hides_no_danger():
 def test_a_token_is_found_after_a_long_run_of_json_in_base64():
     run, token = "eyJhbGciOiJub25lIn0" * (LONG // 19), "eyJqd2siOiAgeyJhIjoxfX0.eyJhIjoxfQ.bWFkZXVw"
     assert redact(f"{run} {token}") == f"{run} [REDACTED]"
+
+
+@pytest.mark.parametrize("part", ["a.", '"\\"" . ', "'a'."])
+@pytest.mark.parametrize("form", ["{}z = 1", "[{}z]", "x = {{y = 1, {}z = 1}}"])
+def test_a_key_of_very_many_parts_is_refused_in_every_toml_file(form, part, tmp_path):
+    text = form.format(part * 30_000)
+    for path in (tmp_path / "sayso.toml", config.private_folder() / "config.toml"):
+        path.write_text(text)
+    assert "nested too deeply" in config.load_settings()[1][0]
+    for load in (lambda: project.load(tmp_path), lambda: load_plan(tmp_path / "sayso.toml")):
+        with pytest.raises(SaysoError, match="nested too deeply"):
+            load()
+
+
+def test_a_guard_table_too_deep_to_pin_is_refused(tmp_path):
+    (tmp_path / "sayso.toml").write_text("[guard]\nx = " + ("{" + "a." * 90 + "a = ") * 200 + "1" + "}" * 200)
+    with pytest.raises(SaysoError, match="nested too deeply"):
+        project.load(tmp_path)

@@ -1,6 +1,7 @@
 """The operator's settings, in `$SAYSO_HOME/config.toml`. A bad setting warns and falls back on its default."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,9 @@ from sayso.model.findings import Kind
 
 Privacy = Literal["full", "summary", "hashes"]
 S = TypeVar("S", bound=Struct)
+
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{100}}", re.MULTILINE)
 
 
 class Settings(Struct, frozen=True):
@@ -45,11 +49,18 @@ def settings_path() -> Path:
     return home() / "config.toml"
 
 
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises `ValueError` or `RecursionError`. tomllib's time and memory are quadratic in the parts of a dotted key."""
+    if _DEEP_KEY.search(text):
+        raise ValueError("a dotted key is nested too deeply")
+    return tomllib.loads(text)
+
+
 def load_settings() -> tuple[Settings, list[str]]:
     """The settings, and a warning for each thing in the file that had to be passed over."""
     path = settings_path()
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = parse_toml(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return Settings(), []
     except (OSError, ValueError, RecursionError) as error:

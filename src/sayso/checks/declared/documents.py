@@ -1,10 +1,10 @@
 """`sayso.toml` and `.proofrun.yml` as plain values, with the line of every key so that an error can name it."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from sayso.config import parse_toml
 from sayso.errors import SaysoError
 
 MAX_BYTES = 256 << 10
@@ -113,7 +113,7 @@ def read(name: str, content: bytes) -> Document:
 
 def _toml(name: str, text: str) -> Document:
     try:
-        table = tomllib.loads(text)
+        table = parse_toml(text)
     except ValueError as error:
         raise SaysoError(f"{name} is not valid TOML: {error}") from None
     lines: dict[Key, int] = {}

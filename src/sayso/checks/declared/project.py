@@ -96,7 +96,10 @@ def _project(folder: Path, found: list[Document]) -> Project:
     checks = tuple(_check(declared, name) for name in sorted(declared.values))
     done = _done(first.table("done"), checks)
     # Through JSON, so that a pinned copy equals this one even if the table holds a date.
-    guard = msgspec.json.decode(msgspec.json.encode(first.table("guard").values))
+    try:
+        guard = msgspec.json.decode(msgspec.json.encode(first.table("guard").values))
+    except RecursionError:
+        raise first.error("guard", "is nested too deeply") from None
     first.warn_of_others("checks", "done", "guard")
     return Project(str(folder), checks, done, guard, tuple(warnings), Path(declaring[0].document.name).name)
 

@@ -2,13 +2,13 @@
 
 import json
 import math
-import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import date, time
 from pathlib import Path
 from typing import Any
 
+from sayso.config import parse_toml
 from sayso.errors import SaysoError
 
 MAX_BYTES = 1024 * 1024
@@ -58,7 +58,7 @@ READERS: dict[str, tuple[str, Callable[[str], object]]] = {
     ".json": ("JSON", _json),
     ".yaml": ("YAML", _yaml),
     ".yml": ("YAML", _yaml),
-    ".toml": ("TOML", tomllib.loads),
+    ".toml": ("TOML", parse_toml),
 }
 
 
