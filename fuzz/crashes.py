@@ -10,7 +10,7 @@ import atheris
 with atheris.instrument_imports(include=["sayso"]):
     from fuzz import changes
     from fuzz.finds import KEPT, Finds
-    from fuzz.targets import TARGETS, seeds
+    from fuzz.targets import TARGETS, seeds, words
 
     for _target in sys.argv[2:]:
         TARGETS[_target].read(seeds(_target)[0])  # a host's modules are imported on first use
@@ -23,6 +23,8 @@ def search(target: str, seconds: float) -> None:
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds(target)):
         (corpus / f"seed-{number}").write_bytes(seed)
+    entries = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in words(target))
+    (dictionary := KEPT / f"{target}.dict").write_text("".join(f'"{entry}"\n' for entry in entries))
     deadline = time.process_time() + seconds
 
     def read(data: bytes) -> None:
@@ -39,8 +41,8 @@ def search(target: str, seconds: float) -> None:
             return changes.in_shape(data, random)[:longest]
         return changes.in_a_string(data, random, lambda text: atheris.Mutate(text, len(text) + 64))[:longest]
 
-    options = [f"-max_len={LONGEST}", "-timeout=120", f"-artifact_prefix={KEPT}/{target}.", str(corpus)]
-    atheris.Setup([sys.argv[0], *options], read, custom_mutator=mutate)
+    options = [f"-max_len={LONGEST}", "-timeout=120", f"-artifact_prefix={KEPT}/{target}.", f"-dict={dictionary}"]
+    atheris.Setup([sys.argv[0], *options, str(corpus)], read, custom_mutator=mutate)
     atheris.Fuzz()
 
 

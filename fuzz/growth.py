@@ -79,7 +79,7 @@ def search(target: str, seconds: float) -> bool:
         for size in (SIZE, SIZE * STEP, SIZE * STEP**2):
             data = grown(target, seed, choices, size)
             took, where = timed(finds, data)
-            if took > GIVEN_UP or (took > TOO_SLOW and took > TOO_STEEP * before and where not in BOUNDED):
+            if took > GIVEN_UP or (took > TOO_SLOW and took > TOO_STEEP * before > 0 and where not in BOUNDED):
                 finds.keep(f"slow at {where}", data, f" ({took:.1f} s for {len(data):,} bytes)")
                 break
             if took < NOTICED or (before and took < 1.5 * STEP * before):

@@ -1,7 +1,9 @@
 """The targets, one row each: a reader, and the project's own samples to start from."""
 
+import ast
 import base64
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -52,6 +54,20 @@ _DONE = '\n[done]\nchecks = ["test"]\nplans = [{path = "p.json", target = "local
 _SETTINGS = 'privacy = "summary"\nmute = ["git"]\nexclude = ["~/a"]\n[fences]\nallowed_paths = ["."]\n'
 _WIRED = '{\n  // mine\n  "a": [1, {"b": null}],\n  "hooks": {"Stop": [{"hooks": [{"command": "true"}]}]}\n}\n'
 _HERMES_CONFIG = "model: x  # mine\nplugins:\n  enabled: [a]\n  disabled:\n    - sayso\n  entries: {a: {b: 1}}\n"
+# By the first word of a target's name.
+_CODE = {
+    "hooks": "hosts/{host}/*.py",
+    "transcript": "hosts/{host}/*.py",
+    "shell": "evidence/shell/*.py guard/dangerous/*.py evidence/runners/table/*.py",
+    "output": "evidence/runners/**/*.py",
+    "message": "claims/words/*.py",
+    "turn": "claims/words/english.py claims/rules/*.py evidence/*.py",
+    "source": "evidence/source/*.py",
+    "patch": "hosts/patch.py",
+    "plan": "checks/families/*.py checks/plans/lint.py",
+    "sayso": "checks/declared/project.py guard/settings.py",
+    "config": "guard/settings.py",
+}
 
 
 class Target(NamedTuple):
@@ -166,3 +182,13 @@ TARGETS = {
 
 def seeds(name: str) -> list[bytes]:
     return [seed.encode() if isinstance(seed, str) else seed for seed in TARGETS[name].seeds()]
+
+
+def words(name: str) -> list[str]:
+    """The words that a target's code looks for, which blind changes would hardly spell."""
+    first, _, host = name.partition("-")
+    folders = _CODE.get(first, "config.py").format(host=host.replace("-", "_")).split()
+    nodes = (node for each in folders for file in _files(f"src/sayso/{each}") for node in ast.walk(ast.parse(file)))
+    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    found = {word for text in texts for word in re.findall(r"[^\s|\ud800-\udfff]{1,15}", text)}
+    return sorted(f" {word}" if first in ("shell", "message", "turn") else word for word in found)
