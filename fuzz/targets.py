@@ -187,7 +187,7 @@ def seeds(name: str) -> list[bytes]:
 def words(name: str) -> list[str]:
     """The words that a target's code looks for, which blind changes would hardly spell."""
     first, _, host = name.partition("-")
-    folders = _CODE.get(first, "config.py").format(host=host.replace("-", "_")).split()
+    folders = _CODE.get(first, "").format(host=host.replace("-", "_")).split()
     nodes = (node for each in folders for file in _files(f"src/sayso/{each}") for node in ast.walk(ast.parse(file)))
     texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
     found = {word for text in texts for word in re.findall(r"[^\s|\ud800-\udfff]{1,15}", text)}

@@ -2,15 +2,18 @@
 
 import pytest
 
-from sayso import config
+from sayso import audit, config
 from sayso.checks.declared import project
 from sayso.checks.plans.load import load_plan
 from sayso.errors import SaysoError
 from sayso.evidence.fates import Fate, fates
+from sayso.evidence.runners import recognise
 from sayso.evidence.shell.parse import parse
 from sayso.guard.dangerous import Place, assess
+from sayso.hosts.jsonc import Document
 from sayso.model.events import Result, Status
 from sayso.store.redact import redact
+from tests.hosts.recorded import recording
 
 LONG = 900_000
 
@@ -50,3 +53,21 @@ def test_a_guard_table_too_deep_to_pin_is_refused(tmp_path):
     (tmp_path / "sayso.toml").write_text("[guard]\nx = " + ("{" + "a." * 90 + "a = ") * 200 + "1" + "}" * 200)
     with pytest.raises(SaysoError, match="nested too deeply"):
         project.load(tmp_path)
+
+
+def test_a_long_name_of_digits_is_no_runner():
+    assert recognise(parse("seq" + "0" * LONG + "x").commands[0]) is None
+
+
+def test_a_codex_script_with_a_long_first_line_loses_no_answer(tmp_path):
+    text = recording("codex", "tour").read_text().replace("Script completed", "Script " + "x" * LONG + '", "": "', 1)
+    (tmp_path / "long.jsonl").write_text(text)
+    assert audit(tmp_path / "long.jsonl")[-1].message == audit(recording("codex", "tour"))[-1].message
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\x1e"])
+def test_a_comment_that_ends_in_an_odd_space_stays_whole(space):
+    document = Document(f"{{\n  // mine{space}\n}}")
+    document.append(document.root, 1, "ours")
+    document.delete(document.root, document.root.children[0])
+    assert document.text == f"{{\n  // mine{space}\n}}"

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+_SPACE = " \t\r\n"  # any other kind can only be the end of a comment
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _COMMENT = r"//[^\r\n]*+|/\*.*?(?:\*/|\Z)"
 _STRING_OR_COMMENT = re.compile(rf'{_STRING}|"[^"]*+|({_COMMENT})', re.DOTALL)
@@ -69,14 +70,14 @@ class Document:
         item = "\n" + (f"{json.dumps(key)}: " if key else "") + item
         item = item.replace("\n", self._newline + margin + self._step)
         # After any comment on the last member, which would otherwise seem to be about ours.
-        at = len(self.text[: parent.end - 1].rstrip())
+        at = len(self.text[: parent.end - 1].rstrip(_SPACE))
         if "\n" not in self.text[at : parent.end]:
             item += self._newline + margin
         comma = parent.children[-1].end if parent.children else at
         self._load(self.text[:comma] + "," * bool(parent.children) + self.text[comma:at] + item + self.text[at:])
 
     def delete(self, parent: Node, node: Node) -> None:
-        start = len(self.text[: node.lead].rstrip())
+        start = len(self.text[: node.lead].rstrip(_SPACE))
         after_comment = self._bare[start - 1] == " "
         if after_comment and not self.text[node.end :].lstrip(", \t").startswith(("\r", "\n")):
             start = node.lead  # what follows must not slide into a line comment

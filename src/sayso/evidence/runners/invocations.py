@@ -31,7 +31,7 @@ def recognise(command: Command) -> Invocation | None:
 def _recognise(program: str, argv: Sequence[str]) -> Invocation | None:
     program = re.sub(r"\.(cmd|bat|phar)$|(?<=[a-z+])(-?[\d.]+)?@[\w.^~-]+$", "", program)
     if program not in _spellings():
-        program = re.sub(r"-?\d[\d.]*$", "", program)  # python3.12, gcc-13
+        program = re.sub(r"-?\d[\d.]{0,20}$", "", program)  # python3.12, gcc-13
     if program in INTERPRETERS and argv[1:2] and (name := _file_name(argv[1])) in _spellings():
         program, argv = name, argv[1:]  # python manage.py test, php vendor/bin/phpunit
     words = [word for word in argv[1:] if not word.startswith("+")]  # cargo +nightly

@@ -21,7 +21,7 @@ from sayso.model.events import Call, CallEnded, CallUpdated, Result, Status, Too
 
 News = Iterator[CallEnded | CallUpdated]
 POLL = "write_stdin"
-_SCRIPT_HEADER = re.compile(r"Script (\w+)(?: with cell ID (\S+))?[^\n]*\nWall time[^\n]*\nOutput:\n?")
+_SCRIPT_HEADER = re.compile(r"Script (\w++)(?: with cell ID (\S++))?[^\n]*+\nWall time[^\n]*\nOutput:\n?")
 _SCRIPT_ERROR = "Script error:\n"
 
 
