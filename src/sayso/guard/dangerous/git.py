@@ -33,6 +33,8 @@ def _not_products(paths: tuple[str, ...], case: Case) -> str | None:
 def _discards_paths(case: Case) -> str | None:
     is_checkout = case.given.operands[0] == "checkout"
     paths = checked_out(replace(case.given, operands=_rest(case))) if is_checkout else _rest(case)
+    if not paths and "xargs" in case.command.wrappers and ("--" in case.command.argv or not is_checkout):
+        paths = ("the files that it is given",)
     return None if _stashed(case) else _not_products(paths, case)
 
 
