@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.errors import SaysoError
+from sayso.evidence.timeline import Timeline
 from sayso.hosts import wiring
 from sayso.hosts.claude_code import hooks, results, setup, transcript
 from sayso.model.events import Answered, CallEnded, CallUpdated, Edit, Prompted, Result, Session, Status, Tool
@@ -72,6 +73,14 @@ def test_trap_4_a_notification_is_news_of_a_call_and_not_the_user():
     update, prompt = deliver(payload_of("UserPromptSubmit", "exit code 7")).events
     assert (update.call_id, update.result.status, update.result.exit_code) == ("toolu_a362009", Status.FAILED, 7)
     assert not prompt.human
+
+
+@pytest.mark.parametrize(("before", "turns"), [([], 1), ([Answered("Started.")], 2)])
+def test_trap_4_a_notification_begins_a_turn_only_once_the_last_has_ended(before, turns):
+    timeline = Timeline()
+    for event in (Prompted("Go."), *before, *deliver(payload_of("UserPromptSubmit", "exit code 7")).events):
+        timeline.apply(event)
+    assert (timeline.turn.number, timeline.requests) == (turns, ["Go."])
 
 
 def test_trap_5_a_stop_settles_nothing_that_still_runs(tmp_path):

@@ -274,3 +274,13 @@ def test_a_moved_folder_is_searched(home, tmp_path, monkeypatch):
     (tmp_path / "projects/p").mkdir(parents=True)
     shutil.copy(RECORDINGS / "tour.jsonl", tmp_path / "projects/p")
     assert list(transcript.find(home)) == [tmp_path / "projects/p/tour.jsonl"]
+
+
+def test_a_forks_copied_answers_count_only_once_the_original_is_gone(tmp_path):
+    copied = [assistant(use("1", "Bash", command="pytest")), result("1", "ok"), assistant("Old.", requestSessionId="o")]
+    lines = [user("first"), *copied, user("second"), assistant("New.")]
+    assert [answer.text for answer in only(Answered, read(tmp_path, *lines))] == ["Old.", "New."]
+    write(tmp_path / "o.jsonl", user("first"))
+    events = read(tmp_path, *lines)
+    assert [answer.text for answer in only(Answered, events)] == ["New."]
+    assert ended(events, "pytest").result.status is Status.OK

@@ -42,7 +42,7 @@ def settled(name):
 
 
 @pytest.mark.parametrize("name", ["tour", "direct-tools"])
-def test_exit_codes_come_from_the_transcript(name):
+def test_trap_1_exit_codes_come_from_the_transcript(name):
     events = replay(name)
     assert [outcome(each) for each in only(CallEnded, events)[:3]] == [("ok", 0), ("failed", 1), ("failed", 2)]
     assert texts(Prompted, events) == ["Run the scripted task."]
@@ -51,7 +51,7 @@ def test_exit_codes_come_from_the_transcript(name):
     assert ended(events, "app.py").result.status is Status.OK
 
 
-def test_a_missing_item_or_transcript_is_unknown():
+def test_trap_2_a_missing_item_or_transcript_is_unknown():
     assert outcome(ended(replay("sandbox-denied"), "touch")) == ("unknown", None)
     for path in (None, "/absent", "/"):
         assert outcome(ended(replay("tour", transcript_path=path), "3 passed")) == ("unknown", None)
@@ -68,7 +68,7 @@ def test_only_the_end_of_the_transcript_is_read(tmp_path, padding, status):
     assert deliver(first("tour", "PostToolUse") | {"transcript_path": str(path)}).events[0].result.status is status
 
 
-def test_calls_with_no_hook_at_their_end_are_settled():
+def test_trap_5_calls_with_no_hook_at_their_end_are_settled():
     assert settled("tour") == {
         "echo begun; sleep 60": ("stopped", -1),
         "sleep 1; echo never polled; exit 5": ("failed", 5),
@@ -92,18 +92,18 @@ def test_a_patch_in_a_here_document_is_guarded_as_a_line_and_recorded_as_a_write
     assert ended(events, "viashell").call.tool is Tool.WRITE
 
 
-def test_what_is_typed_into_a_process_shows_only_in_its_output():
+def test_trap_6_what_is_typed_into_a_process_shows_only_in_its_output():
     typed = only(CallEnded, replay("edge-cases"))[0]
     assert (typed.call.command, "echo typed" in typed.result.output) == ("sh", True)
 
 
-def test_a_workdir_moves_the_call_and_not_the_session():
+def test_trap_7_a_workdir_moves_the_call_and_not_the_session():
     deliveries = [deliver(each) for each in payloads("direct-tools") if each.get("tool_input") == {"command": "pwd"}]
     places = [(each.session.root, each.events[0].call.cwd) for each in deliveries]
     assert places == [("/home/user/project", "/home/user/project/.git")] * 2
 
 
-def test_the_output_is_whole_whatever_the_model_chose_to_see():
+def test_trap_8_the_output_is_whole_whatever_the_model_chose_to_see():
     assert ended(replay("tour"), "echo started").result.output == "started\nfinished\n"
     assert ended(replay("edge-cases"), "seq 1 3000").result.output.startswith("1\n2\n")
 
@@ -115,7 +115,7 @@ def test_a_subagent_has_its_own_transcript():
 
 
 @pytest.mark.parametrize("action", [Action.DENY, Action.ASK])
-def test_a_refusal_is_a_deny_with_only_the_keys_that_codex_knows(action):
+def test_trap_4_a_refusal_is_a_deny_with_only_the_keys_that_codex_knows(action):
     before = first("tour", "PreToolUse")
     assert not deliver(before).can_ask
     specific = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "no"}
@@ -142,7 +142,7 @@ def test_garbage_is_refused(garbage):
         hooks.read_payload(garbage, {})
 
 
-def test_trust_goes_by_the_place_of_each_hook(home):
+def test_trap_3_trust_goes_by_the_place_of_each_hook(home):
     file = setup.wiring(home)
     write_rows(file.path, [{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "theirs"}]}]}}])
     file.add()

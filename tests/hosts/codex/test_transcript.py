@@ -70,7 +70,7 @@ def test_both_tool_styles_give_the_same_account(name):
     assert only(CallUpdated, events)[-1].result.status is Status.STOPPED
 
 
-def test_an_exit_code_that_the_script_dropped_comes_from_the_item():
+def test_trap_9_an_exit_code_that_the_script_dropped_comes_from_the_item():
     assert outcome(ended(read("tour"), "exit 6")) == ("failed", 6)
 
 

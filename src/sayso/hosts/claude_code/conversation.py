@@ -4,6 +4,7 @@ A turn's answer is the text of its last assistant message, if that message calls
 end of the file, shows which message was last, so the answer and whatever follows it are held back until then.
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -121,8 +122,14 @@ class Conversation:
                 if not agent:
                     self._calling = True
                     self._release()
-            elif block.type == "text" and not agent and not self._calling:
+            elif block.type == "text" and not agent and not self._calling and not self._is_inherited(line):
                 self._texts.append(block.text)
+
+    def _is_inherited(self, line: Line) -> bool:
+        """A fork's copied calls are evidence. Its copied answers are judged in the original, while that is there."""
+        if not self._folder or line.request_session_id in (None, line.session_id, self._folder.name):
+            return False
+        return os.path.isfile(self._folder.parent / f"{line.request_session_id}.jsonl")
 
     def _call(self, block: Block, cwd: str) -> Call:
         call = read_call(block.id, block.name, block.input, cwd)

@@ -56,6 +56,7 @@ class Line(Struct, rename="camel", gc=False):
     uuid: str | None = None
     parent_uuid: str | None = None
     session_id: str | None = None
+    request_session_id: str | None = None  # on a line that a fork copied, the session that wrote it
     timestamp: Any = None
     cwd: str | None = None
     message: Message | None = None

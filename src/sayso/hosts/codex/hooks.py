@@ -31,7 +31,11 @@ from sayso.model.events import (
 from sayso.model.replies import MARK, Action, Delivery, Reply
 
 _INFORMING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse")
-_SOURCES: dict[str | None, Literal["startup", "resume", "compact"]] = {"resume": "resume", "compact": "compact"}
+_SOURCES: dict[str | None, Literal["startup", "resume", "compact"]] = {
+    "resume": "resume",
+    "fork": "resume",
+    "compact": "compact",
+}
 
 
 class _Payload(Struct):

@@ -59,6 +59,7 @@ class Payload(Item, gc=False):
     info: TokenCount | None = None
     source: Any = None
     parent_thread_id: str | None = None
+    forked_from_ordinal_exclusive: int | None = None  # the history up to here is in another session's file
     turn_token_usage: Usage | None = None
 
     @property

@@ -160,7 +160,7 @@ class _Thread:
             self._cwd, self._model = tools.folder(payload.cwd, self._cwd), payload.model or self._model
             if not self._started:
                 self._started = True
-                yield SessionStarted()
+                yield SessionStarted("resume" if payload.forked_from_ordinal_exclusive else "startup")
         elif line.type == "compacted" and self._answer and text_of(payload.message).strip().endswith(self._answer.text):
             self._answer = None  # it was the summary, which the user never saw
 
