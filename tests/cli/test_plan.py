@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 
@@ -52,3 +53,26 @@ def test_a_folder_of_other_files_gets_a_count_and_an_empty_one_nothing(sayso, tm
     assert sayso("plan", "new").returncode == 2
     (tmp_path / "notes.txt").write_text("hello")
     assert sayso("plan", "new").returncode == sayso("plan", "run", "sayso-plan.json").returncode == 0
+
+
+def test_flags_open_the_fences_on_commands_their_variables_and_loopback(sayso, tmp_path, monkeypatch):
+    monkeypatch.setenv("REGION", "north")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        origin = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        checks = [
+            {"id": "env", "type": "command_exit", "command": "printenv REGION", "proves": "It is set"},
+            {"id": "up", "type": "http_status", "path": "/", "expect": 200, "proves": "It answers"},
+        ]
+        outline = {"name": "p", "target_kind": "local", "does_not_prove": ["more"], "allowed_origins": [origin]}
+        (tmp_path / "p.json").write_text(
+            json.dumps(outline | {"allowed_commands": ["printenv REGION"], "checks": checks})
+        )
+
+        def states(*flags):
+            printed = sayso("plan", "run", "p.json", "--target", origin, "--json", *flags).stdout
+            return {check["id"]: check["state"] for check in json.loads(printed)["checks"]}
+
+        assert states("--env-var=REGION") == {"env": "not-run", "up": "not-run"}
+        assert states("--allow-commands") == {"env": "fail", "up": "not-run"}
+        assert states("--allow-commands", "--env-var=REGION", "--allow-local-targets") == {"env": "pass", "up": "fail"}

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from sayso.engine.gate import Gate
 from sayso.errors import SaysoError
 from sayso.receipts.keys import machine_key_path, signing_key
 
+CHECKOUT = Path(__file__).parents[2]
 UNIT = '[checks.unit]\ncommand = ["grep", "-q", "1", "app.py"]\nrequired = true\n'
 TESTS = "def test_a(): pass\ndef test_b(): pass\ndef test_c(): pass\n"
 
@@ -89,21 +91,24 @@ def test_a_base_that_cannot_gate_is_refused(repo, commit, base, cause):
         gate(repo, base)
 
 
-def act(repo, tmp_path, context, event="pull_request"):
-    """Run the action's scripts as a runner would, less the checkout and the install, which need the network."""
-    action = YAML(typ="safe").load(Path(__file__).parents[2] / "action.yml")
+def act(repo, tmp_path, context, event="pull_request", install_from=None):
+    """Run the action's scripts as a runner would, less the checkout. With no `install_from`, this sayso is used."""
+    action = YAML(typ="safe").load(CHECKOUT / "action.yml")
     values = {f"inputs.{name}": given["default"] for name, given in action["inputs"].items()}
     values |= {"steps.install.outputs.python": sys.executable, **context}
     files = {"GITHUB_OUTPUT": str(tmp_path / "output"), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
     for step in action["runs"]["steps"]:
         assert "${{" not in step.get("run", "")
-        if "uses" in step or step["id"] == "install":
+        if "uses" in step or (step["id"] == "install" and not install_from):
             continue
         env = {**os.environ, **files, "RUNNER_TEMP": str(tmp_path), "GITHUB_EVENT_NAME": event}
+        env["GITHUB_ACTION_PATH"] = str(install_from)
         for name, expression in step.get("env", {}).items():
             env[name] = next(filter(None, map(values.get, re.findall(r"[\w.-]+", expression))), "")
         if code := subprocess.run(["bash", "-eo", "pipefail", "-c", step["run"]], cwd=repo, env=env).returncode:
             return step["id"], code
+        if step["id"] == "install":
+            values["steps.install.outputs.python"] = (tmp_path / "output").read_text().strip().removeprefix("python=")
     return None
 
 
@@ -129,3 +134,54 @@ def test_the_action_fails_a_failing_branch_a_merge_preview_and_a_privileged_even
     assert act(repo, tmp_path, push, "push") == ("gate", 1)
     assert act(repo, tmp_path, push | {"github.event.pull_request.head.sha": "1" * 40}) == ("head", 2)
     assert act(repo, tmp_path, push, "pull_request_target") == ("event", 2)
+
+
+def test_actionlint_accepts_the_documented_workflow_and_the_actions_scripts(repo):
+    if not shutil.which("actionlint"):
+        pytest.skip("actionlint is not installed (conda-forge has it)")
+    shutil.copy(CHECKOUT / "action.yml", repo)
+    documented = re.search("```yaml\n(.*?)```", (CHECKOUT / "docs/gate.md").read_text(), re.DOTALL)[1]
+    # actionlint reads only the metadata of an action, so its steps are also given to it as a workflow.
+    action = YAML(typ="safe").load(CHECKOUT / "action.yml")
+    inputs = {name: {"type": "string"} for name in action["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]}
+    workflows = repo / ".github/workflows"
+    workflows.mkdir(parents=True)
+    (workflows / "gate.yml").write_text(documented.replace("OWNER/sayso@COMMIT", "./"))
+    YAML().dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}, workflows / "steps.yml")
+    linted = subprocess.run(["actionlint"], cwd=repo, capture_output=True, text=True)
+    assert (linted.returncode, linted.stdout + linted.stderr) == (0, "")
+
+
+@pytest.fixture
+def published(tmp_path, git):
+    """A repository of sayso as it is now, since the checkout's last commit need not be the code under test."""
+    folder = tmp_path / "published"
+    shutil.copytree(CHECKOUT / "src", folder / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
+        shutil.copy(CHECKOUT / name, folder)
+    for step in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "Start")):
+        git(folder, *step)
+    return folder
+
+
+@pytest.mark.install
+def test_the_action_installs_sayso_from_its_own_checkout(repo, git, commit, tmp_path, published):
+    commit({"pip.py": "raise SystemExit('the branch was imported')"})
+    push = {"github.sha": git(repo, "rev-parse", "HEAD"), "github.event.before": git(repo, "rev-parse", "main")}
+    assert act(repo, tmp_path, push | {"inputs.python": sys.executable}, "push", published) is None
+    assert f"python={tmp_path}" in (tmp_path / "output").read_text()
+    assert "unit" in (tmp_path / "summary").read_text()
+
+
+@pytest.mark.install
+def test_the_real_pre_commit_lets_through_only_what_passed(repo, git, commit, published, sayso):
+    hooks = {"repo": str(published), "rev": git(published, "rev-parse", "HEAD"), "hooks": [{"id": "sayso-status"}]}
+    commit({".pre-commit-config.yaml": json.dumps({"repos": [hooks]})})
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], cwd=repo, check=True)
+    (repo / "app.py").write_text("x = 11\n")
+    refused = subprocess.run(["git", "commit", "-am", "Change"], cwd=repo, capture_output=True, text=True)
+    assert (refused.returncode, "Next: sayso run unit" in refused.stderr) == (1, True), refused.stderr
+    assert sayso("run", cwd=repo).returncode == 0
+    git(repo, "commit", "-am", "Change")
+    assert git(repo, "status", "--short") == ""

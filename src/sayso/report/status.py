@@ -43,9 +43,10 @@ def _details(check: CheckResult) -> Iterator[tuple[str, str]]:
 
 
 def totals(checks: Sequence[CheckResult]) -> str:
-    """In the states' own names, since "1 passed, 1 failed" would be read as the summary of a test run."""
+    """Worded so that it cannot be read as the summary of a test run, as "1 passed, 1 failed" would be."""
     found = Counter(check.state for check in checks)
-    return f"{count(len(checks), 'check')}: " + ", ".join(f"{found[state]} {state}" for state in State if found[state])
+    by_state = ", ".join(f"{found[state]} {state}" for state in State if found[state])
+    return f"{count(len(checks), 'check')} ({by_state})"
 
 
 def advice(checks: Sequence[CheckResult]) -> str:

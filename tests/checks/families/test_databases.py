@@ -59,6 +59,12 @@ def test_nothing_but_one_reading_statement_runs(query):
     assert query("SELECT * FROM m", expect={"rows": 2}).state == "pass"
 
 
+def test_only_a_few_short_cells_are_kept_as_evidence(query):
+    result = query("SELECT " + ", ".join([f"'{'x' * 900}'"] * 12), expect={"rows": 1})
+    cells = result.evidence["observed"]["first_row"]
+    assert (result.state, len(cells), max(map(len, cells))) == ("pass", 10, 500)
+
+
 def test_a_query_that_never_ends_is_stopped(query):
     assert query(COUNTING.format(""), expect={"min_rows": 1}, timeout=1e-9).state == "fail"
     assert "did not end" in query(COUNTING.format(""), expect={"min_rows": 1}, timeout=0.2).reason

@@ -45,9 +45,28 @@ def test_a_fifo_fails_without_being_opened(check, root):
     assert "not a regular file" in check("file_sha256", path="pipe", equals="0").reason
 
 
-def test_a_file_past_the_cap_is_not_read(check, root):
-    os.truncate(root / "a", 257 * 2**20)
-    assert check("file_sha256", path="a", equals="0").state == "not-run"
+@pytest.mark.skipif(os.name != "posix", reason="needs a device")
+def test_a_device_fails_even_inside_a_root(run):
+    (result,) = run({"type": "file_sha256", "path": "null", "equals": "0"}, allowed_paths=["/dev"])
+    assert (result.state, "not a regular file" in result.reason) == ("fail", True)
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {"type": "file_sha256", "path": "big/a", "equals": "0"},
+        {"type": "dir_manifest", "path": "big", "expect": {"sha256": "0"}},
+        {"type": "pdf_pages", "path": "big/a", "equals": 1},
+        {"type": "json_field", "path": "big/a", "field": "a", "equals": 1},
+        {"type": "junit_report", "path": "big/a"},
+    ],
+)
+def test_a_file_past_the_cap_is_not_read(run, root, reading):
+    (root / "big").mkdir()
+    with (root / "big/a").open("wb") as file:
+        file.truncate(257 * 2**20)
+    (result,) = run(reading)
+    assert (result.state, "reads at most" in result.reason) == ("not-run", True)
 
 
 @pytest.mark.parametrize("opened", [(), ("root-twin",), ("root/sub",), ("",)])

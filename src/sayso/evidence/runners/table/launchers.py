@@ -222,7 +222,7 @@ ROWS = (
         Sign(
             TOTAL,
             ": pass (exit 0|: fail (|: stale (",
-            r"(?P<script>\S+): (?:pass \(exit 0, |stale \(passed, |(?P<bad>fail \(|stale \(failed )).*\)$",
+            r"(?P<script>.+?): (?:pass \(exit 0, |stale \(passed, |(?P<bad>fail \(|stale \(failed )).*\)$",
         ),
     ),
     Runner("hatch test", (TESTS,), "python", "hatch test", options=SCRIPT_OPTIONS),
