@@ -14,6 +14,7 @@ def drafted(sayso, tmp_path):
 
 def test_a_draft_lists_what_it_skips_and_is_not_overwritten(sayso, drafted):
     assert "sayso plan run sayso-plan.json" in drafted.stdout
+    assert "orders.csv holds the same 2 rows" in drafted.stdout
     assert "skipped notes.txt" in drafted.stderr
     assert "skipped broken.png" in drafted.stderr
     assert sayso("plan", "new").returncode == 2

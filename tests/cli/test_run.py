@@ -34,6 +34,15 @@ def test_what_cannot_be_done_exits_2(repo, sayso, tmp_path):
         assert (done.returncode, cause in done.stderr) == (2, True)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, arguments do not follow the locale")
+def test_an_argument_that_the_locale_cannot_spell_is_not_run(repo, sayso, monkeypatch):
+    (repo / "sayso.toml").write_bytes('[checks.unit]\rcommand = ["echo", "café"]\r'.encode())
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    done = sayso("run", cwd=repo)
+    assert (done.returncode, "Use a UTF-8 locale" in done.stdout) == (1, True)
+
+
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_no_pass_behind(repo, sayso, tmp_path, interruption):
     argv = ("run", "unit", "--", "sh", "-c", "echo on; test -e ../slow && sleep 60; true")

@@ -128,7 +128,10 @@ def new(folder: Path, name: str, out: Path | None, to_stdout: bool, force: bool,
     if as_json:
         print_json({"file": str(out), "checks": len(body["checks"]), "skipped": [each._asdict() for each in skipped]})
     else:
-        click.echo(one_line(f"Wrote {out} with {count(len(body['checks']), 'check')}. Read it, then run:"))
+        click.echo(one_line(f"Wrote {out} with {count(len(body['checks']), 'check')}:"))
+        for check in body["checks"]:
+            click.echo(f"  {one_line(check['proves'])}")
+        click.echo("Read it, then run:")
         click.echo(f"  sayso plan run {one_line(shlex.quote(str(out)))}")
 
 

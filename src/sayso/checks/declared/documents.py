@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from sayso.checks.pasted import trace_of_pasting
 from sayso.config import parse_toml
 from sayso.errors import SaysoError
 
@@ -101,7 +102,7 @@ def read(name: str, content: bytes) -> Document:
     if len(content) > MAX_BYTES:
         raise SaysoError(f"{name} is over {MAX_BYTES >> 10} KB, which is too large for a list of checks.")
     try:
-        text = content.decode("utf-8-sig")
+        text = re.sub("\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise SaysoError(f"{name}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
@@ -115,7 +116,7 @@ def _toml(name: str, text: str) -> Document:
     try:
         table = parse_toml(text)
     except ValueError as error:
-        raise SaysoError(f"{name} is not valid TOML: {error}") from None
+        raise SaysoError(f"{name} is not valid TOML: {error}{trace_of_pasting(text)}") from None
     lines: dict[Key, int] = {}
     for key, number in _toml_keys(text):
         for size in range(1, min(len(key), 4) + 1):
@@ -176,7 +177,8 @@ def _yaml(name: str, text: str) -> Document:
     try:
         root = YAML(typ="safe", pure=True).compose(text)
     except MarkedYAMLError as error:
-        raise SaysoError(f"{name}, line {error.problem_mark.line + 1}: not valid YAML: {error.problem}") from None
+        problem = f"{error.problem}{trace_of_pasting(text)}"
+        raise SaysoError(f"{name}, line {error.problem_mark.line + 1}: not valid YAML: {problem}") from None
     except (YAMLError, AssertionError, ValueError) as error:
         raise SaysoError(f"{name} is not valid YAML: {error}") from None
     table = (value(root, ()) if root else None) or {}

@@ -43,6 +43,8 @@ def execute(
         after = snapshot()
     except OSError as error:
         trouble = f"{error.filename or program} could not be started: {error.strerror}"
+    except UnicodeEncodeError as error:
+        trouble = f"{program} could not be started: its arguments are not {error.encoding}. Use a UTF-8 locale"
     except KeyboardInterrupt:
         finished, trouble, interrupted = None, "the last run was interrupted", True
     return Run(

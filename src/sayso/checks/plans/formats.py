@@ -8,6 +8,7 @@ from datetime import date, time
 from pathlib import Path
 from typing import Any
 
+from sayso.checks.pasted import trace_of_pasting
 from sayso.config import parse_toml
 from sayso.errors import SaysoError
 
@@ -72,9 +73,11 @@ def read_document(path: Path) -> Any:
         text = path.read_text(encoding="utf-8-sig")
         if not text.strip():
             raise ValueError("it is empty")
-        if text.lstrip().startswith("```"):
-            raise ValueError("it is wrapped in a Markdown code fence; remove the ``` lines")
-        return _as_json(reader(text))
+        try:
+            document = reader(text)
+        except ValueError as error:
+            raise ValueError(f"{error}{trace_of_pasting(text)}") from error
+        return _as_json(document)
     except OSError as error:
         raise SaysoError(f"{path} cannot be read ({error.strerror})") from error
     except UnicodeError as error:
