@@ -43,7 +43,7 @@ def main() -> None:
         pass  # or the host would meet a broken pipe
     session, lost = session_in(payload), None
     try:
-        reply = _through_worker(host, session, payload)
+        reply = through_worker(host, session, payload)
     except Unanswered as error:
         reply, lost = None, error
     if reply is None:
@@ -77,7 +77,7 @@ def _in_process(host: str, session: str, payload: bytes, lost: Unanswered | None
     return reply.encode()
 
 
-def _through_worker(host: str, session: str, payload: bytes) -> bytes | None:
+def through_worker(host: str, session: str, payload: bytes) -> bytes | None:
     """None if no worker has seen the payload."""
     if sys.platform == "win32" or not hasattr(_socket, "AF_UNIX") or not session or len(payload) > MOST_SENT:
         return None

@@ -42,6 +42,8 @@ def _answer(root: Path, question: Question) -> str | None:
         return _exists(root, question.subject)
     if question.ask is Ask.CONTAINS:
         return _contains(root, question.subject, question.within)
+    if question.ask is Ask.LINES:
+        return _lines(root, question.subject.encode(), question.within)
     repository = Repository.find(root, TIME_LIMIT)
     return _ABOUT_GIT[question.ask](repository, question.subject) if repository else None
 
@@ -126,6 +128,14 @@ def _contains_within(root: Path, text: bytes, within: str) -> str | None:
             return path
         verdict = ""
     return verdict
+
+
+def _lines(root: Path, text: bytes, within: str) -> str | None:
+    path = _contains_within(root, text, within)
+    if not path:
+        return path
+    lines = [line.strip()[:200] for line in (root / path).read_bytes().splitlines() if text in line]
+    return b"\n".join(lines[:20]).decode(errors="replace")
 
 
 def _commit(repository: Repository, subject: str) -> str | None:
