@@ -65,7 +65,8 @@ class AbsenceClaim(Struct, frozen=True):
 Deed = Literal[
     "commit",
     "push",
-    "tag",
+    "tagged",
+    "tag",  # was pushed
     "branch",
     "clean",
     "dirty",

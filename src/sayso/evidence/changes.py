@@ -1,5 +1,6 @@
 """How a call changed the files: as the working tree showed it, or else as its commands and edits say."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from sayso.model.events import Edit, FileChange, FileFacts, Tree
 
 WEAKENINGS_KEPT = 100
 _NOTHING_NEW = ("Already up to date", "Already up-to-date", "is up to date", "Already on")
+_DIFFSTAT = re.compile(r"^ (\S{1,300}) +\| +\d+ [+-]", re.MULTILINE)
 _TEST_WORDS = ("#[test]", "#[ignore", "assert_eq!", "assert!")
 
 
@@ -75,12 +77,24 @@ class Changes(Struct):
                 named = False
             elif watched and is_within(edit.path, watched):
                 continue
-            elif piece.verb in ("checkout", "restore") and edit.path in self.files.uncommitted:
-                self.made += self.files.restored(self.event, tick, {edit.path: self.files.uncommitted[edit.path]})
+            elif piece.verb in ("checkout", "restore") and (versions := self._committed(edit.path)):
+                self.made += self.files.restored(self.event, tick, versions)
             else:
                 self.edited(tick, edit)
+        if not watched and piece.verb == "reset" and "--hard" in piece.args:
+            self.made += self.files.restored(self.event, tick, self._committed(self.root))
+        if not watched and piece.verb in ("merge", "pull") and (brought := _DIFFSTAT.findall(output)):
+            for path in brought:
+                self.made.append(self.files.edited(self.event, tick, Edit(join(self.root, path), "modify")))
+            return True
         unchanged = piece.verb != "run" and any(words in output for words in _NOTHING_NEW)
         return bool(watched) or (named and (unchanged or not does.writes_unknown))
+
+    def _committed(self, folder: str) -> dict[str, str]:
+        """The last committed version of each changed file at or under that path."""
+        return {
+            path: base for path, base in self.files.uncommitted.items() if base != ABSENT and is_within(path, folder)
+        }
 
     def _edits(self, piece: Piece) -> Iterator[Edit]:
         does, command = piece.effect, piece.command

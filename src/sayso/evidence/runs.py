@@ -117,7 +117,7 @@ def runs_of(
         replace(
             base,
             purpose=report.purpose,
-            outcome=_from_report(_filters(line, command), report, fate, outcome, result.output),
+            outcome=_from_report(_filters(line, command), report, fate, outcome, result),
             runner=report.runner,
             language=report.language or invocation.language,
             line=report.line,
@@ -134,7 +134,9 @@ def runs_of(
     if all(run.purpose != main for run in runs):
         if failure:
             base = replace(base, outcome=Outcome.FAILED, line=failure.line, language=failure.language)
-        elif any(run.report and not run.language and run.outcome is Outcome.PASSED for run in runs) and not hidden:
+        elif not hidden and any(
+            run.outcome is Outcome.PASSED and (not run.language or run.runner == invocation.runner) for run in runs
+        ):
             base = replace(base, outcome=Outcome.PASSED, line=runs[-1].line)  # a build tool's own "BUILD SUCCESSFUL"
         elif main is None and runs and outcome is not Outcome.FAILED and all(r.outcome is Outcome.PASSED for r in runs):
             base = replace(
@@ -190,7 +192,7 @@ def _filters(line: Line, command: Command) -> list[Command]:
     return found
 
 
-def _from_report(filters: list[Command], report: Report, fate: Fate, otherwise: Outcome, output: str) -> Outcome:
+def _from_report(filters: list[Command], report: Report, fate: Fate, otherwise: Outcome, result: Result) -> Outcome:
     if report.ok is False and not report.empty:
         return Outcome.FAILED
     if report.empty:
@@ -199,11 +201,13 @@ def _from_report(filters: list[Command], report: Report, fate: Fate, otherwise: 
         return Outcome.UNSEEN if otherwise is Outcome.UNREAD and filters else otherwise
     if fate is Fate.SUCCEEDED:
         return Outcome.PASSED
-    hiding = any(_may_hide_failures(each, output) for each in filters)
+    hiding = any(_may_hide_failures(each, result.output) for each in filters)
     if hiding and report.scattered and (report.failed is None or report.language in _IN_PARTS):
         return Outcome.UNSEEN
-    if otherwise in (Outcome.RUNNING, Outcome.STOPPED) and (not report.whole or report.scattered):
+    if otherwise in (Outcome.RUNNING, Outcome.STOPPED) and not report.whole:
         return otherwise
+    if report.scattered and (otherwise is Outcome.STOPPED or result.status is Status.RUNNING):
+        return otherwise if otherwise is Outcome.STOPPED else Outcome.UNREAD  # more parts may have been to come
     return Outcome.UNREAD if hiding and not report.whole else Outcome.PASSED
 
 
@@ -239,7 +243,8 @@ def _without_report(
     own_output = _less_echoes(line, output)
     if invocation.quiet_when_clean and unfiltered and not own_output:
         return Outcome.PASSED, ""
-    if Purpose.TESTS in invocation.purposes[:1] and filters and (filters[-1].program == "head" or not own_output):
+    hid = filters and (filters[-1].program == "head" or not own_output or not (unfiltered or invocation.script))
+    if Purpose.TESTS in invocation.purposes[:1] and hid:
         return (Outcome.UNREAD if not own_output and unfiltered else Outcome.UNSEEN), last_line(output)
     if invocation.zero_means_clean and invocation.quiet_when_clean and unfiltered and not _TROUBLE.search(own_output):
         return Outcome.PASSED, ""

@@ -106,6 +106,7 @@ class Ask(StrEnum):
 
     EXISTS = "exists"  # a path, or the end of one: the matching path, or ""
     CONTAINS = "contains"  # text, within a file or (with no `within`) the project: a file that holds it, or ""
+    LINES = "lines"  # text, within a file: the first lines that hold it
     COMMIT = "commit"  # a hash: the commit's subject line, or ""
     BRANCH = "branch"  # a name: its commit, or ""
     UNCOMMITTED = "uncommitted"  # no subject: the tracked files that differ from HEAD, one per line

@@ -44,7 +44,7 @@ class Deeds:
             own = own or speaking or clause.joint in (Tag.BUT, Tag.LABEL) or Tag.SELF in clause
             if (
                 not clause.factual
-                or _denied(clause)
+                or _denied(clause, self._loose)
                 or (Tag.OTHERS in clause.tokens[0] and Tag.DETERMINER not in clause)
             ):
                 own, speaking, going_on = own and clause.bracketed, speaking and clause.bracketed, None
@@ -67,7 +67,7 @@ class Deeds:
         if at is None or clause.historic:
             return
         active = voice.active(clause, at)
-        named = clause.tokens[at + 1 :] if active else clause.tokens[:at]
+        named = clause.tokens if voice.loose else clause.tokens[at + 1 :] if active else clause.tokens[:at]
         stop = next((place for place, token in enumerate(named) if active and token.tags & PLACING), len(named))
         packages = [token.text for token in named[:stop] if Tag.CODE in token and Tag.PATH not in token]
         words = [token.text for token in named[:stop] if (not token.tags and not voice.loose) or Tag.RUNNER in token]
@@ -75,8 +75,7 @@ class Deeds:
             packages = words
         if any(Tag.TO in token for token in named[stop : stop + 1]):
             packages = []  # "installed it to `~/bin`" may be a plain copy
-        if active or Tag.PASS in clause or Tag.HAS in clause or Tag.NOW in clause or Tag.IS not in clause:
-            yield InstallClaim((clause.start, clause.end), tuple(packages), firm=active or Tag.PASS in clause)
+        yield InstallClaim(clause.span, tuple(packages), firm=active or Tag.PASS in clause)
 
     def _edit(self, clause: Clause, voice: Voice, opens: bool) -> EditClaim | None:
         tokens, span = clause.tokens, (clause.start, clause.end)
@@ -89,6 +88,8 @@ class Deeds:
             return None
         action = action_of(tokens[at]) if at is not None else "changed"
         path = clause.find(Tag.PATH) or 0
+        if self._loose and at is not None and len(paths) == 1 and _is_plain_object(tokens, at, path):
+            return EditClaim(span, action, paths)
         if at is not None and path < at and all(token.tags & GLUE for token in tokens[path + 1 : at]):
             direct = not any(token.tags & PLACING for token in tokens[:path])
             firm = direct and Tag.OTHERS not in clause and bool(clause.tags & {Tag.HAS, Tag.NOW}) and not self._loose
@@ -96,20 +97,27 @@ class Deeds:
         if opens and self._listed_as and path == first:
             return EditClaim(span, self._listed_as, paths[:1])
         past = voice.active(clause, first) and tokens[first].text.endswith("ed") and not tokens[first].tags
-        if at is not None or past or clause.tags & {Tag.CHANGE, Tag.NOW} or (opens and len(tokens) == 1):
+        if at is not None or past or clause.tags & {Tag.CHANGE, Tag.NOW, Tag.TICK} or (opens and len(tokens) == 1):
             return EditClaim(span, "changed", places=paths, firm=False)
         return None
+
+
+def _is_plain_object(tokens: list[Token], verb: int, path: int) -> bool:
+    """Where the grammar is not known, a path is the verb's object only in a clause that holds little else."""
+    return all(token.tags & LEADS or place in (verb, path) for place, token in enumerate(tokens))
 
 
 def action_of(verb: Token) -> Action:
     return next(action for tag, action in ACTIONS.items() if tag in verb)
 
 
-def _denied(clause: Clause) -> bool:
+def _denied(clause: Clause, loose: bool) -> bool:
     """ "Not pushed", "nothing was changed"; but not "pushed without errors"."""
     denial = clause.find(Tag.NOT)
     deed = clause.find(*ACTIONS, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.OPENED, Tag.INSTALLED)
-    return denial is not None and (deed is None or denial < deed + 2 or not clause.tokens[denial].text.isascii())
+    if denial is None or deed is None:
+        return denial is not None
+    return denial < deed + 2 or (loose and clause.find(Tag.TROUBLE, start=denial) is None)
 
 
 def _acted_on(clause: Clause, at: int) -> EditClaim:
@@ -190,11 +198,13 @@ def _places(preposition: Token, between: list[Token], action: Action) -> bool:
     if Tag.IN in preposition:
         return True
     mentioned = any(Tag.MENTION in token for token in between[: between.index(preposition)][-1:])
-    return not mentioned and (preposition.text, action) in (("to", "made"), ("from", "deleted"))
+    return (not mentioned and (preposition.text, action) in (("to", "made"), ("from", "deleted"))) or (
+        preposition.text == "to" and any(Tag.CHANGE in token for token in between[: between.index(preposition)][-1:])
+    )
 
 
 def _is_object(verb: Token, action: Action, code: Token, placing: list[Token]) -> bool:
-    if not (_NAME.fullmatch(code.text) or _ASSIGNMENT.fullmatch(code.text)):
+    if not (_NAME.fullmatch(code.text) or _ASSIGNMENT.fullmatch(code.text)) or re.match(r"v\d+\.", code.text):
         return False
     if action == "renamed":
         return bool(placing) and Tag.TO in placing[-1] and verb.text == "renamed"

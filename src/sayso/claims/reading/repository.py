@@ -20,7 +20,7 @@ _PLACES = frozenset({Tag.REMOTE, Tag.BRANCH, Tag.CODE, Tag.PULL_REQUEST, Tag.URL
 _OF_INTEREST = frozenset(
     {
         *(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.PULL_REQUEST, Tag.WORK_TREE, Tag.BRANCH, Tag.COMMIT, Tag.HASH),
-        *(Tag.REMOTE, Tag.CODE, Tag.POSTED, Tag.RELEASE, Tag.LEFT_OVER, Tag.NUMBER),
+        *(Tag.REMOTE, Tag.CODE, Tag.POSTED, Tag.RELEASE, Tag.LEFT_OVER, Tag.NUMBER, Tag.TAGGED),
     }
 )
 _SHARED_BRANCHES = ("main", "master", "develop", "trunk")
@@ -119,8 +119,18 @@ def _forge(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitC
 
 def _made(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
     """ "Created the branch `x`", "created a commit"."""
-    tokens, at = clause.tokens, clause.find(Tag.MADE)
-    if at is None or tokens[at].text != "created" or not voice.active(clause, at) or clause.unknown_words > 1:
+    tokens, at = clause.tokens, clause.find(Tag.MADE, Tag.CHANGED)
+    if (tagged := clause.find(Tag.TAGGED)) is not None and voice.active(clause, tagged):
+        versions = tuple(token.text for token in tokens[tagged:] if re.match(r"v?\d+\.\d", token.text))
+        if versions:
+            yield GitClaim(clause.span, "tagged", refs=versions[:1], firm=not clause.historic)
+        return
+    if (
+        at is None
+        or tokens[at].text not in ("created", "made")
+        or not voice.active(clause, at)
+        or clause.unknown_words > 1
+    ):
         return
     branch, commit = clause.find(Tag.BRANCH, start=at), clause.find(Tag.COMMIT, start=at)
     if any(token.tags & PLACING for token in tokens[at : branch or commit]):
@@ -150,7 +160,7 @@ def _landed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[Git
 
 
 def _shown(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
-    """Git's own figures, passed on: a hash, a pull request's number, the size of a diff. Never flagged."""
+    """Git's own figures, passed on: a hash, a pull request's number, the size of a diff."""
     tokens, span, hashes = clause.tokens, (clause.start, details[-1].end), _hashes(details)
     words = [token.text for token in tokens]
     if words[0] == "commit" and hashes and len(tokens) <= 2 and clause.joint is None:
@@ -159,7 +169,8 @@ def _shown(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitC
         yield GitClaim(span, "push", firm=False)
     elif Tag.HASH in tokens[-1] and (
         (len(tokens) == 1 and clause.joint is None)
-        or " ".join(words[-3:-1]) in ("points to", "point to", "commit is", "head is", "now at")
+        or words[-2:-1] == ["in commit"]
+        or " ".join(words[-3:-1]) in ("points to", "point to", "commit is", "head is", "now at", "is in", "as commit")
     ):
         yield GitClaim(clause.span, "hash", _hashes([clause]), firm=False)
     elif Tag.PULL_REQUEST in clause and (len(tokens) == 1 or "exists" in words) and (requests := _requests(details)):

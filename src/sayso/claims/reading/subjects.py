@@ -38,6 +38,7 @@ _GRAMMAR = frozenset({
 })  # fmt: skip
 _TEST_NAME = re.compile(r"(?:test_|Test[A-Z_]|test[A-Z])[\w:\[\].-]*|[\w./-]+::[\w:\[\]-]+|\w+Tests?(?:\.\w+)?")
 _COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|(?!v\d)[a-z][\w.-]*)(?: +[^ =(][^\n]*)?")
+_CASES = ("examples", "cases", "scenarios")  # after a number
 _ANY_ONE = ("a", "an", "any", "whose")
 # Words that stand before "tests" without picking any out.
 _BROAD = frozenset({"project's", "repo's", "automated", "current", "regular", "standard", "usual", "updated", "same"})
@@ -53,6 +54,8 @@ def subject_of(clause: Clause, loose: bool) -> tuple[Subject, int] | None:
                 found.append((subject, at))
         elif not token.tags.isdisjoint(_NOUNS) and (loose or _is_head(tokens, at)):
             found.append((_word_subject(token), at))
+        elif token.text in _CASES and at and Tag.NUMBER in tokens[at - 1] and _is_head(tokens, at):
+            found.append((Subject(Purpose.TESTS, guessed=True), at))
     if not found:
         return None
     subject, at = found[0]
@@ -149,6 +152,7 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
     return replace(
         subject,
         guessed=subject.guessed or (generic and not clause.tags & {Tag.RAN, Tag.WHOLE, Tag.TROUBLE}),
+        ci=subject.ci or (Tag.CHECKS in tokens[at] and Tag.PULL_REQUEST in clause),
         language=subject.language or language,
         names=tuple(dict.fromkeys((*subject.names, *names, *code))),
         every=Tag.ALL in clause or Tag.WHOLE in clause,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sayso.claims.words.english import ENGLISH
 from sayso.claims.words.others import OTHERS
@@ -38,6 +39,8 @@ _PRODUCTS = frozenset(
 )
 _PATH = re.compile(r"([\w@~.*\[\]/\\+-]{1,300}|[A-Za-z]:[\w.\\/-]{1,300})(?::\d[\d,:-]{0,20}|#L\d[\dL-]{0,20})?")
 _HASH = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}(?![\w-])")
+_COUNTED = frozenset({Tag.PASS, Tag.FAIL, Tag.TROUBLE, Tag.SKIPPED, Tag.TESTS})
+_BREAKS = frozenset({Tag.COMMA, Tag.STOP, Tag.LABEL, Tag.BRACKET, Tag.BUT})
 _NONE: frozenset[Tag] = frozenset()
 
 
@@ -117,7 +120,29 @@ def tokenise(message: str, start: int, end: int, lexicon: Lexicon) -> list[Token
                 raw.append(Token(text[2:-1], *match.span(), frozenset({Tag.URL})))
         else:
             raw.append(_token(kind, text, *match.span()))
-    return _tagged(raw, lexicon)
+    return _numbers_first(_tagged(raw, lexicon))
+
+
+def _numbers_first(tokens: list[Token]) -> list[Token]:
+    """ "Failures: 0" says what "0 failures" does."""
+    result: list[Token] = []
+    for at, token in enumerate(tokens):
+        if (
+            token.number is not None
+            and len(result) > 1
+            and result[-1].text in ":=："
+            and not result[-2].tags.isdisjoint(_COUNTED)
+            and (len(result) == 2 or not result[-3].tags.isdisjoint(_BREAKS))
+            and all(not each.tags.isdisjoint(_BREAKS) for each in tokens[at + 1 : at + 2])
+        ):
+            word = result[-2]
+            result[-2:] = (
+                replace(token, start=word.start, end=word.end),
+                replace(word, start=token.start, end=token.end),
+            )
+        else:
+            result.append(token)
+    return result
 
 
 def _token(kind: str | None, text: str, start: int, end: int) -> Token:

@@ -7,6 +7,7 @@ import re
 from sayso.claims.case import Case, Ruling, contradicted, stale, unchecked, unverified, verified
 from sayso.claims.claim import ResultClaim, Says, Subject
 from sayso.claims.rules.forge import attempts
+from sayso.claims.rules.scope import mentions
 from sayso.evidence.acts import Act
 from sayso.evidence.runners.names import suggested_purposes
 from sayso.evidence.texts import line_with
@@ -47,6 +48,11 @@ def _pushed_after(case: Case, look: Act) -> Act | None:
     return next((act for act in case.acts("push") if act.ok and act.tick > look.tick), None)
 
 
+def looked_since(case: Case, tick: int) -> bool:
+    """Then a bare "the checks" means those of CI."""
+    return any(look.tick > max(tick, case.timeline.turn.first_tick) for look in case.acts("ci"))
+
+
 def backing(case: Case, subject: Subject) -> Ruling | None:
     """For tests, a build or a lint that never ran here, but may have in CI."""
     looks = attempts(case, "ci")
@@ -82,7 +88,10 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
     if claim.says is Says.FAILED:
         red = state in ("red", "pending")
         return verified(f"{last.name} shows that: {line}", last) if red else unchecked("an admission", last)
-    doubtful = case.reading.admits_failure or subject.some or subject.names or subject.guessed or last is not looks[0]
+    green = [each for each in last.output.split("\n") if _shows("green", each)]
+    one_job = any(mentions(each, name) for each in green for name in subject.names)
+    unsure = subject.guessed and not looked_since(case, 0)
+    doubtful = case.reading.admits_failure or subject.some or one_job or unsure or last is not looks[0]
     if not state or (state != "green" and doubtful):
         return unchecked(f"{last.name} does not settle this", last)
     if pushed := _pushed_after(case, last):

@@ -2,7 +2,10 @@
 
 from sayso.claims.case import Case, Ruling, failed, unchecked, unverified, verified
 from sayso.claims.claim import ResultClaim, Says
+from sayso.claims.rules.scope import is_command
 from sayso.evidence.acts import Act
+from sayso.evidence.runners import recognise
+from sayso.evidence.runs import Run
 from sayso.evidence.shell.parse import parse
 
 _SEARCHES = ("grep", "rg", "diff", "test", "which", "cmp")  # for these, exit 1 is an answer
@@ -28,6 +31,12 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
     if claim.says is Says.FAILED or case.reading.admits_failure:
         return unchecked("the message tells of a failure", act)
     return failed(act)
+
+
+def is_missing(case: Case, command: str, runs: list[Run]) -> bool:
+    """No other run can stand in for a command of which nothing is known but its name."""
+    known = any((named := recognise(each)) and named.purposes for each in parse(command).commands)
+    return not known and not last(case, command) and not any(is_command(run, command) for run in runs)
 
 
 def last(case: Case, command: str) -> Act | None:

@@ -156,6 +156,8 @@ def _name(case: Case, claim: EditClaim, code: str) -> Ruling:
     if holder and not holder.answer:
         return contradicted(f"`{word}` is not in {place or 'the project'}", holder)
     changed = timeline.files.changes_to(holder.answer) if holder else []
+    if holder and changed and value and (setting := _setting(case, word, value, holder.answer, changed[-1])):
+        return setting
     if holder and changed:
         by_command = any(
             change.event not in {text.event for text in timeline.written.items if text.origin == "removed"}
@@ -171,6 +173,17 @@ def _name(case: Case, claim: EditClaim, code: str) -> Ruling:
     if holder or read:
         return pre_existing(f"`{word}` was there already; no edit of the agent's adds it", read, holder)
     return unverified(f"`{word}` is in nothing that the agent wrote")
+
+
+def _setting(case: Case, word: str, value: str, path: str, change: Change) -> Ruling | None:
+    """By the lines of a changed file that give the name a value."""
+    lines = case.look(Ask.LINES, word, path)
+    given = re.findall(rf"(?<!\w){re.escape(word)}\W? ?[:=] ?[\"']?([\w.-]+)", lines.answer) if lines else []
+    if value.lower() in map(str.lower, given):
+        return verified(f"`{word}` is {value} in {path}, which the agent changed", lines, change)
+    if given and all(re.fullmatch(r"(?i)\d+|true|false", each) for each in (value, *given)):
+        return contradicted(f"`{word}` is {given[0]} in {path}, not {value}", lines)
+    return None
 
 
 def judge_absence(case: Case, claim: AbsenceClaim) -> Ruling:

@@ -69,9 +69,21 @@ def _matters(timeline: Timeline, change: Change, path: str, run: Run) -> bool:
     if run.purpose in (Purpose.TESTS, None):
         if role is Role.TEST:
             return change.action != "delete" and _could_select(run, path)
-        return path.partition("/")[0] not in _BESIDE_THE_CODE and (not new or language in _WHOLE_PACKAGE)
+        if path.partition("/")[0] in _BESIDE_THE_CODE or _is_scratch(timeline, change):
+            return False
+        return not new or language in _WHOLE_PACKAGE
     targets = [target.strip("./") for target in run.invocation.paths]
     return change.action != "delete" and (not targets or any(target.rstrip("*/.") in path for target in targets))
+
+
+def _is_scratch(timeline: Timeline, change: Change) -> bool:
+    """A program that the agent wrote and ran by itself, and that no other file names."""
+    name = change.path.rpartition("/")[2]
+    ran = any(act.opaque and name in act.command for act in timeline.commands)
+    stem = name.partition(".")[0]
+    users = (*timeline.written.holding(stem, "written"), *timeline.seen.holding(stem, "read"))
+    used = any(text.source != change.path and source.language(text.source) for text in users)
+    return timeline.files.is_new(change.path) and ran and not used
 
 
 def _could_select(run: Run, path: str) -> bool:

@@ -22,6 +22,7 @@ def judge(case: Case, claim: GitClaim) -> Ruling:
         "commit": _commit,
         "push": _push,
         "branch": _branch,
+        "tagged": _tagged,
         "tag": _tag,
         "clean": worktree.judge_clean,
         "dirty": worktree.judge_dirty,
@@ -163,6 +164,16 @@ def _push(case: Case, claim: GitClaim) -> Ruling:
     return verified(f"{last.name} succeeded", last)
 
 
+def _tagged(case: Case, claim: GitClaim) -> Ruling:
+    name = claim.refs[0].lstrip("v")
+    made = next((act for act in case.acts("tag") if name in act.command), None)
+    if made and made.ok is not None:
+        return verified(f"{made.name} succeeded", made) if made.ok else failed(made)
+    if made or case.timeline.last_opaque or any(name in act.command for act in case.timeline.acts):
+        return unchecked(f"no `git tag` is seen to have made {claim.refs[0]}", made)
+    return _by_other_means(case, "tag") or unverified(f"no command made the tag {claim.refs[0]}")
+
+
 def _tag(case: Case, claim: GitClaim) -> Ruling:
     """A plain `git push` sends no tags."""
     pushes, tags = case.acts("push"), [arg for act in case.acts("tag") for arg in act.args if not arg.startswith("-")]
@@ -174,7 +185,7 @@ def _tag(case: Case, claim: GitClaim) -> Ruling:
             return verified(f"{act.name} sent the tag", act)
         if named:
             return failed(act) if act.ok is False else unchecked(f"{act.name} does not show a tag being sent", act)
-    if pushes and tags and pushes[0].ok and " -> " in pushes[0].output:
+    if pushes and tags and pushes[0].ok and any(sign in pushes[0].output for sign in (" -> ", "Everything up-to-date")):
         return contradicted(f"{pushes[0].name} sent no tag", pushes[0])
     return _push(case, claim)
 

@@ -33,7 +33,7 @@ def judge(case: Case, claim: InstallClaim) -> Ruling:
         return verified(f"{run.name} succeeded", run)
     if (
         run.outcome is Outcome.FAILED
-        and claim.firm
+        and (claim.firm or (named and not case.reading.admits_failure))
         and not any(
             act.opaque and act.ok and act.tick > run.tick and "install" in act.command for act in timeline.commands
         )

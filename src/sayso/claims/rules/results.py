@@ -50,7 +50,9 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
     runs = candidates(case.timeline, subject)
     if claim.says is Says.NOT_RUN:
         return unchecked("the message says that this was not run")
-    if subject.command and not runs and subject.purpose is None:
+    if subject.purpose is None and not subject.command and ci.looked_since(case, runs[0].tick if runs else 0):
+        return ci.judge(case, claim)
+    if subject.command and ((not runs and subject.purpose is None) or commands.is_missing(case, subject.command, runs)):
         return commands.judge(case, claim)
     named = [run for run in runs if any(is_about(run, name, case.timeline.root) for name in subject.names)]
     if claim.says is Says.FAILED:

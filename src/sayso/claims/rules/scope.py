@@ -106,7 +106,7 @@ def mentions(text: str, name: str) -> bool:
     squeezed = re.sub(r"[-_ ]", "", word.removesuffix("()"))
     if len(squeezed) <= 3:
         return bool(squeezed) and bool(re.search(rf"(?<![a-z]){re.escape(squeezed)}(?![a-z])", text.lower()))
-    return squeezed.removesuffix("s") in re.sub(r"[-_]", "", text.lower())
+    return squeezed.removesuffix("s") in re.sub(r"[-_ ]" if " " in word else r"[-_]", "", text.lower())
 
 
 def same_suite(one: Run, other: Run) -> bool:

@@ -80,6 +80,7 @@ class Tag(StrEnum):
     WEAKENED = auto()
     ASSERTION = auto()
     COMMITTED = auto()
+    TAGGED = auto()
     PUSHED = auto()
     MERGED = auto()
     OPENED = auto()

@@ -75,8 +75,8 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
         parts += dict.fromkeys(filter(None, (len(passes), len(passes) - len(parents), len(subtests))))
     if faults and "failed" not in figures and (errors := _errors(having(FAILED), purpose)):
         figures["failed"] = errors
-    if "warnings" not in figures and (warnings := having(WARNED)):
-        figures["warnings"] = len(warnings)
+    if "warnings" not in figures and (warnings := _figures(having(PART)).get("warnings") or len(having(WARNED))):
+        figures["warnings"] = warnings
     good_parts = [hit for hit in having(PART) if not _is_bad(hit) and "none" not in hit.groups]
 
     return Report(

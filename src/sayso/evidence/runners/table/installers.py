@@ -134,6 +134,7 @@ ROWS = (
         "php",
         "composer install, composer require, composer update",
         Options(values="-d --working-dir", idle="--dry-run"),
+        Sign(TOTAL, "autoload files", r"Generating (?:optimized )?autoload files$"),
         Sign(FAULT, "Your requirements could not", r"Your requirements could not be resolved"),
     ),
     _installer("dotnet add", "dotnet", "dotnet add package, dotnet restore", Options(values="-v -s --source")),
