@@ -96,7 +96,7 @@ def test_the_classifier_asks_hermess_own_model_under_proofrails_settings(hermes)
 
 def test_the_agent_runs_a_plan_inside_the_fence_and_is_refused_outside(hermes, sayso):
     hermes.configure({"proofops": {"settings": {"allowed_paths": [str(hermes.project)]}}})
-    assert sayso("plan", "new", "app.py", "--out", "plan.json", cwd=hermes.project).returncode == 0
+    assert sayso("plan", "new", "--dir", ".", "--out", "plan.json", cwd=hermes.project).returncode == 0
     outside = hermes.scratch / "plan.json"
     outside.write_bytes((hermes.project / "plan.json").read_bytes())
     steps = [call("sayso_run_plan", plan=plan) for plan in ("plan.json", str(outside))]

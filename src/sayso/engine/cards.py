@@ -5,6 +5,8 @@ flags. Only flags that today's rules still raise count. No receipt is dealt twic
 """
 
 import hashlib
+import shlex
+import sys
 from collections.abc import Callable, Iterator
 
 from msgspec import Struct
@@ -38,6 +40,7 @@ def next_card(store: Store, host: str, task_of: Callable[[str], str]) -> Card | 
     body = (
         f"{MARKER} Rule on these flags, and on no others, as the sayso-review skill says.",
         "Read each receipt with `sayso show RECEIPT --json`. Change no file and run no test.",
+        f"If your shell has no `sayso`, it is `{shlex.quote(sys.executable)} -m sayso`.",
         "",
         *lines,
     )

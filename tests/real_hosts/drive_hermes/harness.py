@@ -36,7 +36,7 @@ OFFLINE = {
 }
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return {"call": [[name, arguments]]}
 
 

@@ -1,11 +1,13 @@
 """Runs the real Hermes against a scripted model, in namespaces that have only loopback: play.py SCENARIO.json
 
 The scenario has `program`, `cwd`, `env`, `port`, `scripts`, `structured` and `commands`. A command has `arguments`, and
-may have `typed`, pairs of a text to wait for and keys to send, which runs it on a terminal; or `until`, a file whose
-appearance ends the wait for work that it left behind. Prints, as JSON, what each command showed and the model was sent.
+may have `typed`, pairs of a text to wait for and keys to send, which runs it on a terminal; or `until`, a glob and a
+text that such a file must come to hold, for work that the command leaves behind.
+Prints, as JSON, what each command showed and the model was sent.
 This is no file sandbox: the scripted commands really run.
 """
 
+import glob
 import json
 import os
 import pty
@@ -50,9 +52,11 @@ def converse(argv, options, typed):
     return host.wait(), shown.decode(errors="replace")
 
 
-def wait_for(path):
+def wait_for(pattern, text):
     deadline = time.monotonic() + SECONDS
-    while not os.path.exists(path) and time.monotonic() < deadline:
+    while not any(text.encode() in Path(path).read_bytes() for path in glob.glob(pattern)):
+        if time.monotonic() > deadline:
+            sys.exit(f"{pattern} never held {text!r}")
         time.sleep(0.2)
 
 
@@ -67,7 +71,7 @@ def main():
         code, shown = converse(argv, options, command["typed"]) if "typed" in command else run(argv, options)
         ran.append({"code": code, "shown": ESCAPES.sub("", shown)})
         if "until" in command:
-            wait_for(command["until"])
+            wait_for(*command["until"])
     unused = [step for steps in model.scripts.values() for step in steps]
     json.dump({"ran": ran, "requests": model.requests, "unused": unused}, sys.stdout)
 
