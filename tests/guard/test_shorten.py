@@ -29,6 +29,13 @@ def test_error_lines_are_few_and_short_and_do_not_crowd_out_the_summary():
     assert ("5 passed" in text, "0 errors" in text) == (True, False)
 
 
+def test_a_failing_summary_is_not_crowded_out_by_passing_ones():
+    result = "test result: {}. 3 passed; {} failed; 0 ignored; 0 measured; 0 filtered out"
+    errors = [f"error: number {number}" for number in range(9)]
+    lines = [*NOISE, *errors, result.format("FAILED", 2), *[result.format("ok", 0)] * 12, *NOISE]
+    assert "2 failed" in short("cargo test --no-fail-fast", "\n".join(lines))
+
+
 def test_a_lower_threshold_keeps_less_and_one_long_line_is_cut_too():
     assert len(short("make", "x" * 5000, 1000)) < 700
     assert short("make", "x" * 8000) is None

@@ -35,14 +35,15 @@ def shortened(call: Call, result: Result, threshold: int, rest: str) -> str | No
     start = text.rfind("\n", start // 2, start) + 1 or start
     end = text.find("\n", end, (end + len(text)) // 2) + 1 or end
     middle = text[start:end]
-    summaries = [each.line for each in read_output(text) if each.line and each.line in middle][-MOST_ERRORS:]
+    reports = sorted(read_output(text), key=lambda each: each.ok is False)  # of many, the failures are kept
+    summaries = [each.line for each in reports if each.line and each.line in middle][-MOST_ERRORS:]
     errors = (line for line in middle.splitlines() if _ERROR.search(line[:2000]) and not _NO_ERROR.search(line[:2000]))
     kept = [line[:LINE_KEPT] for line in dict.fromkeys((*list(dict.fromkeys(errors))[:MOST_ERRORS], *summaries))]
     lines = f"{text.count(chr(10), 0, start) + 1},{text.count(chr(10), 0, end) + 1}"
     code = f" Exit code {result.exit_code}." if result.exit_code is not None else ""
     note = f"{MARK} {len(middle):,} characters are left out here.{code} To see them: {rest} | sed -n {lines}p"
     among = ["Errors and summaries among them:", *kept] if kept else []
-    short = "\n".join((text[:start].removesuffix("\n"), note, *among, "[sayso: the output goes on]", text[end:]))
+    short = "\n".join((text[:start].rstrip("\n"), note, *among, "[sayso: the output goes on]", text[end:]))
     return short if len(short) < len(text) else None
 
 

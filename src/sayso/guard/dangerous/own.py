@@ -23,7 +23,7 @@ def protects(paths: Iterable[str], place: Place, rules: Rules, *, writes: bool) 
     for path in paths:
         if (_is_protected if writes else _is_key)(locate(path, "", place), place):
             rule = next((each for each in rules if each.id == ("sayso.files" if writes else "sayso.read")), None)
-            return rule and Danger(rule.id, f"This {rule.reason.replace('{}', path[:200])}.", rule.safer)
+            return Danger(rule.id, f"This {rule.reason.replace('{}', path[:200])}.", rule.safer) if rule else None
     return None
 
 
