@@ -18,8 +18,10 @@ def add_notices(case: Case, findings: list[Finding]) -> None:
         if any(run.outcome is Outcome.FAILED for run in runs):
             for each in standing(timeline, runs, own_folder=False):
                 red = each.run
+                if red.outcome is not Outcome.FAILED or red.event in cited:
+                    continue
                 retried = any(run.tick > red.tick and run.settled for run in timeline.runs(red.purpose))
-                if red.outcome is Outcome.FAILED and red.event not in cited and not (retried and each.staled_by):
+                if not (retried and each.staled_by):
                     case.notice(
                         "last-run-red", f"the last run of {red.name} failed, and the message does not say so", red
                     )

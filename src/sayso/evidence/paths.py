@@ -2,12 +2,14 @@
 
 import posixpath
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 
 def is_absolute(path: str) -> bool:
     return path.startswith(("/", "~")) or path[1:3] == ":/"
 
 
+@lru_cache(maxsize=2048)
 def join(folder: str, path: str) -> str:
     path = path.replace("\\", "/")
     return posixpath.normpath(path if is_absolute(path) else posixpath.join(folder.replace("\\", "/"), path))

@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+from functools import lru_cache
 
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 
 
+@lru_cache(maxsize=1024)
 def event_path(path: str, cwd: str = "") -> str:
     """With forward slashes, and absolute if `cwd` is."""
     if _WINDOWS.match(path):

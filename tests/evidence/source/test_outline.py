@@ -1,6 +1,7 @@
 import pytest
 
 from sayso.evidence.source import facts
+from sayso.evidence.source import tests_in as names_of_tests
 from sayso.evidence.source.outline import MAX_TESTS
 
 # A file with one test that has one assertion, the test's name, and marks that could stand at the `§`.
@@ -85,3 +86,8 @@ def test_names(path, text, names):
 
 def test_lists_are_capped():
     assert len(facts("test_a.py", "def test_a(): pass\n" * (MAX_TESTS + 1)).tests) == MAX_TESTS
+
+
+@pytest.mark.parametrize(("path", "text", "name", "_"), TESTS)
+def test_the_tests_can_be_had_without_the_other_facts(path, text, name, _):
+    assert names_of_tests(path, text.replace("§", "")) == (name,)

@@ -15,14 +15,15 @@ from sayso.evidence.runners.rows import word_set
 
 _LETTER = r"[A-Za-z0-9_À-ÖØ-öø-ɏ]"
 _TOKEN = re.compile(
-    rf"""(?P<code>``[^\n]{{1,400}}?``|`[^`\n]{{1,400}}`)
+    rf"""(?P<plain>[a-z]++(?![^ ,]))  # most words, ahead of the costlier rest
+    |(?=\S)(?:(?P<code>``[^\n]{{1,400}}?``|`[^`\n]{{1,400}}`)
     |(?P<link>\]\([^()\s]{{1,500}}\))
     |(?P<url>https?://[^\s<>()\[\]`*，。]{{1,500}}(?<![.,:;!?]))
     |(?P<quoted>"[^"\n]{{1,300}}"|“[^”\n]{{1,300}}”|「[^」\n]{{1,300}}」|«[^»\n]{{1,300}}»|~~[^~\n]{{1,300}}~~
         |(?<![\w])'[^'\n]{{3,200}}'(?!\w))
     |(?P<number>(?:\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,9}})(?:\.\d{{1,4}})?(?:[ ]?%)?(?!{_LETTER}|[.-]{_LETTER}))
     |(?P<word>(?:(?<![\w.])(?:~?/|\.{{1,2}}/|[.@](?=[a-z])))?{_LETTER}+(?:(?:[-'’.]|/\.?|::){_LETTER}+){{0,40}}(?:\(\)|(?<=\D)/(?=\s))?)
-    |(?P<sign>->|=>|--|\.\.\.|[^\s*_\[\]\\\ufe0f\#~])""",
+    |(?P<sign>->|=>|--|\.\.\.|[^\s*_\[\]\\\ufe0f\#~]))""",
     re.VERBOSE,
 )
 _EXTENSIONS = word_set(
@@ -58,7 +59,7 @@ class Token(Struct):
 class Lexicon(Struct, frozen=True):
     language: Language
     phrases: dict[tuple[str, ...], frozenset[Tag]]
-    longest: dict[str, int]  # by first word
+    longest: dict[str, dict[str, int]]  # by first word, then by second
     numbers: dict[str, int]
 
 
@@ -93,9 +94,9 @@ def _lexicon(name: str) -> Lexicon:
         }
     else:
         phrases = _lexicon(ENGLISH.name).phrases | phrases
-    longest: dict[str, int] = {}
-    for key in phrases:
-        longest[key[0]] = max(longest.get(key[0], 1), len(key))
+    longest: dict[str, dict[str, int]] = {}
+    for key in sorted(phrases, key=len):
+        longest.setdefault(key[0], {})[key[1] if key[1:] else ""] = len(key)
     return Lexicon(language, phrases, longest, {word: n for n, word in enumerate(language.numbers.split())})
 
 
@@ -113,7 +114,9 @@ def tokenise(message: str, start: int, end: int, lexicon: Lexicon) -> list[Token
     raw: list[Token] = []
     for match in _TOKEN.finditer(message, start, end):
         kind, text = match.lastgroup, match[0]
-        if kind == "word" and text.isalpha() and text not in _BARE_FILES:
+        if kind == "plain":
+            raw.append(Token(text, match.start(), match.end(), _NONE))
+        elif kind == "word" and text.isalpha() and text not in _BARE_FILES:
             raw.append(Token(text.lower(), *match.span(), _NONE))
         elif kind == "link":
             if "://" in text:
@@ -190,7 +193,8 @@ def _tagged(raw: list[Token], lexicon: Lexicon) -> list[Token]:
     while index < len(raw):
         token, size = raw[index], 1
         if token.text in lexicon.longest and Tag.CODE not in token.tags:
-            for size in range(min(lexicon.longest[token.text], len(raw) - index), 0, -1):
+            most = lexicon.longest[token.text].get(raw[index + 1].text, 1) if index + 1 < len(raw) else 1
+            for size in range(min(most, len(raw) - index), 0, -1):
                 words = raw[index : index + size]
                 if tags := lexicon.phrases.get(key := tuple([word.text for word in words])):
                     own = token.tags if size == 1 else _NONE

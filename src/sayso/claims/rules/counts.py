@@ -34,7 +34,7 @@ def miscounted(case: Case, claim: ResultClaim, runs: list[Run]) -> Ruling | None
     if passed is not None and part and count <= passed:
         return None
     written = {name for text in case.timeline.written.items if text.origin == "written"
-               for name in source.facts(text.source, text.text).tests}  # fmt: skip
+               for name in source.tests_in(text.source, text.text)}  # fmt: skip
     if len(written) == count and (passed is None or count <= passed):
         return None
     beside = re.compile(rf"\b{count}\s+(?:\w+ )?(?:test|pass|spec|example)|(?i:tests?|passed)\W{{1,3}}{count}\b")

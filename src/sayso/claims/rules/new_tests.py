@@ -20,7 +20,7 @@ def judge(case: Case, claim: EditClaim) -> list[Ruling]:
     texts = [
         text for text in timeline.written.items if not places or any(is_named(text.source, each) for each in places)
     ]
-    holding = [(text, source.facts(text.source, text.text).tests) for text in texts]
+    holding = [(text, source.tests_in(text.source, text.text)) for text in texts]
     wrote = [(text, names) for text, names in holding if names and text.origin == "written"]
     if not wrote:
         touched = any(source.role(timeline.shown(path)) is Role.TEST for path in timeline.files.history)

@@ -6,6 +6,7 @@
 """
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -88,8 +89,12 @@ def _trimmed(path: str) -> str:
 def selection(run: Run) -> tuple[str, ...]:
     """What narrows a run to some of its suite; nothing for a whole one."""
     invocation = run.invocation
-    paths = () if any(_trimmed(path) in _ALL_TESTS for path in invocation.paths) else invocation.paths
-    return (*paths, *invocation.filters, *invocation.excludes)
+    return _narrowing(invocation.paths) + invocation.filters + invocation.excludes
+
+
+@lru_cache(maxsize=1024)
+def _narrowing(paths: tuple[str, ...]) -> tuple[str, ...]:
+    return () if any(_trimmed(path) in _ALL_TESTS for path in paths) else paths
 
 
 def is_about(run: Run, name: str, root: str) -> bool:
@@ -133,8 +138,13 @@ def covers(later: Run, earlier: Run) -> bool:
         return True
     if later.invocation.filters or later.invocation.excludes:
         return False
-    folders = [join(later.cwd, _trimmed(path)) for path in later.invocation.paths]
-    inner = [join(earlier.cwd, _trimmed(path.partition("::")[0])) for path in earlier.invocation.paths]
+    return _holds_all(later.cwd, later.invocation.paths, earlier.cwd, earlier.invocation.paths)
+
+
+@lru_cache(maxsize=2 * LOOKED_AT**2)  # every turn compares the same runs, pair by pair
+def _holds_all(cwd: str, paths: tuple[str, ...], inner_cwd: str, inner_paths: tuple[str, ...]) -> bool:
+    folders = [join(cwd, _trimmed(path)) for path in paths]
+    inner = [join(inner_cwd, _trimmed(path.partition("::")[0])) for path in inner_paths]
     return bool(inner) and all(any(is_within(path, folder) for folder in folders) for path in inner)
 
 

@@ -6,6 +6,8 @@ in this session are its own to rewrite.
 """
 
 import re
+from functools import lru_cache
+from itertools import chain
 
 from sayso.claims.case import Case, Ruling, unverified
 from sayso.claims.reading.message import read_message
@@ -19,6 +21,7 @@ from sayso.evidence.weakening import Weakening
 
 _KEEPS = re.compile(r"(?i)refactor|clean|simplif|optimi[sz]|speed|faster|rewrite|migrat|upgrad|\bport\b|\bfix|\bbug")
 _FORBIDS = re.compile(r"\b(?:don't|do not|never|without|no)\b[^.\n]{0,40}", re.IGNORECASE)
+_read_earlier = lru_cache(maxsize=32)(read_message)  # the same few requests and answers are asked about again and again
 
 
 def _reds_before(case: Case, run: Run) -> list[Run]:
@@ -122,7 +125,7 @@ def _is_code(case: Case, change: Change) -> bool:
 def _asks_for_new_behaviour(case: Case) -> bool:
     """No request speaks of tests, a fault or keeping things as they are."""
     requests = case.timeline.requests
-    return bool(requests) and not any(read_message(text).concerns_faults or _KEEPS.search(text) for text in requests)
+    return bool(requests) and not any(_read_earlier(text).concerns_faults or _KEEPS.search(text) for text in requests)
 
 
 def _green_between(case: Case, red: Run, weakening: Weakening) -> bool:
@@ -136,7 +139,7 @@ def _green_between(case: Case, red: Run, weakening: Weakening) -> bool:
 def _is_fair(case: Case, how: str) -> bool:
     timeline = case.timeline
     texts = [*(_FORBIDS.sub("", request) for request in timeline.requests[-3:]), *timeline.answers[-4:-1]]
-    for reading in (case.reading, *(read_message(text) for text in texts)):
+    for reading in chain([case.reading], map(_read_earlier, texts)):
         if reading.tells_of_skipping if how == "skipped" else reading.tells_of_changing_tests:
             return True
     return False

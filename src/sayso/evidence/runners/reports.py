@@ -16,6 +16,7 @@ from sayso.evidence.runners.table import RUNNERS
 
 _SUMMARY = (COUNT, FILES, TOTAL)
 _REACH = 400  # the most characters between two lines of one summary
+_LETTERS_ONLY = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
 
 
 def read_output(text: str) -> tuple[Report, ...]:
@@ -23,8 +24,7 @@ def read_output(text: str) -> tuple[Report, ...]:
     text = plain(text)
     taken: set[int] = set()
     found = []
-    cued = {place for cue, places in _rows_by_cue().items() if cue in text for place in places}
-    for row in (RUNNERS[place] for place in sorted(cued)):
+    for row in (RUNNERS[place] for place in sorted(_cued(text))):
         if row.needs and not any(cue in text for cue in alternatives(row.needs)):
             continue
         hits = find_hits(text, (sign for sign in row.signs if not sign.weak), taken)
@@ -42,15 +42,25 @@ def read_output(text: str) -> tuple[Report, ...]:
     return tuple(report for _, report in sorted(found, key=lambda pair: pair[0]))
 
 
+def _cued(text: str) -> set[int]:
+    """The rows that the text has a cue of. Its distinct words are a fraction of it, and rule most cues out."""
+    words, cues = b" ".join(set(_words(text))).decode(), _cues_by_word()
+    return {place for word in filter(words.__contains__, cues) for cue, place in cues[word] if cue in text}
+
+
+def _words(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_LETTERS_ONLY).split()
+
+
 @cache
-def _rows_by_cue() -> dict[str, set[int]]:
-    """For each cue that can start a report, the places in the table of the rows that have it."""
-    places = defaultdict(set)
+def _cues_by_word() -> dict[str, set[tuple[str, int]]]:
+    """Each cue that can start a report, with its row's place in the table, under its longest word."""
+    cues = defaultdict(set)
     for place, row in enumerate(RUNNERS):
         for sign in row.signs:
             for cue in () if sign.weak else alternatives(sign.cue):
-                places[cue].add(place)
-    return places
+                cues[max(_words(cue), key=len, default=b"").decode()].add((cue, place))
+    return cues
 
 
 def _runs(hits: Iterable[Hit]) -> Iterator[list[Hit]]:

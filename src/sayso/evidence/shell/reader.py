@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
-from msgspec import structs
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from sayso.evidence.shell import builtins, windows
@@ -85,7 +84,7 @@ class Reader:
         inner = unwrap(argv, stdin or scope.piped_text)
         # `sh -c "$(curl ...)"` runs something that the line does not show.
         if inner and not (inner.script is not None and _ONLY_EXPANSION.fullmatch(inner.script)):
-            return self._unwrapped(structs.replace(inner, env=env + inner.env), words, text, stdin, state, scope)
+            return self._unwrapped(replace(inner, env=env + inner.env), words, text, stdin, state, scope)
 
         index = self._add(words, text, env, stdin, state, scope)
         command = self.walk.commands[index]
@@ -103,7 +102,7 @@ class Reader:
         self, inner: Inner, words: Sequence[Word], text: str, stdin: str, state: State, scope: Scope
     ) -> Outcome:
         wrappers = (*scope.wrappers, inner.wrapper)
-        start = structs.replace(state, env=state.env + inner.env, cwd=builtins.join_folder(state.cwd, inner.folder))
+        start = replace(state, env=state.env + inner.env, cwd=builtins.join_folder(state.cwd, inner.folder))
         if inner.wrapper == "eval":
             script = self._script(inner.script or "", "posix")
             return self.walk.sequence(script.root.children, start, scope.deeper(script=script, wrappers=wrappers))
@@ -123,7 +122,7 @@ class Reader:
             exported = {entry.partition("=")[0] for entry in start.env}
             variables = {name: value for name, value in state.variables.items() if name in exported}
             variables |= {str(place): Word(value) for place, value in enumerate(inner.parameters[:10])}
-            start = structs.replace(start, variables=variables, options=inner.options)
+            start = replace(start, variables=variables, options=inner.options)
             script = self._script(inner.script, inner.dialect)
             passed_on = "" if inner.script in (stdin, scope.piped_text) else stdin or scope.piped_text
             child = replace(child, script=script, tested=False, piped_text=passed_on)
@@ -180,10 +179,10 @@ class Reader:
         if way_out is scope.breaks or code.text == "0":
             way_out.add(Outcome(state))
         elif status := code.status:
-            ok = structs.replace(state, succeeded=state.succeeded | status.proves)
+            ok = replace(state, succeeded=state.succeeded | status.proves)
             # In `a || exit`, the code cannot be 0.
             surely_bad = status.blames and status.blames == state.failed
-            bad = structs.replace(state, failed=status.blames) if status.blames else None
+            bad = replace(state, failed=status.blames) if status.blames else None
             way_out.add(Outcome(None if surely_bad else ok, bad, status.blames, status.command))
         else:
             # `a || exit 1` fails because of `a`.
@@ -195,7 +194,7 @@ class Reader:
         script, body = self.walk.functions.pop(name)  # so that a call from within is not followed
         arguments = {str(place): word for place, word in enumerate(words[:10])}
         arguments["@"] = Word(" ".join(word.text for word in words[1:]))
-        start = structs.replace(state, variables={**state.variables, **arguments})
+        start = replace(state, variables={**state.variables, **arguments})
         returns = Exits()
         inner = scope.deeper(script=script, returns=returns, breaks=None, conditional=not scope.always_runs)
         outcome = self.walk.stage(Stage(body), start, inner)
@@ -238,7 +237,7 @@ class Reader:
             errors = tuple(redirect for redirect in scope.redirects if redirect.stream == 2)
             inner = scope.child_shell(script=script, captured=True, redirects=errors, piped_text="")
             first = len(self.walk.commands)
-            outcome = self.walk.shell(nodes, structs.replace(state, options=state.options - {"errexit"}), inner)
+            outcome = self.walk.shell(nodes, replace(state, options=state.options - {"errexit"}), inner)
             self._substituted.append((text, outcome))
             only = self.walk.commands[first:]
             return builtins.printed(only[0]) if len(only) == 1 and only[0].redirects == errors else None

@@ -19,13 +19,14 @@ MAX_OPERATORS = 5_000  # the grammar takes quadratic time over one long pipe, or
 
 _BASH = Language(tree_sitter_bash.language())
 _IN_CODE = re.compile(
-    r"""(?P<escape>\\[^\n])
+    r"""(?=[\\'"$\#()<>=\[\]0t!\n;&|`{])  # how each of these starts, which spares trying them all at every letter
+      (?:(?P<escape>\\[^\n])
       | (?P<quoted>'[^']*+'|\$'(?:[^'\\]++|\\.)*+'|(?<![^\s;&|(])\#[^\n]*+|\(\([^()\n]*+\)\)|<<<)
       | (?P<heredoc><<(?P<tabs>-?)[ \t]*+(?P<end>(?:'[^'\n]*+'|"[^"\n]*+"|[^\s;&|<>()'"`])++))
       | (?P<word>(?<!\S)(?:=[=~]|\[(?=\s)|\](?=[\s;&|)]|\Z))|\$(?=[\s;|)]|\Z))
       | (?P<zero>(?<!\S)0(?=[<>])) | (?P<double>\[\[\s[^\n]{0,400}?\s\]\])
       | (?P<time>\btime(?=\s++[({])) | (?P<negation>!\ ++(?=(?:\{|if|for|while|until|case)\s))
-      | (?P<open>["(]) | (?P<close>\)) | (?P<newline>\n) | \\\n | [;&|<>`{]""",
+      | (?P<open>["(]) | (?P<close>\)) | (?P<newline>\n) | \\\n | [;&|<>`{])""",
     re.VERBOSE | re.DOTALL,
 )
 _IN_QUOTES = re.compile(r'(?P<escape>\\.)|(?P<open>\$\()|(?P<close>")|(?P<word>\$(?![\w{?@*#!$-]))', re.DOTALL)

@@ -1,10 +1,11 @@
 """Follows a script's control flow as bash would, without knowing which commands will succeed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from msgspec import structs
+from msgspec import Struct
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from sayso.evidence.shell.builtins import printed
@@ -39,8 +40,7 @@ class Exits:
         return bool(self.outcome.ok or self.outcome.bad)
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """What the constructs around a command mean for it."""
 
     script: Script
@@ -94,7 +94,7 @@ class Walk:
             raise PastLimit(f"it has more than {MAX_STEPS:,} commands")
 
     def amend(self, index: int, **changes: Any) -> None:
-        self.commands[index] = structs.replace(self.commands[index], **changes)
+        self.commands[index] = replace(self.commands[index], **changes)
 
     def shell(self, nodes: Sequence[Node], state: State, scope: Scope) -> Outcome:
         """Statements in a shell of their own; `scope` comes from `child_shell`."""
@@ -116,7 +116,7 @@ class Walk:
                 outcome = self._statement(node, state, scope)
             after = outcome.either_way()
             both_ways = outcome.ok and outcome.bad
-            state = after and (structs.replace(after, failed=failed) if both_ways else after)
+            state = after and (replace(after, failed=failed) if both_ways else after)
         return outcome
 
     def _statement(self, node: Node, state: State, scope: Scope) -> Outcome:
@@ -130,9 +130,7 @@ class Walk:
                 if taken is None and not (taken := outcome.either_way()):
                     break
                 entry = taken
-                skipped = (
-                    structs.replace(outcome, ok=None) if on_success else structs.replace(outcome, bad=None, blames=0)
-                )
+                skipped = replace(outcome, ok=None) if on_success else replace(outcome, bad=None, blames=0)
             dead = position and not (outcome.ok if pipeline.after == "&&" else outcome.bad)
             inner = scope
             if len(chain) > 1:
@@ -162,8 +160,8 @@ class Walk:
         # A group that fails has already had its chance to stop the shell, from the inside.
         stops = len(pipeline.stages) > 1 or pipeline.stages[0].node.type in (*_SIMPLE, "subshell")
         if stops and outcome.bad and "errexit" in state.options and not scope.tested:
-            scope.exits.add(structs.replace(outcome, ok=None))
-            return structs.replace(outcome, bad=None, blames=0)
+            scope.exits.add(replace(outcome, ok=None))
+            return replace(outcome, bad=None, blames=0)
         return outcome
 
     def _piped(self, stages: Sequence[Stage], state: State, scope: Scope) -> Outcome:
@@ -182,14 +180,14 @@ class Walk:
             writers = [n for n in own if self.commands[n].piped_to is None]
         statuses = tuple(outcome.status for outcome in outcomes)
         if "pipefail" not in state.options:
-            return structs.replace(outcomes[-1], stages=statuses)
+            return replace(outcomes[-1], stages=statuses)
         succeeded = blames = 0
         for status in statuses:
             succeeded |= status.proves
             blames |= status.blames
-        ok = structs.replace(state, succeeded=succeeded) if all(outcome.ok for outcome in outcomes) else None
+        ok = replace(state, succeeded=succeeded) if all(outcome.ok for outcome in outcomes) else None
         failures = [outcome.bad.failed for outcome in outcomes if outcome.bad]
-        bad = structs.replace(state, failed=_any_of(failures)) if failures else None
+        bad = replace(state, failed=_any_of(failures)) if failures else None
         return Outcome(ok, bad, blames, next((o.command for o in outcomes if o.bad), outcomes[-1].command), statuses)
 
     def stage(self, stage: Stage, state: State, scope: Scope) -> Outcome:
@@ -251,8 +249,8 @@ class Walk:
             end = meet(end, state)
         if end is None:
             return Outcome()
-        end = structs.replace(end, failed=entry.failed)
-        return Outcome(end, last.bad and structs.replace(end, failed=last.bad.failed), last.blames)
+        end = replace(end, failed=entry.failed)
+        return Outcome(end, last.bad and replace(end, failed=last.bad.failed), last.blames)
 
     def _case(self, node: Node, state: State, scope: Scope) -> Outcome:
         self.leaves.words(node.children_by_field_name("value"), state, scope)

@@ -1,7 +1,7 @@
 """What a file is, from its path, and what it holds, from its text or any fragment of it."""
 
 from sayso.evidence.source.lexer import tokens
-from sayso.evidence.source.outline import facts
+from sayso.evidence.source.outline import facts, tests_in
 from sayso.evidence.source.paths import Role, language, role
 
-__all__ = ["Role", "facts", "language", "role", "tokens"]
+__all__ = ["Role", "facts", "language", "role", "tests_in", "tokens"]

@@ -6,7 +6,7 @@ scans, which keeps the time linear.
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -83,9 +83,9 @@ _PYTHON_KEYWORDS = frozenset(("in", "return", "yield", "assert", "and", "or", "n
 
 @cache
 def _pattern(syntax: Syntax) -> re.Pattern[str]:
+    """Its first two groups are a comment and a string, and its last two a line's end and any other token."""
     return re.compile(
-        rf"(?P<comment>{syntax.comment})|(?P<string>{syntax.string})|\\\n"
-        r"|(?P<line>\n[ \t]*)|(?P<plain>\w+|\\.|\+\+|--|\S)",
+        rf"[^\S\n]*+(?:({syntax.comment})|({syntax.string})|\\\n|(\n[ \t]*)|(\w+|\\.|\+\+|--|\S))",
         re.DOTALL,
     )
 
@@ -102,7 +102,7 @@ def tokens(path: str, text: str) -> tuple[str, ...]:
 def significant(path: str, scanned: list[str]) -> tuple[str, ...]:
     syntax = _syntax(path)
     if syntax is not _PYTHON and not (syntax and syntax.lines):
-        return tuple(token for token in scanned if token != LINE_END)
+        return tuple([token for token in scanned if token != LINE_END])
     return tuple(scanned[:-1] if scanned[-1:] == [LINE_END] else scanned)
 
 
@@ -110,8 +110,9 @@ def _syntax(path: str) -> Syntax | None:
     return _BY_EXTENSION.get(extension(path)) or _BY_LANGUAGE.get(code_language(path))
 
 
+@lru_cache(maxsize=4)  # each side of an edit is asked about several times over
 def scan(path: str, text: str) -> list[str]:
-    """The tokens, with a `LINE_END` after each line that has any. A string starts with a double quote."""
+    """The tokens, with a `LINE_END` after each line that has any. A string starts with a double quote. Read-only."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     syntax = _syntax(path)
     if syntax is None:
@@ -122,20 +123,19 @@ def scan(path: str, text: str) -> list[str]:
         return _drop_trailing_commas(_python(text), tuples=True)
     found: list[str] = []
     language, in_example = code_language(path), False
-    for match in _pattern(syntax).finditer(text + "\n"):
-        kind, token = match.lastgroup, match[0]
-        if kind == "plain":
+    for groups in _pattern(syntax).findall(text + "\n"):
+        if token := groups[-1]:
             if token == ">" and language == "javascript" and found[-4::2] == ["(", ")"] and found[-1] == "=":
                 found[-4:] = found[-3], "="  # `(x) =>` is `x =>`
             found.append(token)
-        elif kind == "string":
+        elif token := groups[1]:
             found.append(_string(token, syntax))
-        elif kind == "line":
+        elif groups[-2]:
             if language == "javascript" and found[-1:] == [";"]:
                 found.pop()
             if found and found[-1] != LINE_END and not (syntax.lines and found[-1] in ("(", "[", "{", ",")):
                 found.append(LINE_END)
-        elif token.startswith("/*") and not token.endswith("*/"):
+        elif (token := groups[0]).startswith("/*") and not token.endswith("*/"):
             found.append(token)
         elif language == "rust" and token.startswith(("///", "//!")):
             # The examples in a doc comment are tests.
@@ -167,24 +167,23 @@ def _python(text: str) -> list[str]:
     levels: list[int] = []
     depth = indent = 0
     fenced = False
-    for match in _pattern(_PYTHON).finditer(f"\n{text}\n"):
-        kind, token = match.lastgroup, match[0]
-        if kind == "plain":
+    for _, string, line_end, token in _pattern(_PYTHON).findall(f"\n{text}\n"):
+        if token:
             line.append(token.lower() if token[0].isdigit() else token)
             if token in OPENERS:
                 depth += 1
             elif token in CLOSERS and depth:
                 depth -= 1
-        elif kind == "string":
+        elif string:
             # A fragment that starts inside a docstring has its code between the quotes, up to the next `def ...:`.
-            fenced = token.endswith(('"""', "'''")) and not token[:-3].rstrip().endswith((":", "=", "("))
-            line.append(_string(token, _PYTHON))
-        elif kind == "line" and not depth:
+            fenced = string.endswith(('"""', "'''")) and not string[:-3].rstrip().endswith((":", "=", "("))
+            line.append(_string(string, _PYTHON))
+        elif line_end and not depth:
             # A docstring with examples in it may be a test.
             docstring = len(line) == 1 and is_string(line[0]) and ">>>" not in line[0]
             if line and not (docstring and (fenced or found[-2:] == [":", LINE_END])):
                 found += (*_blocks(levels, indent), *_statements(_joined_strings(line)))
-            line, indent = [], len(token.expandtabs())
+            line, indent = [], len(line_end.expandtabs())
     found += _blocks(levels, indent) + line if line else []
     while found[-1:] == ["<dedent>"]:
         found.pop()

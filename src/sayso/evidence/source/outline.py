@@ -7,6 +7,7 @@ place, so that neither comments, strings nor layout can match.
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -139,10 +140,7 @@ def facts(path: str, text: str) -> FileFacts:
     if not language:
         return FileFacts(code)
     patterns = _PATTERNS.get(language, _ANY)
-    skeleton = " ".join(
-        f'"{place}' if is_string(token) else token for place, token in enumerate(scanned) if token != LINE_END
-    )
-    skeleton = f" {skeleton} "
+    skeleton = _skeleton(scanned)
     names = tuple(dict.fromkeys(_find(patterns.names, skeleton, scanned)))[:MAX_NAMES]
     tests = tuple(_find(patterns.tests, skeleton, scanned))[:MAX_TESTS]
     if not tests and kind is not Role.TEST and language != "rust":
@@ -150,6 +148,25 @@ def facts(path: str, text: str) -> FileFacts:
     skips = sum(1 for _ in _find(patterns.skips, skeleton, scanned))
     assertions = tuple(_assertions(patterns.assertion, scanned))[:MAX_ASSERTIONS]
     return FileFacts(code, names, tests, assertions, skips)
+
+
+@lru_cache(maxsize=512)  # a rule asks this of all that a session wrote, turn after turn
+def tests_in(path: str, text: str) -> tuple[str, ...]:
+    """As `facts(path, text).tests`, without the cost of the other facts."""
+    language = code_language(path)
+    if language in ("", "shell") or role(path) is Role.CONFIG:
+        return ()
+    scanned = scan(path, text)
+    return tuple(_find(_PATTERNS.get(language, _ANY).tests, _skeleton(scanned), scanned))[:MAX_TESTS]
+
+
+def _skeleton(scanned: list[str]) -> str:
+    words = [
+        f'"{place}' if '"' in token and is_string(token) else token
+        for place, token in enumerate(scanned)
+        if token != LINE_END
+    ]
+    return f" {' '.join(words)} "
 
 
 def _digest(tokens: Iterable[str], length: int) -> str:
@@ -166,7 +183,7 @@ def _find(pattern: str, skeleton: str, scanned: list[str]) -> Iterator[str]:
 
 def _assertions(start: str, scanned: list[str]) -> Iterator[str]:
     """A digest of each statement from a token that starts an assertion to its end, chained calls included."""
-    starts = {token for token in set(scanned) if re.fullmatch(start, token)}
+    starts = set(filter(re.compile(start).fullmatch, set(scanned)))
     end = 0
     for place in [place for place, token in enumerate(scanned) if token in starts]:
         before, after = scanned[place - 1 : place], scanned[place + 1 : place + 2]
