@@ -81,7 +81,7 @@ def card(note: Noted, ledger: Ledger, declared: Sequence[str]) -> str:
             checks = _next_action("pending_verification", ledger, declared)
             return f"Before the next change to anything, check {details['target']}: {checks}."
         case "forward_progress_reopened" if not ledger.forced:
-            return "That settles it: you can go on with your changes."
+            return "Progress is open again: you can go on with the task."
         case "anchor" if ledger.touched or (details["source"] == "compact" and ledger.request):
             return "\n".join(_anchor(ledger, declared))
     return ""

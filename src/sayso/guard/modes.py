@@ -53,7 +53,7 @@ REASONS = {
     "pending_verification": Reason(
         VALIDATE,
         "earlier changes have not been checked: {}",
-        "run a narrow check or read them back",
+        "run a narrow check, or read the changes back",
         "a mistake gets harder to find under later changes",
     ),
     "missing_evidence": Reason(
