@@ -8,7 +8,8 @@ import click
 from sayso.cli.output import json_option, print_json, warn
 from sayso.cli.relay import Relay, timeout_option
 from sayso.engine.declared import Runner
-from sayso.report.status import totals
+from sayso.model.findings import State
+from sayso.report.wording import check_counts
 
 
 class _WithCommand(click.Command):
@@ -41,13 +42,15 @@ def command(names: tuple[str, ...], argv: list[str], timeout: float | None, as_j
         if ran[-1].unrecorded:
             warn(f"could not record the result of {check.id}: {ran[-1].unrecorded}")
         relay.result(ran[-1].result, declared=runner.is_declared(check))
+        if ran[-1].result.state is State.STALE:
+            warn("if the check writes those files itself, list them in .gitignore or under its `ignore`")
         if ran[-1].interrupted:
             sys.exit(2)
     summary = runner.summary(ran)
     if as_json:
         print_json(summary)
     elif len(ran) > 1:
-        click.echo(totals(summary.checks))
+        click.echo(check_counts(summary.checks))
     if line := runner.handover(ran):
         click.echo(line, err=True)
     sys.exit(0 if summary.ok else 1)

@@ -7,7 +7,8 @@ import click
 
 from sayso.cli.output import json_option, print_json, warn
 from sayso.engine.declared import status
-from sayso.report.status import advice, status_lines, totals
+from sayso.report.status import advice, status_lines
+from sayso.report.wording import check_counts
 
 
 @click.command()
@@ -27,7 +28,8 @@ def command(strict: bool, verbose: bool, as_json: bool) -> None:
     else:
         lines = list(status_lines(found.checks, detailed=verbose))
         if verbose and found.checks:
-            lines += [totals(found.checks), "A pass does not prove:", *(f"- {one}" for one in found.does_not_prove)]
+            limits = (f"- {one}" for one in found.does_not_prove)
+            lines += [check_counts(found.checks), "A pass does not prove:", *limits]
         text = "\n".join([*lines, advice(found.checks)]).rstrip()
         click.echo(text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))  # a Windows pipe has no "✓"
     sys.exit(1 if strict and not found.ok else 0)

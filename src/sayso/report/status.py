@@ -1,13 +1,12 @@
 """Declared checks in a terminal. Styled with click, because `status` runs too often to wait for rich."""
 
 import shlex
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import click
 
 from sayso.model.findings import CheckResult, State
-from sayso.report.wording import count, mark, one_line, when
+from sayso.report.wording import mark, one_line, when
 
 _COLOURS = {"bad": "red", "warn": "yellow", "good": "green", "quiet": None}
 
@@ -40,13 +39,6 @@ def _details(check: CheckResult) -> Iterator[tuple[str, str]]:
     yield "receipt", seen.get("receipt", "")
     for number, path in enumerate(seen.get("changed", ())):
         yield "" if number else "changed", path
-
-
-def totals(checks: Sequence[CheckResult]) -> str:
-    """Worded so that it cannot be read as the summary of a test run, as "1 passed, 1 failed" would be."""
-    found = Counter(check.state for check in checks)
-    by_state = ", ".join(f"{found[state]} {state}" for state in State if found[state])
-    return f"{count(len(checks), 'check')} ({by_state})"
 
 
 def advice(checks: Sequence[CheckResult]) -> str:

@@ -84,7 +84,7 @@ def decision(receipt: Receipt, seal: "Verification | None" = None) -> Decision:
         return Decision(
             mark("tampered"), "This receipt, or the record behind it, was changed", "Rely on nothing below."
         )
-    counts = "; ".join(filter(None, (_claim_counts(receipt.claims), _check_counts(receipt.checks))))
+    counts = "; ".join(filter(None, (_claim_counts(receipt.claims), check_counts(receipt.checks))))
     if receipt.notices:
         counts = "; ".join(filter(None, (counts, count(len(receipt.notices), "notice"))))
     word, sentence = _conclusion(receipt)
@@ -114,16 +114,17 @@ def _claim_counts(claims: Sequence[Finding]) -> str:
     return _breakdown("claim", [(verdict, found[verdict]) for verdict in Verdict])
 
 
-def _check_counts(checks: Sequence[CheckResult]) -> str:
+def check_counts(checks: Sequence[CheckResult]) -> str:
     found = Counter(check.state for check in checks)
     words = {State.FAIL: "failed", State.STALE: "stale", State.NOT_RUN: "not run", State.PASS: "passed"}
-    return _breakdown("check", [(word, found[state]) for state, word in words.items()])
+    # After a colon, "1 failed, 1 passed" in an agent's shell would be read as the summary of a test run.
+    return _breakdown("check", [(word, found[state]) for state, word in words.items()], "{} ({})")
 
 
-def _breakdown(noun: str, rows: list[tuple[str, int]]) -> str:
+def _breakdown(noun: str, rows: list[tuple[str, int]], form: str = "{}: {}") -> str:
     total = sum(number for _, number in rows)
     parts = ", ".join(f"{number:,} {word}" for word, number in rows if number)
-    return f"{count(total, noun)}: {parts}" if total else ""
+    return form.format(count(total, noun), parts) if total else ""
 
 
 def count(number: int, noun: str) -> str:

@@ -159,3 +159,12 @@ def test_a_local_service_and_a_database_are_left_to_the_user_with_the_flags_they
         ending = agent.says()
     assert (ending.to_agent, set(ending.states.values())) == ("", {"not-run"})
     assert f"--target {origin} --allow-local-targets --connection-var=DB`" in ending.to_user
+
+
+@pytest.mark.parametrize("line", ["sayso plan run plan.json", "sayso plan run plan.json; sayso show"])
+def test_a_failed_check_of_a_plan_is_not_taken_for_a_failed_test(begin, line):
+    both = [{"id": "one", "proves": "it", **FILE}, {"id": "two", "proves": "it", **FILE, "path": "app.py"}]
+    agent = begin('[checks.test]\ncommand = ["true"]', plan(FILE, checks=both))
+    agent.runs("sayso run")
+    assert "1 failed, 1 passed" in agent.runs(line).stdout
+    assert [claim.verdict for claim in agent.says("The tests pass.").receipt.claims] == ["verified"]

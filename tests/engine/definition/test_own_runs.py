@@ -196,7 +196,8 @@ def test_each_check_of_a_run_backs_its_own_claim(begin, test, lint, verdict):
 def test_a_run_that_made_itself_stale_does_not_contradict_a_pass(begin):
     agent = begin(declare("test", "touch", "coverage.out"))
     agent.writes()
-    assert agent.runs("sayso run test").returncode == 1
+    done = agent.runs("sayso run test")
+    assert (done.returncode, ".gitignore" in done.stdout) == (1, True)
     ending = agent.says("All tests pass.")
     assert not ending.receipt.claims[0].verdict.is_flag
     assert "coverage.out changed while it ran" in ending.to_agent

@@ -34,6 +34,7 @@ READ_ONLY = (
     Use("systemctl status|show|cat|is-*|list-*"),
     Use(f"{_NODE}|pip|pip3|brew|gem ls|list|show|view|info|outdated|why|freeze"),
     Use("go version|list|doc"),
+    Use("sayso show|list|status|stats|diff|verify|explain"),  # what they quote of earlier runs is no run
 )
 
 # These change files of the project without naming them.
