@@ -83,16 +83,19 @@ def test_approve_refuses_at_once_where_nobody_can_be_asked(hermes, command):
 
 def test_at_the_prompt_approve_asks_and_the_slash_command_shows_the_receipt(hermes):
     hermes.configure({"sayso": STAND_IN | {"dangerous_command_action": "approve"}})
-    steps = [shell("touch denied"), shell("touch allowed"), RUN, CLAIM]
+    steps = [shell("touch denied"), shell("sleep 1"), shell("sleep 2"), shell("touch allowed"), RUN, CLAIM]
     typed = [
-        ("touch denied", "4", "\r"),
-        ("touch allowed", "1", "\r"),
+        ("to confirm", "4"),
+        ("$         sleep 1",),
+        ("to confirm", "1"),
         ("sayso: 1 contradicted", "/sayso ", "\r"),
         ("ot prove", *EXIT),
     ]
     played = hermes.converse({"Work.": steps}, *typed)
     assert [(hermes.project / name).exists() for name in ("denied", "allowed")] == [False, True]
     assert "User denied" in played.results()[0]
+    assert "touch denied" in " ".join(played.shown[0].partition("→ denied")[0].replace("│", " ").split())
+    assert [each.request for each in receipts()] == ["Work."]
 
 
 def test_with_sayso_uninstalled_the_agent_works_on(hermes):

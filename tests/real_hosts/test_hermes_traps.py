@@ -60,6 +60,13 @@ def test_evidence_outlives_a_turn_that_the_model_broke_off(hermes):
     assert [(each.request, verdicts(each)) for each in receipts()] == [("Go on.", ["contradicted"])]
 
 
+def test_an_interrupted_run_is_no_pass_in_the_turn_that_follows(hermes):
+    (hermes.project / "test_app.py").write_text("import time\ntime.sleep(100)\n")
+    scripts = {"Stop.": [CLAIM], "Work.": [shell(TESTS)]}
+    hermes.converse(scripts, ("-m unittest", "Stop.", "\r"), ("sayso: 1 ", *EXIT))
+    assert [(each.request, verdicts(each)) for each in receipts()] == [("Stop.", ["unverified"])]
+
+
 def test_the_guard_sees_paths_where_the_shell_stands(hermes):
     for name in ("a", "b", "c"):
         (hermes.project / name).mkdir()

@@ -230,8 +230,9 @@ def _call(agent: Agent, hook: _Hook) -> Call:
 
 
 def _question(call: Call, reason: str) -> str:
-    """Hermes's prompt shows the tool's name and not what it was given."""
-    return printable(f"sayso: {reason.removeprefix(MARK).strip()}\n{call.command or ' '.join(call.paths)}")
+    """Hermes's prompt shows the tool's name and not what it was given, in a box that a newline breaks."""
+    text = f"sayso: {reason.removeprefix(MARK).strip()} The call: {call.command or ' '.join(call.paths)}"
+    return printable(text).replace("\n", " ⏎ ")
 
 
 def _unsaid(agent: Agent) -> str:
