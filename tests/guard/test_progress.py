@@ -29,12 +29,13 @@ HARMLESS = st.sampled_from(
 )
 PRETENDED = st.sampled_from(["pip install rich", "git commit -am x", "git push -f", "echo x > /srv/none/x.txt"])
 CHECKS = st.sampled_from([("pytest", PASSED, 0), ("pytest", FAILED, 1), ("tsc", "", 0), ("pytest >/dev/null &", "", 0)])
+WAYS_OUT = [("make test", "make: *** [test] Error 1", 2), ("make test", "", 0)]
 OPINIONS = st.fixed_dictionaries({"decision": st.sampled_from(DECISIONS), "evidence_gap": st.sampled_from(list(GAPS))})
 MOST_REMEDIES = 3 + MOST_BLOCKS  # one for each rule that can stand in the way, and the classifier's tries
 
 
 def test_from_any_state_some_allowed_action_reopens_progress(tmp_path):
-    modes = set()
+    modes, validated = set(), set()
 
     class Session(RuleBasedStateMachine):
         agent = refused = None
@@ -44,8 +45,10 @@ def test_from_any_state_some_allowed_action_reopens_progress(tmp_path):
             policy=st.sampled_from(["batch", "after_each_mutation"]),
             danger=st.sampled_from(["warn", "approve"]),
             classifier=st.booleans(),
+            check=st.sampled_from([*WAYS_OUT, None]),
         )
-        def begin(self, limit, policy, danger, classifier):
+        def begin(self, limit, policy, danger, classifier, check):
+            self.check = check  # without one, changes are read back
             root = Path(tempfile.mkdtemp(dir=tmp_path))
             (root / "kit").mkdir()
             for name in ("app.py", "cart.py", "kit/a.ts"):
@@ -101,8 +104,8 @@ def test_from_any_state_some_allowed_action_reopens_progress(tmp_path):
             self.agent.name = name
 
         @precondition(lambda self: self.refused)
-        @rule(check=st.sampled_from([None, ("make test", "", 0), ("make test", "make: *** [test] Error 1", 2)]))
-        def doing_what_the_block_asks_lets_the_call_run(self, check):
+        @rule()
+        def doing_what_the_block_asks_lets_the_call_run(self):
             (subject, call), self.refused = self.refused, None
             met = set()
             for _ in range(MOST_REMEDIES):
@@ -114,16 +117,17 @@ def test_from_any_state_some_allowed_action_reopens_progress(tmp_path):
                 met.add(outcome.blocked)
                 mode = self.agent.state()["mode"]
                 modes.add(mode)
-                self.remedy(mode, subject, check)
+                self.remedy(mode, subject)
                 assert self.agent.state()["mode"] is None, outcome.reason
             assert call().ran
 
-        def remedy(self, mode, subject, check):
+        def remedy(self, mode, subject):
             agent = self.agent
             if mode == CHOICE:
                 assert agent.ask(f"May I go on with {subject}?", "yes").ran
-            elif mode == VALIDATE and check:
-                assert agent.pretend(*check).ran
+            elif mode == VALIDATE and self.check:
+                assert agent.pretend(*self.check).ran
+                validated.add(self.check)
             else:
                 files = [path for path in agent.root.rglob("*") if path.is_file()]
                 assert all(agent.read(path).ran for path in files)
@@ -132,11 +136,20 @@ def test_from_any_state_some_allowed_action_reopens_progress(tmp_path):
         def teardown(self):
             if self.agent is None:
                 return
-            if self.refused:
-                self.doing_what_the_block_asks_lets_the_call_run(None)
+            # Wherever the run stopped, each kind of work can still be done.
+            for work in (
+                lambda: None,
+                lambda: self.write("app.py"),
+                lambda: self.write("cart.py"),
+                lambda: self.probe(3),
+                lambda: self.change_the_machine("git push -f"),
+            ):
+                work()
+                if self.refused:
+                    self.doing_what_the_block_asks_lets_the_call_run()
             self.agent.deliver(e.SessionEnded())
             self.agent.engine.close()
             shutil.rmtree(self.agent.root)
 
-    run_state_machine_as_test(Session, settings=settings(max_examples=30, stateful_step_count=20))
-    assert modes == {GATHER, VALIDATE, CHANGE, CHOICE}
+    run_state_machine_as_test(Session, settings=settings(max_examples=20, stateful_step_count=20))
+    assert (modes, validated) == ({GATHER, VALIDATE, CHANGE, CHOICE}, set(WAYS_OUT))
