@@ -99,7 +99,10 @@ def test_an_admitted_failure_goes_to_the_user_alone(begin):
     assert "not done: unit fails" in ending.to_user
 
 
-@pytest.mark.parametrize("edits", [[], [("README.md", "Hello")], [("app.py", "x = 2\n"), ("app.py", "x = 1\n")]])
+@pytest.mark.parametrize(
+    "edits",
+    [[], [("README.md", "Hello")], [("app.py", "x = 1  # why\n")], [("app.py", "x = 2\n"), ("app.py", "x = 1\n")]],
+)
 def test_a_turn_that_changed_no_code_is_not_weighed(begin, edits):
     agent = begin()
     for edit in edits:
