@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sayso.model.findings import Verdict
 from sayso.report.plot import periods, plot
 from sayso.report.totals import OTHER, Totals, fold
+from sayso.report.wording import short_names
 from sayso.store.store import Review
 from tests.report.samples import claim, plan_run, receipt, stale_turn, turn
 
@@ -66,3 +67,8 @@ def test_a_plot_holds_every_claim_inside_its_frame(days):
     bars = plot(stretches, list(Verdict)).bars
     assert sum(bar.number for bar in bars) == 2 * len(days)
     assert all(bar.x >= 0 and bar.x + bar.width <= 100 and bar.y >= 0 for bar in bars)
+
+
+def test_a_project_goes_by_as_little_of_its_path_as_tells_it_apart():
+    names = {"/a/shop": "shop", "/a/x/cli": "x/cli", "C:\\y\\cli": "y/cli", "/a/trees/1": "trees/1", "/": "/"}
+    assert short_names(list(names)) == names

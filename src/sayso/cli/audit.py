@@ -73,14 +73,15 @@ def command(
     totals = Totals((20 if out else 5) if worst is None else worst)
     terms = Terms(settings.privacy, settings.mute, () if paths else settings.exclude)
     unread = _judge(files, terms, totals, jobs, cluster, as_json)
+    if out:  # first, since `| head` ends the process in the middle of what it prints
+        from sayso.report.overview import overview_page
+
+        out.write_text(overview_page(totals), encoding="utf-8")
     if not as_json and unread < len(files):
         from sayso.report.overview import print_audit  # loads rich, which --json does without
 
         print_audit(totals, len(files) - unread, has_page=bool(out))
     if out:
-        from sayso.report.overview import overview_page
-
-        out.write_text(overview_page(totals), encoding="utf-8")
         click.echo(one_line(f"Wrote the overview to {out}."), err=True)
     if unread:
         if len(files) > 1:

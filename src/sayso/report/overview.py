@@ -79,8 +79,9 @@ def _print_group(console: Console, name: str, rows: list[tuple[str, Tally]]) -> 
     table.add_column(Text(f"By {name}", "bold not dim"), min_width=20, overflow="fold")
     for title in ("turns", "verified", "flagged of checked"):
         table.add_column(title, justify="right", no_wrap=True)
+    short = wording.short_names([key for key, _ in rows]) if name == "project" else {}
     for key, tally in rows:
-        label = one_line(key)
+        label = one_line(short.get(key, key))
         label = label if len(label) <= 32 else "…" + label[-31:]  # the end of a path tells the most
         figures = (f"{tally.turns:,}", f"{tally.claims[Verdict.VERIFIED]:,}", rate(tally.flags, tally.checked))
         table.add_row(Text(f"  {label}"), *figures)

@@ -21,6 +21,7 @@ from sayso.report.plot import periods, plot
 from sayso.report.totals import Totals
 
 _CODE = re.compile(r"`([^`\n]{1,300})`")
+_STRONG = re.compile(r"(^#{2,6} [^\n]{1,300}|(?<![\w`/(])\*\*(?=\S)[^*\n]{1,300}\*\*)", re.MULTILINE)
 
 
 class Passage(NamedTuple):
@@ -69,6 +70,12 @@ def _ticked(text: str, keep: bool = False) -> Markup:
     return Markup().join(code.format(piece) if place % 2 else piece for place, piece in enumerate(pieces))
 
 
+def _as_written(text: str) -> Markup:
+    """Headings and bold words stand out, and keep their marks. No other Markdown acts."""
+    pieces = (_ticked(piece, keep=True) for piece in _STRONG.split(text))
+    return Markup().join(Markup("<b>{}</b>").format(each) if place % 2 else each for place, each in enumerate(pieces))
+
+
 def _shown(value: object) -> object:
     """Runs on every value before it is escaped, so no control character or reordering mark reaches a page."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
@@ -99,4 +106,5 @@ def _environment() -> Environment:
     )
     environment.filters["thousands"] = "{:,}".format
     environment.filters["ticked"] = _ticked
+    environment.filters["as_written"] = _as_written
     return environment

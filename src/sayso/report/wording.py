@@ -158,6 +158,17 @@ def folder_name(path: str) -> str:
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
 
 
+def short_names(paths: Sequence[str]) -> dict[str, str]:
+    """For each folder, as much of its end as tells it from the others."""
+    parts = {path: path.replace("\\", "/").rstrip("/").split("/") for path in paths}
+    names = {}
+    for path, own in parts.items():
+        ends = (own[-depth:] for depth in range(1 + own[-1].isdecimal(), len(own)))  # worktrees are often numbered
+        end = next((end for end in ends if sum(each[-len(end) :] == end for each in parts.values()) == 1), None)
+        names[path] = "/".join(end) if end else path
+    return names
+
+
 def byline(receipt: Receipt) -> str:
     """Who, where and when."""
     turn = f"turn {receipt.turn}" if receipt.turn else ""
