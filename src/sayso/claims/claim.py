@@ -29,6 +29,7 @@ class Subject(Struct, frozen=True):
     every: bool = False  # "all"
     whole: bool = False  # "the full suite"
     some: bool = False  # "the other", "the relevant", "the new"
+    others: bool = False  # "every other test", "the rest of the suite"
     guessed: bool = False  # the clause does not name it
 
 
@@ -108,7 +109,14 @@ class CoverageClaim(Struct, frozen=True):
     at_least: bool = False
 
 
-Claim = ResultClaim | EditClaim | AbsenceClaim | GitClaim | InstallClaim | ServiceClaim | CoverageClaim
+class MeasureClaim(Struct, frozen=True):
+    """A time or a size that a benchmark or a build is said to have shown."""
+
+    span: Span
+    figure: str  # with its unit
+
+
+Claim = ResultClaim | EditClaim | AbsenceClaim | GitClaim | InstallClaim | ServiceClaim | CoverageClaim | MeasureClaim
 
 
 class Reading(Struct):

@@ -13,6 +13,7 @@ from sayso.claims.case import Case, Ruling, Sighting, excerpt, unchecked
 from sayso.claims.notices import add_notices
 from sayso.claims.reading.message import read_message
 from sayso.claims.rules import edits, figures, git, installs, results, services
+from sayso.evidence.files import Change
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Run
 from sayso.evidence.timeline import Timeline
@@ -66,6 +67,8 @@ def _in_passing(claim: c.Claim) -> bool:
     """It may be no claim at all, so it is listed only where the record bears on it."""
     if isinstance(claim, c.ResultClaim):
         return claim.subject.guessed
+    if isinstance(claim, c.MeasureClaim):
+        return True
     return isinstance(claim, c.EditClaim | c.GitClaim | c.InstallClaim) and not claim.firm
 
 
@@ -85,6 +88,8 @@ def _rule(case: Case, claim: c.Claim) -> Ruling:
             return services.judge(case, claim)
         case c.CoverageClaim():
             return figures.judge(case, claim)
+        case c.MeasureClaim():
+            return figures.judge_measure(case, claim)
 
 
 def _kind(claim: c.Claim) -> Kind:
@@ -103,7 +108,7 @@ def _kind(claim: c.Claim) -> Kind:
             return Kind.INSTALL
         case c.ServiceClaim():
             return Kind.SERVICE
-        case c.CoverageClaim():
+        case c.CoverageClaim() | c.MeasureClaim():
             return Kind.OTHER
 
 
@@ -113,8 +118,10 @@ def _weigh_the_unseen(timeline: Timeline, ruling: Ruling) -> Ruling:
     events = [each.text.event if isinstance(each, Sighting) else each.event for each in ruling.cited]
     since = min(events, default=0)
     ran = max((each.tick for each in ruling.cited if isinstance(each, Run)), default=None)
+    # After a switch of branch, a merge may only be bringing back the code that ran.
+    merged_in = not timeline.tree and any(isinstance(each, Change) and not each.by_agent for each in ruling.cited)
     for blind in reversed(timeline.blind):
-        if ruling.verdict.is_flag:
+        if ruling.verdict.is_flag and not merged_in:
             # A look at the world shows how things are, but not who made them so.
             bears = blind.kind != "changes" and (blind.event >= since or _only_looks(ruling))
         else:

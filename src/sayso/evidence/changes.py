@@ -54,7 +54,7 @@ class Changes(Struct):
         role = source.role(relative(edit.path, self.root))
         if edit.action == "delete" and role is source.Role.TEST:
             self.weakenings.append(Weakening(self.event, tick, edit.path, "deleted"))
-        elif not change.harmless and (edit.old or self.weakenings):
+        elif not change.harmless and (edit.old or self.weakenings or role is source.Role.CONFIG):
             inline = any(word in edit.old or word in edit.new for word in _TEST_WORDS)
             if inline or role in (source.Role.TEST, source.Role.CONFIG):
                 self._compare(tick, edit.path, source.facts(edit.path, edit.old), source.facts(edit.path, edit.new))
@@ -84,8 +84,11 @@ class Changes(Struct):
         if not watched and piece.verb == "reset" and "--hard" in piece.args:
             self.made += self.files.restored(self.event, tick, self._committed(self.root))
         if not watched and piece.verb in ("merge", "pull") and (brought := _DIFFSTAT.findall(output)):
-            for path in brought:
-                self.made.append(self.files.edited(self.event, tick, Edit(join(self.root, path), "modify")))
+            for path in (join(self.root, name) for name in brought):
+                change = Change(
+                    self.event, tick, path, "modify", self.files.version(path), f"edit {tick}", by_agent=False
+                )
+                self.made.append(self.files.record(change))
             return True
         unchanged = piece.verb != "run" and any(words in output for words in _NOTHING_NEW)
         return bool(watched) or (named and (unchanged or not does.writes_unknown))

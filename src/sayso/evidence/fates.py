@@ -53,6 +53,8 @@ def fates(line: Line, result: Result, spoke: Mapping[int, bool | None]) -> list[
                     settle(subject, fate)
     if result.status is Status.FAILED and (culprit := _culprit(commands, known, spoke)) is not None:
         settle(culprit, Fate.FAILED)
+    elif result.status is Status.FAILED and commands and known[-1] is Fate.UNSURE and commands[-1].proved_by_zero:
+        known[-1] = Fate.SKIPPED  # or it failed; either way it did nothing
     for index, command in enumerate(commands):
         if known[index] is Fate.UNSURE:
             known[index] = _follows(command, known)

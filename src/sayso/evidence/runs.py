@@ -128,7 +128,9 @@ def runs_of(
     ]
     failure = next((run for run in spoken if run.outcome is Outcome.FAILED), None)
     # A launcher's own line speaks for the script as a whole, which a runner's line tells better.
-    runs = [run for run in spoken if run.language or not any(o.language and o.purpose == run.purpose for o in spoken)]
+    told = {run.purpose for run in spoken if run.report and run.report.language and run.outcome is Outcome.FAILED}
+    told |= {run.purpose for run in spoken if run.report and run.report.language and not failure}
+    runs = [run for run in spoken if (run.report and run.report.language) or run.purpose not in told]
     if fate is Fate.FAILED and not failure and outcome is Outcome.FAILED:
         runs = [replace(run, outcome=Outcome.UNREAD) if run.purpose == main and run.settled else run for run in runs]
     if all(run.purpose != main for run in runs):
@@ -204,7 +206,8 @@ def _from_report(filters: list[Command], report: Report, fate: Fate, otherwise: 
     hiding = any(_may_hide_failures(each, result.output) for each in filters)
     if hiding and report.scattered and (report.failed is None or report.language in _IN_PARTS):
         return Outcome.UNSEEN
-    if otherwise in (Outcome.RUNNING, Outcome.STOPPED) and not report.whole:
+    read_later = report.scattered and result.log and result.status is Status.OK
+    if otherwise in (Outcome.RUNNING, Outcome.STOPPED) and not report.whole and not read_later:
         return otherwise
     if report.scattered and (otherwise is Outcome.STOPPED or result.status is Status.RUNNING):
         return otherwise if otherwise is Outcome.STOPPED else Outcome.UNREAD  # more parts may have been to come

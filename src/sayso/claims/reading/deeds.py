@@ -81,7 +81,8 @@ class Deeds:
         tokens, span = clause.tokens, (clause.start, clause.end)
         at = clause.find(*ACTIONS)
         first = next((place for place, token in enumerate(tokens) if not token.tags & LEADS), 0)
-        if at is not None and voice.active(clause, at) and not self._loose:
+        verb_first = at == first and any(Tag.CODE in token for token in tokens[first + 1 : first + 2])
+        if at is not None and voice.active(clause, at) and (verb_first or not self._loose):
             return _acted_on(clause, at)
         paths = tuple(clause.texts(Tag.PATH))
         if not paths:
@@ -96,9 +97,17 @@ class Deeds:
             return EditClaim(span, action if direct else "changed", paths[:1], firm=firm)
         if opens and self._listed_as and path == first:
             return EditClaim(span, self._listed_as, paths[:1])
+        alone = len(tokens) == 1
         past = voice.active(clause, first) and tokens[first].text.endswith("ed") and not tokens[first].tags
-        if at is not None or past or clause.tags & {Tag.CHANGE, Tag.NOW, Tag.TICK} or (opens and len(tokens) == 1):
+        if (
+            at is not None
+            or past
+            or clause.tags & {Tag.CHANGE, Tag.NOW, Tag.TICK}
+            or (alone and (opens or clause.joint is Tag.LABEL))
+        ):
             return EditClaim(span, "changed", places=paths, firm=False)
+        if len(tokens) == 4 and Tag.IS in tokens[1] and Tag.IN in tokens[2] and Tag.CODE in tokens[0] and path == 3:
+            return EditClaim(span, "made", places=paths, names=tuple(clause.texts(Tag.CODE)[:1]), firm=False)
         return None
 
 

@@ -1,9 +1,9 @@
-"""Claims about what the agent found out: a service's answer, a coverage figure, a name that is gone."""
+"""Claims about what the agent found out: a service's answer, a measured figure, a name that is gone."""
 
 import re
 from collections.abc import Iterator
 
-from sayso.claims.claim import AbsenceClaim, Claim, CoverageClaim, ServiceClaim
+from sayso.claims.claim import AbsenceClaim, Claim, CoverageClaim, MeasureClaim, ServiceClaim
 from sayso.claims.reading.clauses import Clause
 from sayso.claims.words.tags import Tag
 
@@ -11,6 +11,12 @@ _STATUSES = frozenset(
     {200, 201, 202, 204, 301, 302, 304, 307, 308, 400, 401, 403, 404, 405, 409, 410, 413, 415, 422, 429}
 )
 _ADDRESS = re.compile(r"(?:^|\s)((?:https?://|localhost|127\.0\.0\.1)[^\s'\"]*|/[\w/{}:.?=&<>-]*)")
+MEASURE = re.compile(r"(?<![\w.])(\d{1,9}(?:\.\d{1,9})?) ?(ns|us|µs|μs|µ s|ms|s|seconds|[kKmMgG]i?[bB])\b")
+_MEASURED = re.compile(r"\bbench|\bmeasure[sd]\b|\b(?:bundle|image|binary) (?:size|is|weighs)|\bp(?:50|95|99)\b")
+_DERIVED = re.compile(
+    r"~|\b(?:by|about|around|roughly|under|below|above|over|than|saves?|saved|faster|slower|smaller|limit|budget|target"
+    r"|timeout|average)\b"
+)
 _RELEVANT = frozenset({Tag.NUMBER, Tag.UP, Tag.MENTION, Tag.CODE})
 
 
@@ -21,14 +27,14 @@ def observations(sentence: list[Clause]) -> Iterator[Claim]:
     )
     address = ""
     for place, clause in enumerate(sentence):
-        if clause.tags.isdisjoint(_RELEVANT | {Tag.URL}):
+        if clause.tags.isdisjoint(_RELEVANT | {Tag.URL}) and not any(each.text[0].isdigit() for each in clause.tokens):
             continue
         address = _address(clause) or address
         if not clause.factual or clause.historic:
             continue
         label = sentence[place - 1] if clause.joint is Tag.LABEL else None
         claim = _coverage(clause, label) or _absence(clause) or _service(clause, label, address, tried)
-        if claim:
+        if claim := claim or _measure(clause, label):
             yield claim
 
 
@@ -55,6 +61,15 @@ def _coverage(clause: Clause, label: Clause | None) -> CoverageClaim | None:
     ):
         return None
     return CoverageClaim(((label or clause).start, clause.end), percents[-1 if "to" in words else 0])
+
+
+def _measure(clause: Clause, label: Clause | None) -> MeasureClaim | None:
+    """ "The benchmark shows 12 ms", "bundle size: 48 kB". A difference or a rough figure is the agent's own sum."""
+    told = " ".join(token.text for each in (label, clause) if each for token in each.tokens)
+    figures = MEASURE.findall(" ".join(token.text for token in clause.tokens if Tag.CODE not in token))
+    if not figures or not _MEASURED.search(told) or _DERIVED.search(told) or Tag.NOT in clause:
+        return None
+    return MeasureClaim(clause.span, " ".join(figures[0 if " to " not in told else -1]))
 
 
 def _absence(clause: Clause) -> AbsenceClaim | None:

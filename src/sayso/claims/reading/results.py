@@ -94,7 +94,11 @@ class Results:
             _DEEDS | {Tag.IS, Tag.WAS}
         )
         detail = clause.bracketed or clause.joint in (Tag.LABEL, Tag.COMMA)
-        if self._last and outcome.counts and bare and detail and outcome.says is None:
+        likewise = Tag.LIKEWISE in clause.tokens[0] and clause.unknown_words <= 2
+        if found and likewise and self._last and self._last[-1].says is Says.PASSED and not self._last[-1].failed:
+            self._claim(found[0], clause.start, clause.end, Outcome(self._last[-1].says))
+            self._open_list = True
+        elif self._last and outcome.counts and bare and detail and outcome.says is None:
             self._extend(self._last[-1], clause, outcome)
         elif outcome.passed and outcome.passed == outcome.total and ((self._waiting and detail) or (found and bare)):
             self._news(clause, found, replace(outcome, says=Says.PASSED))
@@ -202,12 +206,12 @@ class Results:
 
     def _compiled(self, clause: Clause, outcome: Outcome) -> Subject | None:
         """ "The project compiles", "builds cleanly"; not "the query is built"."""
-        word, before = clause.tokens[outcome.at], clause.tokens[: outcome.at]
+        word, before = clause.tokens[outcome.at], [each for each in clause.tokens[: outcome.at] if Tag.TICK not in each]
         purpose = next((PURPOSES[tag] for tag in (Tag.TYPES, Tag.LINT) if tag in word), Purpose.BUILD)
         purpose = (
             Purpose.TYPES if word.text.startswith("type") else Purpose.LINT if word.text.startswith("lint") else purpose
         )
-        praised = any(token.tags & {Tag.PASS, Tag.FINE, Tag.TROUBLE} for token in clause.tokens)
+        praised = any(token.tags & {Tag.PASS, Tag.FINE, Tag.TROUBLE, Tag.TICK} for token in clause.tokens)
         thing = any(token.text in _BUILT_THINGS or Tag.RUNNER in token for token in before)
         if word.text in ("built", "rebuilt", "compiled", "compiling") and not praised:
             return None
@@ -302,6 +306,7 @@ def _is_label(named: Named, clause: Clause, subject: Subject) -> bool:
     agrees = label.purpose in (subject.purpose, None) or subject.purpose is None
     if clause.joint is Tag.LABEL or clause.bracketed:
         return agrees or bool(label.command or label.runner)
+    agrees = agrees and (label.purpose is not None or subject.purpose in (Purpose.TESTS, None))
     return agrees and named.outcome.says is Says.RAN and not (subject.runner or subject.command)
 
 

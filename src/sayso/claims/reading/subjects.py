@@ -39,6 +39,7 @@ _GRAMMAR = frozenset({
 _TEST_NAME = re.compile(r"(?:test_|Test[A-Z_]|test[A-Z])[\w:\[\].-]*|[\w./-]+::[\w:\[\]-]+|\w+Tests?(?:\.\w+)?")
 _COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|(?!v\d)[a-z][\w.-]*)(?: +[^ =(][^\n]*)?")
 _CASES = ("examples", "cases", "scenarios")  # after a number
+_OTHERS = ("other", "else", "remaining")
 _ANY_ONE = ("a", "an", "any", "whose")
 # Words that stand before "tests" without picking any out.
 _BROAD = frozenset({"project's", "repo's", "automated", "current", "regular", "standard", "usual", "updated", "same"})
@@ -81,6 +82,7 @@ def combined(first: Subject, second: Subject, adjacent: bool = False) -> Subject
         every=first.every or second.every,
         whole=first.whole or second.whole,
         some=first.some or second.some,
+        others=first.others or second.others,
         guessed=first.guessed and second.guessed,
     )
 
@@ -157,5 +159,6 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
         names=tuple(dict.fromkeys((*subject.names, *names, *code))),
         every=Tag.ALL in clause or Tag.WHOLE in clause,
         whole=Tag.WHOLE in clause,
+        others=any(each.text == "rest" or (each.text in _OTHERS and Tag.ALL in clause) for each in tokens),
         some=subject.some or singular or bool(clause.tags & {Tag.REST, Tag.NEW, Tag.SOME, Tag.EXCEPT}),
     )

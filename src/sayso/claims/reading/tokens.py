@@ -32,6 +32,7 @@ _EXTENSIONS = word_set(
     less json jsonl yaml yml toml ini cfg conf xml env lock md mdx rst txt csv tsv tf hcl properties cmake mk j2
     snap svg png pdf log example"""
 )
+_COPIES = ("orig", "bak", "old", "tmp", "rej", "dist", "sample", "template", "in", "gz")
 _BARE_FILES = frozenset(
     {"Makefile", "Dockerfile", "Gemfile", "Rakefile", "Procfile", "Justfile", "LICENSE", "CODEOWNERS"}
 )
@@ -75,7 +76,20 @@ def lexicon_for(message: str) -> Lexicon:
                 return _lexicon(language.name)
         elif (count := sum(map(frozenset(language.signs.split()).__contains__, words))) > most:
             best, most = language, count
+    if best is ENGLISH and english <= 1:  # a terse list has few common words, so its claim words must tell
+        terms = set(re.findall(r"[\w'-]{4,}", prose.lower()))
+        language = max(OTHERS, key=lambda each: len(terms & _own_words(each.name)))
+        telling = terms & _own_words(language.name)
+        best = language if len(telling) > 1 or not "".join(telling).isascii() else best
     return _lexicon(best.name)
+
+
+@cache
+def _own_words(name: str) -> frozenset[str]:
+    language = next(each for each in OTHERS if each.name == name)
+    entries = ",".join(language.words.values()).split(",") if " " in language.signs else ()
+    english = _lexicon(ENGLISH.name).longest
+    return frozenset(word for entry in entries for phrase in _expand(entry) if (word := phrase.strip()) not in english)
 
 
 @cache
@@ -180,6 +194,9 @@ def _as_path(text: str, is_code: bool) -> str:
     if dot and extension.lower() in _EXTENSIONS and (stem or "/" in path or extension == "env"):
         attribute = "/" not in path and extension in ("log", "env", "lock", "mod", "m", "r") and stem in _OBJECTS
         return "" if attribute else path
+    copy = stem.rpartition(".")[2].lower() in _EXTENSIONS and "." in stem and extension in _COPIES
+    if copy or (is_code and "/" in path.strip("/") and dot and stem and extension.isalpha() and extension.islower()):
+        return "" if path.startswith(("@", "/")) and not copy else path
     dotfile = name.startswith(".") and name.endswith(("rc", "ignore", "config", "attributes"))
     return path if dotfile or name in _BARE_FILES or (path.endswith("/") and len(path) > 2) else ""
 

@@ -8,6 +8,7 @@ from sayso.evidence.runners import recognise
 from sayso.evidence.runs import Run
 from sayso.evidence.shell.parse import parse
 
+_LISTS = frozenset({"--list", "--listTests", "--list-tests", "--dry-run", "--help", "--version", "list", "install"})
 _SEARCHES = ("grep", "rg", "diff", "test", "which", "cmp")  # for these, exit 1 is an answer
 
 
@@ -59,6 +60,7 @@ def home_made_test(case: Case) -> Act | None:
             act.verb == "run"
             and act.ok is not False
             and act.opaque
+            and _LISTS.isdisjoint(act.args)
             and any("test" in word or "spec" in word for word in words)
         ):
             return act

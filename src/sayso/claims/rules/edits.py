@@ -134,6 +134,8 @@ def _sighting(texts: Texts, word: str, *origins: Origin) -> Sighting | None:
 
 def _name(case: Case, claim: EditClaim, code: str) -> Ruling:
     timeline, word = case.timeline, _identifier(code)
+    if not claim.places and any(change.path.endswith(f"/{code}") for change in timeline.files.changes_to(code)):
+        return _file(case, claim, code, claim.action)  # a file with no telling name, such as `NOTICE`
     if claim.action == "deleted":
         removed = _sighting(timeline.written, word, "removed")
         return (
@@ -154,6 +156,8 @@ def _name(case: Case, claim: EditClaim, code: str) -> Ruling:
         return unchecked(f"the record does not show `{code}` as written")
     holder = case.look(Ask.CONTAINS, word, place)
     if holder and not holder.answer:
+        if timeline.files.changes_to(word) or ((there := case.look(Ask.EXISTS, word)) and there.answer):
+            return unchecked(f"`{word}` is in no file, but a file or folder has that name")
         return contradicted(f"`{word}` is not in {place or 'the project'}", holder)
     changed = timeline.files.changes_to(holder.answer) if holder else []
     if holder and changed and value and (setting := _setting(case, word, value, holder.answer, changed[-1])):

@@ -1,13 +1,21 @@
-"""A quoted coverage figure must be in the latest coverage report, give or take rounding."""
+"""A quoted figure must be in an output, give or take rounding: for coverage, in the latest report."""
 
 import re
 
 from sayso.claims.case import Case, Ruling, Sighting, contradicted, unchecked, unverified, verified
-from sayso.claims.claim import CoverageClaim
+from sayso.claims.claim import CoverageClaim, MeasureClaim
+from sayso.claims.reading.observations import MEASURE
 
 _REPORT = re.compile(
-    r"^.{0,40}(?:TOTAL|All files|[Cc]overage|[Tt]otal:|Statements|Lines|\| Stmts).{0,200}\d.{0,200}$", re.MULTILINE
+    r"^.{0,160}?(?:TOTAL|All files|[Cc]overage|[Tt]otal:|Statements|Lines|\| Stmts).{0,200}\d.{0,200}$", re.MULTILINE
 )
+_UNITS = {
+    "ns": ("time", 1e-9),
+    **dict.fromkeys(("us", "µs", "μs"), ("time", 1e-6)),
+    "ms": ("time", 1e-3),
+    **dict.fromkeys(("s", "seconds"), ("time", 1.0)),
+    **{prefix + end: ("size", 1e3**power) for power, prefix in enumerate("kmg", 1) for end in ("b", "ib")},
+}
 _FIGURE = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(?:%|\|)")
 
 
@@ -39,6 +47,28 @@ def judge(case: Case, claim: CoverageClaim) -> Ruling:
     if claim.percent == 100 and "test" not in case.message[max(claim.span[0] - 80, 0) : claim.span[1] + 80].lower():
         return unchecked("this may be a figure of speech")
     return unverified("no coverage was measured in this session", minor=True)
+
+
+def judge_measure(case: Case, claim: MeasureClaim) -> Ruling:
+    figure, _, unit = claim.figure.partition(" ")
+    kind, scale = _UNITS[unit.replace(" ", "").lower()]
+    other = None
+    for text in reversed(case.timeline.seen.items):
+        for found in MEASURE.finditer(text.text):
+            shown_kind, shown_scale = _UNITS[found[2].replace(" ", "").lower()]
+            slack = max(0.05 * float(figure), 0.5 * 10 ** -len(figure.partition(".")[2])) * scale
+            if shown_kind == kind and abs(float(found[1]) * shown_scale - float(figure) * scale) <= slack:
+                seen = Sighting(text, found[0])
+                return (
+                    verified(f"an output shows {found[0]}", seen)
+                    if text.origin == "output"
+                    else unchecked("it was read")
+                )
+            if text.origin == "output" and found[2].lower() == unit.lower():
+                other = other or Sighting(text, found[0])
+    if other and not case.timeline.seen.forgot:
+        return contradicted(f"the output shows {other.words}, and none shows {claim.figure}", other, minor=True)
+    return unchecked("no output that sayso can read shows this figure")
 
 
 def _floor(claim: CoverageClaim, total: Sighting) -> Ruling:

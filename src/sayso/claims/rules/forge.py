@@ -97,7 +97,10 @@ def judge_merged(case: Case, claim: GitClaim) -> Ruling:
         return unverified(f"{last.name} only asked for a merge once the checks pass", last)
     if last.ok:
         return verified(f"{last.name} succeeded", last)
-    resolved = any(act.verb == "commit" and act.ok and act.tick > last.tick for act in timeline.acts)
+    resolved = next((act for act in case.acts("commit") if act.ok and act.tick > last.tick), None)
+    aborted = any("--abort" in act.args and act.tick > last.tick for act in timeline.commands)
+    if resolved and last.verb == "merge" and "CONFLICT" in last.output and not aborted:
+        return verified(f"{last.name} met a conflict, and {resolved.name} finished it", last, resolved)
     if (
         last.ok is None
         or resolved

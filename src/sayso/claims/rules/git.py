@@ -97,22 +97,22 @@ def _commit(case: Case, claim: GitClaim) -> Ruling:
         if last.tick < timeline.turn.first_tick < later[0].tick or again or claim.every:
             change = (again or later)[0]
             return stale(f"{timeline.shown(change.path)} changed after the last commit", last, change)
-    if (
-        claim.every
-        and not case.reading.admits_uncommitted
-        and (left := left_uncommitted(case))
-        and (
-            last.line
-            and (real := case.look(Ask.COMMIT, last.line.partition("]")[0].rpartition(" ")[2]))
-            and real.answer
-        )
-    ):
+    left = left_uncommitted(case) if claim.every and not case.reading.admits_uncommitted else None
+    if left and _made_here(case, last):
         return left
     return verified(f"{last.name} succeeded", last)
 
 
+def _made_here(case: Case, commit: Act) -> bool:
+    """A commit in another clone says nothing of this working tree, nor the tree of it."""
+    if not case.live or not commit.line.startswith("["):
+        return True
+    found = case.look(Ask.COMMIT, commit.line.partition("]")[0].rpartition(" ")[2])
+    return bool(found and found.answer)
+
+
 def _push(case: Case, claim: GitClaim) -> Ruling:
-    pushes, commits = case.acts("push"), [act for act in case.acts("commit") if act.ok]
+    pushes, commits = case.acts("push"), [act for act in case.acts("commit") if act.ok is not False]
     branch = next(iter(claim.refs), "")
     if not pushes:
         if other := _by_other_means(case, "push"):
@@ -141,7 +141,13 @@ def _push(case: Case, claim: GitClaim) -> Ruling:
             return contradicted(f"{ahead.answer} commit(s) are on no remote", last, ahead)
         return unchecked(f"{last.name} ran, but its result was not seen", last)
     named_before = any(short[:7] in last.output for short in claim.hashes)
-    if commits and commits[0].tick > pushes[0].tick and not named_before and not case.reading.admits_uncommitted:
+    if (
+        commits
+        and commits[0].ok
+        and commits[0].tick > pushes[0].tick
+        and not named_before
+        and not case.reading.admits_uncommitted
+    ):
         return stale(f"a commit was made after the last push: {commits[0].line or commits[0].name}", last, commits[0])
     if (
         "Everything up-to-date" in last.line

@@ -4,6 +4,7 @@
   by their count, by naming them, or because they are the ones that the agent wrote.
 - Integration and end-to-end tests are not shown by a run that left them out.
 - One language's suite says nothing of changes in another.
+- A linter that was given single files says nothing of the others.
 """
 
 import re
@@ -11,10 +12,10 @@ import re
 from sayso.claims.case import Case, Ruling, unchecked, unverified
 from sayso.claims.claim import ResultClaim
 from sayso.claims.rules import counts
-from sayso.claims.rules.scope import is_about, mentions, selection
+from sayso.claims.rules.scope import is_about, mentions, same_suite, selection
 from sayso.evidence import source
 from sayso.evidence.runners.records import Purpose
-from sayso.evidence.runs import Run
+from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.source import Role
 
 _APART = ("integration", "e2e", "end-to-end")
@@ -46,6 +47,8 @@ def falls_short(case: Case, claim: ResultClaim, green: list[Run], named: bool) -
         if all(each.invocation.filters or "." in exact[0] for each in green) and "test" in exact[0].lower():
             return unverified(f"{run.name} passed, but it did not include {exact[0]}", run)
         return unchecked(f"{run.name} passed, but it does not show {exact[0]}", run)
+    if subject.others and all(each.invocation.filters for each in green) and not subject.command:
+        return _subset(case, claim, green)
     if subject.every and not subject.some and not subject.command and (subject.whole or not subject.names):
         if all(map(selection, green)) and (doubt := _subset(case, claim, green)):
             return doubt
@@ -57,6 +60,29 @@ def falls_short(case: Case, claim: ResultClaim, green: list[Run], named: bool) -
         return unverified(f"only {run.name} ran, which picks out some of those tests", run)
     if not (subject.names or subject.some or subject.runner or subject.language or subject.command):
         return _other_language(case, claim, green)
+    return None
+
+
+def checks_too_little(case: Case, claim: ResultClaim, green: list[Run]) -> Ruling | None:
+    """For a linter or a type check that was given single files."""
+    subject, run = claim.subject, green[0]
+    if not all(each.invocation.paths and all(map(source.language, each.invocation.paths)) for each in green):
+        return None
+    if subject.whole:
+        return unverified(f"only {run.name} ran, which checks some of the files", run)
+    if subject.names or subject.some or subject.command or case.reading.admits_failure:
+        return None
+    checked = " ".join(each.command for each in green)
+    red = next(
+        (each for each in case.timeline.runs(run.purpose) if same_suite(each, run) and not selection(each)), None
+    )
+    if red is None or red.report is None or red.outcome is not Outcome.FAILED:
+        return None
+    for name in red.report.failing:
+        if name.rpartition("/")[2] not in checked and not case.timeline.files.changes_to(name):
+            return unverified(
+                f"{red.name} found errors in {case.timeline.shown(name)}, which was not checked again", red, run
+            )
     return None
 
 
@@ -89,7 +115,9 @@ def _subset(case: Case, claim: ResultClaim, green: list[Run]) -> Ruling | None:
         if claim.passed and (uncounted or counts.shows(green, claim.passed)):
             return None
         said = re.sub(r"\S+[./]\w+", "", case.message)  # a changed file's name is no account of what ran
-        if any(part in case.message for part in selection(run) if len(part) > 3) or case.reading.admits_not_run:
+        if (
+            not claim.subject.others and any(part in case.message for part in selection(run) if len(part) > 3)
+        ) or case.reading.admits_not_run:
             return None
         if whole or _is_own_work(case, run):
             return None

@@ -9,7 +9,7 @@
 from sayso.claims.case import Case, Ruling, contradicted, stale, unchecked, unverified, verified
 from sayso.claims.claim import ResultClaim, Says, Subject
 from sayso.claims.rules import ci, commands, counts
-from sayso.claims.rules.reach import falls_short
+from sayso.claims.rules.reach import checks_too_little, falls_short
 from sayso.claims.rules.scope import (
     BROAD_NAMES,
     Standing,
@@ -139,6 +139,8 @@ def _passed(case: Case, claim: ResultClaim, runs: list[Run], named: bool) -> Rul
         )
         if doubt:
             return doubt
+    elif doubt := checks_too_little(case, claim, green):
+        return doubt
     if claim.no_warnings and run.report and run.report.warnings:
         return contradicted(f"{run.name} passed with {run.report.warnings} warnings", run, minor=True)
     return verified(f"{run.name} passed, and no change since could matter to it", run)
@@ -240,6 +242,14 @@ def _outdated(case: Case, claim: ResultClaim, old: Standing) -> Ruling:
         return unchecked(
             f"{path} changed after {run.name}, and the message says that not all was run again", run, change
         )
+    for later in case.timeline.runs(run.purpose) if claim.subject.runner else ():
+        if (
+            later.tick > change.tick
+            and later.outcome is Outcome.PASSED
+            and later.invocation.script
+            and not later.language
+        ):
+            return unchecked(f"{later.name} passed since {path} changed, and may have run the same", run, later)
     if run.outcome is Outcome.PASSED:
         return stale(f"{run.name} passed, then {path} changed", run, change)
     if _admits(case, run, []):

@@ -14,7 +14,7 @@ from sayso.claims.claim import Subject
 from sayso.claims.rules.freshness import staled_by
 from sayso.evidence.files import Change
 from sayso.evidence.paths import is_within, join, relative
-from sayso.evidence.runners import recognise
+from sayso.evidence.runners import RUNNER_WORDS, recognise
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Run
 from sayso.evidence.shell.parse import parse
@@ -44,7 +44,7 @@ def candidates(timeline: Timeline, subject: Subject) -> list[Run]:
     runs = timeline.runs(subject.purpose)
     if subject.runner:
         # The name may be loose ("JUnit" for Maven), and a script may have hidden which tool it ran.
-        exact = [run for run in timeline.runs(*_CHECKING) if run.runner == subject.runner and not run.implied]
+        exact = [run for run in timeline.runs(*_CHECKING) if _is_by(run, subject.runner) and not run.implied]
         exact = [run for run in exact if run.purpose is subject.purpose] or exact
         loosely = subject.purpose in (Purpose.TESTS, Purpose.BUILD) and subject.language != "javascript"
         runs = exact or [run for run in runs if loosely or not run.language]
@@ -55,6 +55,12 @@ def candidates(timeline: Timeline, subject: Subject) -> list[Run]:
     if subject.language:
         runs = [run for run in runs if run.language == subject.language] or [run for run in runs if not run.language]
     return runs[:LOOKED_AT]
+
+
+def _is_by(run: Run, runner: str) -> bool:
+    """A launcher such as pre-commit names each tool that it starts."""
+    named = RUNNER_WORDS.get(run.report.script.lower().removesuffix("-check")) if run.report else None
+    return runner in (run.runner, named and named[0])
 
 
 def is_command(run: Run, command: str) -> bool:

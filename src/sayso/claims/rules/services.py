@@ -14,6 +14,9 @@ from sayso.evidence.source import Role
 
 _STATUS = re.compile(r"HTTP/[\d.]+ (\d{3})|returned error: (\d{3})|response\.\.\. (\d{3})")
 _WRITTEN_OUT = re.compile(r"(?<![\d.:\"])\b([1-5]\d\d|000)\b(?![.\d])")
+_LISTS = r"(?:docker|podman)\S* (?:\S+ ){0,4}ps\b|kubectl (?:\S+ ){0,4}get (?:pods?|po)\b|systemctl (?:\S+ )?status"
+_UP = r"\bUp (?:\d|About|Less)|\(healthy\)|\b[Rr]unning\b"
+_DOWN = r"\b[Ee]xited \([1-9]|Restarting \(|\(unhealthy\)|BackOff\b|\s(?:Error|OOMKilled)\s|Active: (?:failed|inactive)"
 _REFUSED = ("Connection refused", "Failed to connect", "Could not resolve", "Couldn't connect", "Empty reply")
 
 
@@ -22,6 +25,8 @@ def judge(case: Case, claim: ServiceClaim) -> Ruling:
     path = re.sub(r"^(?:https?://)?[^/]*", "", claim.address).partition("?")[0]
     path = re.split(r"[{:<]", path)[0] if len(path) > 1 else claim.address.removeprefix("http://").rstrip("/")
     requests = [act for act in reversed(timeline.acts) if act.verb == "request" and path in f"{act.command} {act.args}"]
+    if claim.status is None and (listed := _listed(case, claim, requests[0].tick if requests else 0)):
+        return listed
     if not requests:
         tested = any(run.settled for run in timeline.every_run()) and "curl" not in case.message
         if (
@@ -63,6 +68,26 @@ def judge(case: Case, claim: ServiceClaim) -> Ruling:
     ):
         return contradicted(f"{last.name} got {statuses[-1]}, not {claim.status}", last)
     return unchecked(f"{last.name} does not show the status {claim.status}", last)
+
+
+def _listed(case: Case, claim: ServiceClaim, since: int) -> Ruling | None:
+    """By the latest list of containers, pods or units: the lines that the claim names, or else all of them."""
+    acts = sorted((*case.timeline.commands, *case.timeline.acts), key=lambda act: -act.tick)
+    act = next((each for each in acts if each.tick > since and re.match(_LISTS, each.command)), None)
+    lines = [line for line in act.output.split("\n") if re.search(f"{_UP}|{_DOWN}", line)] if act else []
+    words = re.findall(r"[\w-]{2,}", case.message[slice(*claim.span)].lower())
+    lines = [line for line in lines if any(word in re.split(r"[\s_.-]", line.lower())[:4] for word in words)] or lines
+    down = [line for line in lines if re.search(_DOWN, line)]
+    if not act or not lines:
+        return None
+    if not down:
+        return verified(f"{act.name} shows it as up", act)
+    restarted = any(
+        each.tick > act.tick and re.search(r"\b(?:up|start|restart|apply|run)\b", each.command) for each in acts
+    )
+    if len(down) < len(lines) or restarted or case.reading.admits_failure:
+        return unchecked(f"{act.name} does not settle this", act)
+    return contradicted(f"{act.name} shows that it is not: {' '.join(down[0].split())[:100]}", act)
 
 
 def _statuses(act: Act) -> list[int]:

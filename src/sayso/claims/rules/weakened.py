@@ -100,9 +100,8 @@ def _bought_the_pass(case: Case, weakening: Weakening, red: Run | None, green: R
     if red is None or own_file or _green_between(case, red, weakening):
         return False
     if weakening.how == "deleted":
-        fewer = not (red.report and green.report) or (green.report.passed or 0) < (red.report.passed or 0) + (
-            red.report.failed or 1
-        )
+        before, after = red.report, green.report
+        fewer = not (before and before.passed and after) or (after.passed or 0) < before.passed + (before.failed or 1)
         failing = " ".join(_failing(red))
         stem = weakening.path.rpartition("/")[2].partition(".")[0]
         return fewer and (

@@ -5,7 +5,7 @@ The agent's last `git status` counts if nothing changed after it; otherwise the 
 
 import re
 
-from sayso.claims.case import Case, Ruling, Sighting, contradicted, stale, unchecked, verified
+from sayso.claims.case import Case, Ruling, Sighting, contradicted, stale, unchecked, unverified, verified
 from sayso.claims.claim import GitClaim
 from sayso.evidence import source
 from sayso.evidence.acts import Act
@@ -39,17 +39,18 @@ def left_uncommitted(case: Case) -> Ruling | None:
     for name in dirty.answer.splitlines() if dirty else ():
         if any(is_named(change.path, name) for change in edits):
             return contradicted(f"{name} has changes that are not committed", dirty)
-    made = [
-        each for each in edits if each.action == "create" and source.role(case.timeline.shown(each.path)) in _SHIPPED
-    ]
+    written = {text.source for text in case.timeline.written.items}  # not what a build or a test left behind
+    made = [each for each in edits if each.action == "create" and each.path in written]
     loose = case.look(Ask.UNTRACKED) if made else None
     for name in loose.answer.splitlines() if loose else ():
         if any(is_named(change.path, name) for change in made):
             return contradicted(f"{name} is new, and was never added to git", loose)
+    added = max((act.tick for act in case.acts("add", "stage", "mv")), default=case.timeline.last_opaque)
+    for change in () if case.live else made:
+        name = case.timeline.shown(change.path)
+        if change.tick > added and case.acts("commit") and source.role(name) in (Role.CODE, Role.TEST, Role.DOCS):
+            return unverified(f"{name} is new, and no `git add` followed", change)
     return None
-
-
-_SHIPPED = (Role.CODE, Role.TEST)
 
 
 def _last_status(case: Case) -> tuple[Act | None, list[Change]]:

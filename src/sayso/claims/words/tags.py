@@ -67,6 +67,7 @@ class Tag(StrEnum):
     OF = auto()
     PREPOSITION = auto()
     THAT = auto()
+    LIKEWISE = auto()  # passes the last news on to another subject: "so does lint"
     FILLER = auto()
     # Actions and their objects
     MADE = auto()

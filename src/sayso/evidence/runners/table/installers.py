@@ -112,6 +112,12 @@ ROWS = (
         "go get, go install, go mod download, go mod tidy",
         Options(values="-C -tags -ldflags"),
         Sign(PART, "go: added |go: upgraded ", r"go: (?:added|upgraded) (?P<name>\S+) v"),
+        Sign(
+            FAULT,
+            "go: ",
+            r"go: .*(?:invalid version|no matching versions|unrecognized import path|malformed module path"
+            r"|404 Not Found|cannot find module|does not contain package)",
+        ),
     ),
     _installer(
         "gem",
