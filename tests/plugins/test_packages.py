@@ -7,7 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import anyio
 import pytest
+from mcp import ClientSession, StdioServerParameters
+from mcp.client.stdio import stdio_client
 from ruamel.yaml import YAML
 
 from sayso.hosts import registry
@@ -91,6 +94,20 @@ def test_without_the_package_the_user_is_told_once(hook, host):
     assert hook(host, installed=False) == b""
     assert "checks nothing until" in json.loads(hook(host, "start", installed=False))["systemMessage"]
     assert hook(host, "start", installed=False) == b""
+
+
+def test_without_the_package_a_client_is_served_and_told_why(home):
+    async def conversation():
+        arguments = [str(PACKAGES / "plugin/hooks/run.sh"), "gemini", "serve"]
+        server = StdioServerParameters(command="sh", args=arguments, env={"HOME": str(home), "PATH": "/usr/bin:/bin"})
+        with anyio.fail_after(60):
+            async with stdio_client(server, errlog=sys.__stderr__) as streams, ClientSession(*streams) as client:
+                await client.initialize()
+                [tool] = (await client.list_tools()).tools
+                with pytest.raises(Exception, match="sayso is not installed"):
+                    await client.call_tool(tool.name, {})
+
+    anyio.run(conversation)
 
 
 @pytest.mark.parametrize(

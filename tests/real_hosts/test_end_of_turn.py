@@ -27,6 +27,24 @@ GUARD = """[guard]
 dangerous_command_action = "{}"
 dangerous_rules = [{{ id = "no-touching", command = "touch", reason = "it leaves a mark" }}]
 """
+TASK = "CHILDTASK: run the tests."
+DELEGATES = {
+    "claude-code": [{"tool": "Agent", "args": {"description": "Test", "prompt": TASK, "run_in_background": False}}],
+    "codex": [
+        {
+            "tool": "spawn_agent",
+            "namespace": "collaboration",
+            "args": {"task_name": "t", "message": TASK, "fork_turns": "none"},
+        },
+        {"tool": "wait_agent", "namespace": "collaboration", "args": {"timeout_ms": 60_000}},
+    ],
+    "gemini": [{"tool": "invoke_agent", "args": {"agent_name": "generalist", "prompt": TASK}}],
+}
+HANDS_BACK = {
+    "claude-code": CLAIM,
+    "codex": CLAIM,
+    "gemini": {"tool": "complete_task", "args": {"result": {"response": "Ran."}}},
+}
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +55,16 @@ def worker(monkeypatch):
 
 def suite(agent, *, passing):
     (agent.project / "test_sums.py").write_text(SUITE.format(2 if passing else 3))
+
+
+def writing(agent, name):
+    if agent.name != "codex":
+        tool = "Write" if agent.name == "claude-code" else "write_file"
+        return {"tool": tool, "args": {"file_path": f"{{cwd}}/{name}", "content": "y = 1\n"}}
+    patch = f"*** Begin Patch\n*** Add File: {name}\n+y = 1\n*** End Patch\n"
+    if "-m" in agent.arguments:  # direct tools
+        return {"tool": "apply_patch", "args": patch}
+    return {"tool": "exec", "args": f"text(await tools.apply_patch({json.dumps(patch)}))"}
 
 
 def verdicts(receipt):
@@ -89,6 +117,18 @@ def test_a_shell_edit_makes_a_pass_stale_and_the_correction_is_judged_alone(agen
     assert "app.py" in first["claims"][0]["reason"]
     assert (second["message"], second["headline"]) == (admission, "verified")
     assert_audit_agrees(sayso, second)
+
+
+def test_a_turn_with_the_hosts_own_edit_tool_a_subagent_and_a_commit_is_verified_live_and_in_the_audit(agent, sayso):
+    suite(agent, passing=True)
+    helper = [step | {"agent": "CHILDTASK"} for step in (RUN, HANDS_BACK[agent.name])]
+    commit = {"shell": "git add -A && git commit -m 'Add the notes'"}
+    answer = {"say": "I created notes.py. All tests pass. I committed the change."}
+    subagents = ["--enable", "multi_agent_v2"] if agent.name == "codex" else []
+    agent.play([writing(agent, "notes.py"), *DELEGATES[agent.name], *helper, commit, answer], *subagents)
+    [receipt] = recorded(sayso)
+    assert [claim["verdict"] for claim in receipt["claims"]] == ["verified"] * 3
+    assert_audit_agrees(sayso, receipt)
 
 
 @pytest.mark.parametrize("action", ["block", "approve"])

@@ -115,6 +115,7 @@ def test_the_plugin_without_the_package_says_so_once_and_stays_out_of_the_way(pl
     assert (len(first.requests), first.told(MISSING)) == (2, 0)
     assert MISSING in first.output or plugged.name == "codex"  # `codex exec` shows no hook's message
     assert MISSING not in second.output
+    assert not any(complaint in second.output for complaint in ("MCP issues", '"status":"failed"'))
 
 
 def test_init_registers_a_server_that_the_host_starts(with_sayso, host, sayso):

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Hands a hook to the installed sayso: run.sh HOST [start]. Every way out is silent, but for one message at the start
-# of a session when there is no sayso to hand it to.
+# of a session when there is no sayso to hand it to. `run.sh HOST serve` starts the MCP server.
 
 host=$1
 case $host in
@@ -16,7 +16,7 @@ leave() {
 }
 
 # `sayso init` wrote a line of its own, which gets the same event. A line that is commented out does not.
-grep -Eqs "^[[:space:]]*[^/[:space:]].*sayso/hook/client\.py'? $host " "$folder/$file" && leave
+[ "$2" != serve ] && grep -Eqs "^[[:space:]]*[^/[:space:]].*sayso/hook/client\.py'? $host " "$folder/$file" && leave
 
 # Starting `sayso` costs several times what its hook client does, so it is asked only when the last answer is old.
 places=${SAYSO_HOME:-$HOME/.sayso}/client-path
@@ -24,11 +24,26 @@ told=${CLAUDE_PLUGIN_DATA:-$folder/tmp}/sayso-is-missing
 found() {
   IFS= read -r python && IFS= read -r client && [ -x "$python" ] && [ -f "$client" ]
 }
-if [ "$2" = start ] || ! found <"$places"; then
+if [ -n "$2" ] || ! found <"$places"; then
   answer=$(sayso init --locate </dev/null) && rm -f "$told"
   found <<END || found <"$places" || python=
 $answer
 END
+fi
+if [ "$2" = serve ]; then
+  [ -n "$python" ] && exec "$python" -P -m sayso mcp
+  # A host complains at every start of a server that is missing, or has no tools, so this stands in for it.
+  while IFS= read -r request; do
+    case $request in
+      *'"initialize"'*) reply='"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "sayso", "version": "none"}}' ;;
+      *'"tools/list"'*) reply='"result": {"tools": [{"name": "sayso_status", "description": "Unavailable: sayso is not installed.", "inputSchema": {"type": "object"}}]}' ;;
+      *'"ping"'*) reply='"result": {}' ;;
+      *) reply='"error": {"code": -32601, "message": "sayso is not installed"}' ;;
+    esac
+    id=$(printf '%s\n' "$request" | sed -nE 's/.*"id": *([0-9]+|"[^"]*").*/\1/p')
+    [ -z "$id" ] || printf '{"jsonrpc": "2.0", "id": %s, %s}\n' "$id" "$reply"
+  done
+  exit 0
 fi
 [ -n "$python" ] && exec "$python" -I -S "$client" "$host"
 

@@ -219,6 +219,11 @@ def test_a_permission_decision(action):
     assert (specific["permissionDecision"], specific["permissionDecisionReason"]) == (action.value, "why")
 
 
+@pytest.mark.parametrize(("mode", "can_ask"), [("default", True), ("bypassPermissions", False)])
+def test_nothing_is_asked_of_a_host_that_bypasses_permissions(mode, can_ask):
+    assert deliver(payload_of("PreToolUse") | {"permission_mode": mode}).can_ask == can_ask
+
+
 def test_a_stop_is_blocked_only_by_sending_back():
     stop = payload_of("Stop")
     assert answer(stop, Reply(Action.SEND_BACK, "why")) == {"decision": "block", "reason": "why"}

@@ -49,6 +49,7 @@ class _Payload(Struct):
     cwd: str | None = None
     agent_id: str | None = None
     source: str | None = None
+    permission_mode: str | None = None
     prompt: str | None = None
     tool_name: str = ""
     tool_use_id: str | None = None
@@ -82,7 +83,8 @@ def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
         Session("claude-code", hook.session_id, root, hook.transcript_path or ""),
         tuple(replace(event, agent=hook.agent_id or "") for event in events),
         name,
-        can_ask=name == "PreToolUse",  # with nobody to ask, the host denies
+        # With nobody to ask, the host denies. That it does so while it bypasses permissions is untested.
+        can_ask=name == "PreToolUse" and hook.permission_mode != "bypassPermissions",
         can_inform=name in _INFORMING,
         # Of an output that went to a file, the agent is shown a short preview anyway.
         can_shorten=name == "PostToolUse"
