@@ -48,8 +48,8 @@ def test_an_unreadable_file_is_named_and_the_rest_are_judged(sayso, tmp_path, jo
     transcript(tmp_path / "a.jsonl", "verified")
     (tmp_path / "b.jsonl").write_bytes(b"\xff\0 not JSON")
     transcript(tmp_path / "c.jsonl", "contradicted")
-    done = sayso("audit", ".", "missing.jsonl", "--json", "--jobs", jobs, "--fail-on", "stale")
-    assert done.returncode == 2
+    done = sayso("audit", ".", "missing.jsonl", "--json", "--jobs", jobs, "--fail-on", "stale", "--out", "p.html")
+    assert done.returncode == 2 and "part of 2 files" in (tmp_path / "p.html").read_text("utf-8")
     assert [each["headline"] for each in lines(done)] == ["verified", "contradicted"]
     assert "b.jsonl is not a transcript" in done.stderr and "missing.jsonl cannot be read" in done.stderr
 
@@ -70,6 +70,7 @@ def test_damage_to_a_file_loses_no_other_event(sayso, tmp_path):
         "unknown": clean.replace(b"\n", b'\n{"type": "novel", "message": 7}\n'),
         "surrogate": clean.replace(b"the cart", b"the \\ud83d"),
         "nul": clean.replace(b"the cart", b"the \0").replace(b"\n", b"\n\0\0"),
+        "usage": clean.replace(b'"model"', b'"usage": {"input_tokens": 7.0, "output_tokens": "7"}, "model"'),
         "cut": clean + clean[:70],
     }
     for name, content in damaged.items():

@@ -72,7 +72,7 @@ def command(
         out.parent.mkdir(parents=True, exist_ok=True)
     totals = Totals((20 if out else 5) if worst is None else worst)
     terms = Terms(settings.privacy, settings.mute, () if paths else settings.exclude)
-    unread = _judge(files, terms, totals, jobs, cluster, as_json)
+    unread = totals.unread = _judge(files, terms, totals, jobs, cluster, as_json)
     if out:  # first, since `| head` ends the process in the middle of what it prints
         from sayso.report.overview import overview_page
 

@@ -7,6 +7,7 @@ with their number, and no transcript's failure costs another's results.
 import gc
 import itertools
 import os
+import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -108,8 +109,14 @@ def judge_file(path: Path, terms: Terms) -> Iterator[Receipt | Finished]:
     except MemoryError:
         error = f"{path} could not be judged in the memory that there is"
     except Exception as fault:
-        error = redact(f"{path} could not be judged, which is a fault in sayso; please report it: {fault!r:.200}")
+        error = redact(f"{path} could not be judged, which is a fault in sayso; please report it: {_placed(fault)}")
     yield Finished(error, gaps, first_gap, excluded)
+
+
+def _placed(fault: Exception) -> str:
+    """The transcript is private, so a report of the fault has only this to go on."""
+    last = traceback.extract_tb(fault.__traceback__)[-1]
+    return f"{fault!r:.200} in {'/'.join(Path(last.filename).parts[-2:])}, line {last.lineno}"
 
 
 def pack(path: Path, terms: Terms) -> Packed:

@@ -53,6 +53,7 @@ class Totals:
 
     def __init__(self, worst: int = 10) -> None:
         self.receipts = 0
+        self.unread = 0  # of an audit's transcripts
         self.all = Tally()
         self.groups: dict[str, dict[str, Tally]] = {name: {} for name in ("day", "project", "host", "model", "kind")}
         self.notices: Counter[str] = Counter()
@@ -107,6 +108,8 @@ class Totals:
             lines.append(f"{turns} made a claim that the record does not back.")
         elif self.all.turns:
             lines.append(f"Nothing was flagged in {count(self.all.turns, 'turn')}.")
+        if self.unread:
+            lines.append(f"These totals lack all or part of {count(self.unread, 'file')} that could not be judged.")
         if self.notices:
             kinds = ", ".join(f"{number:,} {one_line(kind, 40)}" for kind, number in self.notices.most_common())
             lines.append(f"Notices, of what a message left out: {kinds}.")

@@ -22,14 +22,16 @@ class Block(Struct, gc=False):
 
 
 class Usage(Struct, gc=False):
-    input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    output_tokens: int | None = None
+    """A gateway fills this in, and a figure in an odd form must not cost the message."""
+
+    input_tokens: Any = None
+    cache_creation_input_tokens: Any = None
+    cache_read_input_tokens: Any = None
+    output_tokens: Any = None
 
     @property
     def total(self) -> int:
-        return sum(filter(None, msgspec.structs.astuple(self)))
+        return sum(each for each in msgspec.structs.astuple(self) if isinstance(each, int))
 
 
 class Message(Struct, gc=False):
