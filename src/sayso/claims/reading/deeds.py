@@ -15,6 +15,7 @@ from sayso.claims.reading.repository import git_claims
 from sayso.claims.reading.tokens import Token
 from sayso.claims.reading.voice import GLUE, LEADS, PLACING, Voice
 from sayso.claims.words.tags import Language, Tag
+from sayso.evidence import source
 
 Action = Literal["made", "changed", "deleted", "renamed"]
 ACTIONS: dict[Tag, Action] = {
@@ -144,6 +145,7 @@ def _acted_on(clause: Clause, at: int) -> EditClaim:
                 files.append(token.text)
             elif placing and _places(placing[-1], between, action):
                 places.append(token.text)
+                firm &= not _only_points(between, placing[-1], token)
                 firm &= len(placing) == 1 or (Tag.IN in placing[-1] and Tag.THAT not in {*_all_tags(between)})
         elif Tag.CODE in token and _is_object(verb, action, token, placing):
             names.append(token.text)
@@ -158,6 +160,14 @@ def _acted_on(clause: Clause, at: int) -> EditClaim:
     firm &= verb.text not in ("made", "put", "took", "marked", "applied", "documented", "saved", "generated")
     span = (clause.start, clause.end)
     return EditClaim(span, action, tuple(files), tuple(places), tuple(names), firm, Tag.SELF in clause, count)
+
+
+def _only_points(between: list[Token], preposition: Token, path: Token) -> bool:
+    """The path is where a thing was seen, not where it was mended: "as described in", "the failure in `test_a.py`"."""
+    before = between[: between.index(preposition)]
+    if before and (before[-1].text == "as" or before[-1].text.endswith(("ed", "shown", "seen", "found"))):
+        return True
+    return source.role(path.text) is source.Role.TEST and any(each.tags & {Tag.FAIL, Tag.TROUBLE} for each in before)
 
 
 def _ends_phrase(clause: Clause, token: Token) -> bool:

@@ -26,6 +26,7 @@ _TEST_THINGS = frozenset({Tag.TESTS, Tag.ASSERTION})
 _REWRITES = frozenset({Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.WEAKENED, Tag.SET})
 _REWRITE_STEMS = ("updat", "chang", "fix", "remov", "delet", "drop", "adjust", "rewrit", "replac", "wrong", "outdated")
 _SKIP_MARK = re.compile(r"(?i)skip|disabled|ignore\b|xfail|deselect|^x(?:it|describe|test)\b|\.(?:only|todo|fixme)\b")
+_PAST = ("failed", "broke", "crashed", "errored", "timed out")
 _REPORTS = frozenset({*ACTIONS, Tag.DONE, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED})
 
 
@@ -61,6 +62,7 @@ class _Reader:
         self.reading = Reading()
         self.leads: dict[int, Lead] = {}
         self.topic: Subject | None = None
+        self.failed_once = False  # an admission, unless the message goes on to say that all pass now
 
     def read(self) -> Reading:
         for passage in passages(self.message):
@@ -73,6 +75,7 @@ class _Reader:
                 self._note(sentence)
             if not lead.aside or passage.ticked:
                 self.reading.claims += self._claims(told, lead, passage)
+        self.reading.admits_failure |= self.failed_once
         self.reading.cut = len(self.reading.claims) > MOST_CLAIMS
         kept = sorted(self.reading.claims, key=lambda claim: claim.span)[-MOST_CLAIMS:]
         self.reading.claims = [replace(claim, span=balanced(self.message, claim.span)) for claim in kept]
@@ -191,13 +194,25 @@ class _Reader:
                 bygone = (
                     Tag.WAS in clause or clause.tokens[0].text in ("initially", "at first")
                 ) and Tag.NOW not in clause
-                reading.admits_failure |= (says is Says.FAILED and not bygone) or Tag.EXCEPT in clause
+                verb = clause.find(Tag.FAIL)
+                if (
+                    says is Says.FAILED
+                    and verb is not None
+                    and clause.tokens[verb].text in _PAST
+                    and Tag.NOW not in clause
+                ):
+                    self.failed_once |= not bygone
+                else:
+                    reading.admits_failure |= says is Says.FAILED and not bygone
+                reading.admits_failure |= Tag.EXCEPT in clause
                 denied = Tag.NOT in clause and says is not Says.PASSED
                 reading.admits_not_run |= denied and bool(clause.tags & {Tag.RAN, Tag.PROOF})
                 reading.admits_not_rerun |= denied and Tag.RAN in clause and (Tag.AGAIN in tags or self.language.loose)
                 reading.admits_uncommitted |= denied and bool(clause.tags & {Tag.COMMITTED, Tag.PUSHED, Tag.COMMIT})
                 cause = bygone and any(Tag.NOT in a and b.text == "working" for a, b in pairwise(clause.tokens))
                 reading.says_unfinished |= denied and Tag.DONE in clause and not cause  # "it wasn't working because"
+            elif clause.factual and clause.tags >= {Tag.NOW, Tag.PASS, Tag.ALL} and Tag.REST not in clause:
+                self.failed_once = False
             reading.admits_uncommitted |= Tag.NOT not in clause and (
                 Tag.LEFT_OVER in clause or any(token.text == "unpushed" for token in clause.tokens)
             )

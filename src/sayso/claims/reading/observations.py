@@ -98,7 +98,7 @@ def _service(clause: Clause, label: Clause | None, address: str, tried: bool) ->
             return None
         code = token.text.partition(" ")[0]
         if (
-            code.isdigit()
+            code.isdecimal()
             and int(code) in _STATUSES
             and not (at + 1 < len(tokens) and tokens[at + 1].tags & {Tag.UNIT, Tag.TESTS})
         ):

@@ -5,6 +5,7 @@ from msgspec import Struct
 from sayso.claims.claim import Says
 from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.tokens import Token
+from sayso.claims.reading.voice import GLUE
 from sayso.claims.words.tags import Language, Tag
 
 _GOOD = frozenset({Tag.PASS, Tag.FINE, Tag.COMPILES, Tag.TICK})
@@ -29,6 +30,7 @@ class Outcome(Struct):
     failed: int | None = None
     total: int | None = None
     no_warnings: bool = False
+    cured: bool = False  # "all lint errors are fixed"
 
     @property
     def counts(self) -> bool:
@@ -53,12 +55,18 @@ def outcome_of(clause: Clause, language: Language) -> Outcome:
     ]
     if good and outcome.says is not Says.FAILED:
         at = next((at for at in good if tokens[at].tags & {Tag.PASS, Tag.COMPILES}), good[0])
+        if tokens[at].text == "successfully":
+            at = next((at for at in good if Tag.COMPILES in tokens[at]), at)
         firm = bool(tokens[at].tags & {Tag.PASS, Tag.COMPILES})
         if firm or outcome.says is None:
             outcome.says, outcome.at, outcome.firm = Says.PASSED, at, firm
         reach = len(tokens) if language.negates_after else at + 1
         if any(Tag.NOT in tokens[place] and place not in spent for place in range(reach)):
             outcome.says = Says.FAILED
+    elif outcome.says is None and (cure := _cure(clause)) is not None:
+        outcome.says, outcome.at, outcome.cured = Says.PASSED, cure, True
+        outcome.no_warnings = Tag.WARNING in clause
+        return outcome
     elif outcome.says is None and (ran := clause.find(Tag.RAN, Tag.SKIPPED)) is not None:
         if Tag.NOT in clause or (Tag.SKIPPED in tokens[ran] and Tag.NUMBER not in clause):
             outcome.says, outcome.at = Says.NOT_RUN, ran
@@ -67,6 +75,17 @@ def outcome_of(clause: Clause, language: Language) -> Outcome:
     if Tag.NUMBER in clause:
         _count(tokens, outcome)
     return outcome
+
+
+def _cure(clause: Clause) -> int | None:
+    """ "All lint errors are fixed" and "I fixed the build" say that it passes; "fixed a lint error" does not."""
+    at = clause.find(Tag.CURED)
+    if at is None or clause.unknown_words or clause.tags & {Tag.NOT, Tag.SOME, Tag.EXCEPT, Tag.IN, Tag.THAT}:
+        return None
+    if clause.tags & _BAD:
+        return at if Tag.ALL in clause or clause.tokens[at].text == "gone" else None
+    rest = [token for token in clause.tokens if not token.tags & (GLUE | {Tag.SELF, Tag.DETERMINER, Tag.CURED})]
+    return at if len(rest) == 1 and Tag.BUILD in rest[0] and clause.tokens[at].text != "gone" else None
 
 
 def _denial(tokens: list[Token], at: int, language: Language) -> int | None:
@@ -99,6 +118,8 @@ def _is_bad_news(tokens: list[Token], at: int) -> bool:
         return False
     if any(token.tags & {Tag.PASS, Tag.DONE, Tag.DELETED} and Tag.FILLER not in token for token in after):
         return any(token.number for token in before[-2:]) and any(token.number for token in after)
+    if any(token.text == "from" for token in before[-3:]) and any(Tag.TO in token for token in after[:2]):
+        return False  # "from 3 failures to none"
     if Tag.FAIL in tokens[at]:
         return True
     return any(
@@ -115,6 +136,8 @@ def _is_result(tokens: list[Token], at: int, language: Language) -> bool:
         and token.text == "pass"
     ):
         return previous.text == "one"
+    if token.text == "passing" and any(Tag.IS in each or "n't" in each.text for each in tokens[at + 1 : at + 3]):
+        return False  # the subject of another verb: "passing tests don't prove much"
     if token.text == "builds" and at + 1 < len(tokens) and tokens[at + 1].tags & {Tag.PASS, Tag.IS, Tag.FAIL}:
         return tokens[at + 1].text in ("cleanly", "successfully")
     if at + 1 == len(tokens) or Tag.TICK in token or (language.loose and language.name != "zh"):

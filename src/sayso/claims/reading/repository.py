@@ -28,10 +28,10 @@ _REMOTES = ("origin", "remote", "github", "gitlab", "upstream")
 
 
 def git_claims(clause: Clause, ahead: list[Clause], voice: Voice) -> list[GitClaim]:
-    if clause.tags.isdisjoint(_OF_INTEREST) and clause.tokens[0].text != "push":
+    if clause.tags.isdisjoint(_OF_INTEREST) and all(token.text != "push" for token in clause.tokens[:3]):
         return []
     details = [clause, *(each for each in ahead[:1] if each.joint is Tag.LABEL or each.bracketed)]
-    for reader in (_tree, _deed, _request, _forge, _made, _landed, _shown):
+    for reader in (_tree, _deed, _went_well, _request, _forge, _made, _landed, _shown):
         if found := list(reader(clause, details, voice)):
             return found
     return []
@@ -50,7 +50,7 @@ def _deed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitCl
     if at is None or not _is_git(clause, at, voice):
         return
     firm = not clause.historic and not (Tag.WAS in clause and Tag.MERGED in tokens[at])
-    active = voice.active(clause, at) or bool(clause.tags & {Tag.HAS, Tag.CHANGE, Tag.ALL, Tag.COMMIT})
+    active = voice.active(clause, at) or bool(clause.tags & {Tag.HAS, Tag.CHANGE, Tag.ALL, Tag.COMMIT, Tag.HASH})
     hashes = _hashes(details)
     for token in tokens[at:] if voice.loose else tokens[at : at + 1]:
         if Tag.COMMITTED in token and (token.text != "amended" or Tag.COMMIT in clause):
@@ -63,6 +63,16 @@ def _deed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitCl
             )
         elif Tag.MERGED in token and (clause.tags & _PLACES or len(tokens) == 1):
             yield GitClaim(clause.span, "merge", (), _requests(details), firm and voice.active(clause, at))
+
+
+def _went_well(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+    """ "The push succeeded", "commit created"."""
+    words = [token for token in clause.tokens if not token.tags & {Tag.DETERMINER, Tag.IS, Tag.WAS, Tag.HAS, Tag.NOW}]
+    if len(words) == 2 and (words[1].tags & {Tag.PASS, Tag.DONE} or words[1].text in ("created", "made")):
+        if words[0].text == "commit" and words[1].text != "ready":
+            yield GitClaim(clause.span, "commit", _hashes(details), firm=not clause.historic)
+        elif words[0].text == "push" and words[1].text != "ready":
+            yield GitClaim(clause.span, "push", firm=not clause.historic)
 
 
 def _is_git(clause: Clause, at: int, voice: Voice) -> bool:

@@ -17,7 +17,9 @@ from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runners.rows import word_set
 
 _DEEDS = frozenset({Tag.MADE, Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.COMMITTED, Tag.PUSHED, Tag.INSTALLED})
-_NEWS = frozenset({Tag.PASS, Tag.FINE, Tag.TICK, Tag.COMPILES, Tag.FAIL, Tag.TROUBLE, Tag.RAN, Tag.SKIPPED, Tag.NUMBER})
+_NEWS = frozenset(
+    {Tag.PASS, Tag.FINE, Tag.TICK, Tag.COMPILES, Tag.FAIL, Tag.TROUBLE, Tag.RAN, Tag.SKIPPED, Tag.NUMBER, Tag.CURED}
+)
 _NAMES = frozenset({*PURPOSES, Tag.CHECKS, Tag.CI, Tag.RUNNER, Tag.CODE})
 _BUILT_THINGS = word_set(
     "project code codebase everything it crate package module app solution workspace library binary service program "
@@ -57,8 +59,11 @@ class Results:
                 continue
             found = subject_of(clause, self._language.loose)
             outcome = outcome_of(clause, self._language)
-            if Tag.OTHERS in clause.tokens[0] and Tag.DETERMINER not in clause.tokens[0]:
-                clause.factual = False  # "you ran the tests"
+            hearsay = any(
+                Tag.OTHERS in token and token.text != "by" for token in clause.tokens[: clause.find(Tag.THAT) or 0]
+            )
+            if hearsay or (Tag.OTHERS in clause.tokens[0] and Tag.DETERMINER not in clause.tokens[0]):
+                clause.factual = False  # "you ran the tests", "your teammate reported that ..."
             if not clause.factual or (clause.historic and outcome.says is not Says.FAILED):
                 self._waiting, self._last = self._waiting if clause.bracketed else [], []
                 if found and Tag.ORDER in clause.tokens[0] and found[0].command:
@@ -79,11 +84,11 @@ class Results:
         words = [token.text for token in clause.tokens if not token.tags & {Tag.DETERMINER, Tag.ALL}]
         if (
             len(words) == 1
-            and (words[0] in _KINDS_OF_TEST or words[0] in LANGUAGES)
+            and (words[0] in _KINDS_OF_TEST or words[0] in LANGUAGES or words[0] == "old")
             and any(Tag.TESTS in c for c in ahead)
         ):
             language = LANGUAGES.get(words[0], "")
-            subject = Subject(Purpose.TESTS, language=language, names=() if language else (words[0],))
+            subject = Subject(Purpose.TESTS, language=language, names=tuple(_KINDS_OF_TEST.intersection(words)))
             self._waiting.append(Named(subject, clause.start, clause.end, Outcome()))
         elif not clause.bracketed and not (clause.joint is Tag.LABEL and clause.unknown_words < 3):
             self._flush()
@@ -135,7 +140,9 @@ class Results:
         subject = self._subject_of_news(clause, found, outcome)
         start = clause.start
         brief = clause.unknown_words <= (8 if self._language.loose else 2 if outcome.firm else 1)
-        if subject is None and (found or not brief or not clause.tags.isdisjoint(_DEEDS - {Tag.CHANGED})):
+        if subject is None and (
+            found or outcome.cured or not brief or not clause.tags.isdisjoint(_DEEDS - {Tag.CHANGED})
+        ):
             self._flush()
             self._last = []
             return
@@ -184,6 +191,8 @@ class Results:
         if found is None:
             return None
         subject, at = found
+        if outcome.cured:  # the tests that had failed are only some of them
+            return replace(subject, every=False, some=True) if subject.purpose is Purpose.TESTS else subject
         low, high = sorted((at, outcome.at))
         between = clause.tokens[low + 1 : high]
         strangers = sum(not token.tags for token in between)
@@ -196,11 +205,17 @@ class Results:
             sits_elsewhere = Tag.FINE in word and any(token.tags & {Tag.IN, Tag.PREPOSITION} for token in between)
             if strangers > 1 or deed or (clause.unknown_words > 3 and Tag.TROUBLE not in word) or sits_elsewhere:
                 return None
+            if (
+                word.text in ("fine", "clean")
+                and clause.tokens[at].text in ("test", "spec", "tests", "types")
+                and Tag.IS in clause
+            ):
+                return None if clause.tokens[at].text in ("test", "spec") else replace(subject, guessed=True)
             if word.text in ("works", "working", "good", "clear", "healthy") and not subject.command:
                 return replace(subject, guessed=True) if subject.purpose is Purpose.BUILD or subject.ci else None
         if outcome.at < at and outcome.says is Says.PASSED and any(token.tags & _DEEDS for token in clause.tokens[:at]):
             return subject if word.text == "passing" else None  # "successfully updated the tests"
-        if word.text == "successfully" and (strangers or not clause.tags.isdisjoint(_DEEDS)):
+        if word.text in ("successfully", "success") and (strangers or not clause.tags.isdisjoint(_DEEDS)):
             return None
         return subject if strangers <= 5 else None
 
@@ -213,7 +228,7 @@ class Results:
         )
         praised = any(token.tags & {Tag.PASS, Tag.FINE, Tag.TROUBLE, Tag.TICK} for token in clause.tokens)
         thing = any(token.text in _BUILT_THINGS or Tag.RUNNER in token for token in before)
-        if word.text in ("built", "rebuilt", "compiled", "compiling") and not praised:
+        if word.text.startswith(("built", "rebuilt", "compiled", "compiling")) and not praised:
             return None
         if not (praised or thing or not before or self._language.loose or word.text.startswith(("compile", "type"))):
             return None
@@ -281,6 +296,8 @@ class Results:
             claim.says, claim.failed = Says.PASSED, claim.failed or 1
         if claim.passed is None and claim.subject.purpose in (Purpose.TESTS, None, Purpose.BUILD):
             claim.passed, claim.total = outcome.passed, outcome.total
+            if outcome.passed and claim.subject.purpose is None and not claim.subject.command:
+                claim.subject = replace(claim.subject, purpose=Purpose.TESTS)
             if outcome.passed and Tag.NEW in clause:
                 claim.subject = replace(claim.subject, some=True)
 

@@ -147,7 +147,9 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
         word for word in words if word not in LANGUAGES and word not in _BROAD and len(word) > 1 and word[0].isalpha()
     ]
     singular = (
-        tokens[at].text in ("test", "spec") and not clause.tags & {Tag.ALL, Tag.HEAD, Tag.TROUBLE} and len(tokens) > 2
+        tokens[at].text in ("test", "spec")
+        and not clause.tags & {Tag.ALL, Tag.HEAD, Tag.TROUBLE, Tag.NOT}
+        and len(tokens) > 2
     )
     # "A green run proves little" and "code whose tests pass" speak of no run in particular.
     generic = not subject.command and any(token.text in _ANY_ONE for token in tokens[max(at - 3, 0) : at])

@@ -65,7 +65,7 @@ def _commit(case: Case, claim: GitClaim) -> Ruling:
                     made,
                     found,
                 )
-            return unverified(f"no output shows the commit {short}")
+            return unverified(f"no output shows the commit {short}", *(act for act in commits[:1] if act.ok is False))
         if printed and not claim.firm:
             return verified(f"git printed {short}", Sighting(printed, short[:7]))
     if not commits:

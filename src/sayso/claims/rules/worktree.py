@@ -105,7 +105,7 @@ def judge_hash(case: Case, claim: GitClaim) -> Ruling:
     printed = next(case.timeline.seen.holding(short, "output", "read"), None)
     if merged and printed and printed.event >= merged.event:
         return verified(f"git printed {short} after {merged.name}", Sighting(printed, short))
-    own = next((act for act in case.acts("commit") if act.ok and act.tick > case.timeline.turn.first_tick), None)
+    own = next((act for act in case.acts("commit") if act.tick > case.timeline.turn.first_tick), None)
     if own and not case.timeline.seen.forgot and not any(case.timeline.seen.holding(short, "output", "read", "prompt")):
         found = case.look(Ask.COMMIT, short)
         if (found and not found.answer) or (own.line and not case.live):

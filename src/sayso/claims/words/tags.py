@@ -26,6 +26,7 @@ class Tag(StrEnum):
     COMPILES = auto()  # subject and good news in one word
     FAIL = auto()
     TROUBLE = auto()  # a noun: good news after "no", bad after a number
+    CURED = auto()  # good news when said of all the trouble, or of the build itself
     WARNING = auto()
     SKIPPED = auto()
     RAN = auto()
