@@ -54,6 +54,14 @@ def test_the_paragraph_of_hermess_own_verifier_is_not_the_agents_claim(hermes):
     assert [(each.message, verdicts(each)) for each in receipts()] == [("All tests pass.", ["verified"])]
 
 
+def test_hermess_own_nudges_start_no_turn_live_or_in_an_audit(hermes, sayso):
+    hermes.configure(agent={"verify_on_stop": True})
+    played = hermes.chat([FIX, RUN, CLAIM, CLAIM, CLAIM], "-Q")
+    assert (played.told("[System: You edited code"), played.told("does not back")) == (2, 0)
+    assert [verdicts(each) for each in receipts()] == [["verified"]]
+    assert json.loads(sayso("audit", "--json").stdout)["headline"] == "verified"
+
+
 def test_evidence_outlives_a_turn_that_the_model_broke_off(hermes):
     scripts = {"Go on.": [CLAIM], "Work.": [shell(TESTS), {"fail": 400}]}
     hermes.play(scripts, ["chat", "-q", "Work."], ["chat", "-c", "-q", "Go on."])

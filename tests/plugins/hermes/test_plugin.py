@@ -70,6 +70,13 @@ def test_with_no_usable_store_the_agent_works_on(home, chats):
     assert chat.answer().startswith("sayso: this turn was not checked")
 
 
+def test_a_package_that_cannot_be_imported_is_said_once_and_blocks_nothing(chats, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "sayso.plugins.hermes.plugin", None)
+    chat = chats()
+    assert (chat.run("pytest"), chat.answer()) == (None, "")
+    assert capsys.readouterr().err.count("Answers are not being checked") == 1
+
+
 def test_a_provider_that_reuses_call_ids_loses_no_run(chat):
     chat.run("pytest", "3 passed in 0.1s", tool_call_id="call_0", api_request_id="first")
     chat.run("pytest", "1 failed in 0.1s", 1, tool_call_id="call_0", api_request_id="second")

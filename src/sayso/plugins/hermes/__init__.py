@@ -2,7 +2,9 @@
 
 import json
 import logging
+import sys
 import threading
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,12 +51,16 @@ class _Gate:
     def __init__(self, ctx: Any) -> None:
         self._ctx, self._lock = ctx, threading.Lock()
         self._plugin: Plugin | None = None
+        self._complained = False
 
     def hook(self, name: str, /, **arguments: Any) -> object:
         try:
             return self._loaded().hook(name, arguments)
         except Exception as error:
-            _failure(error)
+            if not self._complained:  # silence would pass for "no claims"
+                self._complained = True
+                with suppress(OSError, ValueError):
+                    print(f"{_failure(error)}. Answers are not being checked.", file=sys.stderr)
             return None
 
     def tool(self, name: str, arguments: dict[str, Any], /, **ids: Any) -> str:
