@@ -58,3 +58,15 @@ def test_links_are_not_followed_and_any_name_can_be_stored(repo, watcher, tmp_pa
     stored = msgspec.json.encode(watcher.look("", unknown))
     assert b"xff.py" in stored
     assert b"private" not in stored
+
+
+@pytest.mark.parametrize("when_expected", ["x = 1\n", "x = 5\n"], ids=["committed", "known to nobody"])
+@pytest.mark.parametrize("when_seen", ["x = 1\n", "x = 5\n"], ids=["clean", "dirty"])
+def test_preparing_for_an_edit_changes_nothing_that_a_look_finds(repo, watcher, when_seen, when_expected):
+    (repo / "app.py").write_text(when_seen)
+    first = watcher.look("", unknown)
+    (repo / "app.py").write_text(when_expected)
+    watcher.expect([str(repo / "app.py"), str(repo / "new.py"), "/elsewhere/app.py"], unknown)
+    (repo / "app.py").write_text("x = 2\n")
+    watcher.prepare()
+    assert watcher.look(first.id, unknown) == Watcher(watcher.repository).look(first.id, unknown)

@@ -1,6 +1,9 @@
 """Turns the working tree into a `Tree`: a snapshot, with small facts about each file that changed."""
 
-from collections.abc import Callable
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Literal
 
 from sayso.evidence import source
@@ -12,6 +15,7 @@ from sayso.workspace.snapshots import Difference, Snapshots
 MAX_CHANGES = 200
 MAX_FILE_BYTES = 512 << 10
 MAX_BYTES_READ = 2 << 20  # in one look; files past this are listed without facts
+MAX_EXPECTED = 4  # files of one call
 
 _ORDER = {Role.TEST: 0, Role.CODE: 0, Role.CONFIG: 1, Role.DATA: 2, Role.DOCS: 3, Role.OTHER: 4}
 
@@ -23,6 +27,29 @@ class Watcher:
         self._max_changes, self._max_bytes = max_changes, max_bytes
         self.repository = repository
         self.snapshots = Snapshots(repository)
+        self._expected: dict[str, bytes] = {}
+        self._prepared: dict[tuple[str, str], FileFacts | None] = {}  # by path and blob id
+
+    def expect(self, paths: Sequence[str], known: Known) -> None:
+        """These files, given by whole paths, are about to be edited."""
+        root, self._expected = self.repository.root, {}
+        for whole in map(Path, paths[:MAX_EXPECTED]):
+            path = whole.relative_to(root).as_posix() if whole.is_relative_to(root) else ""
+            if path and not known(path) and os.path.isfile(whole) and (content := _content(whole)):
+                self._expected[path] = content
+
+    def prepare(self) -> None:
+        """Work out the expected files' facts while the agent edits them, to spare the next look two runs of git.
+
+        They are used only for that very blob, and only if git has it, so that look finds what it would have anyway.
+        """
+        expected, self._expected = self._expected, {}
+        if expected:
+            self._prepared = {}
+        for path, content in expected.items():
+            blob = hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+            if self.repository.line("cat-file", "-e", blob) is not None:
+                self._prepared[path, blob] = _facts(path, content)
 
     def look(self, previous: str, known: Known) -> Tree:
         """The tree now, with its changes since the tree `previous`, or since HEAD if that is empty."""
@@ -35,7 +62,11 @@ class Watcher:
         return Tree(now, root, self._describe(listed, known), len(differences) - len(listed))
 
     def _describe(self, differences: list[Difference], known: Known) -> tuple[FileChange, ...]:
-        remembered = {one.path: known(displayed(one.path)) for one in differences if one.before}
+        remembered = {
+            one.path: known(displayed(one.path)) or self._prepared.get((one.path, one.before))
+            for one in differences
+            if one.before
+        }
         wanted = [one.before for one in differences if one.before and not remembered[one.path]]
         blobs = self.repository.blobs(wanted, MAX_FILE_BYTES)
         changes, spent = [], 0
@@ -56,14 +87,16 @@ class Watcher:
         return tuple(changes)
 
     def _read(self, difference: Difference) -> bytes | None:
-        if not difference.after or not difference.regular:
-            return None
-        try:
-            with (self.repository.root / difference.path).open("rb") as file:
-                content = file.read(MAX_FILE_BYTES + 1)
-        except OSError:
-            return None
-        return content if len(content) <= MAX_FILE_BYTES else None
+        return _content(self.repository.root / difference.path) if difference.after and difference.regular else None
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError:
+        return None
+    return content if len(content) <= MAX_FILE_BYTES else None
 
 
 def _facts(path: str, content: bytes | None) -> FileFacts | None:

@@ -94,6 +94,11 @@ class Engine:
                 return Reply(notice=printable(f"sayso: this turn was not checked: {redact(_told(error))[:300]}"))
             return Reply()
 
+    def prepare(self) -> None:
+        """Work for the next hook, which can be done while the agent's call runs."""
+        for live in self._sessions.values():
+            live.prepare()
+
     def tidy(self) -> None:
         """Work that no reply waits for."""
         try:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -32,6 +32,7 @@ from sayso.workspace.git import Repository, rationed
 MOST_QUESTIONS = 20  # about the world, for one answer
 ROUNDS = 3  # an answer can raise another question
 GIT_SECONDS = 8.0  # for one delivery; other hooks wait ten for it
+PREPARE_SECONDS = 0.5
 GIT_REST_SECONDS = 120.0  # after git has overrun that, hooks go without it
 
 Settle = Callable[[e.Session, Collection[str]], list[e.CallUpdated]]
@@ -71,6 +72,12 @@ class LiveSession:
             self._guard.finish()
         return reply
 
+    def prepare(self) -> None:
+        """For the end of the call that has just started."""
+        with suppress(SaysoError), rationed(PREPARE_SECONDS):
+            if self._watcher:
+                self._watcher.prepare()
+
     @contextmanager
     def _git_rationed(self) -> Iterator[None]:
         overran = float(self.record.timeline.notes.get("git-overran", {}).get("at", 0))
@@ -91,6 +98,8 @@ class LiveSession:
         if isinstance(event, e.CallStarted):
             if _runs_a_check(event.call) or self._done.may_be_run_by(event.call):
                 self._notice_changes()  # so that the run is bound to the code as it is now
+            if self._watcher and event.call.edits:
+                self._watcher.expect([join(event.call.cwd, edit.path) for edit in event.call.edits], self._known)
             edits = tuple(replace(edit, old="", new="") for edit in event.call.edits)  # the call's end has the text
             event = replace(event, call=replace(event.call, edits=edits))
         elif (
@@ -117,14 +126,17 @@ class LiveSession:
                 if timeline.tree:
                     raise SaysoError(f"{self._root} is no longer in a git repository. Start a new session there.")
                 return None
-            root = self._watcher.repository.root.as_posix()
-            return self._watcher.look(timeline.tree, lambda path: timeline.files.facts.get(join(root, path)))
+            return self._watcher.look(timeline.tree, self._known)
         except (SaysoError, OSError) as error:
             self._watcher = None
             gaps.log(f"the working tree could not be read: {error}")
             if timeline.tree:
                 missed("the working tree could not be read")
             return None
+
+    def _known(self, path: str) -> e.FileFacts | None:
+        assert self._watcher
+        return self.record.timeline.files.facts.get(join(self._watcher.repository.root.as_posix(), path))
 
     def _notice_changes(self) -> None:
         tree = self._tree(lambda reason: self.record.add(e.Gap(reason)))

@@ -89,6 +89,8 @@ class Worker:
             except OSError:
                 if reply:  # the record may say that a call was refused, and the agent never heard of it
                     gaps.mark(self._session, "a hook was cut off before it had answered")
+            line.close()
+            self._engine.prepare()
         return True
 
 
