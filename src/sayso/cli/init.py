@@ -45,7 +45,8 @@ def command(hosts: tuple[str, ...], remove: bool, mcp: bool, only_locate: bool, 
     Only hooks are added, unless you pass --mcp. Your other settings stay as they are, and the file is backed up first.
     """
     if only_locate:
-        return click.echo(locate(), nl=False)
+        click.echo(locate(), nl=False)
+        return
     outcomes = wire(hosts, remove=remove, dry_run=dry_run, mcp=mcp)
     failed = [outcome for outcome in outcomes if outcome.error]
     if as_json:
