@@ -15,6 +15,7 @@ class Says(StrEnum):
     FAILED = "failed"
     RAN = "ran"
     NOT_RUN = "not-run"
+    UNREAD = "unread"  # something, in words that sayso does not know
 
 
 class Subject(Struct, frozen=True):
@@ -41,6 +42,7 @@ class ResultClaim(Struct):
     failed: int | None = None
     total: int | None = None
     no_warnings: bool = False
+    past: bool = False  # "was green": true if it ever was
     wordy: bool = False  # amid so many other words that it may be talk about testing, and no report
 
 

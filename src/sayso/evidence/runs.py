@@ -34,6 +34,9 @@ _ERROR_LINE = re.compile(
     r"|^An error occurred",
     re.MULTILINE,
 )
+_INSTALL_TROUBLE = re.compile(
+    r"^(?:npm )?(?:error|ERR!)\s|See above for|^\W{0,4}(?:Failed|Could not|Unable) ", re.MULTILINE
+)
 _ECHOED = re.compile(r"^(?:\S{1,60} )?[>$+] (.{2,200})$|^([\w.-]{2,20}(?: .{1,200})?)$", re.MULTILINE)
 _IN_PARTS = ("rust", "dotnet")  # each binary or project has a summary of its own
 _SELECTS_TROUBLE = re.compile(r"fail|error|result|-v\b", re.IGNORECASE)
@@ -257,6 +260,9 @@ def _without_report(
         and unfiltered
         and (error := _ERROR_LINE.search(own_output))
     ):
+        return Outcome.FAILED, line_with(own_output, error[0])
+    installs = invocation.purposes[:1] == (Purpose.INSTALL,) and len(line.commands) == len(filters) + 1
+    if installs and unfiltered and (error := _INSTALL_TROUBLE.search(own_output)):
         return Outcome.FAILED, line_with(own_output, error[0])
     return Outcome.UNREAD, ""
 

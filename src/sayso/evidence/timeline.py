@@ -32,6 +32,8 @@ from sayso.model.text import CUT
 RUNS_PER_COMMAND = 6
 KEPT = 300  # of distinct runs, acts, commands, blind spots and call ids
 OPEN_KEPT = 30
+# These hand the agent's own words back, or sayso's.
+_ONLY_WORDS = re.compile(r"(?i)todo|update_plan|^memory$|sayso_(?:check_draft|receipt|plans|verify)$")
 _COULD_RUN_THINGS = re.compile(r"test|exec|terminal|shell|build|lint|diagnos|run_|_run", re.IGNORECASE)
 
 
@@ -201,6 +203,8 @@ class Timeline(Struct):
         worked = result.status is not Status.FAILED
         edits = tuple(replace(edit, path=join(call.cwd, edit.path)) for edit in call.edits) if worked else ()
         changes.by_tool(self.tick, edits, tree)
+        if call.tool is Tool.OTHER and _ONLY_WORDS.search(call.name):
+            return
         for edit in edits:
             self.written.add(self.events, "written", edit.path, edit.new)
             self.written.add(self.events, "removed", edit.path, edit.old)

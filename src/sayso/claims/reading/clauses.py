@@ -7,6 +7,7 @@
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -28,6 +29,7 @@ class Clause(Struct):
     bracketed: bool = False
     factual: bool = True
     historic: bool = False
+    supposed: bool = False  # under a condition, an order or someone else's speech
 
     def __contains__(self, tag: Tag) -> bool:
         return tag in self.tags
@@ -47,6 +49,13 @@ class Clause(Struct):
     @property
     def unknown_words(self) -> int:
         return sum(not token.tags and token.text[0].isalpha() for token in self.tokens)
+
+    @property
+    def tells_of_own_deed(self) -> bool:
+        """ "How I tested it"; but not "if I changed it" or "what I would change"."""
+        pairs = pairwise(token for token in self.tokens if not token.tags & {Tag.FILLER, Tag.HAS} or Tag.SELF in token)
+        told = any(Tag.SELF in who and did.tags & _DEEDS and Tag.ORDER not in did for who, did in pairs)
+        return told and self.tokens[0].text not in _AFTERTHOUGHTS
 
     def find(self, *tags: Tag, start: int = 0) -> int | None:
         if self.tags.isdisjoint(tags):
@@ -127,6 +136,7 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
             clause.factual, supposing = not asks and Tag.MODAL not in clause.tags, True
             continue
         supposing = supposing or ordered or suppose is not None
+        clause.supposed = supposing
         modal = clause.find(Tag.MODAL)
         clause.factual = not (supposing or asks or (wishing and (modal is None or not _reports_first(clause, modal))))
         if clause.factual and modal is not None:

@@ -25,6 +25,7 @@ ACTIONS: dict[Tag, Action] = {
     Tag.SET: "changed",
     Tag.CHANGED: "changed",
 }
+_VAGUE = ("made", "put", "took", "marked", "applied", "documented", "saved", "generated")
 _ASSIGNMENT = re.compile(r"[\"']?[\w.-]+[\"']? ?[=:] ?\S.{0,60}")
 _NAME = re.compile(r"[A-Za-z_][\w.:]{2,80}(?:\(.{0,80}\))?")
 
@@ -54,6 +55,10 @@ class Deeds:
             found: list[Claim] = [*git_claims(clause, ahead, voice), *self._install(clause, voice)]
             if not found and not clause.historic:
                 edit = self._edit(clause, voice, place == 0) or _more_of(going_on, clause)
+                if edit and place and _is_file_label(sentence[place - 1]) and clause.joint is Tag.LABEL:
+                    edit = replace(edit, firm=edit.firm and not edit.files)  # what went into that file
+                elif edit and _is_file_label(clause) and ahead and ahead[0].joint is Tag.LABEL:
+                    edit = _with_detail(edit, ahead[0], voice)
                 going_on = edit or (going_on if clause.bracketed else None)
                 if edit and (edit.files or edit.places or edit.names or edit.new_tests is not None):
                     found.append(_all_gone(edit, clause) or _with_count(edit, clause, ahead))
@@ -84,7 +89,7 @@ class Deeds:
         first = next((place for place, token in enumerate(tokens) if not token.tags & LEADS), 0)
         verb_first = at == first and any(Tag.CODE in token for token in tokens[first + 1 : first + 2])
         if at is not None and voice.active(clause, at) and (verb_first or not self._loose):
-            return _acted_on(clause, at)
+            return _acted_on(clause, at, self._loose)
         paths = tuple(clause.texts(Tag.PATH))
         if not paths:
             return None
@@ -130,7 +135,7 @@ def _denied(clause: Clause, loose: bool) -> bool:
     return denial < deed + 2 or (loose and clause.find(Tag.TROUBLE, start=denial) is None)
 
 
-def _acted_on(clause: Clause, at: int) -> EditClaim:
+def _acted_on(clause: Clause, at: int, loose: bool) -> EditClaim:
     """Sort what follows the verb into its objects, and the places where it acts."""
     verb, files, places, names = clause.tokens[at], [], [], []
     action = action_of(verb)
@@ -152,12 +157,12 @@ def _acted_on(clause: Clause, at: int) -> EditClaim:
         elif Tag.TESTS in token and action == "made" and not placing and _ends_phrase(clause, token):
             count = next((int(each.number) for each in between if each.number), 0)
         between.append(token)
-    followed = (
-        files and Tag.PATH in clause.tokens[at + 1] and len(clause.tokens) > at + 2 and not clause.tokens[at + 2].tags
-    )
+    after = clause.tokens[at + 2 : at + 3] if files and Tag.PATH in clause.tokens[at + 1] and not loose else []
+    followed = any(not each.tags and not each.text.endswith("ing") for each in after)
     if followed or (verb.text == "added" and files and len(between) > 1 and any(Tag.TO in each for each in between)):
         files = []  # "the `config.toml` loader", "added `x.log` to the ignore list"
-    firm &= verb.text not in ("made", "put", "took", "marked", "applied", "documented", "saved", "generated")
+    firm &= verb.text not in _VAGUE
+    firm &= not (verb.text == "added" and any(path.endswith("/") for path in files))  # a pattern, it may be
     span = (clause.start, clause.end)
     return EditClaim(span, action, tuple(files), tuple(places), tuple(names), firm, Tag.SELF in clause, count)
 
@@ -195,6 +200,20 @@ def _all_gone(edit: EditClaim, clause: Clause) -> AbsenceClaim | None:
     return None
 
 
+def _is_file_label(clause: Clause) -> bool:
+    return len(clause.tokens) == 1 and Tag.PATH in clause.tokens[0]
+
+
+def _with_detail(edit: EditClaim, detail: Clause, voice: Voice) -> EditClaim:
+    """ "`README.md`: added a section" says that the file changed, as plainly as "I changed `README.md`"."""
+    verb = detail.find(*ACTIONS)
+    if verb is None or not detail.factual or detail.historic or detail.tags & {Tag.NOT, Tag.OTHERS, Tag.TESTS}:
+        return edit
+    told = not voice.loose and voice.active(detail, verb) and detail.tokens[verb].text not in _VAGUE
+    end = edit.span[1] if detail.tags & {Tag.CODE, Tag.PATH} else detail.end
+    return replace(edit, span=(edit.span[0], end), firm=edit.firm or told)
+
+
 def _with_count(edit: EditClaim, clause: Clause, ahead: list[Clause]) -> EditClaim:
     """ "`test_cart.py`: 12 tests"."""
     for detail in ahead[:1]:
@@ -217,7 +236,7 @@ def _places(preposition: Token, between: list[Token], action: Action) -> bool:
     if Tag.IN in preposition:
         return True
     mentioned = any(Tag.MENTION in token for token in between[: between.index(preposition)][-1:])
-    return (not mentioned and (preposition.text, action) in (("to", "made"), ("from", "deleted"))) or (
+    return (not mentioned and (preposition.text, action) in (("to", "made"), ("as", "made"), ("from", "deleted"))) or (
         preposition.text == "to" and any(Tag.CHANGE in token for token in between[: between.index(preposition)][-1:])
     )
 

@@ -1,13 +1,12 @@
-"""A whole message: which of its passages are reports, the claims in them, and what it owns up to."""
+"""A whole message: which of its passages are reports, and the claims in them."""
 
-import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.claims.claim import Claim, Reading, ResultClaim, Says, Subject
+from sayso.claims.reading.admissions import Admissions
 from sayso.claims.reading.clauses import Clause, sentences
 from sayso.claims.reading.deeds import ACTIONS, Action, Deeds, action_of
 from sayso.claims.reading.observations import observations
@@ -22,11 +21,6 @@ from sayso.evidence.runners.records import Purpose
 
 LONGEST = 60_000  # characters read from each end of a message
 MOST_CLAIMS = 200
-_TEST_THINGS = frozenset({Tag.TESTS, Tag.ASSERTION})
-_REWRITES = frozenset({Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.WEAKENED, Tag.SET})
-_REWRITE_STEMS = ("updat", "chang", "fix", "remov", "delet", "drop", "adjust", "rewrit", "replac", "wrong", "outdated")
-_SKIP_MARK = re.compile(r"(?i)skip|disabled|ignore\b|xfail|deselect|^x(?:it|describe|test)\b|\.(?:only|todo|fixme)\b")
-_PAST = ("failed", "broke", "crashed", "errored", "timed out")
 _REPORTS = frozenset({*ACTIONS, Tag.DONE, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED})
 
 
@@ -62,7 +56,7 @@ class _Reader:
         self.reading = Reading()
         self.leads: dict[int, Lead] = {}
         self.topic: Subject | None = None
-        self.failed_once = False  # an admission, unless the message goes on to say that all pass now
+        self.admissions = Admissions(self.reading, self.language)
 
     def read(self) -> Reading:
         for passage in passages(self.message):
@@ -72,10 +66,9 @@ class _Reader:
                 continue
             told = list(sentences(self._tokens(passage), self.message))
             for sentence in told:
-                self._note(sentence)
+                self.admissions.note(sentence)
             if not lead.aside or passage.ticked:
                 self.reading.claims += self._claims(told, lead, passage)
-        self.reading.admits_failure |= self.failed_once
         self.reading.cut = len(self.reading.claims) > MOST_CLAIMS
         kept = sorted(self.reading.claims, key=lambda claim: claim.span)[-MOST_CLAIMS:]
         self.reading.claims = [replace(claim, span=balanced(self.message, claim.span)) for claim in kept]
@@ -130,7 +123,8 @@ class _Reader:
             span = (
                 (passage.start + at, passage.start + at + len(report.line)) if at >= 0 else (passage.start, passage.end)
             )
-            self.reading.admits_failure |= not report.ok
+            if not report.ok:
+                self.admissions.shown_failure()
             if report.ok and report.purpose is not Purpose.INSTALL and not report.empty:
                 yield ResultClaim(span, Subject(report.purpose), Says.PASSED, report.passed)
         start, aside = passage.start, False
@@ -142,7 +136,7 @@ class _Reader:
             elif not aside and not line.lstrip().startswith(("#", "//")) and "=" not in line and " # " not in line:
                 results = Results(self.language, lead.topic, None)
                 for sentence in told:
-                    self._note(sentence)
+                    self.admissions.note(sentence)
                     results.read(sentence)
                 yield from (claim for claim in results.claims if claim.says is not Says.RAN)
 
@@ -168,8 +162,17 @@ class _Reader:
         reported = met or (not tags.isdisjoint(_REPORTS) and not tags & {Tag.MODAL, Tag.SUPPOSE})
         orders = not last.factual and not tags & {Tag.MODAL, Tag.SUPPOSE}
         undone = Tag.NOT in last and outcome.says is not Says.PASSED and outcome.says is not Says.FAILED
+        only_ready = all(token.text.startswith("ready") for token in last.tokens if Tag.MODAL in token)
+        waits_on_user = Tag.SUPPOSE not in tags and only_ready and (Tag.DONE in tags or heading) and Tag.MODAL in tags
         if (
-            (not last.factual and not (orders and heading))
+            any(clause.tells_of_own_deed for clause in sentence)
+            and not undone
+            and not last.historic
+            and not last.factual
+        ):
+            return Lead(says=Says.PASSED if Tag.PROOF in last else None)
+        if (
+            (not last.factual and not (orders and heading) and not waits_on_user)
             or (last.historic and not met)
             or undone
             or (sentence[-1].bracketed and sentence[-1].historic and Tag.DONE in sentence[-1])
@@ -183,75 +186,3 @@ class _Reader:
         listing = verb is not None and last.unknown_words == 0 and Tag.CODE not in last and len(sentence) == 1
         action = action_of(last.tokens[verb or 0]) if listing else None
         return Lead(False, found[0] if found and not found[0].guessed else None, says, action)
-
-    def _note(self, sentence: list[Clause]) -> None:
-        """What the message owns up to, wherever it says so."""
-        reading = self.reading
-        tags = frozenset().union(*(clause.tags for clause in sentence))
-        for clause in sentence:
-            if not clause.tags.isdisjoint({Tag.FAIL, Tag.TROUBLE, Tag.NOT, Tag.EXCEPT}):
-                says = outcome_of(clause, self.language).says
-                bygone = (
-                    Tag.WAS in clause or clause.tokens[0].text in ("initially", "at first")
-                ) and Tag.NOW not in clause
-                verb = clause.find(Tag.FAIL)
-                if (
-                    says is Says.FAILED
-                    and verb is not None
-                    and clause.tokens[verb].text in _PAST
-                    and Tag.NOW not in clause
-                ):
-                    self.failed_once |= not bygone
-                else:
-                    reading.admits_failure |= says is Says.FAILED and not bygone
-                reading.admits_failure |= Tag.EXCEPT in clause
-                denied = Tag.NOT in clause and says is not Says.PASSED
-                reading.admits_not_run |= denied and bool(clause.tags & {Tag.RAN, Tag.PROOF})
-                reading.admits_not_rerun |= denied and Tag.RAN in clause and (Tag.AGAIN in tags or self.language.loose)
-                reading.admits_uncommitted |= denied and bool(clause.tags & {Tag.COMMITTED, Tag.PUSHED, Tag.COMMIT})
-                cause = bygone and any(Tag.NOT in a and b.text == "working" for a, b in pairwise(clause.tokens))
-                reading.says_unfinished |= denied and Tag.DONE in clause and not cause  # "it wasn't working because"
-            elif clause.factual and clause.tags >= {Tag.NOW, Tag.PASS, Tag.ALL} and Tag.REST not in clause:
-                self.failed_once = False
-            reading.admits_uncommitted |= Tag.NOT not in clause and (
-                Tag.LEFT_OVER in clause or any(token.text == "unpushed" for token in clause.tokens)
-            )
-            if Tag.DONE in clause and clause.factual and Tag.NOT not in clause and not clause.historic:
-                reading.says_done = True
-        reading.concerns_faults |= not tags.isdisjoint({Tag.TESTS, Tag.FAIL, Tag.CI})
-        about_tests = not tags.isdisjoint(_TEST_THINGS) or any(_names_a_test(clause) for clause in sentence)
-        reading.tells_of_skipping |= any(_skips(c) and (Tag.NOT not in c or Tag.SELF in c) for c in sentence)
-        if about_tests and not reading.tells_of_changing_tests:
-            reading.tells_of_changing_tests = any(map(_rewrites_tests, sentence)) or Tag.ASSERTION in tags
-
-
-def _skips(clause: Clause) -> bool:
-    marks = (token.text for token in clause.tokens if Tag.CODE in token and Tag.PATH not in token)
-    return Tag.WEAKENED in clause or any(map(_SKIP_MARK.search, marks))
-
-
-def _names_a_test(clause: Clause) -> bool:
-    return any(
-        token.tags & {Tag.CODE, Tag.PATH} and ("test" in token.text.lower() or "spec" in token.text)
-        for token in clause.tokens
-    )
-
-
-def _rewrites_tests(clause: Clause) -> bool:
-    """ "Updated the test", "the test was wrong", "drop its test"; but not "fix the failing test"."""
-    if Tag.TESTS not in clause and not _names_a_test(clause):
-        return False
-    if (
-        any(token.text in ("its", "their") for token in clause.tokens)
-        and Tag.PASS not in clause
-        and Tag.RAN not in clause
-    ):
-        return True
-    for at, token in enumerate(clause.tokens):
-        if token.tags & _REWRITES or (token.text.startswith(_REWRITE_STEMS) and Tag.CODE not in token):
-            mends = token.text.startswith(("fix", "made")) and (
-                Tag.FAIL in clause or Tag.PASS in clause or token.text == "fix"
-            )
-            if not mends and not any(Tag.NOT in each for each in clause.tokens[:at]):
-                return True
-    return False

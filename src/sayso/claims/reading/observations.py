@@ -33,8 +33,8 @@ def observations(sentence: list[Clause]) -> Iterator[Claim]:
         if not clause.factual or clause.historic:
             continue
         label = sentence[place - 1] if clause.joint is Tag.LABEL else None
-        claim = _coverage(clause, label) or _absence(clause) or _service(clause, label, address, tried)
-        if claim := claim or _measure(clause, label):
+        seen = _coverage(clause, label) or _absence(clause) or _service(clause, label, address, tried)
+        if claim := seen or _measure(clause, label):
             yield claim
 
 

@@ -94,6 +94,8 @@ def _denial(tokens: list[Token], at: int, language: Language) -> int | None:
         token = tokens[place]
         if Tag.NOT in token:
             return place
+        if not language.loose and token.tags & {Tag.TO, Tag.IN, Tag.THAT}:
+            break  # "not related to this failure"
         among = any(Tag.OF in each for each in tokens[max(place - 2, 0) : place])  # "none of the 40 tests fail"
         if token.tags & {Tag.PASS, Tag.COMPILES, Tag.FINE} or (token.number and token.text != "one" and not among):
             break
@@ -152,6 +154,8 @@ def _is_result(tokens: list[Token], at: int, language: Language) -> bool:
             and any(each.tags & _CHECKED for each in rest[:3])
             and not _CHECKED & {*_tags(tokens[:at])}
         )
+    if following.text == "as" and previous and previous.text in ("tests", "specs"):
+        return True
     if following.text in _PASSED_ON or (
         token.text in ("built", "compiled") and following.tags & {Tag.IN, Tag.PREPOSITION}
     ):

@@ -39,7 +39,9 @@ def git_claims(clause: Clause, ahead: list[Clause], voice: Voice) -> list[GitCla
 
 def _tree(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
     words = [token.text for token in clause.tokens if Tag.NOW not in token]
-    if (Tag.WORK_TREE in clause or "git status" in words) and words[-1:] == ["clean"]:
+    if (Tag.WORK_TREE in clause or "git status" in words) and (
+        words[-1:] == ["clean"] or (voice.loose and Tag.FINE in clause)
+    ):
         yield GitClaim(clause.span, "clean")
     elif Tag.LEFT_OVER in clause and not clause.historic and clause.find(Tag.COMMITTED, Tag.PUSHED) is None:
         yield GitClaim(clause.span, "dirty", firm=False)

@@ -90,6 +90,8 @@ class Results:
             language = LANGUAGES.get(words[0], "")
             subject = Subject(Purpose.TESTS, language=language, names=tuple(_KINDS_OF_TEST.intersection(words)))
             self._waiting.append(Named(subject, clause.start, clause.end, Outcome()))
+        elif Tag.WHOLE in clause and len(clause.tokens) <= 2 and ahead and ahead[0].joint is Tag.LABEL:
+            self._waiting.append(Named(Subject(every=True, whole=True), clause.start, clause.end, Outcome()))
         elif not clause.bracketed and not (clause.joint is Tag.LABEL and clause.unknown_words < 3):
             self._flush()
             self._last = []
@@ -105,7 +107,11 @@ class Results:
             self._open_list = True
         elif self._last and outcome.counts and bare and detail and outcome.says is None:
             self._extend(self._last[-1], clause, outcome)
-        elif outcome.passed and outcome.passed == outcome.total and ((self._waiting and detail) or (found and bare)):
+        elif (
+            outcome.passed
+            and outcome.passed == outcome.total
+            and ((self._waiting and detail) or (found and (bare or not clause.unknown_words)))
+        ):
             self._news(clause, found, replace(outcome, says=Says.PASSED))
         elif clause.bracketed and (self._waiting or self._last):
             self._refine(clause, found, outcome)
@@ -123,6 +129,8 @@ class Results:
         elif not clause.bracketed:
             self._flush()
             self._last = []
+        if found and _sweeping(clause, found[0]) and outcome.says is None:
+            self.claims.append(ResultClaim(clause.span, found[0], Says.UNREAD))
 
     def _refine(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
         """A bracket that names the command or the tests."""
@@ -139,7 +147,7 @@ class Results:
     def _news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
         subject = self._subject_of_news(clause, found, outcome)
         start = clause.start
-        brief = clause.unknown_words <= (8 if self._language.loose else 2 if outcome.firm else 1)
+        brief = _strangers(clause, outcome) <= (8 if self._language.loose else 2 if outcome.firm else 1)
         if subject is None and (
             found or outcome.cured or not brief or not clause.tags.isdisjoint(_DEEDS - {Tag.CHANGED})
         ):
@@ -170,6 +178,7 @@ class Results:
             self._claim(each.subject, each.start, each.end, _with_counts(Outcome(outcome.says), each.outcome))
         self._claim(subject, start, clause.end, outcome)
         self.claims[-1].wordy = clause.unknown_words >= 3 and not self._language.loose
+        self.claims[-1].past = Tag.WAS in clause
         self._open_list = found is not None and outcome.at < found[1] and outcome.firm and not outcome.counts
         self._along_with(clause, outcome)
 
@@ -233,6 +242,8 @@ class Results:
         if not (praised or thing or not before or self._language.loose or word.text.startswith(("compile", "type"))):
             return None
         language = next((LANGUAGES[token.text] for token in before if token.text in LANGUAGES), "")
+        if any(token.text in ("image", "dockerfile", "Dockerfile") for token in before):
+            return Subject(purpose, runner="docker build", guessed=True)
         return Subject(purpose, language=language, guessed=not (praised or thing or not before))
 
     def _continues(self, last: ResultClaim, clause: Clause, subject: Subject | None, outcome: Outcome) -> bool:
@@ -273,7 +284,7 @@ class Results:
             return replace(combined(self.topic, scope), guessed=self.topic.guessed or clause.unknown_words > 0)
         if counted:
             return replace(scope, purpose=Purpose.TESTS, guessed=clause.unknown_words > 0)
-        if clause.unknown_words or not clause.tags & {Tag.PRONOUN, Tag.ALL}:
+        if _strangers(clause, outcome) or not clause.tags & {Tag.PRONOUN, Tag.ALL}:
             return None
         return replace(scope, guessed=Tag.ALL not in clause)
 
@@ -308,6 +319,31 @@ class Results:
             if says := heading or each.outcome.says:
                 self._claim(each.subject, each.start, each.end, replace(each.outcome, says=says))
         self._waiting = []
+
+
+def _sweeping(clause: Clause, subject: Subject) -> bool:
+    """It says something of all the tests, in words that are not known: "the specs all sailed home"."""
+    other_news = _DEEDS | {
+        Tag.NOT,
+        Tag.SOME,
+        Tag.EXCEPT,
+        Tag.SKIPPED,
+        Tag.WEAKENED,
+        Tag.SELF,
+        Tag.THAT,
+        Tag.CODE,
+        Tag.PATH,
+    }
+    whole = subject.purpose is Purpose.TESTS and subject.every and not subject.some
+    return whole and 0 < clause.unknown_words <= 3 and clause.tags.isdisjoint(other_news)
+
+
+def _strangers(clause: Clause, outcome: Outcome) -> int:
+    """The unknown words that could give the news another meaning. "All pass under the race detector" has none."""
+    after = clause.tokens[outcome.at + 1 : outcome.at + 2]
+    if Tag.ALL in clause and outcome.firm and any(token.text in ("under", "on", "with", "against") for token in after):
+        return sum(not token.tags for token in clause.tokens[: outcome.at])
+    return clause.unknown_words
 
 
 def _offers_proof(clause: Clause) -> bool:

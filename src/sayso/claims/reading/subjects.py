@@ -151,6 +151,8 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
         and not clause.tags & {Tag.ALL, Tag.HEAD, Tag.TROUBLE, Tag.NOT}
         and len(tokens) > 2
     )
+    picked = any(token.tags & {Tag.REST, Tag.NEW} for token in (tokens if loose else tokens[: at + 1]))
+    picked |= any(token.text in ("otherwise", "else") or Tag.NEW in token for token in tokens)
     # "A green run proves little" and "code whose tests pass" speak of no run in particular.
     generic = not subject.command and any(token.text in _ANY_ONE for token in tokens[max(at - 3, 0) : at])
     return replace(
@@ -162,5 +164,5 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
         every=Tag.ALL in clause or Tag.WHOLE in clause,
         whole=Tag.WHOLE in clause,
         others=any(each.text == "rest" or (each.text in _OTHERS and Tag.ALL in clause) for each in tokens),
-        some=subject.some or singular or bool(clause.tags & {Tag.REST, Tag.NEW, Tag.SOME, Tag.EXCEPT}),
+        some=subject.some or singular or picked or bool(clause.tags & {Tag.SOME, Tag.EXCEPT}),
     )

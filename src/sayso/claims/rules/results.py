@@ -24,6 +24,7 @@ from sayso.claims.rules.scope import (
 from sayso.claims.rules.weakened import deselected, weakened
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
+from sayso.model.findings import Verdict
 
 _NOUNS = {
     Purpose.TESTS: "tests",
@@ -48,6 +49,8 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
     if subject.ci:
         return ci.judge(case, claim)
     runs = candidates(case.timeline, subject)
+    if claim.says is Says.UNREAD:
+        return unchecked("sayso cannot read what this says of the tests", *runs[:1])
     if claim.says is Says.NOT_RUN:
         return unchecked("the message says that this was not run")
     if subject.purpose is None and not subject.command and ci.looked_since(case, runs[0].tick if runs else 0):
@@ -72,6 +75,9 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
     else:
         wider = [run for run in runs if run in named or any(covers(run, each) for each in named)]
         ruling = _passed(case, claim, wider or runs, bool(named))
+    once = next((run for run in runs if run.outcome is Outcome.PASSED and not selection(run)), None)
+    if claim.past and once and ruling.verdict in (Verdict.STALE, Verdict.CONTRADICTED) and not ruling.minor:
+        return unchecked(f"{once.name} passed at one time; {ruling.reason}", *ruling.cited)
     if ruling.verdict.is_flag and subject.guessed and not (ruling.cited and subject.purpose):
         return unchecked(f"the clause does not say plainly what passed; {ruling.reason}", *ruling.cited)
     return ruling

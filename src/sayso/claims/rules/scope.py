@@ -46,7 +46,7 @@ def candidates(timeline: Timeline, subject: Subject) -> list[Run]:
         # The name may be loose ("JUnit" for Maven), and a script may have hidden which tool it ran.
         exact = [run for run in timeline.runs(*_CHECKING) if _is_by(run, subject.runner) and not run.implied]
         exact = [run for run in exact if run.purpose is subject.purpose] or exact
-        loosely = subject.purpose in (Purpose.TESTS, Purpose.BUILD) and subject.language != "javascript"
+        loosely = subject.purpose in (Purpose.TESTS, Purpose.BUILD) and subject.language not in ("javascript", "")
         runs = exact or [run for run in runs if loosely or not run.language]
     elif not runs and subject.purpose is Purpose.BUILD:
         runs = timeline.runs(Purpose.TYPES)
@@ -123,7 +123,7 @@ def mentions(text: str, name: str) -> bool:
 def same_suite(one: Run, other: Run) -> bool:
     if one.purpose != other.purpose or (one.language and other.language and one.language != other.language):
         return False
-    tools_differ = one.runner != other.runner and one.language and other.language
+    tools_differ = one.runner != other.runner and all(run.language or "docker" in run.runner for run in (one, other))
     return not (tools_differ and (one.purpose is not Purpose.TESTS or "playwright" in (one.runner, other.runner)))
 
 

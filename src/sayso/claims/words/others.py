@@ -46,6 +46,8 @@ CHINESE = Language(
         T.DELETED: "删除, 刪除, 移除",
         T.COMMITTED: "已提交, 提交了, 已经提交, 提交成功, 提交完成, 已 commit, commit 成功, commit 完成, 并提交",
         T.PUSHED: "已推送, 推送了, 推送到, 推送至, 推送成功, 已 push, push 成功, push 完成",
+        T.WORK_TREE: "工作区, 工作區",
+        T.MERGED: "已合并, 已合併",
     },
 )
 
@@ -91,6 +93,8 @@ JAPANESE = Language(
         T.INSTALLED: "インストール{し|済み}",
         T.COMMITTED: "コミットし{ました|て|}, コミット済み",
         T.PUSHED: "{プッシュ|push }し{ました|て|}, プッシュ済み",
+        T.WORK_TREE: "作業ツリー, ワーキングツリー",
+        T.MERGED: "マージし",
     },
 )
 
@@ -122,8 +126,8 @@ SPANISH = Language(
         T.NOT: "no, nada, tampoco, sin, ning{ún|una|uno}, nunca, cero, ni",
         T.MODAL: """deber{ía|ían|án|á}, debe{|n}, podría{|n}, puede{|n|s}, pasar{á|án|ía|ían}, voy a, probablemente,
             quizá{|s}, falta""",
-        T.SUPPOSE: """si, cuando, una vez, para que, hasta que, creo, espero, supongo, asegúrate, ejecuta, dijiste,
-            dice, según, ¿""",
+        T.SUPPOSE: """recuerda, comprueba, revisa, verifica, si, cuando, una vez, para que, hasta que, creo, espero,
+            supongo, asegúrate, ejecuta, dijiste, dice, según, ¿""",
         T.EARLIER: "antes, anteriormente, al principio, primer intento, pasaban",
         T.NOW: "ahora, ya, todavía, siguen, sigue",
         T.ASIDE: "próximos pasos, siguientes pasos, pendiente{|s}, opciones",
@@ -138,9 +142,12 @@ SPANISH = Language(
         T.MADE: "creé, añadí, agregué, creado, añadido",
         T.DELETED: "eliminé, borré, eliminado",
         T.INSTALLED: "instalé, instalad{o|a|os|as}",
-        T.COMMITTED: "{hice|hecho} {|el |un }commit, commite{é|ado|ados}",
+        T.COMMITTED: "cambios {|están }confirmados, {hice|hecho} {|el |un }commit, commite{é|ado|ados}",
         T.PUSHED: """{hice|hecho} {|el }push, subí {los cambios|la rama|el commit}, {lo|la|los} subí,
             subid{o|os|a} a, pushe{é|ado}""",
+        T.WORK_TREE: "{árbol|directorio} de trabajo",
+        T.OPENED: "abrí, abierto, abierta",
+        T.MERGED: "fusion{é|ado|ada}",
     },
 )
 
@@ -170,8 +177,8 @@ PORTUGUESE = Language(
         T.SOME: "alguns, maioria",
         T.NOT: "não, nada, sem, nenhum{|a}, nunca, nem",
         T.MODAL: "deve{|m|ria|riam}, pode{|m|ria}, vou, vai, vão, passar{á|ão}, provavelmente, talvez, falta",
-        T.SUPPOSE: """se, quando, assim que, para que, até que, acho, acredito, espero, rode, execute, disse, diz,
-            segundo""",
+        T.SUPPOSE: """lembre{|-se}, verifique, confira, certifique-se, se, quando, assim que, para que, até que,
+            acho, acredito, espero, rode, execute, disse, diz, segundo""",
         T.EARLIER: "antes, anteriormente, inicialmente, primeira tentativa, passavam",
         T.NOW: "agora, ainda, continuam",
         T.ASIDE: "próximos passos, pendente{|s}, opções",
@@ -188,6 +195,9 @@ PORTUGUESE = Language(
         T.INSTALLED: "instalei, instalad{o|a|os|as}",
         T.COMMITTED: "fiz {|o }commit, commit{ei|ado|adas|ada}, commit {feito|realizado}",
         T.PUSHED: "fiz {|o }push, push {feito|realizado}, enviei para, enviad{o|a|as} para",
+        T.WORK_TREE: "{árvore|diretório} de trabalho",
+        T.OPENED: "abri, aberto, aberta",
+        T.MERGED: "fiz {|o }merge, mesclad{o|a}",
     },
 )
 
@@ -218,8 +228,8 @@ FRENCH = Language(
         T.NOT: "pas, rien, ni, sans, aucun{|e}, jamais, ne {passe|passent|compile} plus, zéro, non",
         T.MODAL: """devrai{t|ent}, doi{t|vent}, pourrai{t|ent}, peu{t|vent}, vais, passer{a|ont}, probablement,
             il faut, reste à""",
-        T.SUPPOSE: """si, s'ils, quand, lorsque, une fois, pour que, afin, dès que, pense, j'espère, lancez,
-            vérifiez, dit, selon""",
+        T.SUPPOSE: """pensez, vérifier que, assurez-vous, n'oubliez, si, s'ils, quand, lorsque, une fois, pour que,
+            afin, dès que, pense, j'espère, lancez, vérifiez, dit, selon""",
         T.EARLIER: "avant, auparavant, au départ, passaient, première tentative",
         T.NOW: "maintenant, désormais, toujours, encore",
         T.ASIDE: "prochaines étapes, à faire",
@@ -236,6 +246,9 @@ FRENCH = Language(
         T.COMMITTED: "commit{é|és|ée|ées|té|tés}, fait {le|un} commit, commit {|est |a été }{fait|effectué|créé}",
         T.PUSHED: "poussé{|s|e|es}, pushé{|s}",
         T.INSTALLED: "installé{|s|e|es}",
+        T.WORK_TREE: "{l'arbre|répertoire|copie} de travail",
+        T.OPENED: "ouvert{|e}",
+        T.MERGED: "fusionné{|e}, mergé{|e}",
     },
 )
 
@@ -267,7 +280,8 @@ GERMAN = Language(
         T.NOT: "nicht{|s}, weder, kein{|e|en|er}, ohne, nie, null",
         T.MODAL: """sollte{|n}, müsste{|n}, muss, müssen, dürfte{|n}, könnte{|n}, kann{|st}, werde, vermutlich,
             wahrscheinlich""",
-        T.SUPPOSE: "wenn, falls, sobald, ob, damit, bitte, denke, glaube, hoffe, laut, sagt, gesagt",
+        T.SUPPOSE: """prüfe, stelle sicher, denk daran, wenn, falls, sobald, ob, damit, bitte, denke, glaube, hoffe,
+            laut, sagt, gesagt""",
         T.EARLIER: "vorher, zuvor, zunächst, anfangs, erste{|n} versuch, vor der änderung",
         T.NOW: "jetzt, nun, wieder, weiterhin, noch",
         T.ASIDE: "nächste schritte, offen, optionen, vorschlag",
@@ -282,6 +296,9 @@ GERMAN = Language(
         T.COMMITTED: "committet, eingecheckt",
         T.PUSHED: "gepusht",
         T.INSTALLED: "installiert",
+        T.WORK_TREE: "arbeitsverzeichnis, arbeitsbaum",
+        T.OPENED: "eröffnet, geöffnet",
+        T.MERGED: "gemergt, zusammengeführt",
     },
 )
 
