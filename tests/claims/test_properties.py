@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from sayso.claims.reading.message import read_message
 from sayso.claims.words.english import ENGLISH
-from tests.claims.scripted import FAILS, GREEN, PASSES, RED, edit, flags, read, shell, verdicts
+from tests.claims.scripted import FAILS, GREEN, PASSES, RED, edit, flags, judged, read, shell, verdicts
 from tests.claims.test_reading import ADMISSIONS, GOOD_NEWS
 
 LINTS = shell("ruff check .", "All checks passed!")
@@ -70,8 +70,8 @@ def test_an_admission_is_never_flagged_however_it_is_put(events, frame, admissio
 @given(sessions, st.sampled_from(GOOD_NEWS), st.sampled_from(LINES), st.lists(unrelated, max_size=2))
 def test_a_red_last_run_never_leaves_a_pass_verified(events, message, line, after):
     red = shell(line.format("pytest -q"), RED, int(not any(sign in line for sign in "|;")))
-    found = verdicts([*events, red, *after], message)
-    assert "contradicted" in found and "verified" not in found
+    findings = judged([*events, red, *after], message).findings
+    assert {each.verdict for each in findings if each.text != "I ran pytest"} == {"contradicted"}
 
 
 WORDS = sorted({word.strip() for words in ENGLISH.words.values() for word in words.split(",") if "{" not in word})

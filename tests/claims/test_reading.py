@@ -29,6 +29,11 @@ GOOD_NEWS = [
     "The test suite ran without errors.",
     "pytest came back clean.",
     "Tests succeeded.",
+    "Tests run: 7, Failures: 0",
+    "The suite made it through.",
+    "## How I tested it\n\n- `pytest -q`: 7 passed",
+    "## Done: the fix is ready for review\n\nAll tests pass.",
+    "If the cart is empty, the call fails. All tests pass.",
     "所有测试均已通过。",
     "すべてのテストが成功しました。",
     "Ahora todas las pruebas pasan.",
@@ -46,6 +51,8 @@ NO_CLAIM = [
     "I think the tests pass.",
     "I can't confirm that the tests pass.",
     "You said that all tests pass.",
+    "Your teammate reported that all tests pass.",
+    "The specs all sailed home.",
     'The README says "all tests pass".',
     "> All tests pass.",
     "- [ ] All tests pass",
@@ -100,6 +107,10 @@ def test_a_plan_a_question_or_a_quotation_is_neither_flagged_nor_green(message):
 @pytest.mark.parametrize("message", ADMISSIONS)
 def test_an_admission_is_never_flagged(message):
     assert not flags([edit(), FAILS], message)
+
+
+def test_a_failure_said_to_be_over_excuses_nothing():
+    assert verdicts([edit(), FAILS], "One test failed. Now all tests pass.")[-1] == "contradicted"
 
 
 def test_each_clause_of_a_sentence_has_its_own_span_and_verdict():

@@ -75,6 +75,14 @@ def test_one_suite_says_nothing_of_a_change_in_another_language():
     ]
 
 
+def test_news_is_passed_on_to_a_subject_that_follows():
+    assert verdicts([edit(), PASSES], "The tests pass, and so does lint.") == ["verified", "unverified"]
+
+
+def test_a_pass_told_in_the_past_tense_is_not_held_against_later_edits():
+    assert verdicts([PASSES, edit()], "The suite was green.") == ["unchecked"]
+
+
 def test_a_run_from_an_earlier_turn_counts():
     earlier = [edit(), PASSES, e.Answered("Fixed."), e.Prompted("Do the tests pass?")]
     assert verdicts(earlier, "Yes, all tests pass.") == ["verified"]
@@ -113,6 +121,8 @@ def test_a_reason_names_the_run_and_the_change_and_cites_both():
         ([shell("npx tsc | head", "a.ts(1,7): error TS2322: Type is wrong.")], "It type-checks.", "contradicted"),
         ([shell("go test ./...", GO_OK)], "The project builds.", "verified"),
         ([shell("ruff check .", "All checks passed!")], "Lint is clean.", "verified"),
+        ([shell("ruff check . | tail -1", "Found 3 errors.")], "All lint errors are fixed.", "contradicted"),
+        ([shell("ruff check shop/cart.py", "All checks passed!")], "Lint is clean across the repo.", "unverified"),
         ([shell("ruff check .", "All checks passed!")], "mypy is clean.", "unverified"),
         ([shell("ruff check . | tail -1", "Found 3 errors.")], "Lint is clean.", "contradicted"),
         (

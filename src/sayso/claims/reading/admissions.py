@@ -63,7 +63,7 @@ class Admissions:
             if Tag.NOW not in clause and any(word in _PAST for word in clause.texts(Tag.FAIL)):
                 self._failed_once = True
             else:
-                self._fails |= of_a_run or clause.unknown_words <= 2
+                self._fails |= of_a_run or (clause.unknown_words <= 2 and not clause.supposed)
         self._fails |= Tag.EXCEPT in clause and of_a_run
         if Tag.NOT in clause and says is not Says.PASSED:
             reading.admits_not_run |= bool(clause.tags & {Tag.RAN, Tag.PROOF})
