@@ -1,10 +1,18 @@
 """The operator's `config.toml`, as a whole."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from sayso import config
+from sayso.checks.fences.settings import Fences
+from sayso.engine.opinion import Reviewer
+from sayso.guard import settings as guard
+from sayso.model.findings import Kind
+
+PAGE = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
 
 
 def save(text):
@@ -24,3 +32,37 @@ def test_a_choice_may_be_in_any_case_and_a_wrong_one_lists_the_others():
     settings, (warning,) = config.load_settings()
     assert settings == config.Settings(privacy="summary")
     assert "'warn' is none of send-back, tell" in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('```toml\nprivacy = "hashes"\n```\n', "Line 1 is a Markdown code fence"),
+        ('\nprivacy =\xa0"hashes"\n', "Line 2 has a no-break space"),
+        ("privacy = \u201chashes\u201d\n", "Line 1 has curly quotes"),
+    ],
+)
+def test_what_pasting_left_is_named(text, cause):
+    save(text)
+    assert cause in config.load_settings()[1][0]
+
+
+@pytest.mark.parametrize("folder", ["", ".", "code/shop", "$HOME/shop", "~no-such-user/shop", "/a\0"])
+def test_an_excluded_folder_that_is_no_full_path_is_named_and_the_others_hold(folder):
+    save(f"exclude = {json.dumps([folder, '~/private'])}")
+    settings, (warning,) = config.load_settings()
+    assert settings.exclude == ("~/private",)
+    assert f"{folder!r} in exclude is ignored" in warning
+
+
+def test_the_manual_names_every_setting():
+    shapes = (config.Settings, Fences, Reviewer, guard.Options)
+    names = {name for shape in shapes for name in shape.__struct_fields__} - {"source"}
+    assert names | set(Kind) <= set(re.findall(r"`\[?(\w+)\]?`", PAGE))
+
+
+def test_the_manuals_example_is_read_without_a_warning():
+    save(re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1])
+    settings, warnings = config.load_settings()
+    assert settings.on_flag == "tell"
+    assert warnings + guard.read(settings.guard)[1] + Fences.read(settings.fences, "fences")[1] == []

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from sayso.model.findings import Kind
+from sayso.model.pasted import trace_of_pasting
 
 Privacy = Literal["full", "summary", "hashes"]
 S = TypeVar("S", bound=Struct)
@@ -58,14 +59,23 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 def load_settings() -> tuple[Settings, list[str]]:
     """The settings, and a warning for each thing in the file that had to be passed over."""
-    path = settings_path()
+    path, text = settings_path(), ""
     try:
-        table = parse_toml(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        table = parse_toml(text)
     except FileNotFoundError:
         return Settings(), []
     except (OSError, ValueError, RecursionError) as error:
-        return Settings(), [f"{path} cannot be read ({error}); the defaults apply"]
-    return read_table(Settings, table, str(path))
+        return Settings(), [f"{path} cannot be read ({error}{trace_of_pasting(text)}); the defaults apply"]
+    settings, warnings = read_table(Settings, table, str(path))
+    # A relative folder would start wherever a hook happens to run.
+    folders = tuple(each for each in settings.exclude if "\0" not in each and os.path.isabs(os.path.expanduser(each)))
+    warnings += [
+        f"{path}: {each!r} in exclude is ignored; give the folder's full path, or start it with ~/"
+        for each in settings.exclude
+        if each not in folders
+    ]
+    return msgspec.structs.replace(settings, exclude=folders), warnings
 
 
 def read_table(shape: type[S], table: Mapping[str, Any], where: str) -> tuple[S, list[str]]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sayso.checks.pasted import trace_of_pasting
 from sayso.config import parse_toml
 from sayso.errors import SaysoError
+from sayso.model.pasted import trace_of_pasting
 
 MAX_BYTES = 256 << 10
 _MAX_NESTING = 50

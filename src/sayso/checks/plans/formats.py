@@ -8,9 +8,9 @@ from datetime import date, time
 from pathlib import Path
 from typing import Any
 
-from sayso.checks.pasted import trace_of_pasting
 from sayso.config import parse_toml
 from sayso.errors import SaysoError
+from sayso.model.pasted import trace_of_pasting
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32
