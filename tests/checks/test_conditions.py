@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.checks.conditions import evaluate, is_satisfied
-from sayso.engine.conditions import conditions_as_checks
+from sayso.checks.conditions import evaluate, is_satisfied, judge
+from sayso.engine.conditions import as_checks
 
 OUTSIDE, MISSING = "path outside the run directory", "file missing"
 
@@ -71,7 +71,7 @@ def test_one_bare_string_is_a_type_error(tree):
 
 
 def test_in_a_receipt_unverifiable_is_not_run_and_ids_are_unique(tree):
-    checks = conditions_as_checks(tree, ["a exists", "a exists", "d exists", "a Exists"])
+    checks = as_checks(tree, judge(tree, ["a exists", "a exists", "d exists", "a Exists"], None))
     assert [check.state for check in checks] == ["pass", "pass", "fail", "not-run"]
     assert len({check.id for check in checks}) == 4
     assert "folder" in checks[2].reason

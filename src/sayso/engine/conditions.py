@@ -4,10 +4,10 @@ import hashlib
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, GateResolved, Judged, hint, judge
+from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, Judged, hint
 from sayso.checks.plans.running import storable
 from sayso.engine.issue import issue
 from sayso.model.findings import CheckResult, State
@@ -16,12 +16,6 @@ from sayso.store.store import Store
 
 LIMITS = ("What a file holds: only that it exists.", "Who approved a step: only that the caller says it is approved.")
 _UNVERIFIABLE = "unverifiable: it is neither `PATH exists` nor `human_gate_resolved on STEP`"
-
-
-def conditions_as_checks(
-    root: str | Path, conditions: Iterable[object], gate_resolved: GateResolved | None = None
-) -> tuple[CheckResult, ...]:
-    return as_checks(root, judge(root, conditions, gate_resolved))
 
 
 def as_checks(root: str | Path, judged: Sequence[Judged]) -> tuple[CheckResult, ...]:
