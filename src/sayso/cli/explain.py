@@ -16,7 +16,7 @@ from sayso.evidence.shell.effects import effect
 from sayso.evidence.shell.line import Command, Line
 from sayso.evidence.shell.parse import parse
 from sayso.guard.dangerous import Danger, rules_from
-from sayso.model.text import printable
+from sayso.model.text import clipped, printable
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -129,5 +129,4 @@ def _numbers(places: Iterable[int], joiner: str) -> str:
 
 
 def _short(text: str, limit: int = 110) -> str:
-    text = printable(text).replace("\n", "\\n")
-    return text if len(text) <= limit else text[: limit - 3] + "..."
+    return clipped(printable(text).replace("\n", "\\n"), limit, "...")

@@ -22,6 +22,7 @@ from sayso.evidence.shell.sql import changes_data
 from sayso.guard.dangerous import Place
 from sayso.guard.dangerous.targets import Zone, locate
 from sayso.model.events import Call, Tool
+from sayso.model.text import clipped
 
 MOST_TARGETS = 30
 
@@ -91,8 +92,7 @@ def label_of(call: Call, root: str) -> str:
 
 
 def brief(text: str, limit: int = 80) -> str:
-    text = " ".join(text[: 4 * limit].split())
-    return text if len(text) <= limit else text[: limit - 3] + "..."
+    return clipped(" ".join(text[: 4 * limit].split()), limit, "...")
 
 
 def intent_of(call: Call) -> str:

@@ -1,4 +1,4 @@
-"""Makes other people's text safe to print."""
+"""Makes text fit to print: safe, short and in the right number."""
 
 import re
 
@@ -12,3 +12,11 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 def printable(text: str) -> str:
     """Drop colour codes, and show any other control character as U+FFFD."""
     return _UNPRINTABLE.sub("\ufffd", _COLOUR.sub("", text).replace("\r\n", "\n"))
+
+
+def clipped(text: str, limit: int, mark: str = "…") -> str:
+    return text if len(text) <= limit else text[: limit - len(mark)] + mark
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

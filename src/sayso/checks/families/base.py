@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, Struct, structs
 
 from sayso.checks.fences.world import World
+from sayso.model.text import clipped
 
 Count = Annotated[int, Meta(ge=0)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
@@ -68,10 +69,6 @@ def bare_digest(digest: str) -> str:
 def shown(value: object, limit: int = 200) -> str:
     """A value as a plan would spell it."""
     return clipped(json.dumps(value, ensure_ascii=False, default=str), limit)
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def text_absent(text: str, wanted: str, where: str) -> list[str]:

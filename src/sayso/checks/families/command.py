@@ -7,10 +7,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from sayso.checks.families.base import Check, Observation, Seconds, clipped, text_absent
+from sayso.checks.families.base import Check, Observation, Seconds, text_absent
 from sayso.checks.fences import Refused
 from sayso.checks.fences.commands import words
 from sayso.checks.fences.world import World
+from sayso.model.text import clipped
 
 TAIL = 4000
 EXTRACT_SECONDS = 3

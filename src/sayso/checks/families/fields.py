@@ -5,11 +5,12 @@ from typing import Any
 
 from msgspec import UNSET, UnsetType
 
-from sayso.checks.families.base import Check, Observation, clipped, shown, text_absent
+from sayso.checks.families.base import Check, Observation, shown, text_absent
 from sayso.checks.families.http import answered
 from sayso.checks.fences import Failed, Refused
 from sayso.checks.fences.paths import MIB
 from sayso.checks.fences.world import World
+from sayso.model.text import clipped
 
 MAX_JSON = 64 * MIB
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from sayso.checks.families.base import Check, Observation, clipped, compare, shown, text_absent
+from sayso.checks.families.base import Check, Observation, compare, shown, text_absent
 from sayso.checks.fences.web import Response
 from sayso.checks.fences.world import World
+from sayso.model.text import clipped
 
 
 def answered(response: Response) -> dict[str, Any]:

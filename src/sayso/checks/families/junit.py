@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from sayso.checks.families.base import Check, Count, Observation, clipped, compare, stated
+from sayso.checks.families.base import Check, Count, Observation, compare, stated
 from sayso.checks.fences import Failed
 from sayso.checks.fences.paths import File, within_cap
 from sayso.checks.fences.world import World
 from sayso.checks.junit import NotAReport, Report, read_report
+from sayso.model.text import clipped
 
 _LISTED = 20
 

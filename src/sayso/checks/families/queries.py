@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from sayso.checks.families.base import Check, Count, Observation, Seconds, Variable, clipped, compare, shown, stated
+from sayso.checks.families.base import Check, Count, Observation, Seconds, Variable, compare, shown, stated
 from sayso.checks.families.fields import same_json
 from sayso.checks.fences import postgres, sqlite
 from sayso.checks.fences.sql import Rows
 from sayso.checks.fences.world import World
+from sayso.model.text import clipped
 
 _CELLS, _CELL_LENGTH = 10, 500
 

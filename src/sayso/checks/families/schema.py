@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from sayso.checks.families.base import Check, Observation, Seconds, Variable, clipped
+from sayso.checks.families.base import Check, Observation, Seconds, Variable
 from sayso.checks.families.catalogs import Catalog, postgres_catalog, sqlite_catalog
 from sayso.checks.fences import Refused, postgres, sqlite
 from sayso.checks.fences.world import World
+from sayso.model.text import clipped
 
 _LISTED = 200
 

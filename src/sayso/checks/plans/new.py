@@ -13,6 +13,7 @@ from sayso.checks.fences import Failed, Refused, sqlite
 from sayso.checks.fences.paths import File, PathFence
 from sayso.checks.plans.formats import MAX_BYTES
 from sayso.errors import SaysoError
+from sayso.model.text import count
 
 STOCK_LIMITS = (
     "That the files were right when this plan was drafted: it pins what they held then.",
@@ -121,7 +122,7 @@ def _table(file: File, delimiter: str) -> list[Drafted]:
         "content_sha256": table.content_sha256,
     }
     unusual = {key: value for key, value in layout._asdict().items() if value != getattr(Layout(), key)}
-    proves = f"{file.name} holds the same {_counted(table.rows, 'row')} under the same header, in any order"
+    proves = f"{file.name} holds the same {count(table.rows, 'row')} under the same header, in any order"
     return [_check("csv_stats", "content", proves, **unusual, expect=expect)]
 
 
@@ -135,7 +136,7 @@ def _document(file: File) -> list[Drafted]:
     with pdf.opened(file) as document:
         pages, size, text = len(document), pdf.first_page_size(document), pdf.page_text(document, 1)
     checks = [
-        _check("pdf_pages", "pages", f"{file.name} has {_counted(pages, 'page')}", equals=pages),
+        _check("pdf_pages", "pages", f"{file.name} has {count(pages, 'page')}", equals=pages),
         _check("pdf_page_size", "size", f"{file.name} is {size['width']:g} by {size['height']:g} points", **size),
     ]
     heading = " ".join(text.strip().partition("\n")[0].split())[:100]
@@ -147,7 +148,7 @@ def _document(file: File) -> list[Drafted]:
 
 def _database(file: File) -> list[Drafted]:
     tables = sqlite.select(file, _TABLE_COUNT, (), seconds=15).first[0]
-    proves = f"{file.name} is a database of {_counted(tables, 'table')}"
+    proves = f"{file.name} is a database of {count(tables, 'table')}"
     return [_check("sqlite_query", "tables", proves, query=_TABLE_COUNT, expect={"equals": tables})]
 
 
@@ -156,10 +157,6 @@ def _file_count(folder: Path, paths: PathFence, plan_file: Path | None, skipped:
     if all(file.name.startswith(".") for file in files):
         reasons = "".join(f"; {name} {reason}" for name, reason in skipped[:5])
         raise SaysoError(f"{folder} holds nothing to draft a check from{reasons}")
-    count = len(files) + bool(plan_file and plan_file.parent == paths.roots[0])
-    proves = f"The folder holds {_counted(count, 'file')}"
-    return {"id": "file-count", "type": "dir_manifest", "path": ".", "expect": {"files": count}, "proves": proves}
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    total = len(files) + bool(plan_file and plan_file.parent == paths.roots[0])
+    proves = f"The folder holds {count(total, 'file')}"
+    return {"id": "file-count", "type": "dir_manifest", "path": ".", "expect": {"files": total}, "proves": proves}
