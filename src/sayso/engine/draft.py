@@ -30,9 +30,9 @@ class Draft(Struct, frozen=True):
     notices: tuple[Notice, ...]
 
 
-def check_draft(text: str, folder: Path, session: Session | None = None) -> Draft:
+def check_draft(text: str, folder: Path, session: Session | None = None, settings: Settings | None = None) -> Draft:
     """With no session, the one that was last active in the project that holds `folder`."""
-    settings = load_settings()[0]
+    settings = settings or load_settings()[0]
     if switch.covers([*settings.exclude, *switch.paused()], folder):
         raise SaysoError("sayso is switched off in this project, so there is no record to check a draft against")
     with Store.open() as store:

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from sayso.checks.fences import Fences, Refused
+from sayso.config import Settings
 from sayso.errors import SaysoError
 from sayso.model.events import Session
 from sayso.model.findings import State
@@ -28,6 +29,7 @@ class Context(Struct, frozen=True):
     fences: Fences
     cwd: Path
     session: Session | None = None
+    settings: Settings | None = None  # from a host that lays its own over `config.toml`
 
 
 class Arguments(Struct, frozen=True, forbid_unknown_fields=True):
@@ -198,7 +200,7 @@ def _check_draft(arguments: Answer, context: Context) -> object:
 
     if not arguments.text.strip():
         raise SaysoError("the draft is empty; give the answer that you mean to send")
-    return check_draft(arguments.text.strip(), context.cwd, context.session)
+    return check_draft(arguments.text.strip(), context.cwd, context.session, context.settings)
 
 
 TOOLS = (

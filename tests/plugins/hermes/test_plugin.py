@@ -145,6 +145,21 @@ def test_a_draft_is_checked_against_the_callers_own_session(chats, ctx):
     assert (draft["session"], draft["headline"]) == ("one", "contradicted")
 
 
+@pytest.mark.parametrize(("setting", "flagged"), [("mute: [build]", True), ("mute: [tests]", False)])
+def test_a_draft_is_judged_under_hermess_settings_as_the_answer_is(configure, chats, ctx, setting, flagged):
+    configure(setting)
+    (chat := chats()).run("pytest", "1 failed in 0.1s", 1)
+    draft = json.loads(ctx.tools["sayso_check_draft"]({"text": "All tests pass."}, session_id="one"))
+    assert (draft["flagged"], "contradicted" in chat.answer()) == (flagged, flagged)
+
+
+def test_no_draft_is_checked_in_a_project_that_hermess_settings_exclude(configure, chats, ctx, repo):
+    configure(f"exclude: [{repo}]")
+    chats().run("pytest", "1 passed in 0.1s")
+    draft = json.loads(ctx.tools["sayso_check_draft"]({"text": "All tests pass."}, session_id="one"))
+    assert "switched off" in draft["refused"]
+
+
 def test_the_slash_command_shows_a_chat_no_receipt_but_by_its_id(chats, ctx, receipts):
     slash = ctx.commands["sayso"]
     chats("room", platform="telegram").answer()

@@ -46,10 +46,10 @@ class Plugin:
             return None
 
     def tool(self, name: str, arguments: dict[str, Any], ids: Mapping[str, Any]) -> dict[str, Any]:
-        session = self._session(ids)
+        session, settings = self._session(ids), self._settings()
         # Relative fences start at the project, not wherever the agent's `cd` has led.
         folder = Path(session.root if session and session.root else runtime.project() or ".")
-        context = Context(Fences.read(self._settings().fences, WHERE)[0], folder, session)
+        context = Context(Fences.read(settings.fences, WHERE)[0], folder, session, settings)
         return next(tool for tool in TOOLS if tool.name == name).call(arguments, context)
 
     def slash(self, typed: str) -> str:
