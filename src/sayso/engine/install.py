@@ -36,9 +36,8 @@ def wire(names: Sequence[str], *, remove: bool = False, dry_run: bool = False, m
     home = Path.home()
     chosen = [_known(name) for name in names] or [name for name in registry.NAMES if registry.setup(name).present(home)]
     if not chosen and not remove:
-        raise SaysoError(
-            f"no coding agent was found. To wire one anyway, name it: sayso init {' | '.join(registry.NAMES)}"
-        )
+        hosts = ", ".join(registry.NAMES)
+        raise SaysoError(f"no coding agent was found. To wire one anyway, run `sayso init HOST` with one of: {hosts}.")
     return [(_remove if remove else _add)(name, home, dry_run, mcp) for name in dict.fromkeys(chosen)]
 
 
