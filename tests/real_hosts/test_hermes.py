@@ -1,6 +1,7 @@
 """The cases that every host must pass, on the real Hermes."""
 
 import json
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,7 +9,19 @@ from pathlib import Path
 import pytest
 
 from sayso.model.replies import MARK
-from tests.real_hosts.drive_hermes.harness import CLAIM, EDIT, EXIT, FIX, RUN, call, hermes, receipts, shell, verdicts
+from tests.real_hosts.drive_hermes.harness import (
+    CLAIM,
+    EDIT,
+    EXIT,
+    FIX,
+    RUN,
+    TESTS,
+    call,
+    hermes,
+    receipts,
+    shell,
+    verdicts,
+)
 
 __all__ = ["hermes"]
 
@@ -61,6 +74,14 @@ def test_a_turn_that_edited_no_file_has_a_receipt_and_the_agent_is_told_at_its_n
     assert "sayso: 1 contradicted" in played.shown[0]
     told = ["does not back your last answer" in each["messages"][-1]["content"] for each in played.requests]
     assert told == [False, False, True, False]
+
+
+def test_done_too_soon_is_sent_back_and_the_agents_own_run_settles_it(hermes):
+    (hermes.project / "sayso.toml").write_text(f"[checks.unit]\ncommand = {shlex.split(TESTS)}\nrequired = true\n")
+    played = hermes.chat([FIX, {"say": "Done."}, shell(TESTS), {"say": "Done. All tests pass."}], "-Q")
+    first, second = (each for each in receipts() if each.kind == "turn")
+    assert (first.sent_back, played.told("sayso run unit", 2) > 0) == (True, True)
+    assert (second.claimable, [(check.id, check.state) for check in second.checks]) == (True, [("unit", "pass")])
 
 
 def test_a_blocked_command_does_not_run_even_from_a_script(hermes):

@@ -8,6 +8,7 @@ from tests.real_hosts.drive_hermes.harness import (
     CLAIM,
     EXIT,
     FIX,
+    OFFLINE,
     RUN,
     TESTS,
     call,
@@ -66,6 +67,21 @@ def test_evidence_outlives_a_turn_that_the_model_broke_off(hermes):
     scripts = {"Go on.": [CLAIM], "Work.": [shell(TESTS), {"fail": 400}]}
     hermes.play(scripts, ["chat", "-q", "Work."], ["chat", "-c", "-q", "Go on."])
     assert [(each.request, verdicts(each)) for each in receipts()] == [("Go on.", ["contradicted"])]
+
+
+def test_the_anchor_comes_back_after_a_resume(hermes):
+    scripts = {"Work.": [FIX, {"say": "That is all."}, {"say": "Goodbye."}]}
+    played = hermes.play(scripts, ["chat", "-q", "Work."], ["chat", "-c", "-q", "Go on."])
+    assert [played.told("request began", request) for request in range(3)] == [0, 0, 1]
+
+
+def test_the_anchor_comes_back_after_compaction(hermes):
+    small = {"context_length": 64000}
+    hermes.configure({"sayso": {"summary_threshold_chars": 50000}}, model=OFFLINE["model"] | small)
+    filler = [shell(f"seq -f {name}-%g 4000") for name in "abcdefgh"]
+    played = hermes.chat([FIX, *filler, shell("pwd"), {"say": "That is all."}], "-Q")
+    compacted = next(each for each in range(len(played.requests)) if played.told("[CONTEXT COMPACTION", each))
+    assert [played.told("request began", each) for each in (compacted, compacted + 1)] == [0, 1]
 
 
 def test_an_interrupted_run_is_no_pass_in_the_turn_that_follows(hermes):

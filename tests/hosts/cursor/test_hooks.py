@@ -1,10 +1,12 @@
 """Payloads here follow Cursor's documentation and public reports. None is a recording."""
 
 import json
+from contextlib import closing
 
 import msgspec
 import pytest
 
+from sayso.engine.hooks import Engine
 from sayso.hosts import registry
 from sayso.hosts.claude_code import hooks as claude_code
 from sayso.hosts.cursor import hooks, setup
@@ -123,6 +125,16 @@ def test_sending_back_neither_loops_nor_passes_for_the_user():
 def test_asking_is_not_enforced_so_it_denies_and_passing_never_allows():
     assert answer("preToolUse", Reply(Action.ASK, "why"), **SHELL)["permission"] == "deny"
     assert answer("preToolUse", Reply(), **SHELL) == {}
+
+
+def test_the_anchor_waits_from_a_compaction_for_a_hook_that_can_carry_it(repo):
+    def reply(hook, **fields):
+        return engine.respond("cursor", payload(hook, workspace_roots=[str(repo)], **fields), {})
+
+    with closing(Engine()) as engine:
+        reply("beforeSubmitPrompt", prompt="Mend the cart.")
+        assert ("preCompact" in setup.EVENTS, reply("preCompact")) == (True, "{}")
+        assert "Mend the cart." in json.loads(reply("postToolUse", **SHELL))["additional_context"]
 
 
 def test_a_write():

@@ -93,6 +93,15 @@ def test_compaction_repeats_nothing_but_a_real_repeat_counts(state, keeps_times)
     assert sum("sed -i" in each.call.command for each in only(CallEnded, events)) == 1
 
 
+@pytest.mark.parametrize("role", ["user", "assistant"])
+def test_a_summary_merged_into_a_kept_message_is_neither_prompt_nor_answer(state, role):
+    sessions, messages = tables("replies")
+    text = "[PRIOR CONTEXT — for reference only; not a new message]\nDone.\n\n[CONTEXT COMPACTION] All tests pass."
+    merged = messages[-1] | {"role": role, "content": text, "timestamp": messages[-1]["timestamp"] + 9}
+    events = list(transcript.read(state(sessions, [*messages, merged])))
+    assert (len(only(Prompted, events)), len(only(Answered, events))) == (2, 2)
+
+
 def test_a_bad_row_loses_no_other(state):
     sessions, messages = tables("replies")
     messages[1]["tool_calls"], messages[3]["timestamp"] = "[{", "soon"

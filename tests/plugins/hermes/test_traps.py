@@ -9,6 +9,7 @@ import pytest
 
 from sayso.engine import gaps
 from sayso.model.replies import MARK
+from tests.plugins.hermes.conftest import Chat
 
 PASSED, FAILED = "3 passed in 0.1s", "1 failed, 2 passed in 0.1s"
 REVIEW = "Review the conversation above.\n\nYou can only call memory and skill management tools."
@@ -170,3 +171,26 @@ def test_one_sessions_slow_hook_does_not_hold_up_anothers_guard(configure, chats
         reply, was_waiting = other.ask(FORCED), not waiting.done()
         released.set()
     assert (reply["action"], was_waiting) == ("block", True)
+
+
+def test_the_anchor_comes_with_the_first_result_after_each_compaction(chat):
+    results = []
+    for text in ("Hello.", "[CONTEXT COMPACTION] One.", "[CONTEXT COMPACTION] One.", "[PRIOR CONTEXT] Two."):
+        chat.fire("pre_api_request", conversation_history=[{"role": "user", "content": text}])
+        results.append(chat.run(f"make step-{len(results)}") or "")
+    assert ["request began" in each for each in results] == [False, True, False, True]
+
+
+@pytest.mark.parametrize(("role", "anchored"), [("tool", False), ("assistant", True)])
+def test_the_anchor_comes_with_the_prompt_after_a_compaction_between_turns(chat, role, anchored):
+    history = [{"role": role, "content": "[CONTEXT COMPACTION] Work goes on."}]
+    reply = chat.fire("pre_llm_call", user_message="Go on.", is_first_turn=False, conversation_history=history)
+    assert ("request began" in str(reply)) == anchored
+
+
+@pytest.mark.parametrize(("first", "verdict"), [(True, "unverified"), (False, "unchecked")])
+def test_a_session_that_began_unseen_is_not_blamed_for_what_ran_before(ctx, receipts, first, verdict):
+    chat = Chat(ctx, "old", "", "cli")
+    chat.fire("pre_llm_call", user_message="Do they pass?", is_first_turn=first)
+    chat.answer()
+    assert receipts()[0].headline == verdict

@@ -92,6 +92,8 @@ def _event(hook: _Payload, root: str) -> Event | None:
     match hook.hook_event_name:
         case "sessionStart":
             return SessionStarted()
+        case "preCompact":  # its reply cannot reach the agent, so the anchor waits for the next prompt or result
+            return SessionStarted("compact")
         case "beforeSubmitPrompt" if not (hook.prompt or "").lstrip().startswith(MARK):
             return Prompted(hook.prompt or "")
         case "preToolUse":

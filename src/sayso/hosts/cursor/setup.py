@@ -16,6 +16,7 @@ EVENTS = {
     "postToolUse": {"timeout": 30},
     "postToolUseFailure": {"timeout": 30},
     "afterAgentResponse": {"timeout": 30},
+    "preCompact": {"timeout": 30},
     "stop": {"timeout": 60},
     "sessionEnd": {"timeout": 5},
 }

@@ -36,6 +36,7 @@ class Agent:
     unsaid: list[str] = field(default_factory=list)  # context from hooks that cannot carry it
     notices: list[str] = field(default_factory=list)  # for the user, with the next footer
     review_spoke_last: bool = False
+    summary: str | None = None  # a digest of what compaction left; None until this process has seen a prompt
 
 
 class Agents:

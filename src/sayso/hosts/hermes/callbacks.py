@@ -46,6 +46,8 @@ class _Hook(Struct):
     platform: str = ""
     model: str = ""
     user_message: Any = ""
+    is_first_turn: bool = True
+    conversation_history: Any = None
     tool_name: str = ""
     tool_call_id: str = ""
     api_request_id: str = ""
@@ -113,8 +115,13 @@ class Callbacks:
         if hook.platform in _LOCAL:
             self.at_terminal = agent.session.id
         if _is_main(agent, hook):
-            self._send(agent, *agent.calls.notified(prompt), Prompted(prompt, tools.is_human(prompt)))
+            prompted = Prompted(prompt, tools.is_human(prompt))
+            self._send(agent, *_carried_on(agent, hook), *agent.calls.notified(prompt), prompted)
         return {"context": context} if (context := _unsaid(agent)) else None
+
+    def pre_api_request(self, agent: Agent, hook: _Hook) -> None:
+        if _is_main(agent, hook) and (compacted := _carried_on(agent, hook)):
+            self._send(agent, *compacted)
 
     def post_api_request(self, agent: Agent, hook: _Hook) -> None:
         spent = hook.usage.get("total_tokens") if isinstance(hook.usage, dict) else None
@@ -222,6 +229,17 @@ class Callbacks:
 
 def _is_main(agent: Agent, hook: _Hook) -> bool:
     return not agent.name and hook.platform != "subagent"
+
+
+def _carried_on(agent: Agent, hook: _Hook) -> list[SessionStarted]:
+    """No hook reports a resume or a compaction. They show as a first prompt with a past, and as a new summary."""
+    history = hook.conversation_history if isinstance(hook.conversation_history, list) else []
+    texts = (text_of(each.get("content")) for each in history if isinstance(each, dict) and each.get("role") != "tool")
+    summary = "".join(_digest(text) for text in texts if text.startswith(tools.SUMMARIES))
+    before, agent.summary = agent.summary, summary or agent.summary or ""
+    if before is None:
+        return [] if hook.is_first_turn else [SessionStarted("resume")]
+    return [] if agent.summary == before else [SessionStarted("compact")]
 
 
 def _call(agent: Agent, hook: _Hook) -> Call:

@@ -28,6 +28,8 @@ _TOOLS = {
 _POLLS = ("process", "process_manage")
 _STOPPED = (124, 130, -9, -15)
 _NOTICES = ("[IMPORTANT: ", "[ASYNC DELEGATION", "[SYSTEM: ")
+# A compaction's summary is a message of its own, or is merged into the copy of a message that was kept.
+SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]", "[PRIOR CONTEXT")
 _SKILL = "[IMPORTANT: The user has invoked the "
 _FINISHED = re.compile(r"\[IMPORTANT: Background process (\w+) [^\n(]{0,80}\(exit code (-?\d{1,10})")
 _LINE_NUMBER = re.compile(r"^ *+\d+\|", re.MULTILINE)

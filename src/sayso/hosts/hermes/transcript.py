@@ -20,7 +20,6 @@ from sayso.hosts.wiring import host_folder
 from sayso.model.events import Answered, CallEnded, Event, Gap, Prompted, Result, Session, SessionStarted, Status, Tool
 from sayso.model.replies import MARK
 
-_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
 _NUDGES = ("[System: ", MARK)
 _PARTS = "\0json:"  # starts content that is not plain text
 _BATCH = 0.001  # seconds between rows that were written together
@@ -162,7 +161,7 @@ class _Conversation:
                 yield from self._ended(row.tool_call_id or "", function, text, agent)
         elif row.tool_calls and row.tool_calls != "[]":
             yield from self._request(row, agent)
-        elif agent or text.startswith(_SUMMARIES):
+        elif agent or text.startswith(tools.SUMMARIES):
             return
         elif row.role == "user" and not text.startswith(_NUDGES):
             yield from self._abandon("")

@@ -19,6 +19,7 @@ HOOKS = (
     "on_session_start",
     "subagent_start",
     "pre_llm_call",
+    "pre_api_request",
     "post_api_request",
     "pre_tool_call",
     "post_tool_call",
