@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sayso.model.findings import Verdict
 from sayso.report.plot import periods, plot
 from sayso.report.totals import OTHER, Totals, fold
-from sayso.report.wording import short_names
+from sayso.report.wording import byline, short_names
 from sayso.store.store import Review
 from tests.report.samples import claim, plan_run, receipt, stale_turn, turn
 
@@ -48,6 +48,12 @@ def test_groups_stop_growing_and_lose_no_count():
     assert (len(rows), sum(tally.flags for _, tally in rows)) == (11, 5100)
 
 
+def test_a_quiet_project_with_a_flag_is_not_folded_away():
+    busy = [turn("verified", project=f"/src/{n % 3}", id=str(n)) for n in range(9)]
+    rows = fold([*busy, turn("contradicted", project="/src/quiet")]).ranked("project", 2)
+    assert [name for name, _ in rows] == ["/src/quiet", "/src/0", "(2 more)"]
+
+
 def test_opinions_are_kept_apart_and_the_latest_ruling_counts():
     totals = Totals()
     rulings = [(0, "false-flag", False), (0, "verifier-right", False), (1, "undecided", False), (0, "false-flag", True)]
@@ -72,3 +78,7 @@ def test_a_plot_holds_every_claim_inside_its_frame(days):
 def test_a_project_goes_by_as_little_of_its_path_as_tells_it_apart():
     names = {"/a/shop": "shop", "/a/x/cli": "x/cli", "C:\\y\\cli": "y/cli", "/a/trees/1": "trees/1", "/": "/"}
     assert short_names(list(names)) == names
+
+
+def test_a_numbered_worktree_is_named_with_its_folder():
+    assert " · trees/1 · " in byline(turn(project="/a/trees/1"))

@@ -87,12 +87,12 @@ class Totals:
         return sum(self.plan_outcomes.values())
 
     def ranked(self, name: str, limit: int) -> list[tuple[str, Tally]]:
-        """A group's rows: the latest days or the busiest of anything else, and then the rest as one row."""
+        """A group's rows: the latest days, or else the most flagged and then the busiest. The rest are one row."""
         group = self.groups[name]
         if name == "day":
             rows = sorted(group.items(), reverse=True)
         else:
-            rows = sorted(group.items(), key=lambda row: (-row[1].turns, row[0]))
+            rows = sorted(group.items(), key=lambda row: (-row[1].flags, -row[1].turns, row[0]))
         if len(rows) <= limit + 1:
             return rows
         rest = Tally()

@@ -155,7 +155,7 @@ def clock(seconds: float) -> str:
 
 
 def folder_name(path: str) -> str:
-    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
+    return short_names([path])[path]
 
 
 def short_names(paths: Sequence[str]) -> dict[str, str]:
