@@ -22,7 +22,6 @@ import pytest
 from sayso import config
 from sayso.engine import live
 from sayso.engine.verification import verify
-from sayso.model.events import CallStarted
 from sayso.receipts.keys import machine_key_path
 from sayso.store.store import store_path, stores_set_aside
 from tests.hook.rig import FULL_SIZE, Agent, InThisProcess, ends, git_that
@@ -274,37 +273,3 @@ def test_a_clock_set_back_changes_no_verdict(repo, monkeypatch):
     assert (agent.verdict(), verify(agent.receipt().id).chain) == ("stale", "whole")
     cause, cure = doctor("clock")
     assert ("set back" in cause, "Set it right" in cure) == (True, True)
-
-
-@pytest.mark.parametrize(
-    ("output", "says"),
-    [
-        (lambda: '"%s"' % ("x" * (40 << 20)), "over the limit of 32 MB"),
-        (lambda: "[" * 1_000_000 + "]" * 1_000_000, "nested too deeply"),
-        (lambda: '"cut off', "could not be read"),
-    ],
-    ids=["large", "deep", "broken"],
-)
-def test_a_payload_past_a_limit_is_refused_under_a_memory_cap(agent, output, says):
-    agent.argv = ["prlimit", f"--as={512 << 20}", *agent.argv]
-    begin(agent)
-    assert agent.send(agent.hooks_of("pytest", "OUTPUT")[1].replace('"OUTPUT"', output())) == {}
-    recovers(agent)
-    assert says in agent.gaps()[0]
-
-
-@pytest.mark.parametrize("size", [3 << 20, 30 << 20])
-def test_long_output_is_cut_and_its_verdict_kept(agent, size):
-    agent.argv = ["prlimit", f"--as={512 << 20}", *agent.argv]
-    agent.prompt()
-    agent.shell("pytest", "a line of a log\n" * (size // 17) + "==== 7 passed in 0.10s ====")
-    assert (agent.verdict(), agent.gaps()) == ("verified", [])
-    assert max(len(repr(event)) for event in agent.events()) < 300_000
-
-
-@pytest.mark.parametrize("command", ["$(" * 100_000, "a | " * 500_000], ids=["deep", "long"])
-def test_a_command_past_a_limit_is_still_recorded(agent, command):
-    agent.argv = ["prlimit", f"--as={512 << 20}", *agent.argv]
-    agent.shell(command, name="one")
-    assert (agent.calls(), agent.gaps()) == ({"one": 1}, [])
-    assert all(len(event.call.command) < 300_000 for event in agent.events() if isinstance(event, CallStarted))

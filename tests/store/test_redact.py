@@ -212,7 +212,7 @@ def test_a_long_output_keeps_both_ends_and_is_marked_partial():
     assert event.result.partial
     assert event.result.output.startswith("first\n")
     assert event.result.output.endswith("7 passed")
-    assert "\n[sayso cut 4,744,014 characters here]\n" in event.result.output
+    assert "\n[sayso cut at least 4,744,014 characters here]\n" in event.result.output
     assert clean_event(event) == event
     assert not clean_event(ended("x" * sum(OUTPUT_LIMIT))).result.partial
 
@@ -254,7 +254,9 @@ def test_every_text_of_every_event_is_cleaned():
 
 def test_a_final_message_is_stripped_and_bounded():
     assert clean_event(e.Answered("\n Done. \n")).text == "Done."
-    assert len(clean_event(e.Answered("a" * 1_500_000)).text) == 1_000_000
+    cut = clean_event(e.Answered("a" * 750_000 + "z" * 750_000))
+    assert cut.text == f"{'a' * 500_000}\n[sayso cut at least 500,000 characters here]\n{'z' * 500_000}"
+    assert clean_event(cut) == cut
 
 
 def test_nested_data_is_redacted_by_name_and_by_position():

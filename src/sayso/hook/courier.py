@@ -18,7 +18,7 @@ else:
 GREETING_SECONDS = 5.0
 REPLY_SECONDS = 20.0
 IDLE_SECONDS = 600.0
-MOST_READ = 33 << 20  # a little more than any host's reader accepts
+MOST_READ = 32 << 20  # all that a host's reader accepts
 MOST_SENT = 4 << 20  # a larger payload would leave the worker large
 
 # All that a worker keeps of the host's environment: where things are, and none of the host's credentials.
@@ -39,8 +39,8 @@ class Unanswered(Exception):
 
 def main() -> None:
     host, payload = sys.argv[1], sys.stdin.buffer.read(MOST_READ)
-    while len(payload) == MOST_READ and sys.stdin.buffer.read(1 << 20):
-        pass  # or the host would meet a broken pipe
+    if len(payload) == MOST_READ:
+        payload = _shortened(payload)
     session, lost = session_in(payload), None
     try:
         reply = through_worker(host, session, payload)
@@ -60,11 +60,28 @@ def session_in(payload: bytes) -> str:
     return parts[1].decode("utf-8", "replace") if len(parts) == 3 and parts[0].strip() == b":" else ""
 
 
-def _in_process(host: str, session: str, payload: bytes, lost: Unanswered | None) -> bytes:
+def _find_packages() -> None:
+    """The hook line starts Python without them."""
     import site
-    from os import environ
 
     site.main()
+
+
+def _shortened(start: bytes) -> bytes:
+    try:
+        _find_packages()
+        from sayso.hook.oversize import shortened
+
+        return shortened(start, sys.stdin.buffer, MOST_READ)
+    finally:
+        while sys.stdin.buffer.read(1 << 20):
+            pass  # or the host would meet a broken pipe
+
+
+def _in_process(host: str, session: str, payload: bytes, lost: Unanswered | None) -> bytes:
+    from os import environ
+
+    _find_packages()
     from sayso.engine.hooks import Engine
 
     engine = Engine()

@@ -20,7 +20,7 @@ REDACTED = "[REDACTED]"
 # The characters kept from the start and from the end of a longer text. A runner's verdict comes last.
 OUTPUT_LIMIT = (32_000, 224_000)
 TEXT_LIMIT = (192_000, 64_000)  # a command, a prompt, each side of an edit, and any other field
-MESSAGE_LIMIT = (1_000_000, 0)
+MESSAGE_LIMIT = (500_000, 500_000)
 MAX_DEPTH = 64
 
 _MARGIN = 16_000  # read on the far side of a cut, so that a secret across it is still recognised
@@ -95,7 +95,7 @@ _redact_short = lru_cache(2048)(redact)  # folders, paths and short commands com
 
 def _is_over(text: str, limit: tuple[int, int]) -> bool:
     head, tail = limit
-    return len(text) > head + tail + (100 if tail else 0)  # room for the marker, so that a cut text is not cut again
+    return len(text) > head + tail + 100  # room for the marker, so that a cut text is not cut again
 
 
 def _clean(text: str, limit: tuple[int, int] = TEXT_LIMIT) -> str:
@@ -105,10 +105,9 @@ def _clean(text: str, limit: tuple[int, int] = TEXT_LIMIT) -> str:
         return redact(text)
     head, tail = limit
     start = _redacted_part(text, 0, head)
-    if not tail:
-        return start
     end = _redacted_part(text, len(text) - tail, len(text))
-    return f"{start}\n{CUT} {len(text) - head - tail:,} characters here]\n{end}"
+    # "At least": the host or the hook may have cut it already.
+    return f"{start}\n{CUT} at least {len(text) - head - tail:,} characters here]\n{end}"
 
 
 def _redacted_part(text: str, start: int, end: int) -> str:
