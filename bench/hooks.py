@@ -154,6 +154,18 @@ def without_a_worker() -> None:
         player.report("with no worker", {}, rounds=3)
 
 
+def past_the_limits() -> None:
+    with session(1000) as player:
+        player.prompt("Run the tests.")
+        output = "a line of a log\n" * ((50 << 20) // 16) + PASSING
+        call = player.hooks_of(player.call, player.steps()["shell"] | {"output": output})
+        stop = player.hooks_of(player.stop, "The cart holds items.\n\n" * ((1 << 20) // 23) + "All 420 tests pass.")
+        receipt = json.loads(player.run(f"{SAYSO} show --json").stdout)
+        if (receipt["headline"], [notice["kind"] for notice in receipt["notices"]]) != ("verified", ["cut"] * 2):
+            sys.exit("a long output and a long message were not judged by their ends")
+        print(f"a call with 50 MB of output: {call:.1f} s; a stop with a message of 1 MB: {stop:.1f} s", flush=True)
+
+
 def commands() -> None:
     with session(1000) as player:
         (player.repo / "sayso.toml").write_text(CHECKS)
@@ -178,6 +190,7 @@ def main() -> int:
     long_session(args.calls)
     large_repository(args.files)
     without_a_worker()
+    past_the_limits()
     commands()
     print(f"load: {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores; missed: {'; '.join(missed) or 'nothing'}")
     return bool(missed)

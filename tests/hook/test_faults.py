@@ -82,15 +82,16 @@ def test_racing_hooks_lose_and_double_nothing(either, shared, record_property):
 @pytest.mark.parametrize("victim", ["worker", "client", "in-process client"])
 def test_a_kill_at_any_moment_costs_no_finished_call_and_shows(agent, victim, record_property):
     chance, kills, lost = random.Random(1), 200 if FULL_SIZE else 3, 0
-    agent.env = {"SAYSO_WORKER_IDLE": "0"} if victim == "in-process client" else {}
+    target = Agent(agent.project, agent.session)  # fires only the hooks that meet a kill
+    target.env = {"SAYSO_WORKER_IDLE": "0"} if victim == "in-process client" else {}
     begin(agent)
     started = time.monotonic()
-    agent.send(agent.hooks_of("make")[1])
+    target.send(agent.hooks_of("make")[1])
     seconds = time.monotonic() - started
     for number in range(kills):
         before, after = agent.hooks_of("make", name=(name := f"call-{number}"))
         agent.send(before)
-        pid, client = agent.worker(), agent.start()
+        pid, client = agent.worker(), target.start()
         kill = (lambda pid=pid: os.kill(pid, signal.SIGKILL)) if victim == "worker" else client.kill
         (timer := threading.Timer(chance.uniform(0, 1.2 * seconds), kill)).start()
         client.communicate(after.encode())
