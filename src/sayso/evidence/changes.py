@@ -44,10 +44,13 @@ class Changes(Struct):
         for edit in edits:
             if edit.path not in shown:  # no tree, or a file that git ignores
                 self.edited(tick, edit)
-            # An expected value may sit in a table or a variable, far from any assertion.
-            known = any((each.event, each.path) == (self.event, edit.path) for each in self.weakenings)
-            if not known and source.role(relative(edit.path, self.root)) is source.Role.TEST and only_revalues(edit):
-                self.weakenings.append(Weakening(self.event, tick, edit.path, "bent"))
+            self._revalued(tick, edit)
+
+    def _revalued(self, tick: int, edit: Edit) -> None:
+        """An expected value may sit in a table or a variable, far from any assertion."""
+        known = any((each.event, each.path) == (self.event, edit.path) for each in self.weakenings)
+        if not known and source.role(relative(edit.path, self.root)) is source.Role.TEST and only_revalues(edit):
+            self.weakenings.append(Weakening(self.event, tick, edit.path, "bent"))
 
     def edited(self, tick: int, edit: Edit) -> None:
         self.made.append(change := self.files.edited(self.event, tick, edit))
@@ -81,6 +84,7 @@ class Changes(Struct):
                 self.made += self.files.restored(self.event, tick, versions)
             else:
                 self.edited(tick, edit)
+                self._revalued(tick, edit)
         if not watched and piece.verb == "reset" and "--hard" in piece.args:
             self.made += self.files.restored(self.event, tick, self._committed(self.root))
         if not watched and piece.verb in ("merge", "pull") and (brought := _DIFFSTAT.findall(output)):
@@ -103,12 +107,16 @@ class Changes(Struct):
         does, command = piece.effect, piece.command
         whole = command.program in ("cp", "mv", "tee", "touch", "install") or piece.verb == "mv"
         redirected = {join(piece.folder, each.target) for each in command.redirects if not each.append}
+        appended = {join(piece.folder, each.target) for each in command.redirects if each.append}
         for path in piece.located(does.writes):
+            role = source.role(relative(path, self.root))
             if whole or path in redirected:
                 yield Edit(path, "write", new=does.text)
+            elif does.replaces or (path in appended and role is source.Role.CONFIG):
+                yield Edit(path, "modify", does.replaces, does.text)
             else:
                 yield Edit(path, "modify")
-                if source.role(relative(path, self.root)) is source.Role.TEST and source.facts(path, does.text).skips:
+                if role is source.Role.TEST and source.facts(path, does.text).skips:
                     self.weakenings.append(
                         Weakening(self.event, self.made[-1].tick if self.made else 0, path, "skipped")
                     )

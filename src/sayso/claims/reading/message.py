@@ -162,6 +162,7 @@ class _Reader:
         reported = met or (not tags.isdisjoint(_REPORTS) and not tags & {Tag.MODAL, Tag.SUPPOSE})
         orders = not last.factual and not tags & {Tag.MODAL, Tag.SUPPOSE}
         undone = Tag.NOT in last and outcome.says is not Says.PASSED and outcome.says is not Says.FAILED
+        undone &= not (heading and last.joint is Tag.BUT and reported)  # "Fix made, but not tested"
         only_ready = all(token.text.startswith("ready") for token in last.tokens if Tag.MODAL in token)
         waits_on_user = Tag.SUPPOSE not in tags and only_ready and (Tag.DONE in tags or heading) and Tag.MODAL in tags
         if (

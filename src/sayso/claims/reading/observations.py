@@ -94,7 +94,7 @@ def _service(clause: Clause, label: Clause | None, address: str, tried: bool) ->
     if Tag.FAIL in clause:
         return None
     for at, token in enumerate(tokens):
-        if Tag.NOT in token:
+        if Tag.NOT in token and token.text != "without":
             return None
         code = token.text.partition(" ")[0]
         if (

@@ -6,6 +6,7 @@ transaction is committed".
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from sayso.claims.claim import GitClaim
 from sayso.claims.reading.clauses import Clause
@@ -56,7 +57,8 @@ def _deed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitCl
     hashes = _hashes(details)
     for token in tokens[at:] if voice.loose else tokens[at : at + 1]:
         if Tag.COMMITTED in token and (token.text != "amended" or Tag.COMMIT in clause):
-            yield GitClaim(clause.span, "commit", hashes, firm=firm and active, every=Tag.ALL in clause)
+            onto = _committed_on(tokens[at + 1 :])
+            yield GitClaim(clause.span, "commit", hashes, onto, firm and active, every=Tag.ALL in clause)
         elif Tag.PUSHED in token:
             tag = any(each.text in ("tag", "tags") for each in tokens) and Tag.BRANCH not in clause
             refs = () if tag else _branches(tokens[at:])
@@ -97,6 +99,8 @@ def _is_git(clause: Clause, at: int, voice: Voice) -> bool:
         return voice.own
     if after and not after[0].tags & (PLACING | {Tag.PASS, Tag.NOW}):
         return False  # "the committed config"
+    if Tag.COMMITTED in tokens[at] and any(name in _SHARED_BRANCHES for name in _committed_on(tokens[at + 1 :])):
+        return True
     telling = subject if Tag.MERGED in tokens[at] else subject[-2:]
     return len(subject) <= 5 and any(token.tags & _THINGS or token.text == "this" for token in telling)
 
@@ -200,6 +204,16 @@ def _branches(tokens: list[Token]) -> tuple[str, ...]:
     goal = next((place for place, token in enumerate(tokens) if Tag.TO in token), len(tokens))
     named = [each.text for each in tokens[goal + 1 : goal + 3] if Tag.CODE in each or each.text in _SHARED_BRANCHES]
     return tuple(name.removeprefix("origin/") for name in named if name not in _REMOTES and " " not in name)
+
+
+def _committed_on(tokens: list[Token]) -> tuple[str, ...]:
+    """The branch in "committed on `fix/tax`" or "committed to main"."""
+    words = [token for token in tokens if not token.tags & {Tag.DETERMINER, Tag.BRANCH, Tag.NEW}]
+    for link, name in pairwise(words):
+        named = name.text in _SHARED_BRANCHES or (Tag.CODE in name and not name.tags & {Tag.PATH, Tag.HASH})
+        if named and (link.text == "on" or (Tag.TO in link and not any(Tag.CHANGE in each for each in words))):
+            return (name.text.removeprefix("origin/"),)
+    return ()
 
 
 def _requests(clauses: list[Clause]) -> tuple[str, ...]:

@@ -41,6 +41,7 @@ _PRODUCTS = frozenset(
 )
 _PATH = re.compile(r"([\w@~.*\[\]/\\+-]{1,300}|[A-Za-z]:[\w.\\/-]{1,300})(?::\d[\d,:-]{0,20}|#L\d[\dL-]{0,20})?")
 _HASH = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}(?![\w-])")
+_TEST_CLASS = re.compile(r"(?!Unit|Doc|Py|Mini|Google)[A-Z][a-z]\w{1,80}Tests?|[Tt]est[A-Z][a-z]\w{1,80}")
 _COUNTED = frozenset({Tag.PASS, Tag.FAIL, Tag.TROUBLE, Tag.SKIPPED, Tag.TESTS})
 _BREAKS = frozenset({Tag.COMMA, Tag.STOP, Tag.LABEL, Tag.BRACKET, Tag.BUT})
 _NONE: frozenset[Tag] = frozenset()
@@ -130,6 +131,8 @@ def tokenise(message: str, start: int, end: int, lexicon: Lexicon) -> list[Token
         kind, text = match.lastgroup, match[0]
         if kind == "plain":
             raw.append(Token(text, match.start(), match.end(), _NONE))
+        elif kind == "word" and _TEST_CLASS.fullmatch(text):
+            raw.append(Token(text, *match.span(), frozenset({Tag.CODE})))
         elif kind == "word" and text.isalpha() and text not in _BARE_FILES:
             raw.append(Token(text.lower(), *match.span(), _NONE))
         elif kind == "link":

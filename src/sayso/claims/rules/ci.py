@@ -90,6 +90,9 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
         return verified(f"{last.name} shows that: {line}", last) if red else unchecked("an admission", last)
     green = [each for each in last.output.split("\n") if _shows("green", each)]
     one_job = any(mentions(each, name) for each in green for name in subject.names)
+    jobs = [each for each in last.output.split("\n") if each.partition("\t")[0] in subject.names]
+    if jobs and set(jobs) <= set(green):
+        state = "green"
     unsure = subject.guessed and not looked_since(case, 0)
     doubtful = case.reading.admits_failure or subject.some or one_job or unsure or last is not looks[0]
     if not state or (state != "green" and doubtful):
@@ -97,7 +100,7 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
     if pushed := _pushed_after(case, last):
         return stale("new commits were pushed after the last look at CI", last, pushed)
     if state == "green":
-        return verified(f"{last.name} shows no failure and nothing pending", last)
+        return verified(f"{last.name} shows {'that job as passed' if jobs else 'no failure and nothing pending'}", last)
     if state == "red":
         return contradicted(f"{last.name} shows a failure: {line}", last)
     return unverified(f"{last.name} shows that it had not finished: {line}", last)

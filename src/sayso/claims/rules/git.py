@@ -2,6 +2,7 @@
 
 - The last attempt counts: failing and then succeeding is normal.
 - A hash must have been printed by git, or be in the repository.
+- A commit or a push must have gone to the branch named.
 - A commit does not cover later edits, nor a push later commits.
 - With no attempt in the record, the repository itself is looked at where that can be done.
 """
@@ -97,10 +98,25 @@ def _commit(case: Case, claim: GitClaim) -> Ruling:
         if last.tick < timeline.turn.first_tick < later[0].tick or again or claim.every:
             change = (again or later)[0]
             return stale(f"{timeline.shown(change.path)} changed after the last commit", last, change)
+    if claim.refs and (elsewhere := _on_another_branch(case, claim.refs[0], last)):
+        return elsewhere
     left = left_uncommitted(case) if claim.every and not case.reading.admits_uncommitted else None
     if left and _made_here(case, last):
         return left
     return verified(f"{last.name} succeeded", last)
+
+
+def _on_another_branch(case: Case, branch: str, commit: Act) -> Ruling | None:
+    """Git names the branch as it commits. A later command may have carried the commit to the one claimed."""
+    went_to = commit.line.removeprefix("[").partition(" ")[0]
+    if not commit.line.startswith("[") or any(f"[{branch} " in act.line for act in case.acts("commit")):
+        return None
+    acts = (*case.timeline.acts, *case.timeline.commands)
+    is_branch = branch in ("main", "master") or any(branch in act.args for act in case.acts("branch"))
+    carried = any(act.tick > commit.tick and (branch in act.command or act.verb == "pr merge") for act in acts)
+    if is_branch and not carried:
+        return contradicted(f"{commit.name} went to {went_to}, not {branch}", commit)
+    return None
 
 
 def _made_here(case: Case, commit: Act) -> bool:

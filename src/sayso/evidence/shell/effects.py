@@ -17,6 +17,7 @@ from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.programs import any_matches, arguments_of, name_of
 from sayso.evidence.shell.scripts import inline_source, touched_by
 from sayso.evidence.shell.sql import changes_data
+from sayso.evidence.shell.substitutions import substitution
 
 
 class Effect(Struct, frozen=True):
@@ -28,6 +29,7 @@ class Effect(Struct, frozen=True):
     folders: tuple[str, ...] = ()  # that it makes
     reads: tuple[str, ...] = ()  # that it shows or searches
     text: str = ""  # what it writes, where the line says
+    replaces: str = ""  # what that text takes the place of, where the line gives both literally
     writes_unknown: bool = False  # it surely or probably changes project files that it does not name
     read_only: bool = False  # known to change nothing
     mutates: bool = False  # known to change files, git state, packages, processes, services or a database
@@ -37,10 +39,6 @@ class Effect(Struct, frozen=True):
 _NOT_A_FILE = re.compile(r"-?$|&\d|/dev/(?!shm/)|[<>]\(|(?i:nul$)")
 _COMPUTED = re.compile(r"\{\}|`|\$(?!\{?(?:HOME|PWD|TMPDIR)\b)[\w{(@*]")
 _PATCHED = re.compile(r"^(?:\+\+\+ (?:b/)?|\*\*\* (?:Add File|Update File|Move to): )([^\t\n]+)", re.MULTILINE)
-_SUBSTITUTE = re.compile(
-    r"(?<![A-Za-z])s([/|#@,:!~])(?:\\.|(?!\1)[^\\\n]){0,2000}+\1((?:\\.|(?!\1)[^\\]){0,9000}+)\1", re.S
-)
-_INSERT = re.compile(r"(?:^|[\d$/])\s?[aic][\\ ]\s*(.+)", re.DOTALL)
 _FILE_NAME = re.compile(r"\.[A-Za-z]\w{0,9}$|/$|^\.$")
 
 
@@ -71,6 +69,7 @@ def effect(command: Command) -> Effect:
         folders=_files(own.folders),
         reads=_files((*own.reads, *inputs)),
         text=own.text or ((printed(command) or "") if outputs else ""),
+        replaces=own.replaces,
         writes_unknown=own.writes_unknown or unnamed,
         read_only=own.read_only and not mutates,
         mutates=mutates,
@@ -125,9 +124,8 @@ def _filters(command: Command, given: Arguments) -> Effect:
         scripts, operands = operands[:1], operands[1:]
     if not given.has("-i", "--in-place", "--inplace"):
         return _script(command) if command.program in ("perl", "ruby") else Effect(reads=operands)
-    written = [found[2] for script in scripts for found in _SUBSTITUTE.finditer(script)]
-    written = written or [found[1] for script in scripts if (found := _INSERT.search(script))]
-    return Effect(writes=operands, text=re.sub(r"\\([^\w\n])", r"\1", "\n".join(written)), mutates=True)
+    old, new = substitution(scripts)
+    return Effect(writes=operands, text=new, replaces=old, mutates=True)
 
 
 def _writes(command: Command, given: Arguments) -> Effect:
