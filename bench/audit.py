@@ -3,10 +3,12 @@
     python bench/audit.py [FOLDER] [--large MB]
 
 FOLDER (or $CORPUS) holds Claude Code transcripts, at any depth; without one, some are generated. Figures are CPU time,
-the least of several runs, with byte code compiled as after an install.
+with byte code compiled as after an install; those at 1x are the least of six runs. The long sessions are these same
+transcripts joined into one. The dense one is generated: every turn runs other tests, which is the costliest to judge.
 """
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -24,6 +26,7 @@ from sayso.hosts.claude_code.transcript import recognises
 from sayso.hosts.registry import HEAD
 
 CAP = 1 << 30
+DENSE = 5  # MB
 BARE = """import json, pathlib, sys
 for path in sorted(pathlib.Path(sys.argv[1]).rglob("*.jsonl")):
     for line in path.open("rb"):
@@ -90,6 +93,17 @@ def gather(source: Path, to: Path) -> None:
         sys.exit(f"no Claude Code transcript is in {source}")
 
 
+def join(source: Path, path: Path, megabytes: float) -> None:
+    """One session, of the transcripts over and over. A line whose id was seen before would be passed over."""
+    with path.open("wb") as file:
+        for number, each in enumerate(itertools.cycle(sorted(source.rglob("*.jsonl")))):
+            for record in map(json.loads, each.read_bytes().splitlines()):
+                ids = {name: f"{number}-{record[name]}" for name in ("uuid", "parentUuid") if record.get(name)}
+                file.write(json.dumps(record | ids | {"sessionId": path.stem}).encode() + b"\n")
+                if file.tell() >= megabytes * 1e6:
+                    return
+
+
 def cost(*args: object) -> Cost:
     started = time.perf_counter()
     with subprocess.Popen(
@@ -123,7 +137,7 @@ def main() -> None:
         root = Path(scratch)
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ.update(HOME=scratch, SAYSO_HOME=f"{scratch}/.sayso", PYTHONPYCACHEPREFIX=f"{scratch}/compiled")
-        one, ten = root / "ten/0", root / "ten"
+        one, ten, long = root / "ten/0", root / "ten", root / "long.jsonl"
         if options.folder:
             gather(options.folder, one)
         else:
@@ -139,8 +153,10 @@ def main() -> None:
         cores = len(os.sched_getaffinity(0))
         show(f"10x, --jobs {cores}", ten, audit(ten, "--jobs", cores))
         for megabytes in (options.large / 10, options.large) if options.large else ():
-            generate(root / "long.jsonl", megabytes, 0)
-            show("one generated session", root / "long.jsonl", audit(root / "long.jsonl"))
+            join(one, long, megabytes)
+            show("one long session", long, audit(long))
+        generate(long, DENSE, 0)
+        show("one dense session", long, audit(long))
     print(f"\nAn audit takes {alone.cpu / bare.cpu:.1f}x the loop. Each process had {CAP >> 20} MB of address space.")
     print(f"Ten times the input: {tenfold.cpu / alone.cpu:.1f}x the time, {tenfold.peak / alone.peak:.2f}x the memory.")
 
