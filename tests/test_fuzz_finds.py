@@ -1,5 +1,8 @@
 """What `make fuzz` has found. The long inputs once took quadratic time, and at this size would not have ended."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from sayso import audit, config
@@ -71,3 +74,12 @@ def test_a_comment_that_ends_in_an_odd_space_stays_whole(space):
     document.append(document.root, 1, "ours")
     document.delete(document.root, document.root.children[0])
     assert document.text == f"{{\n  // mine{space}\n}}"
+
+
+def test_a_hermes_session_that_is_listed_many_times_is_read_once(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "state.db")) as database, database:
+        database.execute("CREATE TABLE sessions (id, parent_session_id, started_at, end_reason)")
+        database.execute("CREATE TABLE messages (id, session_id, role, content)")
+        database.executemany("INSERT INTO sessions (id) VALUES (?)", [("s",)] * 50)
+        database.execute("INSERT INTO messages VALUES (1, 's', 'user', 'Fix it'), (2, 's', 'assistant', 'Done.')")
+    assert [turn.message for turn in audit(tmp_path / "state.db")] == ["Done."]

@@ -93,7 +93,7 @@ def _families(sessions: list[_Session]) -> Iterator[list[_Session]]:
     """Each session, with its subagents and the sessions that carried it on after a compaction."""
     by_id = {session.id: session for session in sessions}
     children: dict[str | None, list[_Session]] = defaultdict(list)
-    for session in sessions:
+    for session in by_id.values():
         parent = by_id.get(session.parent_session_id or "")
         belongs = parent and (session.source == "subagent" or parent.end_reason == "compression")
         children[session.parent_session_id if belongs else None].append(session)
