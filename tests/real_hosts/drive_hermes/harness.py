@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -95,6 +96,7 @@ class Hermes:
     home: Path
     project: Path
     scratch: Path
+    temporary: Path
     program: Path = PROGRAM
 
     @property
@@ -138,7 +140,7 @@ class Hermes:
         env = {
             "HOME": str(self.home),
             "SAYSO_HOME": os.environ["SAYSO_HOME"],
-            "TMPDIR": str(self.scratch),
+            "TMPDIR": str(self.temporary),
             "PATH": f"{self.program.parent}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "TERM": "xterm",
@@ -174,7 +176,9 @@ def hermes(home, repo, tmp_path, git):
     (repo / "test_app.py").write_text(SUITE)
     git(repo, "add", "-A")
     git(repo, "commit", "-qm", "Add a test")
-    host = Hermes(home, repo, tmp_path)
-    host.configure()
-    yield host
+    # `execute_code` binds a socket in TMPDIR, and under `tmp_path` its path would pass the limit of 107 bytes.
+    with tempfile.TemporaryDirectory(dir="/tmp") as temporary:
+        host = Hermes(home, repo, tmp_path, Path(temporary))
+        host.configure()
+        yield host
     assert gaps.recent() == []
