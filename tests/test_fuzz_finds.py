@@ -13,6 +13,7 @@ from sayso.evidence.fates import Fate, fates
 from sayso.evidence.runners import recognise
 from sayso.evidence.shell.parse import parse
 from sayso.guard.dangerous import Place, assess
+from sayso.hosts.hermes.config_file import ConfigFile
 from sayso.hosts.jsonc import Document
 from sayso.model.events import Result, Status
 from sayso.store.redact import redact
@@ -50,6 +51,17 @@ def test_a_key_of_very_many_parts_is_refused_in_every_toml_file(form, part, tmp_
     for load in (lambda: project.load(tmp_path), lambda: load_plan(tmp_path / "sayso.toml")):
         with pytest.raises(SaysoError, match="nested too deeply"):
             load()
+
+
+@pytest.mark.parametrize("bracket", ["{", "[ "])
+def test_a_run_of_open_brackets_is_refused_in_every_yaml_file(bracket, tmp_path):
+    path = tmp_path / ".proofrun.yml"
+    path.write_text("a: " + bracket * 100_000)
+    for load in (lambda: project.load(tmp_path), ConfigFile("hermes", path, {}).settings):
+        with pytest.raises(SaysoError, match="nested too deeply"):
+            load()
+    with pytest.raises(SaysoError, match="nested more than"):
+        load_plan(path)
 
 
 def test_a_guard_table_too_deep_to_pin_is_refused(tmp_path):

@@ -18,6 +18,7 @@ S = TypeVar("S", bound=Struct)
 
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{100}}", re.MULTILINE)
+_DEEP_BRACKETS = re.compile(r"(?:[\[{]\s*+){50}")
 
 
 class Settings(Struct, frozen=True):
@@ -55,6 +56,13 @@ def parse_toml(text: str) -> dict[str, Any]:
     if _DEEP_KEY.search(text):
         raise ValueError("a dotted key is nested too deeply")
     return tomllib.loads(text)
+
+
+def shallow_yaml(text: str) -> str:
+    """The text, or `RecursionError`. ruamel.yaml takes seconds over a few thousand open brackets."""
+    if _DEEP_BRACKETS.search(text):
+        raise RecursionError("it is nested too deeply")
+    return text
 
 
 def load_settings() -> tuple[Settings, list[str]]:

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sayso.config import parse_toml
+from sayso.config import parse_toml, shallow_yaml
 from sayso.errors import SaysoError
 from sayso.model.pasted import trace_of_pasting
 
 MAX_BYTES = 256 << 10
-_MAX_NESTING = 50
 MAX_TIMEOUT = 7 * 86400
 
 _FLAGS = dict.fromkeys(("true", "yes", "on", "y"), True) | dict.fromkeys(("false", "no", "off", "n"), False)
@@ -172,10 +171,8 @@ def _yaml(name: str, text: str) -> Document:
                 merged = (other if isinstance(other, dict) else {}) | merged
         return merged | own
 
-    if re.search(rf"(?:[\[{{]\s*+){{{_MAX_NESTING}}}", text):
-        raise RecursionError
     try:
-        root = YAML(typ="safe", pure=True).compose(text)
+        root = YAML(typ="safe", pure=True).compose(shallow_yaml(text))
     except MarkedYAMLError as error:
         problem = f"{error.problem}{trace_of_pasting(text)}"
         raise SaysoError(f"{name}, line {error.problem_mark.line + 1}: not valid YAML: {problem}") from None

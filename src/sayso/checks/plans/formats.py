@@ -8,7 +8,7 @@ from datetime import date, time
 from pathlib import Path
 from typing import Any
 
-from sayso.config import parse_toml
+from sayso.config import parse_toml, shallow_yaml
 from sayso.errors import SaysoError
 from sayso.model.pasted import trace_of_pasting
 
@@ -49,7 +49,7 @@ def _yaml(text: str) -> object:
     reader = YAML(typ="safe", pure=True)
     reader.Constructor = DatesAsText
     try:
-        return reader.load(text)
+        return reader.load(shallow_yaml(text))
     except (YAMLError, TypeError, KeyError, AssertionError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
         raise ValueError(f"line {mark.line + 1}: {problem}" if mark and problem else str(error)) from error

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from sayso.config import shallow_yaml
 from sayso.errors import SaysoError
 from sayso.hosts.base import Installed
 from sayso.hosts.wiring import HookFile, _read
@@ -67,7 +68,7 @@ class ConfigFile(HookFile):
 
     def _load(self, text: str | None) -> dict[str, Any]:
         with self._parsing():
-            settings = _yaml().load(text or "")
+            settings = _yaml().load(shallow_yaml(text or ""))
             if not isinstance(settings, dict | None):
                 raise ValueError("it is not a mapping")
             plugins = (settings or {}).get("plugins")
