@@ -16,6 +16,7 @@ with atheris.instrument_imports(include=["sayso"]):
         TARGETS[_target].read(seeds(_target)[0])  # a host's modules are imported on first use
 
 LONGEST = 1 << 15
+FOUND = 3  # an exit code of our own: libFuzzer exits 1 when it cannot start
 
 
 def search(target: str, seconds: float) -> None:
@@ -31,7 +32,7 @@ def search(target: str, seconds: float) -> None:
         finds.read(data)
         if time.process_time() > deadline:  # libFuzzer's own limit goes by the clock, and it never returns
             print(f"{target}: {finds.runs:,} inputs, {len(finds)} faults", flush=True)
-            os._exit(bool(finds))
+            os._exit(FOUND if finds else 0)
 
     def mutate(data: bytes, longest: int, seed: int) -> bytes:
         random = Random(seed)
@@ -41,7 +42,9 @@ def search(target: str, seconds: float) -> None:
             return changes.in_shape(data, random)[:longest]
         return changes.in_a_string(data, random, lambda text: atheris.Mutate(text, len(text) + 64))[:longest]
 
-    options = [f"-max_len={LONGEST}", "-timeout=120", f"-artifact_prefix={KEPT}/{target}.", f"-dict={dictionary}"]
+    options = [f"-max_len={LONGEST}", "-timeout=120", f"-artifact_prefix={KEPT}/{target}."]
+    if dictionary.stat().st_size:  # libFuzzer refuses an empty one
+        options.append(f"-dict={dictionary}")
     atheris.Setup([sys.argv[0], *options, str(corpus)], read, custom_mutator=mutate)
     atheris.Fuzz()
 
@@ -51,8 +54,8 @@ def search_in_a_child(target: str, seconds: float) -> int:
     if not (child := os.fork()):
         search(target, seconds)
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if code not in (0, 1):
-        print(f"{target}: the process hung or died with {code}", flush=True)
+    if code not in (0, FOUND):
+        print(f"{target}: the search did not start, hung or died, with exit code {code}", flush=True)
     return code
 
 
