@@ -27,6 +27,7 @@ from sayso.store.store import Store
 from sayso.version import __version__
 
 LOCK_SECONDS = 10
+POLL_SECONDS = 0.03  # any faster, and many waiting hooks take the processor from the one that they wait for
 CHECKPOINT_EVERY = 60  # events
 CHECKPOINT_AT_LATEST = 600  # for a session that never rests
 
@@ -60,8 +61,9 @@ class Record:
     @contextmanager
     def held(self) -> Iterator[None]:
         """No other process adds to the session meanwhile, and the timeline has all that they added before."""
+        checkpoint_version()  # slow the first time, so not while others wait
         try:
-            with self._lock.acquire(LOCK_SECONDS, poll_interval=0.005):
+            with self._lock.acquire(LOCK_SECONDS, poll_interval=POLL_SECONDS):
                 self._catch_up()
                 self.added.clear()
                 self._record_gaps()
