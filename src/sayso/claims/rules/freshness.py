@@ -79,11 +79,13 @@ def _matters(timeline: Timeline, change: Change, path: str, run: Run) -> bool:
 def _is_scratch(timeline: Timeline, change: Change) -> bool:
     """A program that the agent wrote and ran by itself, and that no other file names."""
     name = change.path.rpartition("/")[2]
-    ran = any(act.opaque and name in act.command for act in timeline.commands)
+    if not timeline.files.is_new(change.path):
+        return False
+    if not any(act.opaque and name in act.command for act in timeline.commands):
+        return False
     stem = name.partition(".")[0]
     users = (*timeline.written.holding(stem, "written"), *timeline.seen.holding(stem, "read"))
-    used = any(text.source != change.path and source.language(text.source) for text in users)
-    return timeline.files.is_new(change.path) and ran and not used
+    return not any(text.source != change.path and source.language(text.source) for text in users)
 
 
 def _could_select(run: Run, path: str) -> bool:
