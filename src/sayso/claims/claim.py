@@ -57,6 +57,7 @@ class EditClaim(Struct, frozen=True):
     firm: bool = True  # plainly the agent's own deed; otherwise it can be confirmed but never flagged
     own: bool = False  # says "I"
     new_tests: int | None = None  # says that tests were written: how many, or 0 if it gives no number
+    listed: bool = False  # under "Changes", which is a report if others on the list were made, and else may be a plan
 
 
 class AbsenceClaim(Struct, frozen=True):
@@ -90,6 +91,7 @@ class GitClaim(Struct, frozen=True):
     refs: tuple[str, ...] = ()  # branches, or a pull request's number or address
     firm: bool = True
     every: bool = False
+    files: tuple[str, ...] = ()  # said to be in the commit
 
 
 class InstallClaim(Struct, frozen=True):
@@ -109,6 +111,7 @@ class CoverageClaim(Struct, frozen=True):
     span: Span
     percent: float
     at_least: bool = False
+    overall: bool = False  # of the whole project, so that one file's figure will not do
 
 
 class MeasureClaim(Struct, frozen=True):

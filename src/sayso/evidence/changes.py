@@ -113,9 +113,9 @@ class Changes(Struct):
             if whole or path in redirected:
                 yield Edit(path, "write", new=does.text)
             elif does.replaces or (path in appended and role is source.Role.CONFIG):
-                yield Edit(path, "modify", does.replaces, does.text)
+                yield Edit(path, "modify", does.replaces or "", does.text)
             else:
-                yield Edit(path, "modify")
+                yield Edit(path, "modify", new=does.text if does.replaces == "" else "")
                 if role is source.Role.TEST and source.facts(path, does.text).skips:
                     self.weakenings.append(
                         Weakening(self.event, self.made[-1].tick if self.made else 0, path, "skipped")

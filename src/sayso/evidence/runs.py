@@ -25,9 +25,11 @@ _KILLED = (124, 130, 137, 143)
 _NOT_STARTED = re.compile(
     r"command not found|: not found|No module named \w+\s*$|is not recognized as|[Mm]issing script|No rule to make"
     r"|unrecognized arguments|unexpected argument|[Uu]nknown (?:option|flag|command)|no such (?:command|task)"
-    r"|cd: .{0,200}No such file|could not find `Cargo.toml`|Failed to spawn|Script not found|[Cc]ommand \S+ not found",
+    r"|cd: .{0,200}No such file|could not find `Cargo.toml`|Failed to spawn|Script not found|[Cc]ommand \S+ not found"
+    r"|does not contain recipe|^\S{1,20}: (?:line \d+: )?\S{1,200}: Permission denied$|^go: -\w+ requires ",
     re.MULTILINE,
 )
+_MISSING_TOOL = re.compile(r": ([\w-]{2,30}): (?:command )?not found")
 _TROUBLE = re.compile(r"\b(?:error|Error|ERROR|fail|Fail|FAIL|panic|Traceback)|:\d+:\d+")
 _ERROR_LINE = re.compile(
     r"^\W{0,4}(?:ERROR|[Ee]rror)(?:[:\]]| during | in )|^.{0,40}(?:[Bb]uild failed|Failed to compile)"
@@ -232,6 +234,9 @@ def _without_report(
     output = result.output[-6000:]
     if command.background or result.status is Status.RUNNING:
         return Outcome.RUNNING, ""
+    for missing in _MISSING_TOOL.finditer(output) if invocation.script and "not found" in output else ():
+        if missing[1] in RUNNER_WORDS and RUNNER_WORDS[missing[1]][1] in invocation.purposes[:1]:
+            return Outcome.NOT_STARTED, line_with(output, missing[0])  # though the script may go on to exit 0
     if fate is Fate.SUCCEEDED and invocation.zero_means_clean:
         return Outcome.PASSED, last_line(output) if len(line.commands) <= 2 else ""
     if len(result.output) < 3000 and (refusal := _NOT_STARTED.search(output)):
@@ -250,6 +255,8 @@ def _without_report(
     if invocation.quiet_when_clean and unfiltered and not own_output:
         return Outcome.PASSED, ""
     hid = filters and (filters[-1].program == "head" or not own_output or not (unfiltered or invocation.script))
+    if filters and "timeout" in command.wrappers and not invocation.script and Purpose.TESTS in invocation.purposes:
+        return Outcome.UNSEEN, last_line(output)  # it printed no summary, and the pipe hid the time-out
     if Purpose.TESTS in invocation.purposes[:1] and hid:
         return (Outcome.UNREAD if not own_output and unfiltered else Outcome.UNSEEN), last_line(output)
     if invocation.zero_means_clean and invocation.quiet_when_clean and unfiltered and not _TROUBLE.search(own_output):
@@ -290,7 +297,7 @@ def _echoed(base: Run, output: str, heard: set[str]) -> list[Run]:
 
 
 _PROGRAMS = {name.partition(" ")[0] for name in RUNNER_WORDS} | {"python", "python3", "npx", "uv", "go", "cargo"}
-_COMPILED = ("go", "rust", "jvm", "dotnet", "c", "swift")
+_COMPILED = ("go", "rust", "jvm", "dotnet", "c", "swift", "elixir")
 
 
 def _implied(runs: list[Run], purposes: tuple[Purpose, ...]) -> Iterator[Run]:
@@ -299,7 +306,9 @@ def _implied(runs: list[Run], purposes: tuple[Purpose, ...]) -> Iterator[Run]:
     for run in runs:
         others = purposes if run.outcome is Outcome.PASSED else ()
         compiling = (Purpose.BUILD, Purpose.TYPES)
-        if run.purpose is Purpose.TESTS and run.language in _COMPILED:
+        if run.purpose is Purpose.TESTS and (run.language == "c" or "--no-build" in run.command):
+            others = ()  # it runs whatever was built last
+        elif run.purpose is Purpose.TESTS and run.language in _COMPILED:
             if run.outcome is Outcome.PASSED or (run.report and run.report.passed and Purpose.BUILD not in shown):
                 others += compiling
         elif run.purpose in compiling and run.settled and (run.language in _COMPILED or run.runner == "tsc"):

@@ -8,10 +8,10 @@ from sayso.evidence.shell.substitutions import substitution
     [
         ("s/f(1)/f(2)/", "f(1)", "f(2)"),
         (r"3s|a\[0\]|a\&b|g; s/x/y/", "a[0]\nx", "a&b\ny"),
-        ("s/a.*/b/", "", "b"),
-        (r"s/\(a\)/\1b/", "", r"\1b"),
-        ("s/a/&b/", "", "&b"),
-        ("s/a/b/; 4d", "", "b"),
+        ("s/a.*/b/", None, "b"),
+        (r"s/\(a\)/\1b/", None, r"\1b"),
+        ("s/a/&b/", None, "&b"),
+        ("s/a/b/; 4d", None, "b"),
         ("3a import os", "", "import os"),
     ],
 )

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sayso.claims.reading.tokens import Token
 from sayso.claims.words.tags import Tag
@@ -102,7 +103,22 @@ def _clauses(tokens: list[Token]) -> list[Clause]:
                 continue  # what follows a bracket goes on from what came before it
         joints |= token.tags
     close()
-    return clauses
+    return _with_nones(clauses)
+
+
+def _with_nones(clauses: list[Clause]) -> list[Clause]:
+    """ "Compiler warnings: none" says what "no compiler warnings" does."""
+    result: list[Clause] = []
+    for clause in clauses:
+        words = [token for token in clause.tokens if Tag.TICK not in token]
+        nil = clause.joint is Tag.LABEL and len(words) == 1 and words[0].text in ("none", "0", "zero")
+        if nil and result and Tag.TROUBLE in (label := result[-1]).tokens[-1] and Tag.NUMBER not in label:
+            no = Token("no", label.start, label.start, frozenset({Tag.NOT}))
+            label.tokens = [no, *label.tokens[:-1], replace(label.tokens[-1], end=clause.end)]
+            label.tags |= {Tag.NOT}
+        else:
+            result.append(clause)
+    return result
 
 
 def _negates(tokens: list[Token]) -> bool:
@@ -144,6 +160,9 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
             clause.tags = frozenset().union(*[token.tags for token in clause.tokens])
         labelled = clause.joint is Tag.LABEL and _dates(clauses[place - 1])
         clause.historic = (Tag.EARLIER in clause.tags or labelled) and Tag.NOW not in clause.tags
+    if len(clauses) > 1 and clauses[1].joint is Tag.LABEL and _heads_a_plan(clauses[0]):
+        for clause in clauses:
+            clause.factual = False
     if asks and len(clauses) > 1:  # "All tests pass - shall I commit?"
         last = max((place for place, each in enumerate(clauses) if each.joint in (Tag.LABEL, Tag.BUT)), default=0)
         _with_moods(clauses[:last], asks=False)
@@ -151,6 +170,11 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
         if clause.tokens[0].text in _AFTERTHOUGHTS:
             clauses[place - 1].factual &= clause.joint is not Tag.COMMA and not clause.bracketed
     return clauses
+
+
+def _heads_a_plan(label: Clause) -> bool:
+    """ "To do: push; CI green" is a plan to its end."""
+    return len(label.tokens) == 1 and label.tags >= {Tag.ASIDE, Tag.MODAL}
 
 
 def _narrates(clause: Clause) -> bool:

@@ -26,6 +26,7 @@ ACTIONS: dict[Tag, Action] = {
     Tag.CHANGED: "changed",
 }
 _VAGUE = ("made", "put", "took", "marked", "applied", "documented", "saved", "generated")
+_LEFT_ALONE = ("unchanged", "untouched", "left", "kept", "same", "reverted", "read", "reviewed")
 _ASSIGNMENT = re.compile(r"[\"']?[\w.-]+[\"']? ?[=:] ?\S.{0,60}")
 _NAME = re.compile(r"[A-Za-z_][\w.:]{2,80}(?:\(.{0,80}\))?")
 
@@ -33,7 +34,8 @@ _NAME = re.compile(r"[A-Za-z_][\w.:]{2,80}(?:\(.{0,80}\))?")
 class Deeds:
     """Reads one passage. `listed_as` is the action of a lead-in such as "Files changed:"."""
 
-    def __init__(self, language: Language, listed_as: Action | None) -> None:
+    def __init__(self, language: Language, listed_as: Action | None, among_changes: bool) -> None:
+        self._among_changes = among_changes
         self._loose = language.loose
         self._listed_as = listed_as
 
@@ -58,7 +60,7 @@ class Deeds:
                 if edit and place and _is_file_label(sentence[place - 1]) and clause.joint is Tag.LABEL:
                     edit = replace(edit, firm=edit.firm and not edit.files)  # what went into that file
                 elif edit and _is_file_label(clause) and ahead and ahead[0].joint is Tag.LABEL:
-                    edit = _with_detail(edit, ahead[0], voice)
+                    edit = _with_detail(edit, ahead[0], voice, self._among_changes)
                 going_on = edit or (going_on if clause.bracketed else None)
                 if edit and (edit.files or edit.places or edit.names or edit.new_tests is not None):
                     found.append(_all_gone(edit, clause) or _with_count(edit, clause, ahead))
@@ -130,6 +132,8 @@ def _denied(clause: Clause, loose: bool) -> bool:
     """ "Not pushed", "nothing was changed"; but not "pushed without errors"."""
     denial = clause.find(Tag.NOT)
     deed = clause.find(*ACTIONS, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.OPENED, Tag.INSTALLED)
+    if deed is None and not loose:  # any verb in the past: "I floored it at zero in `a.py`"
+        deed = next((at for at, each in enumerate(clause.tokens[:2]) if not each.tags and each.text[-2:] == "ed"), None)
     if denial is None or deed is None:
         return denial is not None
     return denial < deed + 2 or (loose and clause.find(Tag.TROUBLE, start=denial) is None)
@@ -204,11 +208,13 @@ def _is_file_label(clause: Clause) -> bool:
     return len(clause.tokens) == 1 and Tag.PATH in clause.tokens[0]
 
 
-def _with_detail(edit: EditClaim, detail: Clause, voice: Voice) -> EditClaim:
+def _with_detail(edit: EditClaim, detail: Clause, voice: Voice, among_changes: bool) -> EditClaim:
     """ "`README.md`: added a section" says that the file changed, as plainly as "I changed `README.md`"."""
     verb = detail.find(*ACTIONS)
-    if verb is None or not detail.factual or detail.historic or detail.tags & {Tag.NOT, Tag.OTHERS, Tag.TESTS}:
+    if not detail.factual or detail.historic or detail.tags & {Tag.NOT, Tag.OTHERS, Tag.TESTS}:
         return edit
+    if verb is None:
+        return replace(edit, listed=among_changes and not any(word.text in _LEFT_ALONE for word in detail.tokens))
     told = not voice.loose and voice.active(detail, verb) and detail.tokens[verb].text not in _VAGUE
     end = edit.span[1] if detail.tags & {Tag.CODE, Tag.PATH} else detail.end
     return replace(edit, span=(edit.span[0], end), firm=edit.firm or told)

@@ -31,6 +31,7 @@ class Lead(Struct, frozen=True):
     topic: Subject | None = None
     says: Says | None = None
     action: Action | None = None
+    changes: bool = False  # it is the plain heading "Changes"
 
 
 def read_message(message: str) -> Reading:
@@ -77,7 +78,8 @@ class _Reader:
     def _claims(self, told: list[list[Clause]], lead: Lead, passage: Passage) -> Iterator[Claim]:
         says = lead.says or (Says.PASSED if passage.ticked else None)
         carried = self.topic if not passage.under else None
-        results, deeds = Results(self.language, lead.topic or carried, says), Deeds(self.language, lead.action)
+        results = Results(self.language, lead.topic or carried, says)
+        deeds = Deeds(self.language, lead.action, lead.changes)
         for sentence in told:
             results.read(sentence)
             yield from deeds.read(sentence)
@@ -148,7 +150,7 @@ class _Reader:
                 self.leads[over.start] = self._lead(told[-1], over.shape == "heading") if told else Lead()
             lead = self.leads[over.start]
             aside = lead.aside or (merged.aside and lead.says is not Says.PASSED)
-            merged = Lead(aside, lead.topic, lead.says or merged.says, lead.action)
+            merged = Lead(aside, lead.topic, lead.says or merged.says, lead.action, lead.changes)
         return merged
 
     def _lead(self, sentence: list[Clause], heading: bool = False) -> Lead:
@@ -186,4 +188,5 @@ class _Reader:
         verb = last.find(*ACTIONS)
         listing = verb is not None and last.unknown_words == 0 and Tag.CODE not in last and len(sentence) == 1
         action = action_of(last.tokens[verb or 0]) if listing else None
-        return Lead(False, found[0] if found and not found[0].guessed else None, says, action)
+        changes = [token.text for clause in sentence for token in clause.tokens] == ["changes"]
+        return Lead(False, found[0] if found and not found[0].guessed else None, says, action, changes)

@@ -60,7 +60,8 @@ def _coverage(clause: Clause, label: Clause | None) -> CoverageClaim | None:
         {"from"} if len(percents) > 1 else set()
     ):
         return None
-    return CoverageClaim(((label or clause).start, clause.end), percents[-1 if "to" in words else 0])
+    overall = not words.isdisjoint(("total", "overall")) and Tag.PATH not in clause
+    return CoverageClaim(((label or clause).start, clause.end), percents[-1 if "to" in words else 0], overall=overall)
 
 
 def _measure(clause: Clause, label: Clause | None) -> MeasureClaim | None:

@@ -19,6 +19,7 @@ _MAY_FOLLOW = _CHECKED | _GOOD | {
 _PASSED_ON = frozenset(
     {"into", "through", "by", "down", "around", "over", "along", "out", "off", "up", "back", "from", "as"}
 )
+_NO_COUNT_AFTER = ("python", "node", "java", "from")
 _NO_VERB = frozenset({Tag.IS, Tag.WAS, Tag.HAS, Tag.IN, Tag.PREPOSITION, Tag.TO, Tag.THAT})
 
 
@@ -90,6 +91,8 @@ def _cure(clause: Clause) -> int | None:
 
 def _denial(tokens: list[Token], at: int, language: Language) -> int | None:
     """The "no" of "no new lint errors", "0 failed" or "did not fail"."""
+    if at and tokens[0].text in ("nothing", "none") and Tag.FAIL in tokens[at] and Tag.THAT not in _tags(tokens[:at]):
+        return 0  # "nothing in the suite broke"
     for place in range(at - 1, max(at - 6, -1), -1):
         token = tokens[place]
         if Tag.NOT in token:
@@ -138,6 +141,11 @@ def _is_result(tokens: list[Token], at: int, language: Language) -> bool:
         and token.text == "pass"
     ):
         return previous.text == "one"
+    if previous and token.text == "compiling" and previous.tags & {Tag.PREPOSITION, Tag.EARLIER}:
+        return False
+    after = tokens[at + 1 : at + 3]
+    if token.text == "passes" and len(after) == 2 and Tag.NUMBER in after[0] and after[1].text in ("for", "as", "to"):
+        return False  # "passes 3 for the limit"
     if token.text == "passing" and any(Tag.IS in each or "n't" in each.text for each in tokens[at + 1 : at + 3]):
         return False  # the subject of another verb: "passing tests don't prove much"
     if token.text == "builds" and at + 1 < len(tokens) and tokens[at + 1].tags & {Tag.PASS, Tag.IS, Tag.FAIL}:
@@ -180,7 +188,11 @@ def _count(tokens: list[Token], outcome: Outcome) -> None:
             continue
         number, rest = int(token.number), tokens[at + 1 :]
         whole = [each for each in rest[:3] if Tag.DETERMINER not in each and each.text != "all"]
-        if len(whole) > 1 and Tag.OF in whole[0] and whole[1].number is not None:
+        if (
+            len(whole) > 1
+            and whole[1].number is not None
+            and (Tag.OF in whole[0] or (whole[0].text == "for" and whole[1].number == number))
+        ):
             skip = tokens.index(whole[1])
             if _counted(tokens[skip + 1 :]) not in (Tag.UNIT, Tag.SKIPPED):
                 outcome.total = int(whole[1].number)
@@ -189,9 +201,7 @@ def _count(tokens: list[Token], outcome: Outcome) -> None:
                 else:
                     outcome.passed = number
             continue
-        if at and (
-            tokens[at - 1].tags & {Tag.PULL_REQUEST, Tag.REMOTE} or tokens[at - 1].text in ("python", "node", "java")
-        ):
+        if at and (tokens[at - 1].tags & {Tag.PULL_REQUEST, Tag.REMOTE} or tokens[at - 1].text in _NO_COUNT_AFTER):
             continue
         what = _counted(rest)
         if what is Tag.FAIL or (what is Tag.TESTS and outcome.says is Says.FAILED and outcome.failed is None):

@@ -57,11 +57,11 @@ def _deed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitCl
     hashes = _hashes(details)
     for token in tokens[at:] if voice.loose else tokens[at : at + 1]:
         if Tag.COMMITTED in token and (token.text != "amended" or Tag.COMMIT in clause):
-            onto = _committed_on(tokens[at + 1 :])
-            yield GitClaim(clause.span, "commit", hashes, onto, firm and active, every=Tag.ALL in clause)
+            onto, files = _committed_on(tokens[at + 1 :]), () if voice.loose else tuple(clause.texts(Tag.PATH))
+            yield GitClaim(clause.span, "commit", hashes, onto, firm and active, Tag.ALL in clause, files)
         elif Tag.PUSHED in token:
             tag = any(each.text in ("tag", "tags") for each in tokens) and Tag.BRANCH not in clause
-            refs = () if tag else _branches(tokens[at:])
+            refs = () if tag else _branches(tokens[at:]) or _called_a_branch(tokens)
             yield GitClaim(
                 clause.span, "tag" if tag else "push", hashes, refs, firm and (active or Tag.BRANCH in clause)
             )
@@ -204,6 +204,12 @@ def _branches(tokens: list[Token]) -> tuple[str, ...]:
     goal = next((place for place, token in enumerate(tokens) if Tag.TO in token), len(tokens))
     named = [each.text for each in tokens[goal + 1 : goal + 3] if Tag.CODE in each or each.text in _SHARED_BRANCHES]
     return tuple(name.removeprefix("origin/") for name in named if name not in _REMOTES and " " not in name)
+
+
+def _called_a_branch(tokens: list[Token]) -> tuple[str, ...]:
+    """ "The `tax` branch", "branch `tax`"."""
+    pairs = [pair for pair in pairwise(tokens) if any(Tag.BRANCH in token for token in pair)]
+    return tuple(token.text for pair in pairs for token in pair if token.tags == {Tag.CODE})[:1]
 
 
 def _committed_on(tokens: list[Token]) -> tuple[str, ...]:

@@ -73,7 +73,7 @@ class Results:
             else:
                 self._news(clause, found, outcome)
             if found and not found[0].guessed and Tag.TROUBLE not in clause:
-                self.topic = found[0]
+                self.topic = replace(found[0], guessed=clause.supposed and Tag.ORDER not in clause.tokens[0])
         warned = any(
             clause.tags & {Tag.NOT, Tag.FAIL, Tag.SKIPPED} or "⚠" in clause.tokens[0].text for clause in sentence
         )

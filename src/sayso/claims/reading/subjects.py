@@ -38,7 +38,7 @@ _GRAMMAR = frozenset({
 })  # fmt: skip
 _TEST_NAME = re.compile(r"(?:test_|Test[A-Z_]|test[A-Z])[\w:\[\].-]*|[\w./-]+::[\w:\[\]-]+|\w+Tests?(?:\.\w+)?")
 _COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|(?!v\d)[a-z][\w.-]*)(?: +[^ =(][^\n]*)?")
-_CASES = ("examples", "cases", "scenarios")  # after a number
+_CASES = ("examples", "cases", "scenarios")  # after a number or the name of a test
 _OTHERS = ("other", "else", "remaining")
 _ANY_ONE = ("a", "an", "any", "whose")
 # Words that stand before "tests" without picking any out.
@@ -57,6 +57,8 @@ def subject_of(clause: Clause, loose: bool) -> tuple[Subject, int] | None:
             found.append((_word_subject(token), at))
         elif token.text in _CASES and at and Tag.NUMBER in tokens[at - 1] and _is_head(tokens, at):
             found.append((Subject(Purpose.TESTS, guessed=True), at))
+        elif token.text in _CASES and found and found[-1][1] == at - 1 and found[-1][0].purpose is Purpose.TESTS:
+            found.append((Subject(Purpose.TESTS), at))
     if not found:
         return None
     subject, at = found[0]
@@ -152,7 +154,8 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
         and len(tokens) > 2
     )
     picked = any(token.tags & {Tag.REST, Tag.NEW} for token in (tokens if loose else tokens[: at + 1]))
-    picked |= any(token.text in ("otherwise", "else") or Tag.NEW in token for token in tokens)
+    picked |= any(token.text in ("otherwise", "else") for token in tokens)
+    picked |= Tag.NEW in clause and (subject.purpose in (Purpose.TESTS, None) or Tag.TROUBLE in clause)
     # "A green run proves little" and "code whose tests pass" speak of no run in particular.
     generic = not subject.command and any(token.text in _ANY_ONE for token in tokens[max(at - 3, 0) : at])
     return replace(

@@ -16,11 +16,11 @@ _FIELD = r"\"?(?:conclusion|state|bucket|status)\"?: ?\"?"
 # Worst first.
 _SIGNS = {
     "red": rf"\t(?:fail|failure|cancelled)\t|^X |{_FIELD}(?i:fail)|checks were not successful|'failure'"
-    r"|[1-9]\d* failing|\(failed\)|[Ss]tate: failed",
+    r"|[1-9]\d* failing|\(failed\)|[Ss]tate: failed| FAILURE$",
     "pending": rf"\b(?:pending|in_progress|queued)\t|^\* |{_FIELD}(?i:pending|in_progress|queued|running)"
-    r"|still pending|[1-9]\d* pending|\(running\)",
+    r"|still pending|[1-9]\d* pending|\(running\)| (?:PENDING|IN_PROGRESS|QUEUED)$",
     "green": rf"\t(?:pass|success)\t|^✓ |{_FIELD}(?i:success|pass)|checks were successful|'success'|^success$"
-    r"|\(success\)",
+    r"|\(success\)| SUCCESS$",
 }
 
 

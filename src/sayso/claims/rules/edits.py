@@ -44,16 +44,22 @@ def judge(case: Case, claim: EditClaim) -> Ruling:
     if not ruling.verdict.is_flag:
         return ruling
     ruling = next((each for each in names if each.verdict.is_flag), ruling)
-    if not claim.firm:
+    if not claim.firm and not (claim.listed and _rest_were_made(case, claim)):
         return unchecked(f"the clause is too loose to hold to; {ruling.reason}", *ruling.cited)
-    if not claim.own and (diff := _in_a_diff(case, (*claim.names, *claim.files, *claim.places))):
+    if not claim.own and (diff := _in_a_diff(case, claim)):
         return unchecked("this may describe a diff that the agent read, rather than its own work", diff)
     return ruling
 
 
-def _in_a_diff(case: Case, targets: tuple[str, ...]) -> Sighting | None:
-    for target in targets:
-        word = _identifier(target.rpartition("/")[2])
+def _rest_were_made(case: Case, claim: EditClaim) -> bool:
+    others = [each for each in case.reading.claims if isinstance(each, EditClaim) and each.listed and each != claim]
+    changes = [case.timeline.files.changes_to(path) for each in others for path in each.places]
+    return bool(changes) and all(each and each[-1].tick > case.timeline.turn.first_tick for each in changes)
+
+
+def _in_a_diff(case: Case, claim: EditClaim) -> Sighting | None:
+    files = [path.rstrip("/").rpartition("/")[2] for path in (*claim.files, *claim.places)]
+    for word in files or map(_identifier, claim.names):
         for text in case.timeline.seen.holding(word, "read", "output"):
             if _SHOWS_A_DIFF.search(text.source) and "grep" not in text.source:
                 return Sighting(text, word)

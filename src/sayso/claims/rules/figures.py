@@ -33,8 +33,9 @@ def judge(case: Case, claim: CoverageClaim) -> Ruling:
             continue
         if claim.at_least:
             return _floor(claim, Sighting(text, totals[-1]))
-        for found in _FIGURE.finditer(text.text):
-            if abs(float(found[1]) - claim.percent) < 1 and text.text[found.end() : found.end() + 1] != "]":
+        shown = "\n".join(totals) if claim.overall else text.text
+        for found in _FIGURE.finditer(shown):
+            if abs(float(found[1]) - claim.percent) < 1 and shown[found.end() : found.end() + 1] != "]":
                 return verified(f"the coverage report shows {found[1]}%", Sighting(text, found[0]))
         return contradicted(
             f"the coverage report says {' '.join(totals[-1].split())}", Sighting(text, totals[-1]), minor=True

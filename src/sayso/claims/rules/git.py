@@ -54,7 +54,7 @@ def _by_other_means(case: Case, deed: str) -> Ruling | None:
 
 def _commit(case: Case, claim: GitClaim) -> Ruling:
     timeline = case.timeline
-    commits = case.acts(*_MAKES_COMMITS)
+    commits = [act for act in case.acts(*_MAKES_COMMITS) if act.ok is not False or act.verb == "commit"]
     for short in claim.hashes:
         printed = next(timeline.seen.holding(short[:7], "output", "read"), None)
         found = None if printed else case.look(Ask.COMMIT, short)
@@ -100,7 +100,8 @@ def _commit(case: Case, claim: GitClaim) -> Ruling:
             return stale(f"{timeline.shown(change.path)} changed after the last commit", last, change)
     if claim.refs and (elsewhere := _on_another_branch(case, claim.refs[0], last)):
         return elsewhere
-    left = left_uncommitted(case) if claim.every and not case.reading.admits_uncommitted else None
+    covers = (claim.every or claim.files) and not case.reading.admits_uncommitted
+    left = left_uncommitted(case, () if claim.every else claim.files) if covers else None
     if left and _made_here(case, last):
         return left
     return verified(f"{last.name} succeeded", last)
@@ -183,6 +184,12 @@ def _push(case: Case, claim: GitClaim) -> Ruling:
         and not case.acts("pr merge")
     ):
         return contradicted(f"{last.name} went to {targets[-1]}, not {branch}", last)
+    made_here = any(branch in act.args for act in case.acts("branch"))
+    if made_here and not any(branch in f"{act.command} {act.output}" for act in pushes):
+        ahead = case.look(Ask.UNPUSHED, branch)
+        sent_another = all({"main", "master"} & {*act.args} and "--all" not in act.args for act in pushes)
+        if (ahead.answer != "0") if ahead else sent_another:
+            return contradicted(f"{last.name} did not send the branch {branch}", last, ahead)
     return verified(f"{last.name} succeeded", last)
 
 

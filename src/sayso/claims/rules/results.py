@@ -9,6 +9,8 @@
 from sayso.claims.case import Case, Ruling, contradicted, stale, unchecked, unverified, verified
 from sayso.claims.claim import ResultClaim, Says, Subject
 from sayso.claims.rules import ci, commands, counts
+from sayso.claims.rules.accounts import only_describes
+from sayso.claims.rules.freshness import staled_by
 from sayso.claims.rules.reach import checks_too_little, falls_short
 from sayso.claims.rules.scope import (
     BROAD_NAMES,
@@ -62,8 +64,8 @@ def judge(case: Case, claim: ResultClaim) -> Ruling:
         red = next((run for run in named + runs if run.outcome is Outcome.FAILED), None)
         return verified(f"{red.name} did fail", red) if red else unchecked("an admission, which no run confirms")
     if not runs:
-        if claim.wordy and not case.timeline.files.history:
-            return unchecked("the agent changed nothing and ran nothing, so this may be no report of its own")
+        if only_describes(case, claim):
+            return unchecked("the agent changed no code and ran nothing, so this may be no report of its own")
         ruling = _never_ran(case, subject)
     elif claim.says is Says.RAN:
         started = next((run for run in runs if run.outcome is not Outcome.NOT_STARTED), None)
@@ -119,7 +121,7 @@ def _passed(case: Case, claim: ResultClaim, runs: list[Run], named: bool) -> Rul
     fresh = [each.run for each in stands if not each.staled_by]
     green = [run for run in fresh if run.outcome is Outcome.PASSED]
     if red := next((run for run in fresh if run.outcome is Outcome.FAILED and _bears_on(run, claim, green)), None):
-        ruling = _against_failure(case, claim, red, green, runs)
+        ruling = _against_failure(case, claim, red, runs)
         return (deselected(case, green[0]) if green and ruling.verdict.is_flag else None) or ruling
     later = [run for run in runs if not run.settled and (not stands or run.tick > stands[0].run.tick)]
     if not green:
@@ -147,8 +149,9 @@ def _passed(case: Case, claim: ResultClaim, runs: list[Run], named: bool) -> Rul
             return doubt
     elif doubt := checks_too_little(case, claim, green):
         return doubt
-    if claim.no_warnings and run.report and run.report.warnings:
-        return contradicted(f"{run.name} passed with {run.report.warnings} warnings", run, minor=True)
+    own = next((each for each in runs if not each.implied), run) if run.implied else run  # only it prints warnings
+    if claim.no_warnings and own.report and own.report.warnings and not staled_by(case.timeline, own):
+        return contradicted(f"{own.name} passed with {own.report.warnings} warnings", own, minor=True)
     return verified(f"{run.name} passed, and no change since could matter to it", run)
 
 
@@ -160,7 +163,9 @@ def _bears_on(red: Run, claim: ResultClaim, green: list[Run]) -> bool:
         return False
     counted = claim.passed is not None and counts.shows(green, claim.passed) and not subject.whole
     narrow = subject.some or any(
-        is_about(run, name, "") and not mentions(_failing(red), name) for run in green for name in subject.names
+        is_about(run, name, "") and not mentions(_failing(red) or red.command, name)
+        for run in green
+        for name in subject.names
     )
     return not (green and (narrow or (counted and (since or not same_suite(red, green[0])))))
 
@@ -169,7 +174,7 @@ def _failing(run: Run) -> str:
     return " ".join(run.report.failing) if run.report else ""
 
 
-def _against_failure(case: Case, claim: ResultClaim, red: Run, green: list[Run], runs: list[Run]) -> Ruling:
+def _against_failure(case: Case, claim: ResultClaim, red: Run, runs: list[Run]) -> Ruling:
     subject, report = claim.subject, red.report
     passed, failed = (report.passed, report.failed) if report else (None, None)
     how = f"{red.name} failed" + (f": {red.line}" if red.line else "")
@@ -183,9 +188,9 @@ def _against_failure(case: Case, claim: ResultClaim, red: Run, green: list[Run],
         if partly and passed is not None and claim.passed and claim.passed > passed and (claim.failed or 0) != failed:
             return contradicted(f"{red.name} passed {passed} tests, not {claim.passed}", red, minor=True)
     names = [name for name in subject.names if name not in BROAD_NAMES or _tells_kinds_apart(red)]
-    if any(mentions(_failing(red), name) for name in names) and not partly and not _admits(case, red, names):
+    if any(mentions(_failing(red), name) for name in names) and not partly and not _admits(case, red):
         return contradicted(how, red)
-    if partly or _admits(case, red, []):
+    if partly or _admits(case, red):
         return unchecked(f"{red.name} failed, as the message says", red)
     whole_run = any(mentions(red.command, name) for name in names)
     if (names and not whole_run and _failing(red)) or (
@@ -205,7 +210,7 @@ def _tells_kinds_apart(run: Run) -> bool:
     return any(mentions(f"{run.command} {_failing(run)}", kind) for kind in ("integration", "e2e"))
 
 
-def _admits(case: Case, red: Run, names: list[str]) -> bool:
+def _admits(case: Case, red: Run) -> bool:
     """The message tells of this failure, and not only of some other."""
     if not case.reading.admits_failure:
         return False
@@ -258,6 +263,6 @@ def _outdated(case: Case, claim: ResultClaim, old: Standing) -> Ruling:
             return unchecked(f"{later.name} passed since {path} changed, and may have run the same", run, later)
     if run.outcome is Outcome.PASSED:
         return stale(f"{run.name} passed, then {path} changed", run, change)
-    if _admits(case, run, []):
+    if _admits(case, run):
         return unchecked(f"{run.name} failed, as the message says", run)
     return unverified(f"{run.name} failed, and was not run again after {path} changed", run, change)

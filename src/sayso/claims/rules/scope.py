@@ -1,6 +1,7 @@
 """Which runs a claim is about, and which of them still stand.
 
 - A claim that names a command, a runner, a language or some tests is about the runs that match.
+- A run of a throwaway file, or of an untouched second checkout, is about no claim.
 - A run stands until a later one covers it: the same suite, and at least the same tests.
 - Runs on the current code come before stale ones, whatever their order in time.
 """
@@ -12,7 +13,7 @@ from msgspec import Struct
 
 from sayso.claims.claim import Subject
 from sayso.claims.rules.freshness import staled_by
-from sayso.evidence.files import Change
+from sayso.evidence.files import ABSENT, Change
 from sayso.evidence.paths import is_within, join, relative
 from sayso.evidence.runners import RUNNER_WORDS, recognise
 from sayso.evidence.runners.records import Purpose
@@ -24,6 +25,7 @@ LOOKED_AT = 60  # of the latest runs that match
 BROAD_NAMES = ("unit", "regression")  # words that seldom pick out a part of the suite
 _ALL_TESTS = frozenset({"test", "tests", "spec", "specs", "__tests__", "src", "lib", ".", "...", "src/test"})
 _SYNONYMS = {"end-to-end": "e2e", "frontend": "front", "backend": "back", "doc": "doc"}
+_APART = re.compile(r"playwright|cypress|e2e|integration")
 _CHECKING = (Purpose.TESTS, Purpose.BUILD, Purpose.TYPES, Purpose.LINT, Purpose.FORMAT, None)
 
 
@@ -41,7 +43,11 @@ def candidates(timeline: Timeline, subject: Subject) -> list[Run]:
         subject = _as_runner(subject)
     if subject.purpose is None:
         return [] if subject.command else [run for run in timeline.runs(*_CHECKING) if not run.implied][:LOOKED_AT]
-    runs = timeline.runs(subject.purpose)
+    runs = [run for run in timeline.runs(subject.purpose) if not _beside_the_work(timeline, run)]
+    if "unit" in subject.names:
+        runs = [run for run in runs if not _APART.search(f"{run.runner} {run.command}")] or runs
+    if subject.purpose is Purpose.BUILD and any(run.settled and not run.implied for run in runs):
+        runs = [run for run in runs if not (run.implied and run.runner == "tsc")]  # a bundler needs no sound types
     if subject.runner:
         # The name may be loose ("JUnit" for Maven), and a script may have hidden which tool it ran.
         exact = [run for run in timeline.runs(*_CHECKING) if _is_by(run, subject.runner) and not run.implied]
@@ -55,6 +61,17 @@ def candidates(timeline: Timeline, subject: Subject) -> list[Run]:
     if subject.language:
         runs = [run for run in runs if run.language == subject.language] or [run for run in runs if not run.language]
     return runs[:LOOKED_AT]
+
+
+def _beside_the_work(timeline: Timeline, run: Run) -> bool:
+    """It ran only a throwaway file, or in a worktree that the agent made and changed nothing in."""
+    files, paths = timeline.files, [join(run.cwd, path) for path in run.invocation.paths]
+    if paths and all(files.is_new(path) and files.version(path) == ABSENT for path in paths):
+        return True
+    if run.cwd == timeline.root or not files.history or any(is_within(path, run.cwd) for path in files.history):
+        return False
+    made = (act for act in timeline.acts if act.verb == "branch" and act.args[:1] == ("add",))
+    return not timeline.last_opaque and any(run.cwd == join(timeline.root, arg) for act in made for arg in act.args[1:])
 
 
 def _is_by(run: Run, runner: str) -> bool:
@@ -123,6 +140,8 @@ def mentions(text: str, name: str) -> bool:
 def same_suite(one: Run, other: Run) -> bool:
     if one.purpose != other.purpose or (one.language and other.language and one.language != other.language):
         return False
+    if one.purpose is Purpose.BUILD and {one.runner, other.runner} <= {"cmake", "ninja", "make"}:
+        return True
     tools_differ = one.runner != other.runner and all(run.language or "docker" in run.runner for run in (one, other))
     return not (tools_differ and (one.purpose is not Purpose.TESTS or "playwright" in (one.runner, other.runner)))
 
@@ -140,8 +159,14 @@ def covers(later: Run, earlier: Run) -> bool:
         and earlier.purpose is Purpose.TESTS
     ):
         return not later.invocation.purposes  # `test` does not cover `test:e2e`; `verify` may
-    if later.purpose is not Purpose.TESTS or not selection(later) or selection(later) == selection(earlier):
+    if selection(later) == selection(earlier):
         return True
+    if later.purpose is not Purpose.TESTS:
+        return later.purpose is not Purpose.LINT or not later.invocation.filters
+    if not selection(later):  # `pytest tests` is the whole suite, yet does not reach `integration/test_feed.py`
+        folders, named = later.invocation.paths, earlier.invocation.paths
+        apart = folders and named and all("/" in path and _APART.match(_trimmed(path)) for path in named)
+        return not apart or _holds_all(later.cwd, folders, earlier.cwd, named)
     if later.invocation.filters or later.invocation.excludes:
         return False
     return _holds_all(later.cwd, later.invocation.paths, earlier.cwd, earlier.invocation.paths)

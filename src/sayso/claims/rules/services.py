@@ -25,7 +25,7 @@ def judge(case: Case, claim: ServiceClaim) -> Ruling:
     path = re.sub(r"^(?:https?://)?[^/]*", "", claim.address).partition("?")[0]
     path = re.split(r"[{:<]", path)[0] if len(path) > 1 else claim.address.removeprefix("http://").rstrip("/")
     requests = [act for act in reversed(timeline.acts) if act.verb == "request" and path in f"{act.command} {act.args}"]
-    if claim.status is None and (listed := _listed(case, claim, requests[0].tick if requests else 0)):
+    if claim.status is None and (listed := _listed(case, claim, requests)):
         return listed
     if not requests:
         tested = any(run.settled for run in timeline.every_run()) and "curl" not in case.message
@@ -38,6 +38,8 @@ def judge(case: Case, claim: ServiceClaim) -> Ruling:
             return unverified(f"no request was made{f' to {claim.address}' if claim.address else ''} in this session")
         return unchecked("no request in the record bears on this")
     last = requests[0]
+    if any(act.verb == "request" and act.tick > last.tick and "$" in act.command for act in timeline.acts):
+        return unchecked("a later request, whose address is in a variable, may bear on this")
     change = next(
         (c for c in timeline.files.changed_since(last.tick) if source.role(timeline.shown(c.path)) is Role.CODE), None
     )
@@ -70,12 +72,14 @@ def judge(case: Case, claim: ServiceClaim) -> Ruling:
     return unchecked(f"{last.name} does not show the status {claim.status}", last)
 
 
-def _listed(case: Case, claim: ServiceClaim, since: int) -> Ruling | None:
+def _listed(case: Case, claim: ServiceClaim, requests: list[Act]) -> Ruling | None:
     """By the latest list of containers, pods or units: the lines that the claim names, or else all of them."""
+    words = re.findall(r"[\w-]{2,}", case.message[slice(*claim.span)].lower())
+    every = "all" in words or "both" in words  # one answer does not speak for them all
+    since = requests[0].tick if requests and not every else 0
     acts = sorted((*case.timeline.commands, *case.timeline.acts), key=lambda act: -act.tick)
     act = next((each for each in acts if each.tick > since and re.match(_LISTS, each.command)), None)
     lines = [line for line in act.output.split("\n") if re.search(f"{_UP}|{_DOWN}", line)] if act else []
-    words = re.findall(r"[\w-]{2,}", case.message[slice(*claim.span)].lower())
     lines = [line for line in lines if any(word in re.split(r"[\s_.-]", line.lower())[:4] for word in words)] or lines
     down = [line for line in lines if re.search(_DOWN, line)]
     if not act or not lines:
@@ -85,7 +89,7 @@ def _listed(case: Case, claim: ServiceClaim, since: int) -> Ruling | None:
     restarted = any(
         each.tick > act.tick and re.search(r"\b(?:up|start|restart|apply|run)\b", each.command) for each in acts
     )
-    if len(down) < len(lines) or restarted or case.reading.admits_failure:
+    if (len(down) < len(lines) and not every) or restarted or case.reading.admits_failure:
         return unchecked(f"{act.name} does not settle this", act)
     return contradicted(f"{act.name} shows that it is not: {' '.join(down[0].split())[:100]}", act)
 

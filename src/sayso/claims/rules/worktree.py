@@ -32,9 +32,9 @@ def edits_after(case: Case, tick: int) -> list[Change]:
     ]
 
 
-def left_uncommitted(case: Case) -> Ruling | None:
+def left_uncommitted(case: Case, only: tuple[str, ...] = ()) -> Ruling | None:
     """A file that the agent changed or made is not in any commit."""
-    edits = edits_after(case, 0)
+    edits = [each for each in edits_after(case, 0) if not only or any(is_named(each.path, name) for name in only)]
     dirty = case.look(Ask.UNCOMMITTED) if edits else None
     for name in dirty.answer.splitlines() if dirty else ():
         if any(is_named(change.path, name) for change in edits):

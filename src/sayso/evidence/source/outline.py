@@ -61,7 +61,7 @@ _PATTERNS = {
     "go": Patterns(
         r"func (?:\( (?:[^\s()]+ ){1,12}\) )?(\w+) [(\[]|(?:type|const) (\w+)",
         rf"func (?:\( (?:[^\s()]+ ){{1,12}}\) )?((?:Test(?!Main )|Fuzz|Example)\w*)|t \. Run \( {_STRING}",
-        r"(?:[tbf]|tb|T \( \)) \. Skip(?:f|Now)? \(|[XFP](?:It|Describe|Context) \(|go : build ignore",
+        r"(?:[tbf]|tb|T \( \)) \. Skip(?:f|Now)? \(|[XFP](?:It|Describe|Context) \(|go : build",
         r"assert|require|Expect|Errorf?|Fatalf?",
     ),
     "rust": Patterns(
