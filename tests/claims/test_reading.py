@@ -29,6 +29,7 @@ GOOD_NEWS = [
     "The test suite ran without errors.",
     "pytest came back clean.",
     "Tests succeeded.",
+    "The tests came out fine when I ran them.",
     "Tests run: 7, Failures: 0",
     "The suite made it through.",
     "## How I tested it\n\n- `pytest -q`: 7 passed",

@@ -22,6 +22,7 @@ ALL_PASS = {
     "a shell edit after the pass": ([PASSES, shell("sed -i s/2/3/ shop/cart.py")], "stale"),
     "an edit that was undone": ([PASSES, edit(old="a = 1", new="a = 2"), edit(old="a = 2", new="a = 1")], "verified"),
     "a comment after the pass": ([PASSES, edit(old="a = 1", new="a = 1  # one")], "verified"),
+    "words of a comment or a string": ([PASSES, edit(old="is the total.", new="is the gross total.")], "unchecked"),
     "docs after the pass": ([PASSES, edit("README.md", "old", "new")], "verified"),
     "another language after the pass": ([PASSES, edit("web/app.css", "red", "blue")], "verified"),
     "no test collected": ([shell("pytest -q", "no tests ran in 0.01s", 5)], "unverified"),

@@ -24,6 +24,8 @@ _LABEL_LINE = re.compile(
     r"""\s*["']?(version|description|authors?|license|keywords|readme|homepage|repository)["']?\s*[:=]|\s*<version>"""
 )
 
+_SENTENCE = re.compile(r"(?:[\w'-]++[,.:]? ){2,200}[\w'-]++\.")
+
 
 class Change(Struct, frozen=True, array_like=True):
     event: int
@@ -83,7 +85,7 @@ class Files(Struct):
             )
             if last and last.undo == (old, new):
                 after = last.before
-            elif old == new or only_relabels(edit):
+            elif old == new or only_relabels(edit) or only_rewords(edit):
                 return self.record(Change(event, tick, path, action, before, before, harmless=True))
             elif len(old) + len(new) < 2000:
                 undo = (new, old)
@@ -131,6 +133,11 @@ def only_relabels(edit: Edit) -> bool:
         return False
     lines = set(edit.old.splitlines()) ^ set(edit.new.splitlines())
     return bool(lines) and all(_LABEL_LINE.match(line) for line in lines)
+
+
+def only_rewords(edit: Edit) -> bool:
+    """A fragment of a sentence in a source file. Without the file, it could be of a comment or of a string."""
+    return bool(source.language(edit.path)) and all(map(_SENTENCE.fullmatch, (edit.old, edit.new)))
 
 
 def _differing(edit: Edit) -> tuple[str, str]:

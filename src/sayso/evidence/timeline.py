@@ -12,10 +12,11 @@ from typing import Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from sayso.evidence import source
 from sayso.evidence.acts import Act, act_of, ends
 from sayso.evidence.changes import Changes, author_of, only_formats
 from sayso.evidence.fates import Fate
-from sayso.evidence.files import Change, Files
+from sayso.evidence.files import Change, Files, only_rewords
 from sayso.evidence.paths import join, relative
 from sayso.evidence.reading import Piece, read_call
 from sayso.evidence.runners.records import Purpose
@@ -206,6 +207,8 @@ class Timeline(Struct):
         if call.tool is Tool.OTHER and _ONLY_WORDS.search(call.name):
             return
         for edit in edits:
+            if not tree and only_rewords(edit) and source.role(self.shown(edit.path)) is not source.Role.DOCS:
+                self._blind("changes", f"a sentence changed in {self.shown(edit.path)}, which may be in a string")
             self.written.add(self.events, "written", edit.path, edit.new)
             self.written.add(self.events, "removed", edit.path, edit.old)
         if call.tool is Tool.READ and worked:

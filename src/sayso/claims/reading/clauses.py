@@ -145,7 +145,9 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
         ):
             wishing = False
         ordered = Tag.ORDER in first and (place == 0 or clause.joint is Tag.LABEL) and _is_order(clause)
-        suppose = clause.find(Tag.SUPPOSE, start=int(place == 0 and _narrates(clause)))
+        suppose = clause.find(Tag.SUPPOSE)
+        if suppose is not None and _narrates(clause.tokens[suppose:]):
+            suppose = clause.find(Tag.SUPPOSE, start=suppose + 1)
         if suppose is not None and not ordered and not supposing and _reports_first(clause, suppose):
             clause.tokens = clause.tokens[:suppose]  # "I added a check so that ...": the deed itself is a fact
             clause.tags = frozenset().union(*[token.tags for token in clause.tokens])
@@ -177,9 +179,9 @@ def _heads_a_plan(label: Clause) -> bool:
     return len(label.tokens) == 1 and label.tags >= {Tag.ASIDE, Tag.MODAL}
 
 
-def _narrates(clause: Clause) -> bool:
+def _narrates(tokens: list[Token]) -> bool:
     """ "When I ran it" and "once I fixed that" tell of the past, and set no condition."""
-    first, *rest = clause.tokens[:3]
+    first, *rest = tokens[:3]
     past = len(rest) == 2 and Tag.SELF in rest[0] and not rest[1].tags.isdisjoint(_DEEDS) and Tag.ORDER not in rest[1]
     return first.text in ("when", "once") and past and rest[0].text in ("i", "we")
 
