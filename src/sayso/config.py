@@ -75,11 +75,15 @@ def load_settings() -> tuple[Settings, list[str]]:
         return Settings(), []
     except (OSError, ValueError, RecursionError) as error:
         return Settings(), [f"{path} cannot be read ({error}{trace_of_pasting(text)}); the defaults apply"]
-    settings, warnings = read_table(Settings, table, str(path))
+    return read_settings(table, str(path))
+
+
+def read_settings(table: Mapping[str, Any], where: str) -> tuple[Settings, list[str]]:
+    settings, warnings = read_table(Settings, table, where)
     # A relative folder would start wherever a hook happens to run.
     folders = tuple(each for each in settings.exclude if "\0" not in each and os.path.isabs(os.path.expanduser(each)))
     warnings += [
-        f"{path}: {each!r} in exclude is ignored; give the folder's full path, or start it with ~/"
+        f"{where}: {each!r} in exclude is ignored; give the folder's full path, or start it with ~/"
         for each in settings.exclude
         if each not in folders
     ]

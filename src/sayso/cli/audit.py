@@ -15,8 +15,9 @@ from sayso.engine.sweep import Finished, Terms, collect_garbage_seldom, sweep
 from sayso.errors import SaysoError
 from sayso.hosts.registry import HOSTS
 from sayso.model.findings import Verdict
+from sayso.model.text import count
 from sayso.report.totals import Totals
-from sayso.report.wording import count, one_line
+from sayso.report.wording import one_line
 
 FLAGS = [verdict.value for verdict in Verdict if verdict.is_flag]
 _READ = ", ".join(host.title for host in HOSTS.values() if host.has_transcripts)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from sayso.cli.output import json_option, print_json, warn
 from sayso.engine import workers
+from sayso.model.text import count
 from sayso.store.retention import DAY, Collected, collect
 from sayso.store.store import Store, stores_set_aside
 
@@ -66,14 +67,10 @@ def command(older_than: int | None, max_size: int | None, dry_run: bool, as_json
 
 
 def _parts(done: Collected) -> list[str]:
-    texts = f"the text of {_counted(done.events, 'event')} in {_counted(done.sessions, 'session')}"
+    texts = f"the text of {count(done.events, 'event')} in {count(done.sessions, 'session')}"
     others = {"unused working folder": len(done.folders), "checkpoint": done.checkpoints, "dead socket": done.sockets}
-    return [texts] * bool(done.events) + [_counted(count, noun) for noun, count in others.items() if count]
+    return [texts] * bool(done.events) + [count(number, noun) for noun, number in others.items() if number]
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _size(count: int) -> str:
-    return f"{count / 2**20:,.1f} MB" if count >= 2**20 else f"{count / 2**10:.0f} KB"
+def _size(size: int) -> str:
+    return f"{size / 2**20:,.1f} MB" if size >= 2**20 else f"{size / 2**10:.0f} KB"

@@ -20,8 +20,9 @@ from sayso.checks.plans.schema import plan_schema
 from sayso.cli.output import json_option, print_json, warn
 from sayso.engine.plans import OnCheck, run_and_keep, run_only, why_nothing_is_kept, write_envelope
 from sayso.errors import SaysoError
+from sayso.model.text import count
 from sayso.report.terminal import console, print_receipt
-from sayso.report.wording import count, one_line
+from sayso.report.wording import one_line
 
 PATH = click.Path(path_type=Path)
 EXIT_CODES = {"pass": 0, "fail": 1}

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from sayso.report.wording import count
+from sayso.model.text import count
 
 _BAR = 20
 _EVERY = 0.1  # seconds

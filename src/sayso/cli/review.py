@@ -12,11 +12,11 @@ from sayso.cli.review_walk import save_scenario, walk
 from sayso.engine import review
 from sayso.engine.review import Flag
 from sayso.errors import SaysoError
-from sayso.model.text import printable
+from sayso.model.text import count, printable
 from sayso.report import wording
 from sayso.report.reviews import print_flag, print_review
 from sayso.report.terminal import console, marked, say
-from sayso.report.wording import count, one_line
+from sayso.report.wording import one_line
 from sayso.store.store import Ruling, Store
 
 RULINGS = click.Choice(get_args(Ruling), case_sensitive=False)

@@ -10,9 +10,10 @@ from sayso.cli.output import print_json, warn
 from sayso.engine import review
 from sayso.engine.review import Flag
 from sayso.errors import SaysoError
+from sayso.model.text import count
 from sayso.report.reviews import print_flag
 from sayso.report.terminal import console, print_receipt
-from sayso.report.wording import count, one_line
+from sayso.report.wording import one_line
 from sayso.store.store import Ruling, Store
 
 _RULINGS: dict[str, Ruling] = {"r": "verifier-right", "f": "false-flag", "u": "undecided"}

@@ -97,7 +97,7 @@ class HookFile:
     def remove(self, *, dry_run: bool = False) -> Change:
         if not self._is_written():
             return Change("unchanged", str(self.path))
-        old, original = self._text(), _read(self.backup, self.size_limit)
+        old, original = self._text(), read_config(self.backup, self.size_limit)
         new: str | None = self._without(old)
         restored = self._comes_from(original, new)
         if restored:
@@ -119,7 +119,7 @@ class HookFile:
         return installed.wired and not installed.plugin
 
     def _text(self) -> str | None:
-        return _read(self.path, self.size_limit)
+        return read_config(self.path, self.size_limit)
 
     def _comes_from(self, original: str | None, unwired: str | None) -> bool:
         """Whether nothing but sayso has changed the file since it was `original`."""
@@ -212,7 +212,7 @@ class HookFile:
 def read_json(path: Path) -> Any:
     """One of the files that a host keeps for itself. None if it is absent or damaged, as the host would take it."""
     try:
-        return json.loads(_read(path) or "")
+        return json.loads(read_config(path) or "")
     except (SaysoError, ValueError, RecursionError):
         return None
 
@@ -223,7 +223,7 @@ def _member(node: Node, key: str) -> Node:
     return member
 
 
-def _read(path: Path, limit: int = SIZE_LIMIT) -> str | None:
+def read_config(path: Path, limit: int = SIZE_LIMIT) -> str | None:
     try:
         if path.stat().st_size > limit:
             raise SaysoError(f"{path} is over {limit >> 20} MB, too large for settings, so it was left as it is.")

@@ -163,7 +163,7 @@ def _own_receipt(prefix: str, folder: Path) -> str:
 
 def _told(receipt: "Receipt") -> dict[str, object]:
     """What an agent needs of a receipt. A passing check's evidence is left out, since it only costs tokens."""
-    from sayso.report.wording import count
+    from sayso.model.text import count
 
     passed = [check for check in receipt.checks if check.state is State.PASS]
     totals = f"{len(passed)} of {count(len(receipt.checks), 'check')} passed" if receipt.checks else ""

@@ -5,11 +5,12 @@ from rich.table import Table
 from rich.text import Text
 
 from sayso.model.findings import Verdict
+from sayso.model.text import count
 from sayso.receipts.receipt import Receipt
 from sayso.report import terminal, wording
 from sayso.report.terminal import heading, marked, print_flags, say
 from sayso.report.totals import Tally, Totals
-from sayso.report.wording import count, one_line, rate
+from sayso.report.wording import one_line, rate
 
 _ROWS = 10
 _BAR = 30

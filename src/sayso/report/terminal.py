@@ -10,10 +10,10 @@ from rich.console import Console
 from rich.text import Text
 
 from sayso.model.findings import CheckResult, Excerpt, Finding, Verdict
-from sayso.model.text import printable
+from sayso.model.text import clipped, count, printable
 from sayso.receipts.receipt import Receipt
 from sayso.report import wording
-from sayso.report.wording import Mark, count, one_line
+from sayso.report.wording import Mark, one_line
 
 if TYPE_CHECKING:
     from sayso.receipts.verify import Verification
@@ -119,7 +119,7 @@ def _print_conversation(console: Console, receipt: Receipt) -> None:
         heading(console, "The agent said")
         lines = [line for line in printable(receipt.message).expandtabs(4).splitlines() if line.strip()]
         for line in lines[:_MESSAGE_LINES]:
-            say(console, line if len(line) <= 400 else line[:399] + "…", bar, bar)
+            say(console, clipped(line, 400), bar, bar)
         if len(lines) > _MESSAGE_LINES:
             more = count(len(lines) - _MESSAGE_LINES, "more line")
             say(console, Text(f"… and {more}; `sayso open` shows them all", "dim"), "  ")

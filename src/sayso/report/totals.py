@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct, field
 
 from sayso.model.findings import Finding, State, Verdict
+from sayso.model.text import count
 from sayso.receipts.receipt import Receipt
-from sayso.report.wording import count, gravity, one_line, rate
+from sayso.report.wording import gravity, one_line, rate
 
 if TYPE_CHECKING:
     from sayso.store.store import Review

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict
-from sayso.model.text import printable
+from sayso.model.text import count, printable
 from sayso.receipts.receipt import Receipt
 
 if TYPE_CHECKING:
@@ -125,10 +125,6 @@ def _breakdown(noun: str, rows: list[tuple[str, int]], form: str = "{}: {}") -> 
     total = sum(number for _, number in rows)
     parts = ", ".join(f"{number:,} {word}" for word, number in rows if number)
     return form.format(count(total, noun), parts) if total else ""
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def rate(part: int, whole: int) -> str:

@@ -27,7 +27,7 @@ from sayso.model.events import (
     Status,
 )
 from sayso.model.replies import MARK, Action, Delivery, Reply
-from sayso.model.text import printable
+from sayso.model.text import clipped, printable
 
 FOOTER_WIDTH = 300
 LATEST = 3  # of the texts that wait for the agent, or for the user
@@ -272,8 +272,7 @@ def _footer(turn: Turn, notices: list[str]) -> str:
 
 def _one_line(notice: str) -> str:
     """Of a verdict, the totals and the first flag."""
-    line = " ".join(notice.split("\n")[:2])
-    return line if len(line) <= FOOTER_WIDTH else f"{line[: FOOTER_WIDTH - 3]}..."
+    return clipped(" ".join(notice.split("\n")[:2]), FOOTER_WIDTH, "...")
 
 
 def _digest(text: str) -> str:

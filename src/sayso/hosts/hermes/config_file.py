@@ -14,7 +14,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from sayso.config import shallow_yaml
 from sayso.errors import SaysoError
 from sayso.hosts.base import Installed
-from sayso.hosts.wiring import HookFile, _read
+from sayso.hosts.wiring import HookFile, read_config
 
 NAME = "sayso"
 _NULL = "tag:yaml.org,2002:null"
@@ -24,7 +24,7 @@ class ConfigFile(HookFile):
     """Backed up and restored like any host's hooks, but what it holds of sayso is a name in `plugins.enabled`."""
 
     def settings(self) -> dict[str, Any]:
-        return self._load(_read(self.path))
+        return self._load(read_config(self.path))
 
     def installed(self) -> Installed:
         return Installed(NAME in listed(self.settings(), "enabled"))

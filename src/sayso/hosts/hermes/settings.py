@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.config import Settings, read_table
+from sayso.config import Settings, read_settings, read_table
 from sayso.hosts.hermes.config_file import NAME, table
 
 WHERE = f"plugins.entries.{NAME} in Hermes's config.yaml"
@@ -47,9 +47,9 @@ def overlay_of(config: Mapping[str, Any]) -> Overlay:
     own, warnings = read_table(_Own, _taken(given, _Own.__struct_fields__), WHERE)
     general = {}
     for key, value in _taken(given, _GENERAL).items():
-        read, faults = read_table(Settings, {key: value}, WHERE)
+        read, faults = read_settings({key: value}, WHERE)
         warnings += faults
-        if not faults:
+        if not faults or read.exclude:
             general[key] = getattr(read, key)
     fences = _taken(given, _FENCES)
     return Overlay(general, given, fences, own.footer, tuple(warnings))
