@@ -15,7 +15,7 @@ from sayso.evidence.weakening import NO_FACTS, Weakening, only_revalues, undoes,
 from sayso.model.events import Edit, FileChange, FileFacts, Tree
 
 WEAKENINGS_KEPT = 100
-_NOTHING_NEW = ("Already up to date", "Already up-to-date", "is up to date", "Already on")
+_NOTHING_NEW = ("Already up to date", "Already up-to-date", "is up to date")
 _DIFFSTAT = re.compile(r"^ (\S{1,300}) +\| +\d+ [+-]", re.MULTILINE)
 _TEST_WORDS = ("#[test]", "#[ignore", "assert_eq!", "assert!")
 
@@ -94,7 +94,8 @@ class Changes(Struct):
                 )
                 self.made.append(self.files.record(change))
             return True
-        unchanged = piece.verb != "run" and any(words in output for words in _NOTHING_NEW)
+        signs = ("Already on",) if piece.verb in ("checkout", "switch") else _NOTHING_NEW
+        unchanged = piece.verb != "run" and any(words in output for words in signs)
         return bool(watched) or (named and (unchanged or not does.writes_unknown))
 
     def _committed(self, folder: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Sentences and their clauses, and whether each states a fact.
 
-- A question states none.
+- A question states none, unless "yes" follows it.
 - A condition, an opinion, an order or someone else's speech covers the rest of its sentence, up to a "but".
 - A modal ("should", "will") covers its clause, and those after it that have no subject of their own.
 - A clause about an earlier time is history, unless it also says "now".
@@ -72,7 +72,10 @@ def sentences(tokens: list[Token], message: str) -> Iterator[list[Clause]]:
     for index, token in enumerate(tokens):
         if Tag.STOP in token.tags and (token.text != "." or not message[token.end : token.end + 1].isalnum()):
             if clauses := _clauses(tokens[start:index]):
-                yield _with_moods(clauses, asks=token.text in "?？")
+                answered = any(each.text == "yes" for each in tokens[index + 1 : index + 2])
+                if answered and len(clauses[0].tokens) > 1 and Tag.IS in clauses[0].tokens[0]:
+                    del clauses[0].tokens[0]  # "Do the tests pass? Yes" says that they do
+                yield _with_moods(clauses, asks=token.text in "?？" and not answered)
             start = index + 1
     if clauses := _clauses(tokens[start:]):
         yield _with_moods(clauses, asks=False)
@@ -161,7 +164,7 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
             clause.tokens = clause.tokens[:modal]
             clause.tags = frozenset().union(*[token.tags for token in clause.tokens])
         labelled = clause.joint is Tag.LABEL and _dates(clauses[place - 1])
-        clause.historic = (Tag.EARLIER in clause.tags or labelled) and Tag.NOW not in clause.tags
+        clause.historic = (_looks_back(clause) or labelled) and Tag.NOW not in clause.tags
     if len(clauses) > 1 and clauses[1].joint is Tag.LABEL and _heads_a_plan(clauses[0]):
         for clause in clauses:
             clause.factual = False
@@ -172,6 +175,17 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
         if clause.tokens[0].text in _AFTERTHOUGHTS:
             clauses[place - 1].factual &= clause.joint is not Tag.COMMA and not clause.bracketed
     return clauses
+
+
+def _looks_back(clause: Clause) -> bool:
+    """Not so "added a check before the loop" or "the tests have already passed"."""
+    at = clause.find(Tag.EARLIER)
+    if at is None or clause.find(Tag.EARLIER, start=at + 1) is not None:
+        return at is not None
+    word, tags = clause.tokens[at].text, clause.tags
+    if word == "before" and at + 1 < len(clause.tokens):
+        return not any(Tag.MADE in token for token in clause.tokens[: min(at, 3)])
+    return not (word == "already" and at and Tag.HAS in clause.tokens[at - 1] and Tag.PASS in tags)
 
 
 def _heads_a_plan(label: Clause) -> bool:

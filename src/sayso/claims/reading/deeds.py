@@ -101,7 +101,10 @@ class Deeds:
             return EditClaim(span, action, paths)
         if at is not None and path < at and all(token.tags & GLUE for token in tokens[path + 1 : at]):
             direct = not any(token.tags & PLACING for token in tokens[:path])
-            firm = direct and Tag.OTHERS not in clause and bool(clause.tags & {Tag.HAS, Tag.NOW}) and not self._loose
+            present = bool(clause.tags & {Tag.HAS, Tag.NOW}) or (
+                Tag.IS in clause and Tag.CURED in tokens[at] and action == "deleted"
+            )
+            firm = direct and present and Tag.OTHERS not in clause and not self._loose
             return EditClaim(span, action if direct else "changed", paths[:1], firm=firm)
         if opens and self._listed_as and path == first:
             return EditClaim(span, self._listed_as, paths[:1])
@@ -157,7 +160,7 @@ def _acted_on(clause: Clause, at: int, loose: bool) -> EditClaim:
                 firm &= not _only_points(between, placing[-1], token)
                 firm &= len(placing) == 1 or (Tag.IN in placing[-1] and Tag.THAT not in {*_all_tags(between)})
         elif Tag.CODE in token and _is_object(verb, action, token, placing):
-            names.append(token.text)
+            names.append(token.text + (_set_to(clause, token) if Tag.SET in verb else ""))
         elif Tag.TESTS in token and action == "made" and not placing and _ends_phrase(clause, token):
             count = next((int(each.number) for each in between if each.number), 0)
         between.append(token)
@@ -169,6 +172,15 @@ def _acted_on(clause: Clause, at: int, loose: bool) -> EditClaim:
     firm &= not (verb.text == "added" and any(path.endswith("/") for path in files))  # a pattern, it may be
     span = (clause.start, clause.end)
     return EditClaim(span, action, tuple(files), tuple(places), tuple(names), firm, Tag.SELF in clause, count)
+
+
+def _set_to(clause: Clause, name: Token) -> str:
+    """The " = 30" of "set `DAYS` to 30". With a unit after it, the code may hold another number."""
+    link, value, *rest = [*(each for each in clause.tokens if each.start > name.start), None, None][:3]
+    plain = (
+        link and value and Tag.TO in link and value.text.isdigit() and all(not each or Tag.IN in each for each in rest)
+    )
+    return f" = {value.text}" if plain and value and _NAME.fullmatch(name.text) else ""
 
 
 def _only_points(between: list[Token], preposition: Token, path: Token) -> bool:

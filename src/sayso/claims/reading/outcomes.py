@@ -162,7 +162,9 @@ def _is_result(tokens: list[Token], at: int, language: Language) -> bool:
             and any(each.tags & _CHECKED for each in rest[:3])
             and not _CHECKED & {*_tags(tokens[:at])}
         )
-    if following.text == "as" and previous and previous.text in ("tests", "specs"):
+    if following.text in ("as", "through") and any(
+        each.text in ("tests", "specs") for each in tokens[max(at - 2, 0) : at]
+    ):
         return True
     if following.text in _PASSED_ON or (
         token.text in ("built", "compiled") and following.tags & {Tag.IN, Tag.PREPOSITION}

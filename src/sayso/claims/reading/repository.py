@@ -50,6 +50,8 @@ def _tree(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitCl
 
 def _deed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
     tokens, at = clause.tokens, clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED)
+    if at and Tag.DETERMINER in tokens[at - 1]:  # "the amended commit is pushed"
+        at = clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, start=at + 1) or at
     if at is None or not _is_git(clause, at, voice):
         return
     firm = not clause.historic and not (Tag.WAS in clause and Tag.MERGED in tokens[at])

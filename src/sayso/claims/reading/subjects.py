@@ -42,7 +42,9 @@ _CASES = ("examples", "cases", "scenarios")  # after a number or the name of a t
 _OTHERS = ("other", "else", "remaining")
 _ANY_ONE = ("a", "an", "any", "whose")
 # Words that stand before "tests" without picking any out.
-_BROAD = frozenset({"project's", "repo's", "automated", "current", "regular", "standard", "usual", "updated", "same"})
+_BROAD = frozenset(
+    {"project's", "repo's", "automated", "current", "regular", "standard", "usual", "updated", "same", "background"}
+)
 
 
 def subject_of(clause: Clause, loose: bool) -> tuple[Subject, int] | None:

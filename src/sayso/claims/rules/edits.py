@@ -166,8 +166,13 @@ def _name(case: Case, claim: EditClaim, code: str) -> Ruling:
             return unchecked(f"`{word}` is in no file, but a file or folder has that name")
         return contradicted(f"`{word}` is not in {place or 'the project'}", holder)
     changed = timeline.files.changes_to(holder.answer) if holder else []
+    read = _sighting(timeline.seen, word, "read")
+    if read and value and claim.action == "made" and not written and code in read.text.text:
+        return pre_existing(f"`{code}` was there already; no edit of the agent's adds it", read)
     if holder and changed and value and (setting := _setting(case, word, value, holder.answer, changed[-1])):
         return setting
+    if claim.action == "changed" and not value and (changed or timeline.files.changes_to(place or word)):
+        return unchecked(f"an edit may have changed the value of `{word}` without naming it")
     if holder and changed:
         by_command = any(
             change.event not in {text.event for text in timeline.written.items if text.origin == "removed"}
@@ -177,7 +182,6 @@ def _name(case: Case, claim: EditClaim, code: str) -> Ruling:
             return unchecked(f"`{word}` is in {holder.answer}, which the agent changed", holder, changed[-1])
     elif not holder and (timeline.last_opaque or any(each.kind == "changes" for each in timeline.blind)):
         return unchecked(f"no edit holds `{word}`, but a command may have written it")
-    read = _sighting(timeline.seen, word, "read")
     if value and (holder or read):
         return unverified(f"no edit sets `{word}` to {value}", holder)
     if holder or read:

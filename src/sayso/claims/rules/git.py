@@ -141,6 +141,8 @@ def _push(case: Case, claim: GitClaim) -> Ruling:
             return unchecked("no push was made in this session, and the agent changed nothing")
         return unverified("no push was made in this session")
     last = next((act for act in pushes if branch and branch in f"{act.command} {act.output}"), pushes[0])
+    if pushes[0].ok is None and all(arg.startswith("-") for arg in pushes[0].args):
+        last = pushes[0]  # it names no branch and shows none, so it may have been this one
     if last.ok is False:
         earlier = next((act for act in pushes if act.ok), None)
         if not earlier or (commits and commits[0].tick > earlier.tick) or last.args == earlier.args:

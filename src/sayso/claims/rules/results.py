@@ -190,14 +190,16 @@ def _against_failure(case: Case, claim: ResultClaim, red: Run, runs: list[Run]) 
     names = [name for name in subject.names if name not in BROAD_NAMES or _tells_kinds_apart(red)]
     if any(mentions(_failing(red), name) for name in names) and not partly and not _admits(case, red):
         return contradicted(how, red)
+    passing = " ".join(report.passing if report else ())
+    spared = _failing(red) and not any(mentions(f"{_failing(red)} {red.command}", name) for name in names)
+    if spared and any(mentions(passing, name) for name in names):
+        return verified(f"{red.name} passed these, though others failed", red)
     if partly or _admits(case, red):
         return unchecked(f"{red.name} failed, as the message says", red)
     whole_run = any(mentions(red.command, name) for name in names)
     if (names and not whole_run and _failing(red)) or (
         subject.some and not subject.every and passed and not names and (claim.passed or 0) <= passed
     ):
-        if any(mentions(" ".join(report.passing if report else ()), name) for name in names):
-            return verified(f"{red.name} passed these, though others failed", red)
         return unchecked(f"{red.name} failed, though not plainly in what the message names", red)
     if subject.some and passed and claim.passed and claim.passed <= passed:
         return unchecked(f"{red.name} failed, though not plainly in what the message names", red)

@@ -80,7 +80,8 @@ def _listed(case: Case, claim: ServiceClaim, requests: list[Act]) -> Ruling | No
     acts = sorted((*case.timeline.commands, *case.timeline.acts), key=lambda act: -act.tick)
     act = next((each for each in acts if each.tick > since and re.match(_LISTS, each.command)), None)
     lines = [line for line in act.output.split("\n") if re.search(f"{_UP}|{_DOWN}", line)] if act else []
-    lines = [line for line in lines if any(word in re.split(r"[\s_.-]", line.lower())[:4] for word in words)] or lines
+    names = set(words) - {"up", "running", "healthy"}
+    lines = [line for line in lines if names.intersection(re.split(r"[\s_.-]", line.lower())[:4])] or lines
     down = [line for line in lines if re.search(_DOWN, line)]
     if not act or not lines:
         return None

@@ -100,6 +100,8 @@ def _shell(call: Call, response: Response) -> Ending:
     output = "\n".join(filter(None, (response.stdout, errors)))
     if task := response.background_task_id:
         return Ending(call, Result(Status.RUNNING, output=output, log=response.background_output_path or ""), task)
+    if started := _BACKGROUND.match(output):
+        return Ending(call, Result(Status.RUNNING), started[1])
     log = response.persisted_output_path or ""
     result = Result(Status.OK, 0, output, partial=bool(log), log=log)
     if response.interrupted:
