@@ -47,6 +47,8 @@ class Session(Player):
         time.sleep(1.1)  # git reads every file again that is as new as its index
         self.run("git status")
         self.wire(SAYSO)
+        # A worker is named after its Python's path, so ageing must spell that as the hook line does.
+        sys.executable = shlex.split(self._hooks["Stop"][0]["hooks"][0]["command"])[0]
         self.fire("SessionStart", source="startup")
 
     def fire(self, event: str, **fields: object) -> list[Json]:
