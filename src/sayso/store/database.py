@@ -142,7 +142,7 @@ class Database:
     def _attach(self, mode: str) -> int:
         self.close()
         self._db = sqlite3.connect(
-            f"{self.path.as_uri()}?{mode}", self._wait, isolation_level=None, check_same_thread=False, uri=True
+            f"{self.path.as_uri()}?{mode}", timeout=self._wait, isolation_level=None, check_same_thread=False, uri=True
         )
         version = self._version()
         # In WAL mode this survives any crash of a process; a power cut may cost the last commits, not the file.
