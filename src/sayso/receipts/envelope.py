@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from sayso.errors import SaysoError
+from sayso.model.nesting import MAX_DEPTH, is_too_deep
 from sayso.receipts.receipt import Receipt
 
 if TYPE_CHECKING:  # reading a receipt should not cost the import of `cryptography`
@@ -18,7 +19,6 @@ PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:sayso:receipt:v1"
 MAX_BYTES = 32 * 2**20
-MAX_DEPTH = 100  # of a check's evidence or a plan's body, the only parts with no fixed shape
 
 
 class Signature(Struct, frozen=True, rename="camel"):
@@ -79,7 +79,7 @@ def receipt_in(envelope: Envelope) -> Receipt:
     if types != (PAYLOAD_TYPE, STATEMENT_TYPE, PREDICATE_TYPE):
         raise SaysoError(f"the envelope holds another kind of statement than {PREDICATE_TYPE}")
     receipt = statement.predicate
-    if _is_too_deep([receipt.plan and receipt.plan.body, *(check.evidence for check in receipt.checks)]):
+    if is_too_deep([receipt.plan and receipt.plan.body, *(check.evidence for check in receipt.checks)]):
         raise SaysoError(f"the envelope holds data nested over {MAX_DEPTH} deep, which no receipt does")
     return receipt
 
@@ -88,15 +88,6 @@ def signed_bytes(payload_type: str, payload: bytes) -> bytes:
     """DSSE's pre-authentication encoding."""
     kind = payload_type.encode()
     return b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)
-
-
-def _is_too_deep(level: list[object]) -> bool:
-    for _ in range(MAX_DEPTH):
-        holders = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
-        if not holders:
-            return False
-        level = [item for holder in holders for item in holder]
-    return True
 
 
 def _subject(receipt: Receipt) -> Subject:

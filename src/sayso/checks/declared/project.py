@@ -13,6 +13,7 @@ from msgspec import Struct
 from sayso.checks.declared import documents
 from sayso.checks.declared.documents import Document, Table
 from sayso.errors import SaysoError
+from sayso.model.nesting import is_too_deep
 
 OWN_FILE, PROOFRUN_FILE = "sayso.toml", ".proofrun.yml"
 
@@ -95,11 +96,11 @@ def _project(folder: Path, found: list[Document]) -> Project:
     declared = declaring[0].table("checks")
     checks = tuple(_check(declared, name) for name in sorted(declared.values))
     done = _done(first.table("done"), checks)
+    guard = first.table("guard").values
+    if is_too_deep([guard]):
+        raise first.error("guard", "is nested too deeply")
     # Through JSON, so that a pinned copy equals this one even if the table holds a date.
-    try:
-        guard = msgspec.json.decode(msgspec.json.encode(first.table("guard").values))
-    except RecursionError:
-        raise first.error("guard", "is nested too deeply") from None
+    guard = msgspec.json.decode(msgspec.json.encode(guard))
     first.warn_of_others("checks", "done", "guard")
     return Project(str(folder), checks, done, guard, tuple(warnings), Path(declaring[0].document.name).name)
 
