@@ -44,7 +44,10 @@ def test_an_argument_that_the_locale_cannot_spell_is_not_run(repo, sayso, monkey
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption_leaves_no_pass_behind(repo, sayso, tmp_path, interruption):
+def test_an_interruption_leaves_no_pass_behind(repo, sayso, tmp_path, interruption, request):
+    # Run as a background job, the tests ignore Ctrl-C, and so would their children.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     argv = ("run", "unit", "--", "sh", "-c", "echo on; test -e ../slow && sleep 60; true")
     assert sayso(*argv, cwd=repo).returncode == 0
     (tmp_path / "slow").touch()
