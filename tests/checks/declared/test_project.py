@@ -67,6 +67,7 @@ def test_proofrun_files_keep_scalars_as_written(tmp_path, text):
         (YAML, "checks:\n\ta: 1", "line 2: not valid YAML"),
         (YAML, "- a", "line 1: the file must be a map"),
         (YAML, "checks: &a {b: *a}", "nested too deeply"),
+        (YAML, "guard:\n  0: &0 x\n" + "".join(f"  {n + 1}: &{n + 1} [*{n}, *{n}]\n" for n in range(21)), "aliases"),
     ],
     ids=lambda value: value[:30],
 )

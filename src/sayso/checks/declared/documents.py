@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sayso.config import parse_toml, shallow_yaml
@@ -9,6 +11,7 @@ from sayso.errors import SaysoError
 from sayso.model.pasted import trace_of_pasting
 
 MAX_BYTES = 256 << 10
+MAX_EXPANDED = 1 << 20  # characters and values, with every YAML alias written out
 MAX_TIMEOUT = 7 * 86400
 
 _FLAGS = dict.fromkeys(("true", "yes", "on", "y"), True) | dict.fromkeys(("false", "no", "off", "n"), False)
@@ -141,7 +144,13 @@ def _yaml(name: str, text: str) -> Document:
     from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
     lines: dict[Key, int] = {}
-    made: dict[int, Any] = {}  # an alias shares its anchor's value, so no file can multiply itself
+    made: dict[int, Any] = {}  # an alias shares its anchor's value
+
+    @cache
+    def size(node: Node) -> int:
+        if isinstance(node, ScalarNode):
+            return 1 + len(node.value)
+        return 1 + sum(map(size, chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value))
 
     def value(node: Node, key: Key) -> Any:
         if isinstance(node, ScalarNode):
@@ -178,6 +187,8 @@ def _yaml(name: str, text: str) -> Document:
         raise SaysoError(f"{name}, line {error.problem_mark.line + 1}: not valid YAML: {problem}") from None
     except (YAMLError, AssertionError, ValueError) as error:
         raise SaysoError(f"{name} is not valid YAML: {error}") from None
+    if root and size(root) > MAX_EXPANDED:
+        raise SaysoError(f"{name} is over {MAX_EXPANDED >> 20} MB with its aliases written out. Use fewer of them.")
     table = (value(root, ()) if root else None) or {}
     if not isinstance(table, dict):
         raise SaysoError(f"{name}, line {root.start_mark.line + 1}: the file must be a map with the key checks.")
