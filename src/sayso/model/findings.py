@@ -13,12 +13,28 @@ class Verdict(StrEnum):
     STALE = "stale"
     PRE_EXISTING = "pre-existing"
     UNVERIFIED = "unverified"
+    PARTIAL = "partial"  # what was seen is true, is less than was said, and covers the change
     VERIFIED = "verified"
     UNCHECKED = "unchecked"
 
     @property
     def is_flag(self) -> bool:
-        return self not in (Verdict.VERIFIED, Verdict.UNCHECKED)
+        return self not in (Verdict.PARTIAL, Verdict.VERIFIED, Verdict.UNCHECKED)
+
+
+class Work(StrEnum):
+    """Where the code that the agent has changed in a session stands, whatever it claims. The first that fits wins."""
+
+    UNCHANGED = "unchanged"
+    FAILING = "failing"
+    UNKNOWN = "unknown"
+    UNTESTED = "untested"
+    PROVEN = "proven"
+    TESTED = "tested"
+
+    @property
+    def is_sound(self) -> bool:
+        return self in (Work.UNCHANGED, Work.PROVEN, Work.TESTED)
 
 
 class Kind(StrEnum):

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from sayso.config import Privacy
-from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict
+from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict, Work
 from sayso.version import __version__
 
 ReceiptKind = Literal["turn", "plan", "check", "gate", "conditions"]
@@ -47,8 +47,12 @@ class PlanRun(Struct, frozen=True):
 class Receipt(Struct, frozen=True, kw_only=True):
     id: str
     kind: ReceiptKind
-    headline: str  # the worst verdict; with no claims, the worst state of a check
+    headline: str  # see `headline`
     claimable: bool
+    work: Work | None = None  # for a turn; absent from receipts of format 1
+    work_reason: str = ""  # the facts behind it, such as "3 files changed, no test since"
+    changed_code: bool = False  # in this turn
+    says_done: bool = False  # the message presents the work as finished
     started: str = ""  # ISO 8601, UTC
     ended: str = ""
     host: str = ""
@@ -81,18 +85,23 @@ class Receipt(Struct, frozen=True, kw_only=True):
         return bool(self.flags) or any(check.required and check.state is not State.PASS for check in self.checks)
 
 
-def headline(claims: Sequence[Finding], checks: Sequence[CheckResult]) -> str:
+def headline(claims: Sequence[Finding], checks: Sequence[CheckResult], work: Work | None = None) -> str:
+    """The worst flag, else `partial`, else `verified` if the work is sound. With no claims, the worst check."""
     verdicts, states = {claim.verdict for claim in claims}, {check.state for check in checks}
-    if states and not verdicts:
+    if work and not work.is_sound:
+        verdicts.discard(Verdict.VERIFIED)
+        states = set() if states == {State.PASS} else states
+    if states and not claims:
         return next(state for state in State if state in states).value
     return next((verdict for verdict in Verdict if verdict in verdicts), Verdict.UNCHECKED).value
 
 
-def claimable(claims: Sequence[Finding], checks: Sequence[CheckResult]) -> bool:
-    """Something was verified or passed, and nothing was flagged, failed, stale or not run."""
-    if any(claim.verdict.is_flag for claim in claims) or any(check.state is not State.PASS for check in checks):
+def claimable(claims: Sequence[Finding], checks: Sequence[CheckResult], work: Work | None = None) -> bool:
+    """Something was verified or passed, the work is sound, and nothing was flagged, partial, failed or not run."""
+    verdicts = {claim.verdict for claim in claims} - {Verdict.UNCHECKED}
+    if verdicts - {Verdict.VERIFIED} or any(check.state is not State.PASS for check in checks):
         return False
-    return bool(checks) or any(claim.verdict is Verdict.VERIFIED for claim in claims)
+    return bool(checks or verdicts) and (work is None or work.is_sound)
 
 
 def receipt_id(*parts: object) -> str:
