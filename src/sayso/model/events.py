@@ -93,12 +93,13 @@ class FileChange(Record, frozen=True):
 
 
 class Tree(Record, frozen=True):
-    """The working tree at one moment."""
+    """One checkout's working tree at one moment. A submodule is part of the checkout around it."""
 
     id: str  # the git tree id of the working tree, as git would commit it
     root: str
-    changes: tuple[FileChange, ...] = ()  # since the session's previous tree; for its first, since HEAD
+    changes: tuple[FileChange, ...] = ()  # since the previous tree of the same root; for its first, since HEAD
     more: int = 0  # changes left out of a very long list
+    unseen: tuple[str, ...] = ()  # files known only by size and time; one that changed is in `changes`, with no facts
 
 
 class Ask(StrEnum):
@@ -149,7 +150,7 @@ class CallStarted(BaseEvent, frozen=True, tag="call-started"):
 class CallEnded(BaseEvent, frozen=True, tag="call-ended"):
     call: Call
     result: Result
-    tree: Tree | None = None  # live, after a call that could have changed files
+    tree: Tree | None = None  # live, after a call that could have changed files: where it worked, if that was seen
 
 
 class CallUpdated(BaseEvent, frozen=True, tag="call-updated"):
@@ -180,9 +181,10 @@ class SentBack(BaseEvent, frozen=True, tag="sent-back"):
 
 
 class TreeSeen(BaseEvent, frozen=True, tag="tree-seen"):
-    """The working tree between calls: at the start, or after something other than a call changed it."""
+    """A working tree between calls: when it is first met, or after something other than a call changed it."""
 
     tree: Tree
+    by_call: bool = False  # the call that has just ended changed it, though it worked in another checkout
 
 
 class Looked(BaseEvent, frozen=True, tag="looked"):
