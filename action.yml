@@ -1,5 +1,5 @@
 name: sayso gate
-description: Runs the base branch's required checks on a pull request, and fails if the pull request weakened them.
+description: Holds a pull request to the base branch's required checks and definition of done, and fails if it weakened them.
 branding:
   icon: check-circle
   color: green
@@ -11,6 +11,9 @@ inputs:
   accept-changes:
     description: Set to true to let the branch remove, alter or demote the base's checks.
     default: "false"
+  fences:
+    description: Lines of TOML for the [fences] table, which let the plans of [done] run commands or reach local servers.
+    default: ""
   signing-key:
     description: An Ed25519 private key in PEM, from a secret. By default the receipt is signed with a throwaway key.
     default: ""
@@ -82,10 +85,12 @@ runs:
         GATE_BASE: ${{ inputs.base || github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
         GATE_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         GATE_ACCEPT: ${{ inputs.accept-changes }}
+        GATE_FENCES: ${{ inputs.fences }}
         SAYSO_SIGNING_KEY: ${{ inputs.signing-key }}
       run: |
         SAYSO_HOME=$(mktemp -d "$RUNNER_TEMP/sayso-home.XXXXXX")
         export SAYSO_HOME
+        printf '[fences]\n%s\n' "$GATE_FENCES" > "$SAYSO_HOME/config.toml"
         # The first push of a branch has only zeros before it.
         [ -n "${GATE_BASE//0/}" ] || GATE_BASE=origin/$GATE_DEFAULT_BRANCH
         options=("--base=$GATE_BASE" "--summary=$GITHUB_STEP_SUMMARY" "--out=$SAYSO_HOME/receipt.json")

@@ -171,3 +171,11 @@ def test_with_no_home_to_write_the_command_still_runs(repo, monkeypatch):
     monkeypatch.setenv("SAYSO_HOME", "/dev/null/home")
     ran = run(repo, "touch", "ran")
     assert (ran.result.state, bool(ran.unrecorded), (repo / "ran").exists()) == ("pass", True, True)
+
+
+@pytest.mark.parametrize("report", ["coverage.xml", "shop/__pycache__/cart.pyc", "out/unit-report.html"])
+def test_a_report_that_a_check_leaves_does_not_make_its_own_run_stale(repo, report):
+    declare(repo, f"mkdir -p $(dirname {report}); echo 1 >> {report}")
+    assert (run(repo).result.state, state(repo)[0]) == ("pass", "pass")
+    (repo / "other.log").write_text("not the check's")
+    assert state(repo) == ("stale", "passed, then other.log changed")

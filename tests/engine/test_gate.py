@@ -91,6 +91,95 @@ def test_a_base_that_cannot_gate_is_refused(repo, commit, base, cause):
         gate(repo, base)
 
 
+@pytest.fixture
+def based(repo, git, commit):
+    """Start the branch again, from a base that has these files too."""
+
+    def start(files):
+        git(repo, "checkout", "-q", "main")
+        commit(files)
+        git(repo, "checkout", "-qB", "work")
+
+    return start
+
+
+def binding(receipt):
+    return {check.id: check.state for check in receipt.checks if check.required}
+
+
+def plan(*checks):
+    body = {"name": "export", "target_kind": "local", "allowed_origins": [], "does_not_prove": ["more"]}
+    body |= {"allowed_paths": ["."], "allowed_commands": ["false"]}
+    return json.dumps(body | {"checks": [{"id": f"c{n}", "proves": "it", **check} for n, check in enumerate(checks)]})
+
+
+PLANNED = '[done]\nplans = ["plan.json"]\n'
+NOTICE, APP = ({"type": "file_exists", "path": name} for name in ("NOTICE", "app.py"))
+
+
+def test_conditions_bind_and_what_only_a_person_can_settle_informs(repo, based):
+    done = '[done]\nconditions = ["NOTICE exists", "human_gate_resolved on review", "it reads well"]'
+    based({"sayso.toml": done, "NOTICE": ""})
+    receipt = gate(repo)
+    assert (receipt.flagged, binding(receipt), len(receipt.checks)) == (False, {"file_exists: NOTICE": "pass"}, 3)
+    (repo / "NOTICE").unlink()
+    assert gate(repo).flagged
+    (repo / "sayso.toml").write_text("")
+    assert (gate(repo).flagged, gate(repo, accept=True).flagged) == (True, False)
+
+
+def test_an_optional_check_in_the_definition_of_done_binds(repo, based):
+    based({"sayso.toml": '[checks.lint]\ncommand = ["false"]\n[done]\nchecks = ["lint"]'})
+    assert binding(gate(repo)) == {"lint": "fail"}
+
+
+def test_what_the_branch_adds_binds_it(repo, commit):
+    added = '[checks.lint]\ncommand = ["false"]\nrequired = true\n[checks.slow]\ncommand = ["false"]\n'
+    commit({"sayso.toml": f'{UNIT}{added}{PLANNED}conditions = ["NEWS exists"]', "plan.json": plan(NOTICE)})
+    expected = {"unit": "pass", "lint": "fail", "plan.json: c0": "fail", "file_exists: NEWS": "fail"}
+    assert binding(gate(repo)) == expected
+
+
+def test_a_plan_runs_as_the_base_has_it_unless_the_branch_asks_more_or_has_leave(repo, based, commit):
+    based({"sayso.toml": PLANNED, "plan.json": plan(NOTICE)})
+    commit({"plan.json": plan(APP)})
+    assert binding(gate(repo)) == {"plan.json: c0": "fail", "sayso.toml": "fail"}
+    assert binding(gate(repo, accept=True)) == {"plan.json: c0": "pass"}
+    commit({"plan.json": plan(NOTICE, APP), "NOTICE": ""})
+    assert binding(gate(repo)) == {"plan.json: c0": "pass", "plan.json: c1": "pass"}
+    (repo / "plan.json").unlink()
+    assert binding(gate(repo)) == {"plan.json: c0": "pass", "sayso.toml": "fail"}
+
+
+def test_a_check_behind_a_shut_fence_informs_until_the_operator_opens_it(repo, git, based, tmp_path):
+    based({"sayso.toml": PLANNED, "plan.json": plan(APP, {"type": "command_exit", "command": "false"})})
+    receipt = gate(repo)
+    assert (receipt.flagged, states(receipt)) == (False, {"plan.json: c0": "pass", "plan.json: c1": "not-run"})
+    push = {"github.sha": git(repo, "rev-parse", "HEAD"), "github.event.before": git(repo, "rev-parse", "main")}
+    assert act(repo, tmp_path, push | {"inputs.fences": 'allowed_commands = ["false"]'}, "push") == ("gate", 1)
+
+
+def test_a_plan_that_is_missing_shuts_the_gate(repo, based):
+    based({"sayso.toml": PLANNED})
+    assert binding(gate(repo)) == {"plan.json": "not-run"}
+
+
+@pytest.mark.parametrize(("name", "state"), [("metrics.json", "pass"), ("coverage.xml", "pass"), ("app.py", "stale")])
+def test_a_check_may_leave_a_report_and_may_not_rewrite_the_code(repo, based, name, state):
+    writer = f'[checks.unit]\ncommand = ["sh", "-c", "echo 1 >> {name}"]\nrequired = true'
+    based({"sayso.toml": writer, "coverage.xml": ""})
+    assert [states(gate(repo)) for _ in range(2)] == [{"unit": state}] * 2
+
+
+def test_a_misspelt_key_is_an_error_on_the_branch_and_a_warning_in_the_base(repo, based, commit, sayso):
+    based({"sayso.toml": UNIT.replace("required", "requird")})
+    unmended = sayso("gate", "--base", "main", cwd=repo)
+    commit({"sayso.toml": UNIT})
+    mended = sayso("gate", "--base", "main", cwd=repo)
+    assert (unmended.returncode, mended.returncode, "unit: pass" in mended.stdout) == (2, 0, True)
+    assert all("requird is unknown. Did you mean `required`?" in each.stderr for each in (unmended, mended))
+
+
 def act(repo, tmp_path, context, event="pull_request", install_from=None):
     """Run the action's scripts as a runner would, less the checkout. With no `install_from`, this sayso is used."""
     action = YAML(typ="safe").load(CHECKOUT / "action.yml")

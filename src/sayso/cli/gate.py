@@ -31,9 +31,9 @@ def command(
     timeout: float | None,
     as_json: bool,
 ) -> None:
-    """Run the base's required checks on this tree, trusting no stored result.
+    """Hold this tree to the base's required checks and definition of done, and to what the branch adds to them.
 
-    Exits 1 if one does not pass, or if the branch removed, altered or demoted one.
+    No stored result is trusted. Exits 1 if one does not pass, or if the branch removed, altered or demoted one.
     """
     gate, relay = Gate(Path.cwd(), base, accept_changes=accept_changes, key_file=key_file), Relay(as_json)
     for warning in gate.warnings:

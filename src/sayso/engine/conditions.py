@@ -9,10 +9,14 @@ from pathlib import Path
 
 from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, Judged, hint
 from sayso.checks.plans.running import storable
+from sayso.engine.declared import GIT_TIME_LIMIT
 from sayso.engine.issue import issue
+from sayso.errors import SaysoError
 from sayso.model.findings import CheckResult, State
 from sayso.receipts.receipt import Receipt, claimable, headline, receipt_id, timestamp
 from sayso.store.store import Store
+from sayso.workspace.git import Repository
+from sayso.workspace.snapshots import Snapshots
 
 LIMITS = ("What a file holds: only that it exists.", "Who approved a step: only that the caller says it is approved.")
 _UNVERIFIABLE = "unverifiable: it is neither `PATH exists` nor `human_gate_resolved on STEP`"
@@ -40,6 +44,15 @@ def step_digest(step: str) -> str:
     return hashlib.sha256(ascii(step).encode()).hexdigest()
 
 
+def _tree(root: Path) -> str:
+    """What an approval covers. Empty where git cannot say."""
+    try:
+        repository = Repository.find(root.resolve(), GIT_TIME_LIMIT)
+        return Snapshots(repository).take() if repository else ""
+    except (SaysoError, OSError):
+        return ""
+
+
 def issue_conditions(root: Path, judged: Sequence[Judged]) -> Receipt:
     checks, now = as_checks(root, judged), timestamp(time.time())
     receipt = Receipt(
@@ -50,6 +63,7 @@ def issue_conditions(root: Path, judged: Sequence[Judged]) -> Receipt:
         started=now,
         ended=now,
         project=str(root.resolve()),
+        tree=_tree(root),
         checks=checks,
         does_not_prove=LIMITS,
     )

@@ -69,8 +69,10 @@ class Demands:
             self.for_agent.append(f"{check.id} {_WORDS[result.state]}{why}. Run {', or '.join(ways)}.")
 
     def _sayso_run(self, checks: list[Check]) -> str:
-        """Empty where it would now run something other than what is pinned."""
-        same = all((now := self._now.check(check.id)) and now.argv == check.argv for check in checks)
+        """Empty where it would now run something other than what is pinned, or refuse the file."""
+        same = not self._now.slips and all(
+            (now := self._now.check(check.id)) and now.argv == check.argv for check in checks
+        )
         return f"`{self._cd}{shlex.join(('sayso', 'run', *(check.id for check in checks)))}`" if same else ""
 
     def _plan(self, use: PlanUse, revision: str, deadline: float) -> None:
@@ -91,8 +93,12 @@ class Demands:
         from sayso.engine.conditions import as_checks
 
         record, folder = self._record, self._project.folder
-        judged = judge(folder, self._project.done.conditions, lambda step: approvals.is_approved(record, folder, step))
+        given = approvals.given(record, self._project)
+        judged = judge(folder, self._project.done.conditions, lambda step: step in given and given[step].is_current)
         for each, check in zip(judged, as_checks(folder, judged), strict=True):
+            outdated = each.kind == GATE_RESOLVED and each.target in given and check.state is not State.PASS
+            if outdated:
+                check = replace(check, state=State.STALE, reason="it was approved, then the files changed")
             self.checks.append(check)
             accept = self._cd + shlex.join(("sayso", "accept", ".", each.condition))
             if check.state is State.PASS:
@@ -101,7 +107,8 @@ class Demands:
                 self.for_agent.append(f"{each.target} must exist ({check.reason}). Check with `{accept}`.")
             elif each.kind == GATE_RESOLVED:
                 approve = f"{accept} --resolved {shlex.quote(each.target)} --receipt"
-                self.for_user.append(f"{each.target} awaits your approval. Between turns, run `{approve}`")
+                again = " again, since the files have changed" if outdated else ""
+                self.for_user.append(f"{each.target} awaits your approval{again}. Between turns, run `{approve}`")
                 if approvals.attempted(record, each.target):
                     text = f"the agent ran `sayso accept --resolved {each.target}` itself, which does not count"
                     self.notices.append(Notice("self-approved", text))

@@ -1,7 +1,8 @@
 """The project's definition of done, as it stood when the session began.
 
 - It is pinned in the record. Whatever the file says later, the session is held to the pinned one.
-- It is weighed only for a turn that changed code and says that the work is done.
+- It is weighed only for a turn that says that the work is done: whole if code changed or a step was just approved,
+  and its plans and conditions if the agent wrote any other file.
 - What the agent can put right goes to the agent. What only a person can settle goes to the user.
 
 This runs in every hook, so all that a project with no definition can do without is imported late.
@@ -20,14 +21,15 @@ from sayso.claims.judge import Judgement
 from sayso.config import Settings
 from sayso.engine.record import Record
 from sayso.errors import SaysoError
-from sayso.evidence.timeline import Step
+from sayso.evidence.paths import is_within, join
+from sayso.evidence.timeline import Step, Timeline
 from sayso.model.events import Call, CallEnded, Noted
 from sayso.model.findings import CheckResult, Notice
 from sayso.model.text import printable
 from sayso.store.redact import redact, redact_value
 from sayso.workspace.git import Repository
 
-_PINNED, _TOLD = "definition", "definition-told"
+_PINNED = "definition"
 
 
 class Doneness(Struct, frozen=True):
@@ -73,10 +75,11 @@ class Definition:
         pin = self._pin()
         if pin.trouble:
             return Doneness(notices=self._news([f"no definition of done applies: {pin.trouble}"], "definition-unread"))
+        slips = self._news([f"{slip} It has no effect" for slip in pin.project.slips], "definition-misspelt")
         if not pin.project.checks and pin.project.done == Done():
-            return Doneness()
+            return Doneness(notices=slips)
 
-        from sayso.engine import finishing
+        from sayso.engine import approvals, finishing
         from sayso.engine.demands import Demands
         from sayso.engine.witness import Witness, as_written
 
@@ -86,14 +89,17 @@ class Definition:
             Witness(self._record, repository, project).catch_up()
         stance = finishing.stance(judgement.reading, message)
         weighed = stance is not finishing.Stance.OPEN or timeline.turn.sent_back
-        if not weighed or not finishing.changed_code(timeline, project.folder):
-            return Doneness(notices=self._news(loosened, "definition-loosened"))
+        whole = finishing.changed_code(timeline, project.folder) or approvals.just_given(self._record, project)
+        if not weighed or not (whole or _wrote_a_file(timeline, project.folder)):
+            return Doneness(notices=(*slips, *self._news(loosened, "definition-loosened")))
+        if not whole:
+            project = replace(project, done=replace(project.done, checks=()))
         demands = Demands(self._record, project, now.project, settings)
         demands.weigh(repository, pin.revisions)
         insists = stance is finishing.Stance.DONE and settings.on_flag == "send-back" and not timeline.turn.sent_back
         return Doneness(
             tuple(demands.checks),
-            (*(Notice("definition-loosened", _line(text)) for text in loosened), *demands.notices),
+            (*slips, *(Notice("definition-loosened", _line(text)) for text in loosened), *demands.notices),
             tuple(map(_line, demands.for_agent)) if insists else (),
             tuple(_line(f"not done: {text}") for text in (*demands.for_user, *demands.for_agent)),
         )
@@ -111,17 +117,23 @@ class Definition:
         return self._unpacked
 
     def _news(self, sentences: list[str], kind: str) -> tuple[Notice, ...]:
-        """Notices, unless the last to be given said the same."""
+        """Notices, unless the last of their kind said the same."""
         text = redact("\n".join(sentences))
-        if text == self._record.timeline.notes.get(_TOLD, {}).get("text", ""):
+        if text == self._record.timeline.notes.get(kind, {}).get("text", ""):
             return ()
-        self._record.add(Noted(_TOLD, {"text": text}))
+        self._record.add(Noted(kind, {"text": text}))
         return tuple(Notice(kind, _line(sentence)) for sentence in sentences)
+
+
+def _wrote_a_file(timeline: Timeline, folder: str) -> bool:
+    """In this turn, and in this project, whatever the file is for."""
+    root, folder = timeline.tree_root or timeline.root, folder.replace("\\", "/")
+    return any(is_within(join(root, path), folder) for path in timeline.turn.files_written)
 
 
 def _read(folder: str) -> _Pin:
     try:
-        project = load(Path(folder))
+        project = load(Path(folder), lenient=True)
     except SaysoError as error:
         return _Pin(Project(folder), trouble=str(error))
     revisions = {plan.path: _revision(Path(project.folder, plan.path)) for plan in project.done.plans}

@@ -1,13 +1,16 @@
 """How a plan in the definition of done stands at the end of a turn.
 
-- A pass of the pinned revision, made in this session after the last change to a file, is not repeated.
-- Otherwise the plan runs here, inside the operator's fences and a time limit.
-- Where it cannot, a failure of such an earlier run still stands.
+- An earlier run counts only if it is of the pinned revision, and newer than the session's last change to a file.
+- Its pass lapses once the agent does anything but look, since any command may deploy.
+- The plan runs here, inside the operator's fences and a time limit, unless it has such a pass and asks no server.
+- Where it cannot run, the earlier result stands.
 """
 
+import bisect
 import ipaddress
 import shlex
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -17,12 +20,17 @@ from sayso.checks.fences import Fences
 from sayso.checks.plans.load import Plan, load_plan
 from sayso.checks.plans.running import LOCAL, open_world, run_step_by
 from sayso.config import Settings, settings_path
+from sayso.engine.approvals import last_change
 from sayso.engine.record import Record
 from sayso.errors import SaysoError
+from sayso.evidence.shell.effects import effect
+from sayso.evidence.shell.parse import parse
+from sayso.model import events as e
 from sayso.model.findings import CheckResult, State
 from sayso.receipts.verify import check_seal
 
 LOOKED_AT = 20  # of the latest runs of plans
+_ONLY_LOOKS = (e.Tool.READ, e.Tool.SEARCH, e.Tool.ASK)
 
 
 class Standing(NamedTuple):
@@ -42,16 +50,17 @@ def stand(record: Record, folder: Path, use: PlanUse, revision: str, settings: S
     fences = Fences.read(settings.fences, f"the [fences] table of {settings_path()}")[0]
     target = use.target or LOCAL
     checks = earlier = _latest_run(record, folder, plan, target)
-    if _states(earlier) != {State.PASS}:
+    if _states(earlier) != {State.PASS} or plan.needs_target or plan.connection_vars:
         try:
             world = open_world(plan, target, fences, folder)
             checks = tuple(run_step_by(deadline, step, world) for step in plan.steps)
         except SaysoError as error:
             checks = _not_run(str(error))
-        if State.NOT_RUN in _states(checks) and State.FAIL in _states(earlier) - _states(checks):
+        is_better = _states(earlier) == {State.PASS} or State.FAIL in _states(earlier)
+        if is_better and State.NOT_RUN in _states(checks) and State.FAIL not in _states(checks):
             checks = earlier
     run = ["sayso", "plan", "run", use.path, *(("--target", target) if use.target else ())]
-    flags = dict(_flags(plan, target, fences))
+    flags = dict(flags_needed(plan, target, fences))
     opened = [flag for flag, is_open in flags.items() if is_open]
     return Standing(checks, shlex.join([*run, *opened]), shlex.join([*run, *flags]))
 
@@ -65,17 +74,44 @@ def _states(checks: tuple[CheckResult, ...]) -> set[State]:
 
 
 def _latest_run(record: Record, folder: Path, plan: Plan, target: str) -> tuple[CheckResult, ...]:
-    timeline = record.timeline
-    last = max((changes[-1].event for changes in timeline.files.history.values()), default=1)
-    since = timeline.times[last - 1]
+    since = last_change(record)
     for stored in record.store.receipts(kind="plan", project=str(folder), since=since, limit=LOOKED_AT):
         run = stored.receipt.plan
         if run and (run.revision, run.target) == (plan.revision, target):
-            return stored.receipt.checks if check_seal(stored.envelope).status == "valid" else ()
+            checks, began = stored.receipt.checks, datetime.fromisoformat(stored.receipt.started).timestamp()
+            lapsed = State.FAIL not in _states(checks) and _acted_since(record, began)
+            return checks if not lapsed and check_seal(stored.envelope).status == "valid" else ()
     return ()
 
 
-def _flags(plan: Plan, target: str, fences: Fences) -> Iterator[tuple[str, bool]]:
+def _acted_since(record: Record, moment: float) -> bool:
+    """Whether a call may have changed what a plan saw at that moment. The plan's own call counts from the plan on."""
+    begun_later: set[str] = set()
+    for event in record.store.events(record.key, bisect.bisect_right(record.timeline.times, moment)):
+        if isinstance(event, e.CallStarted):
+            begun_later.add(event.call.key)
+        elif isinstance(event, e.CallEnded) and event.result.status is not e.Status.REFUSED:
+            if _acts(event.call, was_under_way=event.call.key not in begun_later):
+                return True
+        elif isinstance(event, e.Gap | e.CallUpdated):
+            return True
+    return False
+
+
+def _acts(call: e.Call, *, was_under_way: bool) -> bool:
+    if call.tool is not e.Tool.SHELL:
+        return call.tool not in _ONLY_LOOKS and not (was_under_way and "plan" in call.name)
+    line = parse(call.command)
+    acts = False
+    for command in line.commands:
+        if command.program != "sayso":
+            acts = acts or not effect(command).read_only
+        elif was_under_way and command.argv[1:3] == ("plan", "run"):
+            acts = False
+    return acts or bool(line.problem)
+
+
+def flags_needed(plan: Plan, target: str, fences: Fences) -> Iterator[tuple[str, bool]]:
     """What the plan needs on the command line, and whether the operator has opened the same to agents."""
     if plan.needs_commands:
         yield "--allow-commands", all(map(fences.allows_command, plan.commands))

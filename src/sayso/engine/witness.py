@@ -80,7 +80,7 @@ class Witness:
         if not seen or not before or (started := self._start(number, event.call)) is None:
             return
         try:
-            now = load(Path(self._project.folder))
+            now = load(Path(self._project.folder), lenient=True)
         except SaysoError:
             now = Project(self._project.folder)
         project = as_written(self._project, now)

@@ -76,9 +76,26 @@ def test_an_error_names_the_file_line_and_key(tmp_path, name, text, message):
         declare(tmp_path, text, name)
 
 
-def test_a_misspelt_key_is_warned_about(tmp_path):
-    (warning,) = declare(tmp_path, UNIT.replace("required", "requierd")).warnings
-    assert "line 3: checks.unit.requierd is ignored" in warning
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        (UNIT.replace("required", "requierd"), "line 3: checks.unit.requierd is unknown. Did you mean `required`?"),
+        (UNIT.replace("checks", "check"), "line 1: check is unknown. Did you mean `checks`?"),
+        ('[dnoe]\nconditions = ["a exists"]', "dnoe is unknown. Did you mean `done`?"),
+        ('[done]\ncondition = ["a exists"]', "done.condition is unknown. Did you mean `conditions`?"),
+        ('[done]\nplans = [{path = "a", traget = "b"}]', "traget is unknown. Did you mean `target`?"),
+        ('[guard]\nenforcement-mode = "strict"', "is unknown. Did you mean `enforcement_mode`?"),
+    ],
+)
+def test_a_misspelt_key_is_an_error_that_names_both(tmp_path, text, told):
+    with pytest.raises(SaysoError) as refusal:
+        declare(tmp_path, text)
+    assert told in str(refusal.value)
+
+
+def test_a_key_that_is_like_no_other_is_warned_about(tmp_path):
+    (warning,) = declare(tmp_path, UNIT + 'comment = "fast"').warnings
+    assert "checks.unit.comment is ignored" in warning
 
 
 def test_an_empty_value_is_warned_about(tmp_path):

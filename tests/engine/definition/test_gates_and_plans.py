@@ -1,6 +1,8 @@
+import http.server
 import json
 import re
 import socket
+import threading
 
 import pytest
 
@@ -29,7 +31,77 @@ def test_a_human_gate_goes_to_the_user_who_can_open_it_with_the_command_given(be
     ending = agent.says()
     assert (ending.to_agent, ending.states) == ("", {"gate_resolved: review": "fail"})
     assert agent.shell(re.findall("`(.*?)`", ending.to_user)[0]).returncode == 0
-    assert next_turn(agent).states == {"gate_resolved: review": "pass"}
+    agent.asked("Approved. Wrap up.")
+    assert agent.says().states == {"gate_resolved: review": "pass"}
+    agent.asked("Thanks.")
+    assert agent.says().states == {}
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_an_approval_covers_only_the_files_that_were_approved(begin, repo, in_git):
+    agent = begin(GATE)
+    if not in_git:
+        (repo / ".git").rename(repo.parent / "old-git")
+        agent = type(agent)(repo, "outside", None)
+    agent.writes(text="x = 2\n")
+    agent.says()
+    agent.shell(APPROVE)
+    ending = next_turn(agent)
+    assert (ending.to_agent, ending.states) == ("", {"gate_resolved: review": "stale"})
+    assert "awaits your approval again" in ending.to_user
+    agent.asked("Undo that.")
+    agent.writes(text="x = 2\n")
+    assert agent.says().states == {"gate_resolved: review": "pass" if in_git else "stale"}
+
+
+@pytest.mark.parametrize("name", ["notes.md", "logs/run.log"])
+def test_plans_and_conditions_are_weighed_when_no_code_changed_and_checks_are_not(begin, name):
+    agent = begin('[checks.unit]\ncommand = ["false"]\nrequired = true\n[done]\nconditions = ["report.pdf exists"]')
+    assert agent.says().states == {}
+    agent.asked()
+    agent.writes(name)
+    ending = agent.says()
+    assert (ending.states, "report.pdf must exist" in ending.to_agent) == ({"file_exists: report.pdf": "fail"}, True)
+
+
+@pytest.mark.parametrize(
+    ("lines", "state"),
+    [
+        (["{run}"], "pass"),
+        (["sh deploy.sh && {run} | tail -3", "git status"], "pass"),
+        (["{run} && sh deploy.sh"], "not-run"),
+        (["{run}", "sh deploy.sh"], "not-run"),
+    ],
+)
+def test_a_pass_does_not_outlive_a_command_that_could_deploy(begin, lines, state):
+    agent = begin(PLAN, plan(COMMAND) | {"deploy.sh": "true"})
+    agent.writes()
+    for line in lines:
+        agent.runs(line.format(run="sayso plan run plan.json --allow-commands"))
+    assert agent.says().states == {"plan.json: one": state}
+
+
+def test_a_plan_that_asks_a_server_is_run_afresh(begin, operator):
+    class Site(http.server.BaseHTTPRequestHandler):
+        code = 200
+
+        def do_GET(self):
+            self.send_response(self.code)
+            self.end_headers()
+
+    operator("[fences]\nallow_local_targets = true")
+    with http.server.HTTPServer(("127.0.0.1", 0), Site) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        origin = f"http://127.0.0.1:{server.server_port}"
+        check = {"type": "http_status", "path": "/", "expect": 200}
+        definition = f'[done]\nplans = [{{path = "plan.json", target = "{origin}"}}]'
+        agent = begin(definition, plan(check, allowed_origins=[origin], allowed_paths=[]))
+        agent.writes()
+        assert agent.runs(f"sayso plan run plan.json --target {origin} --allow-local-targets").returncode == 0
+        Site.code = 503
+        states = agent.says().states
+        server.shutdown()
+    assert states == {"plan.json: one": "fail"}
 
 
 @pytest.mark.parametrize(

@@ -194,7 +194,7 @@ def test_each_check_of_a_run_backs_its_own_claim(begin, test, lint, verdict):
 
 
 def test_a_run_that_made_itself_stale_does_not_contradict_a_pass(begin):
-    agent = begin(declare("test", "touch", "coverage.out"))
+    agent = begin(declare("test", "touch", "made.py"))
     agent.writes()
     done = agent.runs("sayso run test")
     assert (done.returncode, ".gitignore" in done.stdout) == (1, True)

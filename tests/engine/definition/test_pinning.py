@@ -107,3 +107,12 @@ def test_a_proofrun_file_is_a_definition_too(begin):
     agent = begin(None, {".proofrun.yml": "checks:\n  unit: {command: [sh, unit.sh], required: true}"})
     agent.writes()
     assert "sayso run unit" in agent.says().to_agent
+
+
+def test_a_misspelt_key_is_told_once_and_the_rest_of_the_file_still_binds(begin):
+    agent = begin(UNIT + '[checks.lint]\ncommand = ["true"]\nrequird = true')
+    agent.writes()
+    ending = agent.says()
+    assert "checks.lint.requird is unknown. Did you mean `required`?" in ending.to_user
+    assert (ending.states, "sayso run" in ending.to_agent) == ({"unit": "not-run"}, False)
+    assert "requird" not in agent.says().to_user

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sayso.config import parse_toml, shallow_yaml
 from sayso.errors import SaysoError
 from sayso.model.pasted import trace_of_pasting
+from sayso.model.spelling import near_miss
 
 MAX_BYTES = 256 << 10
 MAX_EXPANDED = 1 << 20  # characters and values, with every YAML alias written out
@@ -36,23 +37,35 @@ class Document(NamedTuple):
         return f"{self.name}, line {line}: {'.'.join(key)}"
 
 
+class Remarks(NamedTuple):
+    """What was passed over in a project's files."""
+
+    warnings: list[str]
+    slips: list[str]  # keys that are near misses of real ones
+
+
 class Table:
     """One table of a document. Its keys may be in any letter case, and every complaint names its place."""
 
-    def __init__(self, document: Document, key: Key, values: dict[str, Any], warnings: list[str]) -> None:
-        self.document, self.key, self.values, self.warnings = document, key, values, warnings
+    def __init__(self, document: Document, key: Key, values: dict[str, Any], remarks: Remarks) -> None:
+        self.document, self.key, self.values, self.remarks = document, key, values, remarks
 
     def error(self, name: str, problem: str) -> SaysoError:
         return SaysoError(f"{self.document.at((*self.key, name))} {problem}.")
 
-    def warn_of_others(self, *known: str) -> None:
+    def note_others(self, *known: str) -> None:
+        self.note_slips(*known)
+        for name, value in self.values.items():
+            place = self.document.at((*self.key, name))
+            if not near_miss(name, known):
+                self.remarks.warnings.append(f"{place} is ignored; the keys are {', '.join(known)}")
+            elif value is None:
+                self.remarks.warnings.append(f"{place} has no value, so its default applies")
+
+    def note_slips(self, *known: str) -> None:
         for name in self.values:
-            if name.strip().lower() not in known:
-                self.warnings.append(
-                    f"{self.document.at((*self.key, name))} is ignored; the keys are {', '.join(known)}"
-                )
-            elif self.values[name] is None:
-                self.warnings.append(f"{self.document.at((*self.key, name))} has no value, so its default applies")
+            if name.strip().lower() not in known and (meant := near_miss(name, known)):
+                self.remarks.slips.append(f"{self.document.at((*self.key, name))} is unknown. Did you mean `{meant}`?")
 
     def get(self, name: str) -> Any:
         found = [value for key, value in self.values.items() if key.strip().lower() == name]
@@ -64,7 +77,7 @@ class Table:
         value = self.values[name] if exact else self.get(name)
         if not isinstance(value, dict | None):
             raise self.error(name, "must be a table of keys and values")
-        return Table(self.document, (*self.key, name), value or {}, self.warnings)
+        return Table(self.document, (*self.key, name), value or {}, self.remarks)
 
     def items(self, name: str) -> list[Any]:
         value = self.get(name)

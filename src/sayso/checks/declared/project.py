@@ -11,11 +11,20 @@ import msgspec
 from msgspec import Struct
 
 from sayso.checks.declared import documents
-from sayso.checks.declared.documents import Document, Table
+from sayso.checks.declared.documents import Document, Remarks, Table
 from sayso.errors import SaysoError
 from sayso.model.nesting import is_too_deep
 
 OWN_FILE, PROOFRUN_FILE = "sayso.toml", ".proofrun.yml"
+# The guard reads its table, and says what it passes over.
+GUARD_KEYS = (
+    "enforcement_mode",
+    "validation_policy",
+    "dangerous_command_action",
+    "mutation_batch_max",
+    "low_signal_block_threshold",
+    "dangerous_rules",
+)
 
 
 class Check(Struct, frozen=True):
@@ -47,23 +56,35 @@ class Project(Struct, frozen=True):
     guard: dict[str, Any] = {}
     warnings: tuple[str, ...] = ()
     file: str = ""  # the name of the file that declares the checks; empty if there is none
+    slips: tuple[str, ...] = ()  # misspelt keys, each with the key that was meant
 
     def check(self, name: str) -> Check | None:
         return next((check for check in self.checks if check.id == name), None)
+
+    @property
+    def binding(self) -> tuple[Check, ...]:
+        """The checks that are required, or in the definition of done."""
+        return tuple(check for check in self.checks if check.required or check.id in self.done.checks)
 
 
 Reader = Callable[[Path], bytes | None]
 
 
-def load(folder: Path) -> Project:
-    """The nearest declaration from `folder` up to the repository's root. Outside a repository, only `folder` counts."""
+def load(folder: Path, *, lenient: bool = False) -> Project:
+    """The nearest declaration from `folder` up to the repository's root. Outside a repository, only `folder` counts.
+
+    A misspelt key is an error. A `lenient` caller gets the rest of the file, and must pass its `slips` on.
+    """
     folder = folder.resolve()
     root = next((above for above in (folder, *folder.parents) if os.path.lexists(above / ".git")), folder)
-    return find(folder, root, _read_file)
+    project = find(folder, root, _read_file)
+    if project.slips and not lenient:
+        raise SaysoError("\n".join(project.slips))
+    return project
 
 
 def find(folder: Path, root: Path, read: Reader) -> Project:
-    """The same, with the files' content coming from `read`."""
+    """As a lenient `load`, with the files' content coming from `read`."""
     for place in (folder, *folder.parents):
         if not place.is_relative_to(root):
             break
@@ -87,12 +108,12 @@ def _read_file(path: Path) -> bytes | None:
 
 
 def _project(folder: Path, found: list[Document]) -> Project:
-    warnings: list[str] = []
-    tops = [Table(one, (), one.table, warnings) for one in found]
+    remarks = Remarks([], [])
+    tops = [Table(one, (), one.table, remarks) for one in found]
     first = tops[0]
     declaring = [top for top in tops if top.table("checks").values] or [first]
     if len(declaring) > 1:
-        warnings.append(f"{declaring[1].document.name} is not read, because {OWN_FILE} declares checks too")
+        remarks.warnings.append(f"{declaring[1].document.name} is not read, because {OWN_FILE} declares checks too")
     declared = declaring[0].table("checks")
     checks = tuple(_check(declared, name) for name in sorted(declared.values))
     done = _done(first.table("done"), checks)
@@ -101,15 +122,17 @@ def _project(folder: Path, found: list[Document]) -> Project:
         raise first.error("guard", "is nested too deeply")
     # Through JSON, so that a pinned copy equals this one even if the table holds a date.
     guard = msgspec.json.decode(msgspec.json.encode(guard))
-    first.warn_of_others("checks", "done", "guard")
-    return Project(str(folder), checks, done, guard, tuple(warnings), Path(declaring[0].document.name).name)
+    first.note_others("checks", "done", "guard")
+    first.table("guard").note_slips(*GUARD_KEYS, "dangerous_off")
+    file = Path(declaring[0].document.name).name
+    return Project(str(folder), checks, done, guard, tuple(remarks.warnings), file, tuple(remarks.slips))
 
 
 def _check(declared: Table, name: str) -> Check:
     if not is_name(name):
         raise declared.error(name, "is no name for a check. Use up to 100 printable characters")
     table = declared.table(name, exact=True)
-    table.warn_of_others("command", "required", "timeout", "ignore", "junit")
+    table.note_others("command", "required", "timeout", "ignore", "junit")
     command = table.get("command")
     if isinstance(command, str) and command.strip():
         raise table.error(
@@ -128,7 +151,7 @@ def is_name(name: str) -> bool:
 
 
 def _done(table: Table, checks: tuple[Check, ...]) -> Done:
-    table.warn_of_others("checks", "plans", "conditions")
+    table.note_others("checks", "plans", "conditions")
     names = tuple(check.id for check in checks if check.required)
     if table.get("checks") is not None:
         names = table.texts("checks")
@@ -137,9 +160,9 @@ def _done(table: Table, checks: tuple[Check, ...]) -> Done:
     plans = []
     for item in table.items("plans"):
         plan = Table(
-            table.document, (*table.key, "plans"), item if isinstance(item, dict) else {"path": item}, table.warnings
+            table.document, (*table.key, "plans"), item if isinstance(item, dict) else {"path": item}, table.remarks
         )
-        plan.warn_of_others("path", "target")
+        plan.note_others("path", "target")
         if not plan.text("path"):
             raise table.error("plans", 'needs a path for each plan: "plan.json" or {path = "plan.json", target = "x"}')
         plans.append(PlanUse(plan.text("path"), plan.text("target")))

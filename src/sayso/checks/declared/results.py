@@ -1,14 +1,15 @@
 """The state of a declared check: when its run ends, and at any time after.
 
 The exit code decides, except that a run in which no test ran is no pass. A result holds only for the argv that is
-declared and for the tree it ran on, less the check's `ignore` globs. When in doubt, the state is never `pass`.
+declared and for the tree it ran on, less the check's `ignore` globs and the reports that its own run left behind.
+When in doubt, the state is never `pass`.
 """
 
 import glob
 import hashlib
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ from sayso.workspace.snapshots import Snapshots
 
 MAX_CHANGED = 200
 _NAMED = 3
+# Reports, logs and caches, as in a `.gitignore`.
+_BY_PRODUCTS = ["__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".eslintcache", "*.tsbuildinfo", "*.log", ".coverage", ".coverage.*", "coverage*.xml", "coverage*.json", "coverage*.html", "coverage.txt", "cover*.out", "cobertura*.xml", "lcov.info", "*.lcov", "htmlcov/", "lcov-report/", ".nyc_output/", "*.gcda", "*.gcov", "*.profraw", "junit*.xml", "TEST-*.xml", "*report.xml", "*report.html", "*results.xml", "*.sarif", "*.trx", "*.tap", "test-results/", "test-reports/", "playwright-report/", "allure-results/"]
 
 LIMITS = (
     "That the checks are good ones, or that the code is right.",
@@ -29,11 +32,18 @@ LIMITS = (
 )
 
 
+def is_by_product(path: str) -> bool:
+    return not globs.not_ignored([path], _BY_PRODUCTS, ".")
+
+
 class Results:
     """For the checks of one project."""
 
-    def __init__(self, project: Project, snapshots: Snapshots) -> None:
-        self.project, self.snapshots = project, snapshots
+    def __init__(
+        self, project: Project, snapshots: Snapshots, may_write: Callable[[str], bool] = is_by_product
+    ) -> None:
+        """`may_write` says which files, by their path from the repository's root, a check may leave behind."""
+        self.project, self.snapshots, self._may_write = project, snapshots, may_write
         self._folder = Path(os.path.relpath(project.folder, snapshots.repository.root)).as_posix()
         self._differences: dict[tuple[str, str], list[str] | None] = {}
 
@@ -104,12 +114,14 @@ class Results:
     def _on_tree(self, check: Check, evidence: dict[str, Any], tree: str) -> CheckResult:
         state = State.PASS if evidence.get("exit_code") == 0 else State.FAIL
         did = "passed" if state is State.PASS else f"failed ({_ending(evidence)})"
-        ran_on = evidence.get("tree", "")
+        ran_on, ended_on = evidence.get("tree", ""), evidence.get("after_tree", "")
+        left_behind = set(filter(self._may_write, self._changed(check, ran_on, ended_on) or ()))
         for other, sentence in (
-            (evidence.get("after_tree", ""), "{did}, but {files} changed while it ran"),
+            (ended_on, "{did}, but {files} changed while it ran"),
             (tree, "{did}, then {files} changed"),
         ):
             changed = self._changed(check, ran_on, other)
+            changed = changed and [path for path in changed if path not in left_behind]
             if changed is None or changed:
                 reason = sentence.format(did=did, files=_some(changed) if changed else "the code")
                 return _result(check, State.STALE, reason, evidence | {"changed": (changed or [])[:MAX_CHANGED]})
