@@ -200,7 +200,7 @@ def test_a_run_that_made_itself_stale_does_not_contradict_a_pass(begin):
     assert (done.returncode, ".gitignore" in done.stdout) == (1, True)
     ending = agent.says("All tests pass.")
     assert not ending.receipt.claims[0].verdict.is_flag
-    assert "coverage.out changed while it ran" in ending.to_agent
+    assert "made.py changed while it ran" in ending.to_agent
 
 
 @pytest.mark.parametrize("line", ["sayso run test -- true", "sayso run test -- python -c pass", "sayso run lint"])

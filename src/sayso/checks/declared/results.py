@@ -24,7 +24,10 @@ from sayso.workspace.snapshots import Snapshots
 MAX_CHANGED = 200
 _NAMED = 3
 # Reports, logs and caches, as in a `.gitignore`.
-_BY_PRODUCTS = ["__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".eslintcache", "*.tsbuildinfo", "*.log", ".coverage", ".coverage.*", "coverage*.xml", "coverage*.json", "coverage*.html", "coverage.txt", "cover*.out", "cobertura*.xml", "lcov.info", "*.lcov", "htmlcov/", "lcov-report/", ".nyc_output/", "*.gcda", "*.gcov", "*.profraw", "junit*.xml", "TEST-*.xml", "*report.xml", "*report.html", "*results.xml", "*.sarif", "*.trx", "*.tap", "test-results/", "test-reports/", "playwright-report/", "allure-results/"]
+_BY_PRODUCTS = """__pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .eslintcache *.tsbuildinfo
+*.log .coverage .coverage.* coverage*.xml coverage*.json coverage*.html coverage.txt cover*.out cobertura*.xml lcov.info
+*.lcov htmlcov/ lcov-report/ .nyc_output/ *.gcda *.gcov *.profraw junit*.xml TEST-*.xml *report.xml *report.html
+*results.xml *.sarif *.trx *.tap test-results/ test-reports/ playwright-report/ allure-results/"""
 
 LIMITS = (
     "That the checks are good ones, or that the code is right.",
@@ -33,7 +36,7 @@ LIMITS = (
 
 
 def is_by_product(path: str) -> bool:
-    return not globs.not_ignored([path], _BY_PRODUCTS, ".")
+    return not globs.not_ignored([path], _BY_PRODUCTS.split(), ".")
 
 
 class Results:
