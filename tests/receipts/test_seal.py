@@ -121,3 +121,27 @@ def test_no_change_of_a_byte_gives_another_valid_receipt(place, byte):
     envelope[int(place * len(envelope))] = byte
     result = check_seal(bytes(envelope))
     assert result.status != "valid" or result.receipt == RECEIPT
+
+
+def url_safe(text):
+    return text.replace("+", "-").replace("/", "_")
+
+
+@pytest.mark.parametrize("spell", [str, url_safe, lambda text: url_safe(text).rstrip("="), lambda text: f"{text}\n"])
+@pytest.mark.parametrize("hint", [{}, {"keyid": ""}, {"keyid": None}, {"keyid": "SHA256:another-tools-id"}])
+def test_any_spelling_that_dsse_allows_is_valid(spell, hint):
+    receipt = replace(RECEIPT, message="???>>>~~~" * 3)
+    envelope = json.loads(seal(receipt, signing_key()))
+    assert {"+", "/"} <= set(envelope["payload"])
+    others = [{"keyid": f"cosigner-{number}", "sig": "AAAA"} for number in range(12)]
+    signatures = [*others, {"sig": spell(envelope["signatures"][0]["sig"]), **hint}]
+    result = check_seal(
+        json.dumps(envelope | {"payload": spell(envelope["payload"]), "signatures": signatures}).encode()
+    )
+    assert (result.status, result.keyid, result.receipt) == ("valid", signing_key().keyid, receipt)
+
+
+def test_an_edit_under_a_signature_that_names_no_key_is_not_valid():
+    envelope = seal(RECEIPT, signing_key())
+    bare = [{"sig": json.loads(envelope)["signatures"][0]["sig"]}]
+    assert check_seal(edited(forged(envelope), signatures=bare)).status == "needs-key"

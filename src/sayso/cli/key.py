@@ -40,10 +40,12 @@ def export(out: TextIO) -> None:
 @click.argument("file", type=click.Path(path_type=Path))
 @json_option
 def trust(file: Path, as_json: bool) -> None:
-    """Accept seals by the public key in FILE."""
-    key = keys.read_public_key(file)
-    keys.trust(key)
-    _report(as_json, f"Receipts signed by {key.keyid[:16]} now verify here.", keyid=key.keyid)
+    """Accept seals by every public key in FILE. If one cannot be used, none is trusted."""
+    found = keys.read_public_keys(file)
+    for key in found:
+        keys.trust(key)
+    text = "\n".join(f"Receipts signed by {key.keyid[:16]} now verify here." for key in found)
+    _report(as_json, text, keyid=found[0].keyid, keyids=[key.keyid for key in found])
 
 
 @command.command()
@@ -66,7 +68,7 @@ def new(as_json: bool) -> None:
     _report(as_json, text, keyid=key.keyid, previous=old.keyid if old else None)
 
 
-def _report(as_json: bool, text: str, **fields: str | None) -> None:
+def _report(as_json: bool, text: str, **fields: object) -> None:
     if as_json:
         print_json(fields)
     else:

@@ -13,7 +13,7 @@ _COLOURS = {"valid": "green", "tampered": "red"}
 
 @click.command("verify")
 @click.argument("receipt", metavar="FILE|ID")
-@click.option("--key", type=click.Path(path_type=Path), help="Accept only a seal by the public key in this file.")
+@click.option("--key", type=click.Path(path_type=Path), help="Accept only a seal by a public key in this file.")
 @json_option
 @click.pass_context
 def command(ctx: click.Context, receipt: str, key: Path | None, as_json: bool) -> None:

@@ -22,7 +22,7 @@ MAX_BYTES = 32 * 2**20
 
 
 class Signature(Struct, frozen=True, rename="camel"):
-    keyid: str = ""
+    keyid: str | None = ""  # only a hint
     sig: str = ""
     # Not part of DSSE, whose readers ignore it. It tells a stranger's seal from a broken one, and earns no trust.
     public_key: str = ""
@@ -72,7 +72,7 @@ def read_envelope(data: bytes) -> Envelope:
 
 def receipt_in(envelope: Envelope) -> Receipt:
     try:
-        statement = msgspec.json.decode(base64.b64decode(envelope.payload, validate=True), type=Statement)
+        statement = msgspec.json.decode(from_base64(envelope.payload), type=Statement)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise SaysoError(f"the envelope holds no receipt that this version of sayso can read ({error})") from None
     types = (envelope.payload_type, statement.type, statement.predicate_type)
@@ -88,6 +88,12 @@ def signed_bytes(payload_type: str, payload: bytes) -> bytes:
     """DSSE's pre-authentication encoding."""
     kind = payload_type.encode()
     return b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)
+
+
+def from_base64(text: str) -> bytes:
+    """DSSE allows the standard and the URL-safe alphabet. Writers differ on padding and line breaks too."""
+    bare = text.replace("\r", "").replace("\n", "").rstrip("=")
+    return base64.b64decode(bare + "=" * (-len(bare) % 4), altchars=b"-_", validate=True)
 
 
 def _subject(receipt: Receipt) -> Subject:

@@ -9,6 +9,7 @@
 import contextlib
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -23,7 +24,12 @@ from sayso.errors import SaysoError
 from sayso.receipts import custody
 
 KEY_VARIABLE = "SAYSO_SIGNING_KEY"
-_MAX_KEY_BYTES = 16_384
+_MAX_KEY_BYTES = 1 << 20
+# A PEM block, even one that is cut off, or a key as `authorized_keys` and `allowed_signers` list it.
+_KEY = re.compile(
+    r"-----BEGIN (?:(?!-----(?:BEGIN|END) ).)*+(?:-----END [^\n-]*+-----)?|(?<!\S)(?:ssh|ecdsa|sk)-\S++[ \t]++AAAA\S*+",
+    re.DOTALL,
+)
 
 
 class PublicKey(Struct, frozen=True):
@@ -102,10 +108,10 @@ def known_keys() -> dict[PublicKey, str]:
 
 
 def trusted_keys() -> dict[PublicKey, Path]:
-    keys = {}
+    keys: dict[PublicKey, Path] = {}
     for path in sorted(_trusted_folder().glob("*.pem")):
         with contextlib.suppress(SaysoError):
-            keys[read_public_key(_own(path))] = path
+            keys |= dict.fromkeys(read_public_keys(_own(path)), path)
     return keys
 
 
@@ -121,14 +127,20 @@ def untrust(keyid: str) -> PublicKey:
         found = "more than one trusted key has" if matches else "no trusted key has"
         raise SaysoError(f"{found} an id that begins {keyid!r}; `sayso key` lists them")
     key, path = matches.popitem()
+    others = [each for each in read_public_keys(path) if each != key]
     path.unlink()
+    for other in others:
+        trust(other)
     return key
 
 
-def read_public_key(path: Path) -> PublicKey:
-    """The public key in a file, or the public half of a private one."""
-    key = _parse(_read(path, str(path)), str(path))
-    return PublicKey((key.public_key() if isinstance(key, Ed25519PrivateKey) else key).public_bytes_raw())
+def read_public_keys(path: Path) -> list[PublicKey]:
+    """Every public key in a file, with the public half of each private one. One that cannot be used refuses all."""
+    text = re.sub(r"(?m)^[ \t]*+#.*", "", _read(path, str(path)))
+    parts = _KEY.findall(text) or [text]
+    keys = (_parse(part, f"key {n} of {path}" if parts[1:] else str(path)) for n, part in enumerate(parts, 1))
+    halves = (key.public_key() if isinstance(key, Ed25519PrivateKey) else key for key in keys)
+    return list(dict.fromkeys(PublicKey(half.public_bytes_raw()) for half in halves))
 
 
 def _trusted_folder() -> Path:
@@ -165,9 +177,12 @@ def _given_key(path: Path, name: str) -> SigningKey:
 def _read(path: Path, name: str) -> str:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_MAX_KEY_BYTES)
+            text = file.read(_MAX_KEY_BYTES + 1)
     except OSError as error:
         raise SaysoError(f"cannot read the key in {name}: {error.strerror}") from None
+    if len(text) > _MAX_KEY_BYTES:
+        raise SaysoError(f"{name} is over 1 MB, which no file of keys is")
+    return text
 
 
 def _private(text: str, name: str) -> Ed25519PrivateKey:

@@ -6,7 +6,6 @@ needs-key   the signature is by a key that is not known here
 unsealed    there is no signature, or no receipt
 """
 
-import base64
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
@@ -14,12 +13,12 @@ from typing import Literal
 from msgspec import Struct
 
 from sayso.errors import SaysoError
-from sayso.receipts.envelope import Envelope, Signature, read_envelope, receipt_in, signed_bytes
-from sayso.receipts.keys import PublicKey, known_keys, read_public_key
+from sayso.receipts.envelope import Envelope, Signature, from_base64, read_envelope, receipt_in, signed_bytes
+from sayso.receipts.keys import PublicKey, known_keys, read_public_keys
 from sayso.receipts.receipt import Receipt
 
 SealStatus = Literal["valid", "tampered", "unsealed", "needs-key"]
-MAX_SIGNATURES = 8
+MAX_SIGNATURES = 100  # each may be tried with every known key
 SEAL_LIMITS = (
     "A seal shows only that the receipt is unchanged since this key signed it.",
     "It does not say that the checks were honest, the plan adequate or the observer truthful.",
@@ -36,18 +35,28 @@ class Verification(Struct, frozen=True):
     chain_reason: str = ""
 
     @property
+    def is_broken(self) -> bool:
+        """Nobody vouches for what the receipt says."""
+        return self.status in ("tampered", "unsealed")
+
+    @property
     def exit_code(self) -> int:
         return {"valid": 0, "tampered": 1}.get(self.status, 2)
 
 
 def check_seal(envelope: bytes, key: Path | None = None) -> Verification:
     """With `key`, only that key counts. Raises only if `key` cannot be read."""
-    keys = {read_public_key(key): "the key given"} if key else known_keys()
+    keys = dict.fromkeys(read_public_keys(key), "the key given") if key else known_keys()
+    return check_seal_with(envelope, keys, only=key is not None)
+
+
+def check_seal_with(envelope: bytes, keys: Mapping[PublicKey, str], *, only: bool = False) -> Verification:
+    """`keys` says what each key is. With `only`, a seal by any other key is a broken one."""
     try:
         opened = read_envelope(envelope)
     except SaysoError as error:
         return Verification("unsealed", str(error))
-    status, reason, keyid = _judge(opened, keys, only=key is not None)
+    status, reason, keyid = _judge(opened, keys, only=only)
     try:
         return Verification(status, reason, keyid, receipt_in(opened))
     except SaysoError as error:
@@ -61,33 +70,36 @@ def _judge(envelope: Envelope, keys: Mapping[PublicKey, str], *, only: bool) -> 
     if not signatures:
         return "unsealed", "the receipt has no signature, so anyone could have written it", ""
     if len(signatures) > MAX_SIGNATURES:
-        return "tampered", f"the envelope has over {MAX_SIGNATURES} signatures, and sayso gives it one", ""
+        return "unsealed", f"the envelope has over {MAX_SIGNATURES} signatures, so none was checked", ""
     message = signed_bytes(envelope.payload_type, _bytes(envelope.payload))
-    by_id = {key.keyid: key for key in keys}
     strangers = []
     for signature in signatures:
-        signer = PublicKey(_bytes(signature.public_key)) if signature.public_key else by_id.get(signature.keyid)
-        if signer is None:
-            strangers.append(signature.keyid)
-        elif _holds(signature, signer, message):
-            if signer in keys:
-                return "valid", f"signed by {keys[signer]}, and unchanged since", signer.keyid
-            strangers.append(signer.keyid)
+        proof = _bytes(signature.sig)
+        if signer := next((key for key in keys if key.signed(message, proof)), None):
+            return "valid", f"signed by {keys[signer]}, and unchanged since", signer.keyid
+        if (stranger := _stranger(signature, keys, message)) is not None:
+            strangers.append(stranger)
     if not strangers:
-        return "tampered", "the receipt was changed after it was signed", signatures[0].keyid
+        return "tampered", "the receipt was changed after it was signed", signatures[0].keyid or ""
     if only:
         return "tampered", "the receipt was not signed by the key given", strangers[0]
     advice = "get its public key from the signer, then pass it with --key or to `sayso key trust`"
     return "needs-key", f"signed by a key that is neither this machine's nor trusted; {advice}", strangers[0]
 
 
-def _holds(signature: Signature, signer: PublicKey, message: bytes) -> bool:
-    return signature.keyid == signer.keyid and signer.signed(message, _bytes(signature.sig))
+def _stranger(signature: Signature, keys: Mapping[PublicKey, str], message: bytes) -> str | None:
+    """The id of the unknown key that may have made a signature which no known key did. None if it is surely broken."""
+    if any(key.keyid == signature.keyid for key in keys):
+        return None
+    if not signature.public_key:
+        return signature.keyid or ""
+    signer = PublicKey(_bytes(signature.public_key))
+    return signer.keyid if signer.signed(message, _bytes(signature.sig)) else None
 
 
 def _bytes(text: str) -> bytes:
     """Broken base64 is an edit like any other: it gives bytes that nobody signed."""
     try:
-        return base64.b64decode(text, validate=True)
+        return from_base64(text)
     except ValueError:
         return b""
