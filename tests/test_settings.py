@@ -47,12 +47,45 @@ def test_what_pasting_left_is_named(text, cause):
     assert cause in config.load_settings()[1][0]
 
 
-@pytest.mark.parametrize("folder", ["", ".", "code/shop", "$HOME/shop", "~no-such-user/shop", "/a\0"])
-def test_an_excluded_folder_that_is_no_full_path_is_named_and_the_others_hold(folder):
-    save(f"exclude = {json.dumps([folder, '~/private'])}")
+FAULTS = [
+    ("on_flag = tell", "line 1"),
+    ('privacy = "sumary"', "must be one of full, summary, hashes"),
+    ('exlude = ["~/clients"]', "did you mean 'exclude'?"),
+    ('exclude = "~/clients"', "must be a list of full paths"),
+    ('[guard]\nprivacy = "hashes"', "move it above the first table"),
+    *(
+        (f"exclude = {json.dumps([each])}", "full paths")
+        for each in ("", "code/shop", "$HOME/shop", "~nobody-0/a", "/a\0")
+    ),
+]
+
+
+@pytest.mark.parametrize(("text", "cause"), FAULTS)
+def test_a_fault_that_could_give_something_away_fails_closed(text, cause):
+    save(text)
     settings, (warning,) = config.load_settings()
-    assert settings.exclude == ("~/private",)
-    assert f"{folder!r} in exclude is ignored" in warning
+    assert settings is config.CLOSED and cause in warning
+    save('exclude = ["~/clients"]')
+    good = config.load_settings()[0]
+    save(text)
+    settings, (warning,) = config.load_settings()
+    assert (settings, good.exclude) == (good, ("~/clients",))
+    assert cause in warning and "last good copy" in warning
+
+
+def test_a_file_that_was_deleted_leaves_no_copy_to_fall_back_on():
+    save('privacy = "full"')
+    config.load_settings()
+    config.settings_path().unlink()
+    assert config.load_settings() == (config.Settings(), [])
+    save("[")
+    assert config.load_settings()[0] is config.CLOSED
+
+
+def test_audit_refuses_while_it_cannot_know_what_is_excluded(sayso):
+    save('exclude = ["~/clients"')
+    done = sayso("audit")
+    assert (done.returncode, "config.toml cannot be read" in done.stderr) == (2, True)
 
 
 def test_the_manual_names_every_setting():

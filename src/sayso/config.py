@@ -1,9 +1,15 @@
-"""The operator's settings, in `$SAYSO_HOME/config.toml`. A bad setting warns and falls back on its default."""
+"""The operator's settings, in `$SAYSO_HOME/config.toml`.
+
+A bad setting warns and falls back on its default, unless the default would give away what the operator meant to keep.
+A file that cannot be parsed, or has a fault in `privacy` or `exclude`, is not used: the last good copy applies.
+With no such copy the settings are `CLOSED`, and hooks record nothing.
+"""
 
 import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -12,6 +18,7 @@ from msgspec import Struct
 
 from sayso.model.findings import Kind
 from sayso.model.pasted import trace_of_pasting
+from sayso.model.spelling import near_miss
 
 Privacy = Literal["full", "summary", "hashes"]
 S = TypeVar("S", bound=Struct)
@@ -30,6 +37,10 @@ class Settings(Struct, frozen=True):
     guard: dict[str, Any] = msgspec.field(default_factory=dict)
     fences: dict[str, Any] = msgspec.field(default_factory=dict)
     review: dict[str, Any] = msgspec.field(default_factory=dict)
+
+
+CLOSED = Settings(privacy="hashes")  # compare with `is`
+_PROTECTIVE = ("privacy", "exclude")
 
 
 def home() -> Path:
@@ -67,15 +78,47 @@ def shallow_yaml(text: str) -> str:
 
 def load_settings() -> tuple[Settings, list[str]]:
     """The settings, and a warning for each thing in the file that had to be passed over."""
-    path, text = settings_path(), ""
+    path, copy = settings_path(), home() / "config.last-good.toml"
+    if not os.path.lexists(path):
+        with suppress(OSError):
+            copy.unlink()
+        return Settings(), []
+    try:
+        text, found = _usable(path)
+    except ValueError as error:
+        trouble = f"{path} cannot be read ({error})"
+        try:
+            return _usable(copy)[1][0], [f"{trouble}; its last good copy applies until you mend it"]
+        except ValueError:
+            return CLOSED, [f"{trouble}; no session is recorded or checked until you mend it"]
+    with suppress(OSError, ValueError):  # as in a sandbox; a hook will keep it
+        if not copy.exists() or copy.read_bytes() != text.encode():
+            draft = copy.with_suffix(f".{os.urandom(4).hex()}")
+            draft.write_bytes(text.encode())
+            draft.replace(copy)
+    return found
+
+
+def _usable(path: Path) -> tuple[str, tuple[Settings, list[str]]]:
+    """The file's text and what it says. Raises `ValueError`, with the cause."""
+    text = ""
     try:
         text = path.read_text(encoding="utf-8-sig")
         table = parse_toml(text)
-    except FileNotFoundError:
-        return Settings(), []
     except (OSError, ValueError, RecursionError) as error:
-        return Settings(), [f"{path} cannot be read ({error}{trace_of_pasting(text)}); the defaults apply"]
-    return read_settings(table, str(path))
+        raise ValueError(f"{error}{trace_of_pasting(text)}") from None
+    for key, value in table.items():
+        meant = near_miss(key, _PROTECTIVE)
+        if meant and meant != key:
+            raise ValueError(f"{key!r} is no setting; did you mean {meant!r}?")
+        if meant and read_settings({key: value}, "")[1]:
+            wanted = (
+                "one of full, summary, hashes" if key == "privacy" else "a list of full paths, which may start with ~/"
+            )
+            raise ValueError(f"{key} is {value!r}, and must be {wanted}")
+        if isinstance(value, dict) and (lower := next((name for name in _PROTECTIVE if name in value), "")):
+            raise ValueError(f"{lower} stands under [{key}], where it has no effect; move it above the first table")
+    return text, read_settings(table, str(path))
 
 
 def read_settings(table: Mapping[str, Any], where: str) -> tuple[Settings, list[str]]:
@@ -96,7 +139,8 @@ def read_table(shape: type[S], table: Mapping[str, Any], where: str) -> tuple[S,
     values, warnings = {}, []
     for key, value in table.items():
         if key not in types:
-            warnings.append(f"{where}: unknown setting {key!r} is ignored")
+            advice = f"; did you mean {meant!r}?" if (meant := near_miss(key, types)) else ""
+            warnings.append(f"{where}: unknown setting {key!r} is ignored{advice}")
             continue
         choices = get_args(types[key]) if get_origin(types[key]) is Literal else ()
         try:

@@ -61,6 +61,8 @@ def command(
     if out and out.suffix.lower() not in (".html", ".htm"):  # so that `--out *.jsonl` overwrites no transcript
         raise click.UsageError("--out writes a page, so its name must end in .html. For JSON, redirect --json.")
     settings, warnings = config.load_settings()
+    if settings is config.CLOSED:
+        raise SaysoError(warnings[0])
     for warning in warnings:
         warn(warning)
     files = _find(paths)

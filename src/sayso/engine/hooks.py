@@ -11,10 +11,11 @@ from sayso.engine.chat import Model
 from sayso.engine.live import LiveSession, Settle
 from sayso.errors import SaysoError
 from sayso.hosts import registry
-from sayso.model.events import Answered, CallEnded, CallStarted, Session, SessionEnded
+from sayso.model.events import Answered, CallEnded, CallStarted, Prompted, Session, SessionEnded, SessionStarted
 from sayso.model.replies import Delivery, Reply
 from sayso.model.text import printable
 from sayso.store.redact import redact
+from sayso.store.retention import erase_rested
 from sayso.store.store import Store, StoreError, StoreLocked
 
 SESSIONS_KEPT = 8
@@ -78,13 +79,22 @@ class Engine:
         self.ended = any(isinstance(event, SessionEnded) for event in delivery.events)
         try:
             (settings, warnings), folder = config.load_settings(), Path(session.root or ".")
+            if settings is config.CLOSED:  # with no record, there is no knowing whether the user has been told
+                if any(isinstance(event, CallEnded) for event in delivery.events):
+                    gaps.mark(session, "sayso's settings could not be read")
+                is_due = any(isinstance(event, SessionStarted | Answered) for event in delivery.events)
+                return Reply(notice=printable(f"sayso: {redact(warnings[0])}") if is_due else "")
             settings = adjust(settings) if adjust else settings
             if switch.covers(settings.exclude, folder):
                 return Reply()
             if switch.covers(switch.paused(), folder):
                 gaps.mark(session, "sayso was paused")
                 return Reply()
-            return self._session(session).handle(delivery, settings, settle, model, warnings)
+            live = self._session(session)
+            if any(isinstance(event, SessionStarted | Prompted) for event in delivery.events):
+                erase_rested(live.record.store)  # sayso has no timer
+            live.record.store.note_privacy(live.record.key, settings.privacy)
+            return live.handle(delivery, settings, settle, model, warnings)
         except Exception as error:
             gaps.log(f"{session.host}: {_told(error)}")
             gaps.mark(session, f"a hook failed ({_told(error)})")

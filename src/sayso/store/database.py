@@ -148,6 +148,7 @@ class Database:
         # In WAL mode this survives any crash of a process; a power cut may cost the last commits, not the file.
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.execute("PRAGMA journal_size_limit = 8388608")
+        self._db.execute("PRAGMA secure_delete = ON")  # so that erased text is gone without a rewrite of the file
         return version
 
     def _version(self) -> int:

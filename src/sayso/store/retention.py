@@ -4,6 +4,7 @@
 - A session loses its oldest events first and never one from the middle, so `verify` can tell this from a removal.
 - A checkpoint holds text from the events it folded, so it goes when any of them does. It is only a cache, so it
   also goes once its session has rested for a week.
+- A session recorded at a reduced privacy level loses all its text once it has rested for a day.
 - A working folder goes whole or not at all, and never within a day of its last use.
 """
 
@@ -21,6 +22,7 @@ from sayso.config import home
 from sayso.store.database import Database
 
 DAY = 86_400
+PRIVATE = "privacy."  # with a session's key, names the reduced level that it was recorded at
 # What these hold is made again when it is needed. Without its old trees, a stale check cannot name the changed files.
 WORKING_FOLDERS = ("trees", "sessions", "pages")
 _BATCH = 2_000  # events to a transaction, so that hooks get their turn
@@ -61,6 +63,21 @@ def collect(store: Database, *, older_than: float | None, max_bytes: int | None,
     return replace(found, bytes_after=store.size(), erased=erased)
 
 
+def erase_rested(store: Database) -> None:
+    """Erase the text of each session at a reduced level whose last event is over a day old."""
+    rested = store.rows(_RESTED, PRIVATE, time.time() - DAY)
+    for key, dropped, count in rested:
+        with store.writing():
+            store.rows("DELETE FROM checkpoints WHERE session = ?", key)
+        _drop(store, key, dropped, count)
+    if rested:
+        store.row("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+_RESTED = """SELECT key, dropped, count FROM state
+    CROSS JOIN sessions ON key = CAST(substr(name, length(?1) + 1) AS INTEGER) CROSS JOIN events ON seq = last
+    WHERE substr(name, 1, length(?1)) = ?1 AND dropped < count AND at < ?2"""
+
 _BODY_BYTES = "SELECT coalesce(sum(length(body)), 0) FROM events WHERE session = ? AND number <= ?"
 
 _CHECKPOINTS = """SELECT key, length(state), dropped OR at < ? FROM checkpoints
@@ -79,6 +96,7 @@ def _cuts(store: Database, before: float | None, max_bytes: int | None) -> dict[
             )) FROM sessions""",
             before,
         )
+    last |= {key: count for key, _, count in store.rows(_RESTED, PRIVATE, time.time() - DAY)}
     if max_bytes is not None:
         excess = _bytes_in_use(store) - max_bytes - sum(store.row(_BODY_BYTES, *cut)[0] for cut in last.items())
         for key, number, size in _bodies(store):

@@ -6,11 +6,15 @@
 Processes may share the file freely. Threads may share one `Store` under a lock of their own.
 """
 
+from typing import get_args
+
 from msgspec import Struct
 
+from sayso.config import Privacy
 from sayso.store.archive import Archive, Review, Ruling, Stored
 from sayso.store.database import StoreError, StoreLocked, store_path, stores_set_aside
 from sayso.store.log import EventLog, RecordedGap
+from sayso.store.retention import PRIVATE
 
 __all__ = [
     "Counts",
@@ -37,6 +41,16 @@ class Counts(Struct, frozen=True):
 
 
 class Store(EventLog, Archive):
+    def privacy(self, key: int, at_least: Privacy = "full") -> Privacy:
+        """The strictest level that any of a session was recorded at."""
+        levels: tuple[Privacy, ...] = get_args(Privacy)
+        noted = self.get_value(f"{PRIVATE}{key}")
+        return next(level for level in reversed(levels) if level in (noted, at_least))
+
+    def note_privacy(self, key: int, level: Privacy) -> None:
+        if level != "full" and self.privacy(key, level) != self.privacy(key):
+            self.set_value(f"{PRIVATE}{key}", level)
+
     def get_value(self, name: str) -> str | None:
         found = self.row("SELECT value FROM state WHERE name = ?", name)
         return found[0] if found else None
