@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sayso.errors import SaysoError
-from sayso.workspace import snapshots
+from sayso.workspace import objects
 from sayso.workspace.git import Repository
 from sayso.workspace.snapshots import Snapshots
 
@@ -254,10 +254,91 @@ def test_a_huge_file_is_not_read_and_its_edits_still_show(repo):
         assert changed(repo, before) == []
 
 
+def test_a_huge_tracked_file_is_not_read_when_it_is_rewritten_at_the_same_size(repo, git, monkeypatch):
+    monkeypatch.setattr(objects, "MAX_FILE_BYTES", 10)
+    (repo / "weights").write_text("a" * 11)
+    commit(repo, git)
+    taker = Snapshots(Repository.find(repo))
+    before = taker.take()
+    for letter in "bc":
+        (repo / "weights").write_text(letter * 11)
+        assert changed(repo, before) == ["weights"]
+        before = taker.take()
+        assert taker.unseen == ["weights"]
+
+
+def test_an_unreadable_file_does_not_cost_the_rest(repo):
+    program = """
+from pathlib import Path
+from sayso.workspace.snapshots import Repository, Snapshots
+taker = Snapshots(Repository.find(Path.cwd()))
+print([one.path for one in taker.differences("HEAD", taker.take())], taker.unseen)
+"""
+    (repo / "app.py").write_text("x = 2\n")
+    (repo / "locked").touch(0)
+    as_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    if as_user and subprocess.run([*as_user, "cat", "locked"], cwd=repo, capture_output=True).returncode != 1:
+        pytest.skip("root reads every file here")
+    printed = subprocess.check_output([*as_user, sys.executable, "-c", program], cwd=repo, text=True)
+    assert printed == "['app.py', 'locked'] ['locked']\n"
+
+
+def test_a_file_that_became_a_pipe_is_gone(repo):
+    (repo / "app.py").unlink()
+    os.mkfifo(repo / "app.py")
+    assert changed(repo, "HEAD") == ["app.py"]
+
+
+def test_a_damaged_repository_inside_does_not_cost_the_rest(repo, git):
+    git(repo, "init", "-q", "inner")
+    (repo / "inner/.git/index").write_text("junk")
+    (repo / "app.py").write_text("x = 2\n")
+    taker = Snapshots(Repository.find(repo))
+    assert [one.path for one in taker.differences("HEAD", taker.take())] == ["app.py"]
+    assert taker.unseen == ["inner"]
+
+
+def test_a_worktree_that_lies_inside_is_left_out(repo, git):
+    before = take(repo)
+    git(repo, "worktree", "add", "-q", "trees/fix")
+    (repo / "trees/fix/app.py").write_text("x = 2\n")
+    assert take(repo) == take(repo) == before
+
+
+LFS = """f=$(mktemp); cat >"$f"; printf 'version https://git-lfs.github.com/spec/v1\\noid sha256:%s\\nsize %s\\n' \\
+  $(sha256sum <"$f" | cut -c-64) $(wc -c <"$f")"""
+
+
+@pytest.mark.parametrize(("name", "clean"), [("lfs", LFS), ("crypt", "tr a-z A-Z")], ids=["lfs", "other"])
+def test_the_users_own_filter_is_not_run_and_a_commit_is_no_change(repo, git, tmp_path, name, clean):
+    git(repo, "config", "--global", f"filter.{name}.clean", f"touch {tmp_path}/ran; {clean}")
+    (repo / ".gitattributes").write_text(f"*.bin filter={name}\n")
+    for text in ("one", "two"):
+        before = take(repo)
+        (repo / "model.bin").write_text(text)
+        assert changed(repo, before) == ["model.bin"]
+    before = take(repo)
+    assert not (tmp_path / "ran").exists()
+    commit(repo, git)
+    assert take(repo) == before
+
+
+def test_a_file_of_git_lfs_that_was_only_touched_is_unchanged(repo, git):
+    git(repo, "config", "--global", "filter.lfs.clean", LFS)
+    (repo / ".gitattributes").write_text("*.bin filter=lfs\n")
+    (repo / "model.bin").write_text("one")
+    commit(repo, git)
+    os.utime(repo / "model.bin", (1, 1))
+    assert take(repo) == git(repo, "rev-parse", "HEAD^{tree}")
+    assert Repository.find(repo).is_clean()
+    (repo / "model.bin").write_text("two")
+    assert Repository.find(repo).uncommitted() == ["model.bin"]
+
+
 def test_too_much_that_is_new_is_refused(repo):
     for number in range(20):
         with (repo / f"part{number}").open("wb") as file:
-            file.truncate(snapshots.MAX_FILE_BYTES)
+            file.truncate(objects.MAX_FILE_BYTES)
     with pytest.raises(SaysoError, match="gitignore"):
         take(repo)
 

@@ -1,6 +1,5 @@
 """Turns the working tree into a `Tree`: a snapshot, with small facts about each file that changed."""
 
-import hashlib
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Literal
 from sayso.evidence import source
 from sayso.evidence.source import Role
 from sayso.model.events import FileChange, FileFacts, Tree
+from sayso.workspace import objects
 from sayso.workspace.git import Repository, displayed
 from sayso.workspace.snapshots import Difference, Snapshots
 
@@ -47,19 +47,20 @@ class Watcher:
         if expected:
             self._prepared = {}
         for path, content in expected.items():
-            blob = hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+            blob = objects.object_id(content, "sha1")
             if self.repository.line("cat-file", "-e", blob) is not None:
                 self._prepared[path, blob] = _facts(path, content)
 
     def look(self, previous: str, known: Known) -> Tree:
         """The tree now, with its changes since the tree `previous`, or since HEAD if that is empty."""
         now, root = self.snapshots.take(), displayed(self.repository.root.as_posix())
+        unseen = tuple(map(displayed, self.snapshots.unseen[: self._max_changes]))
         differences = self.snapshots.differences(previous or self.repository.resolve("HEAD", "tree") or "", now)
         if differences is None:
             # The earlier snapshot is lost. Something changed, and there is no telling what.
-            return Tree(now, root, more=1)
+            return Tree(now, root, more=1, unseen=unseen)
         listed = sorted(differences, key=lambda one: _ORDER[source.role(one.path)])[: self._max_changes]
-        return Tree(now, root, self._describe(listed, known), len(differences) - len(listed))
+        return Tree(now, root, self._describe(listed, known), len(differences) - len(listed), unseen)
 
     def _describe(self, differences: list[Difference], known: Known) -> tuple[FileChange, ...]:
         remembered = {
@@ -67,14 +68,14 @@ class Watcher:
             for one in differences
             if one.before
         }
-        wanted = [one.before for one in differences if one.before and not remembered[one.path]]
-        blobs = self.repository.blobs(wanted, MAX_FILE_BYTES)
+        wanted = [one for one in differences if one.before and not remembered[one.path]]
+        blobs, unseen = self.snapshots.contents_before(wanted, MAX_FILE_BYTES), set(self.snapshots.unseen)
         changes, spent = [], 0
         for one in differences:
             path = displayed(one.path)
             action: Literal["create", "modify", "delete"]
             action = "create" if not one.before else "modify" if one.after else "delete"
-            if spent > self._max_bytes:
+            if spent > self._max_bytes or one.path in unseen:
                 changes.append(FileChange(path, action))
                 continue
             old, new = blobs.get(one.before), self._read(one)

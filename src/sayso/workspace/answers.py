@@ -4,12 +4,13 @@ import os
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from sayso.errors import SaysoError
 from sayso.model.events import Ask, Question
 from sayso.workspace.git import GitError, Repository, displayed, split
+from sayso.workspace.identity import real
 
 TIME_LIMIT = 3.0
 MAX_SUBJECT = 2_000
@@ -19,6 +20,8 @@ MAX_LISTED = 200
 
 # Others' code: not searched for text, and searched for names last.
 _INSTALLED = frozenset(("node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", "target", "vendor"))
+# Not the text of a file: an edit that was undone in one worktree may be there in the next.
+_ANYWHERE = (Ask.COMMIT, Ask.BRANCH)
 
 
 class _TooMuch(Exception):
@@ -35,6 +38,15 @@ def answer(root: Path, question: Question) -> str | None:
     except (SaysoError, OSError, UnicodeError, _TooMuch):
         return None
     return found and displayed(found)
+
+
+def answer_among(roots: Sequence[Path], question: Question) -> str | None:
+    """The answer in the first folder. A commit or a branch that is not there may be in another checkout."""
+    found = answer(roots[0], question)
+    for root in dict.fromkeys(roots[1:]) if question.ask in _ANYWHERE else ():
+        if not found and root != roots[0]:
+            found = answer(root, question) or found
+    return found
 
 
 def _answer(root: Path, question: Question) -> str | None:
@@ -102,7 +114,7 @@ def _contains(root: Path, text: str, within: str) -> str | None:
 
 def _grep(repository: Repository, root: Path, text: str) -> str | None:
     """None where git's answer would not cover the project: an ignored folder, or one with submodules."""
-    folder = root.resolve().relative_to(repository.root).as_posix()
+    folder = Path(real(root)).relative_to(repository.root).as_posix()
     if folder != "." and repository.line("check-ignore", "--", f"./{folder}"):
         return None
     search = ("grep", "-z", "-l", "-I", "-F", "-w", "--no-color", "--no-textconv", "--no-recurse-submodules")

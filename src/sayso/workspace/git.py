@@ -1,16 +1,18 @@
-"""The one place that runs git. It only reads, has a time limit, and runs no command that the repository names."""
+"""The one place that runs git. It only reads, has a time limit, and runs no hook and no filter."""
 
 import os
 import re
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.errors import SaysoError
+from sayso.workspace import objects
+from sayso.workspace.identity import real
 
 TIME_LIMIT = 15.0
 
@@ -48,8 +50,8 @@ _SETTINGS = {
     "core.compression": "0",
     "core.looseCompression": "0",
 }
-_FILTER = re.compile(r"(filter\..+)\.(?:clean|process)")
-_LFS_COMMANDS = ("git-lfs clean -- %f", "git-lfs filter-process")
+_FILTER = re.compile(r"filter\.(.+)\.(?:clean|process)")
+_FILTER_OFF = {"clean": "", "process": "", "required": "false"}
 
 Stamp = tuple[int, ...]
 
@@ -60,6 +62,10 @@ class GitError(SaysoError):
     def __init__(self, message: str, exit_code: int) -> None:
         super().__init__(message)
         self.exit_code = exit_code
+
+
+class OutOfSight(SaysoError):
+    """A tree that cannot be seen until someone changes that: it is too large, another's, gone, or there is no git."""
 
 
 @dataclass
@@ -103,6 +109,10 @@ def split(listing: bytes) -> list[str]:
     return os.fsdecode(listing).split("\0")[:-1]
 
 
+def joined(entries: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(entry) + b"\0" for entry in entries)
+
+
 def displayed(path: str) -> str:
     """A name that JSON can hold, even if the file system's is not UTF-8."""
     return os.fsencode(path).decode(errors="backslashreplace")
@@ -126,7 +136,7 @@ def _git(
     try:
         process = _Process(["git", "-C", str(folder), *args], stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
     except OSError as error:
-        raise SaysoError(f"git cannot be run ({error.strerror}). Install git and put it on the PATH.") from None
+        raise OutOfSight(f"git cannot be run ({error.strerror}). Install git and put it on the PATH.") from None
     with process:
         try:
             output, errors = process.communicate(stdin, min(limit, ration.seconds))
@@ -153,6 +163,7 @@ class Repository:
         self._settings = _SETTINGS
         self._config_files: dict[Path, Stamp] = {}
         self._rule_files: tuple[Path, ...] = ()
+        self._filters: set[str] = set()
 
     @classmethod
     def find(cls, folder: Path, time_limit: float = TIME_LIMIT) -> "Repository | None":
@@ -165,11 +176,20 @@ class Repository:
         except GitError as error:
             if "not a git repository" in str(error) or "must be run in a work tree" in str(error):
                 return None
-            raise
+            raise OutOfSight(str(error)) from None
         if len(lines) != 3:
-            raise SaysoError(f"{folder} needs git 2.31 or later, and a path with no line break in it.")
-        root, git_dir, common_dir = map(Path, lines)
+            raise OutOfSight(f"{folder} needs git 2.31 or later, and a path with no line break in it.")
+        root, git_dir, common_dir = (Path(real(line)) for line in lines)
         return cls(root, git_dir, common_dir, time_limit)
+
+    @property
+    def is_linked(self) -> bool:
+        """Made by `git worktree add`."""
+        return self.git_dir != self.common_dir
+
+    def newest_worktree(self) -> Path | None:
+        notes = sorted(self.common_dir.glob("worktrees/*/gitdir"), key=os.path.getmtime)
+        return (notes[-1].parent / os.fsdecode(notes[-1].read_bytes()).strip()).parent if notes else None
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         """What git printed. Raises `GitError` unless it exits 0."""
@@ -198,7 +218,27 @@ class Repository:
     def status(self, *options: str) -> list[str]:
         # To look into a submodule, git would start a status there, under that repository's own filters.
         listing = self.run("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", *options)
-        return [entry[3:] for entry in split(listing)]
+        entries = split(listing)
+        touched = self.filters_of([entry[3:] for entry in entries if entry.startswith(" M")])
+        same = {path for path, name in touched.items() if name == objects.LFS and self._is_as_staged(path)}
+        return [entry[3:] for entry in entries if entry[3:] not in same]
+
+    def _is_as_staged(self, path: str) -> bool:
+        """With its filter off, git takes a file of Git LFS for changed as soon as it is touched."""
+        staged = self.line("rev-parse", f":0:{path}") or ""
+        try:
+            small = os.path.getsize(self.root / path) <= objects.MAX_FILE_BYTES
+            return small and staged == objects.lfs_id(self.root / path, objects.algorithm_of(staged))
+        except OSError:
+            return False
+
+    def filters_of(self, paths: Sequence[str]) -> dict[str, str]:
+        """Those of the paths that git would put through a filter, each with the filter's name."""
+        self._read_config()
+        if not paths or not self._filters:
+            return {}
+        fields = split(self.run("check-attr", "-z", "--stdin", "filter", stdin=joined(paths)))
+        return {path: name for path, name in zip(fields[::3], fields[2::3], strict=True) if name in self._filters}
 
     def blobs(self, ids: Sequence[str], limit: int) -> dict[str, bytes]:
         """The content of those blobs that git has and that are at most `limit` bytes long."""
@@ -223,7 +263,7 @@ class Repository:
         return self._rule_files
 
     def _read_config(self) -> None:
-        """Switch off the content filters that the repository's own config defines, since they are commands."""
+        """Switch off every content filter. They are commands, and some keep a copy of all that they are shown."""
         if self._config_files and all(stamp(path) == seen for path, seen in self._config_files.items()):
             return
         user = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
@@ -231,18 +271,18 @@ class Repository:
         files.append(Path(os.path.expanduser("~/.gitconfig")))
         rules = [self.common_dir / "info/exclude", self.common_dir / "info/attributes"]
         rules += [user / "ignore", user / "attributes"]
-        settings = dict(_SETTINGS)
-        args = ["config", "--list", "-z", "--show-scope", "--show-origin"]
+        filters = set()
+        args = ["config", "--list", "-z", "--show-origin"]
         fields = split(_git(self.root, args, {}, {}, b"", self.time_limit))
-        for scope, origin, entry in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        for origin, entry in zip(fields[::2], fields[1::2], strict=True):
             key, _, value = entry.partition("\n")
             if origin.startswith("file:"):
                 files.append(self.root / origin.removeprefix("file:"))
             if key in ("core.excludesfile", "core.attributesfile"):
                 rules.append(self.root / os.path.expanduser(value))
-            driver = _FILTER.fullmatch(key)
-            if driver and scope in ("local", "worktree") and value not in _LFS_COMMANDS:
-                settings |= {f"{driver[1]}.clean": "", f"{driver[1]}.process": "", f"{driver[1]}.required": "false"}
-        self._settings = settings
+            if driver := _FILTER.fullmatch(key):
+                filters.add(driver[1])
+        off = {f"filter.{name}.{key}": value for name in filters for key, value in _FILTER_OFF.items()}
+        self._filters, self._settings = filters, _SETTINGS | off
         self._config_files = {path: stamp(path) for path in map(Path, map(os.path.realpath, set(files)))}
         self._rule_files = (*self._config_files, *map(Path, map(os.path.realpath, rules)))

@@ -1,8 +1,10 @@
 """Snapshots: the git tree id of the working tree, as `git add -A` would make it.
 
 The work is done in a private index and object folder, which holds trees and no file contents. The index starts as a
-copy of the user's and is kept up to date, so a snapshot of an unchanged tree is one `git ls-files`. It is copied
-again when a *witness* changes: any file that could make the two indexes disagree on what belongs in the tree.
+copy of the user's and is kept up to date, so a snapshot of an unchanged tree reads no file. It is copied again when
+a *witness* changes: any file that could make the two indexes disagree on what belongs in the tree.
+
+Git never reads a file that is huge, unreadable or under a filter. Such a file gets its id here, and is a witness.
 """
 
 import contextlib
@@ -12,17 +14,19 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
-from stat import S_ISDIR
+from stat import S_IFLNK, S_IFMT, S_IFREG, S_ISREG, S_IXUSR
 
 import msgspec
 from msgspec import Struct
 
 from sayso import config
 from sayso.errors import SaysoError
-from sayso.workspace.git import GitError, Repository, Stamp, split, stamp
+from sayso.workspace import objects
+from sayso.workspace.git import GitError, OutOfSight, Repository, Stamp, joined, split, stamp
+from sayso.workspace.identity import real
 
-MAX_FILE_BYTES = 64 << 20  # a larger file that differs from the user's index is known by its size and times
 MAX_CHANGED_FILES = 100_000
 MAX_CHANGED_BYTES = 1 << 30
 
@@ -43,6 +47,8 @@ class Difference(Struct, frozen=True):
 class _State(Struct):
     """What goes with the private index. Paths are bytes, since a file's name need not be text."""
 
+    unseen: list[bytes]  # known only by size and times
+    unfiltered: dict[bytes, Stamp]  # held as they are on disk, where git would commit what a filter makes of them
     tree: str = ""
     index: Stamp = ()
     witnesses: dict[bytes, Stamp] = {}
@@ -57,20 +63,28 @@ class Snapshots:
         self._index = self._folder / "index"
         self._private = {"GIT_INDEX_FILE": str(self._index), "GIT_OBJECT_DIRECTORY": str(self._folder / "objects")}
         # Quoted, because a bare entry ends at a colon.
-        objects = (repository.common_dir / "objects").as_posix().replace("\\", "\\\\").replace('"', '\\"')
-        self._shared = {**self._private, "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{objects}"'}
+        theirs = (repository.common_dir / "objects").as_posix().replace("\\", "\\\\").replace('"', '\\"')
+        self._shared = {**self._private, "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{theirs}"'}
         self._own_output = _own_output(repository.root)
         self._inner: dict[str, Snapshots] = {}
+        self._unseen_within: list[str] = []
+        self.unseen: list[str] = []  # what the latest snapshot could not read
 
     def take(self) -> str:
         """The id of the working tree as it is now."""
+        self._unseen_within = []
+        state = self._take()
+        self.unseen = sorted({*map(os.fsdecode, state.unseen), *self._unseen_within})
+        return state.tree
+
+    def _take(self) -> _State:
         state, listed = self._saved_state(), None
         if state:
             # Reading needs no lock, so long as nobody replaced the index meanwhile.
             with contextlib.suppress(GitError):
                 listed = self._list()
             if listed == [] and not state.submodules and self._is_current(state):
-                return state.tree
+                return state
 
         from filelock import FileLock, Timeout  # slow to import, and an unchanged tree does without
 
@@ -80,10 +94,10 @@ class Snapshots:
                 if not (state and self._is_current(state)):
                     state, listed = self._saved_state(), None
                 try:
-                    return self._bring_up_to_date(state or self._copy_index(), listed)
-                except GitError:
+                    return self._bring_up_to_date(state, listed) if state else self._start_afresh()
+                except (GitError, FileNotFoundError):
                     # A file changed under git's hands, or the private index is damaged.
-                    return self._bring_up_to_date(self._copy_index(), None)
+                    return self._start_afresh()
         except Timeout:
             raise SaysoError(f"Another sayso is still taking a snapshot of {self.repository.root}.") from None
         except OSError as error:
@@ -93,7 +107,7 @@ class Snapshots:
         """The files that differ between two snapshots or commits ("" is no files); None if one is not known here."""
         if before == after:
             return []
-        empty = hashlib.new("sha1" if len(before or after) == 40 else "sha256", b"tree 0\0").hexdigest()
+        empty = objects.object_id(b"", objects.algorithm_of(before or after), b"tree")
         options = ("-r", "-z", "--no-renames", "--ignore-submodules=none", "--end-of-options")
         try:
             fields = split(self._git("diff-tree", *options, before or empty, after or empty, "--"))
@@ -102,7 +116,9 @@ class Snapshots:
         found = []
         for entry, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old, new, _ = entry[1:].split()
-            inner = self._submodule(path) if old_mode == new_mode == SUBMODULE else None
+            inner = None
+            with contextlib.suppress(OutOfSight):
+                inner = self._submodule(path) if old_mode == new_mode == SUBMODULE else None
             if inner and (within := inner.differences(old, new)):
                 found += [msgspec.structs.replace(one, path=f"{path}/{one.path}") for one in within]
             else:
@@ -110,28 +126,51 @@ class Snapshots:
                 found.append(Difference(path, old if old.strip("0") else "", new if new.strip("0") else "", regular))
         return found
 
+    def contents_before(self, differences: list[Difference], limit: int) -> dict[str, bytes]:
+        """By id, the old sides that git has and that are at most `limit` bytes long. A submodule has its own."""
+        found = self.repository.blobs([one.before for one in differences], limit)
+        for folder, inner in self._inner.items():
+            within = [one for one in differences if one.path.startswith(f"{folder}/") and one.before not in found]
+            moved = [msgspec.structs.replace(one, path=one.path[len(folder) + 1 :]) for one in within]
+            found |= inner.contents_before(moved, limit)
+        return found
+
     def _git(self, *args: str, paths: Iterable[str] = ()) -> bytes:
-        return self.repository.run(*args, stdin=b"".join(os.fsencode(path) + b"\0" for path in paths), env=self._shared)
+        return self.repository.run(*args, stdin=joined(paths), env=self._shared)
 
     def _update_index(self, paths: list[str], *options: str) -> None:
         if paths:
             self._git("update-index", *options, "-z", "--stdin", paths=paths)
 
-    def _saved_state(self) -> _State | None:
+    def _last_state(self) -> _State:
         try:
-            state = msgspec.msgpack.decode((self._folder / "state").read_bytes(), type=_State)
+            return msgspec.msgpack.decode((self._folder / "state").read_bytes(), type=_State)
         except (OSError, msgspec.DecodeError):
-            return None
+            return _State([], {})
+
+    def _saved_state(self) -> _State | None:
+        state = self._last_state()
         intact = self._is_current(state) and all(stamp(path) == seen for path, seen in state.witnesses.items())
-        return state if intact else None
+        return state if state.tree and intact else None
 
     def _is_current(self, state: _State) -> bool:
         return state.index == stamp(self._index)
 
     def _list(self) -> list[str]:
-        return split(self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard", *self._own_output))
+        return self._touched() + split(self._git("ls-files", "-z", "--others", "--exclude-standard", *self._own_output))
 
-    def _bring_up_to_date(self, state: _State, listed: list[str] | None) -> str:
+    def _touched(self) -> list[str]:
+        """By size and times alone: `ls-files --modified` would read a file to make sure, however large."""
+        return split(self._git("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty"))
+
+    def _start_afresh(self) -> _State:
+        # Committing such a file changes its id in the user's index, and is no change to the tree.
+        last = {os.fsdecode(path): seen for path, seen in self._last_state().unfiltered.items()}
+        kept = [path for path, seen in last.items() if stamp(self.repository.root / path) == seen]
+        state, unread = self._copy_index()
+        return self._bring_up_to_date(state, [*self._list(), *unread, *kept])
+
+    def _bring_up_to_date(self, state: _State, listed: list[str] | None) -> _State:
         changed = dict.fromkeys(self._list() if listed is None else listed)
         # Git lists a repository inside this one as a folder.
         for path in [path for path in changed if path.endswith("/")]:
@@ -139,32 +178,35 @@ class Snapshots:
             del changed[path]
         entries = self._submodule_entries(state, changed)
         if state.tree and not changed and not entries:
-            return state.tree
+            return state
 
         # With no state on disk, a crash from here on costs only a fresh copy.
         (self._folder / "state").unlink(missing_ok=True)
         (self._folder / "index.lock").unlink(missing_ok=True)
-        gone, files, large = self._sort(list(changed))
-        self._watch(state, [*changed, *map(os.fsdecode, state.submodules)], [*gone, *large])
+        gone, files, unseen = self._sort(list(changed))
+        own = self._own_entries(state, files, unseen)
+        self._watch(state, [*changed, *map(os.fsdecode, state.submodules)], [*gone, *own])
         self._update_index(gone, "--force-remove")
-        self._update_index(files, "--add", "--remove", "--replace", "--info-only")
-        entries += [f"100644 {self._stand_in(path)}\t{path}" for path in large]
+        self._update_index([path for path in files if path not in own], "--add", "--remove", "--replace", "--info-only")
+        entries += [f"{entry}\t{path}" for path, entry in own.items()]
         if entries:
             self._git("update-index", "-z", "--index-info", paths=entries)
-        self._update_index(large, "--assume-unchanged")
+        self._update_index(list(own), "--assume-unchanged")
         # Without the user's objects in sight, git writes every tree here and touches none of theirs.
         state.tree = self.repository.run("write-tree", "--missing-ok", env=self._private).decode().strip()
         state.index = stamp(self._index)
         (self._folder / "state").write_bytes(msgspec.msgpack.encode(state))
-        return state.tree
+        return state
 
-    def _copy_index(self) -> _State:
+    def _copy_index(self) -> tuple[_State, list[str]]:
+        """With the huge files that were touched, which git no longer lists."""
         theirs = self.repository.git_dir / "index"
-        state = _State(witnesses={os.fsencode(path): stamp(path) for path in (theirs, *self.repository.rule_files())})
+        witnesses = {os.fsencode(path): stamp(path) for path in (theirs, *self.repository.rule_files())}
+        state = _State([], {}, witnesses=witnesses)
         for name in ("state", "index", "index.lock"):
             (self._folder / name).unlink(missing_ok=True)
         if not theirs.exists():
-            return state
+            return state, []
         # The time goes with it: git trusts an entry only if the file is older than the index.
         shutil.copy2(theirs, self._index)
         assumed, skipped, conflicts = [], [], []
@@ -185,35 +227,62 @@ class Snapshots:
         self._update_index(skipped, "--no-skip-worktree")
         self._update_index(conflicts, "--add", "--remove", "--replace", "--info-only")
         self._watch(state, [], [path for path in conflicts if not os.path.lexists(self.repository.root / path)])
-        # Or every file that was merely touched would be read again at each snapshot.
+        touched = {path: stamp(self.repository.root / path) for path in self._touched()}
+        huge = [path for path, seen in touched.items() if seen and seen[0] > objects.MAX_FILE_BYTES]
+        self._update_index(huge, "--assume-unchanged")
+        # Files that were merely touched must not count toward the limits.
         self._git("update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh")
-        return state
+        return state, huge
 
     def _sort(self, changed: list[str]) -> tuple[list[str], list[str], list[str]]:
-        """The paths that are no longer files, those to hash, and those too large to hash."""
-        gone, files, large, total = [], [], [], 0
-        root, real = str(self.repository.root), {"": True}
+        """The paths that are no longer files, those to hash, and those that are too large or cannot be read."""
+        gone, files, unseen, total = [], [], [], 0
+        root, direct = str(self.repository.root), {"": True}
         for path in changed[: MAX_CHANGED_FILES + 1]:
-            folder = posixpath.dirname(path)
-            if folder not in real:
-                real[folder] = Path(root, folder).resolve() == Path(root, folder)
+            folder, whole = posixpath.dirname(path), os.path.join(root, path)
+            if folder not in direct:
+                direct[folder] = Path(root, folder).resolve() == Path(root, folder)
             try:
-                status = os.lstat(os.path.join(root, path)) if real[folder] else None
+                status = os.lstat(whole) if direct[folder] else None
             except (FileNotFoundError, NotADirectoryError):
                 status = None
-            if status is None or S_ISDIR(status.st_mode):
+            except OSError:
+                unseen.append(path)
+                continue
+            if status is None or S_IFMT(status.st_mode) not in (S_IFREG, S_IFLNK):
                 gone.append(path)
-            elif status.st_size > MAX_FILE_BYTES:
-                large.append(path)
+            elif S_ISREG(status.st_mode) and (status.st_size > objects.MAX_FILE_BYTES or not _opens(whole)):
+                unseen.append(path)
             else:
                 files.append(path)
                 total += status.st_size
         if len(changed) > MAX_CHANGED_FILES or total > MAX_CHANGED_BYTES:
-            raise SaysoError(
+            raise OutOfSight(
                 f"{root} has too much that is new or changed for a snapshot (over {MAX_CHANGED_FILES:,} files or "
                 f"{MAX_CHANGED_BYTES >> 30} GB). Commit it, or list it in .gitignore."
             )
-        return gone, files, large
+        return gone, files, unseen
+
+    def _own_entries(self, state: _State, files: list[str], unseen: list[str]) -> dict[str, str]:
+        """The mode and id of each file that git must not read."""
+        root, entries = self.repository.root, {}
+        for path in unseen:
+            entries[path] = f"100644 {objects.object_id(repr(stamp(root / path)).encode(), self._algorithm)}"
+        state.unseen += map(os.fsencode, unseen)
+        for path, name in self.repository.filters_of(files).items():
+            if (root / path).is_symlink():
+                continue
+            if name == objects.LFS:
+                blob = objects.lfs_id(root / path, self._algorithm)
+            else:
+                blob = objects.object_id((root / path).read_bytes(), self._algorithm)
+                state.unfiltered[os.fsencode(path)] = stamp(root / path)
+            entries[path] = f"{'100755' if (root / path).stat().st_mode & S_IXUSR else '100644'} {blob}"
+        return entries
+
+    @cached_property
+    def _algorithm(self) -> str:
+        return self.repository.run("rev-parse", "--show-object-format").decode().strip()
 
     def _watch(self, state: _State, changed: list[str], paths: list[str]) -> None:
         """Make witnesses of `paths`, and of the rule files above `changed`, which may well ignore themselves.
@@ -227,10 +296,6 @@ class Snapshots:
         for path in (*paths, *(posixpath.join(folder, name) for folder in folders for name in _RULE_NAMES)):
             whole = os.path.join(self.repository.root, path)
             state.witnesses.setdefault(os.fsencode(whole), stamp(whole))
-
-    def _stand_in(self, path: str) -> str:
-        described = repr(stamp(self.repository.root / path)).encode()
-        return self.repository.run("hash-object", "--stdin", stdin=described).decode().strip()
 
     def _submodule(self, path: str) -> "Snapshots | None":
         folder = self.repository.root / path
@@ -248,23 +313,43 @@ class Snapshots:
         entries = []
         for name, held in list(state.submodules.items()):
             path = os.fsdecode(name)
-            if inner := self._submodule(path):
+            try:
+                inner = self._submodule(path)
+                # A worktree that merely lies in this one is a checkout of its own.
+                now = inner._as_entry() if inner and (held or not inner.repository.is_linked) else held
+            except (GitError, OutOfSight):
+                changed.pop(path, None)
+                self._unseen_within.append(path)
+                continue
+            if inner:
                 changed.pop(path, None)
                 self._watch(state, [], [f"{path}/.git/HEAD"])
-                now = inner.take()
-                if now == inner.repository.resolve("HEAD", "tree"):
-                    now = inner.repository.resolve("HEAD") or now
-                if now != held:
-                    state.submodules[name] = now
-                    entries.append(f"{SUBMODULE} {now}\t{path}")
+                self._unseen_within += (f"{path}/{each}" for each in inner.unseen)
             elif path in changed:
                 del state.submodules[name]
+            if now != held:
+                state.submodules[name] = now
+                entries.append(f"{SUBMODULE} {now}\t{path}")
         return entries
+
+    def _as_entry(self) -> str:
+        now = self.take()
+        return (now == self.repository.resolve("HEAD", "tree") and self.repository.resolve("HEAD")) or now
+
+
+def _opens(path: str) -> bool:
+    try:
+        os.close(os.open(path, os.O_RDONLY))
+    except FileNotFoundError:
+        pass  # git will find it gone
+    except OSError:
+        return False
+    return True
 
 
 def _own_output(root: Path) -> tuple[str, ...]:
     """The option that leaves out sayso's home, where that lies in the repository."""
-    home = config.home().resolve()
+    home = Path(real(config.home()))
     if home == root:
         raise SaysoError(f"SAYSO_HOME is the root of the repository {root}. Give it a folder of its own.")
     if not home.is_relative_to(root):
