@@ -215,21 +215,23 @@ def test_a_deleted_project(either, tmp_path):
     in_deleted_folder = ["sh", "-c", 'cd "$(mktemp -d)" && rmdir "$PWD" && exec "$@"', "sh"]
     either.argv = [*in_deleted_folder, *line]
     goes_on(either)
-    assert either.verdict() == "unchecked"
+    assert either.verdict() == "contradicted"
     assert f"{either.project} is gone. Restore it" in doctor("gaps", in_deleted_folder)[0]
     shutil.move(tmp_path / "kept", either.project)
-    recovers(either)
+    begin(either)
+    assert (either.verdict(), either.gaps()) == ("verified", [])
 
 
 def test_git_that_goes_missing(either):
     begin(either)
     either.env = {"PATH": "/nowhere"}
     goes_on(either)
-    assert either.verdict() == "unchecked"
+    assert either.verdict() == "contradicted"
     cause, cure = doctor("git", env=os.environ | either.env)
     assert ("not on PATH" in cause, cure) == (True, "Install git.")
     either.env = {}
-    recovers(either)
+    begin(either)
+    assert (either.verdict(), either.gaps()) == ("verified", [])
 
 
 def test_with_no_git_at_all_the_receipt_says_what_it_lacks(agent):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from sayso.claims.judge import Judgement
 from sayso.config import Settings, load_settings
 from sayso.engine import gaps, switch
+from sayso.engine.checkouts import Checkouts
 from sayso.engine.live import LiveSession
 from sayso.engine.record import Record
 from sayso.errors import SaysoError
@@ -65,6 +66,7 @@ class _Rehearsal(LiveSession):
     def __init__(self, session: Session, store: Store) -> None:
         super().__init__(session, store)
         self.record = _Unwritten(session, store)
+        self._checkouts = Checkouts(self.record)
 
     def judge(self, text: str, settings: Settings) -> Judgement:
         record, session = self.record, self.record.session
@@ -74,7 +76,7 @@ class _Rehearsal(LiveSession):
             if (hooks := registry.hooks(session.host)) and (waiting := record.timeline.unsettled()):
                 for update in hooks.settle(session, waiting):
                     record.add(update)
-            self._notice_changes()
+            self._checkouts.notice_changes()
             answer = record.add(Answered(text))[0]
             assert isinstance(answer, Answered)
             return self._judge(answer.text, settings)

@@ -17,19 +17,23 @@ from msgspec.structs import replace
 import sayso.guard
 from sayso import config
 from sayso.engine import gaps
+from sayso.engine.sites import spelt
 from sayso.engine.turns import rules_digest
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Step, Timeline
 from sayso.guard.ledger import Ledger
-from sayso.model.events import Event, Gap, Noted, Session
+from sayso.model.events import CallEnded, Event, Gap, Noted, Session, TreeSeen
 from sayso.store.redact import clean_event
 from sayso.store.store import Store
 from sayso.version import __version__
 
 LOCK_SECONDS = 10
 POLL_SECONDS = 0.03  # any faster, and many waiting hooks take the processor from the one that they wait for
+CHECKOUTS_KEPT = 100
 CHECKPOINT_EVERY = 60  # events
 CHECKPOINT_AT_LATEST = 600  # for a session that never rests
+
+_Folded = tuple[Timeline, Ledger, dict[str, str]]
 
 
 @cache
@@ -42,8 +46,9 @@ def checkpoint_version() -> str:
 
 class Record:
     def __init__(self, session: Session, store: Store) -> None:
-        self.store, self.key = store, store.session_key(session)
-        self.session = replace(session, root=store.session(self.key).root)  # a later hook may come from elsewhere
+        self.store, self.key = store, store.session_key(replace(session, root=spelt(session.root)))
+        # A later hook may come from elsewhere.
+        self.session = replace(session, root=spelt(store.session(self.key).root))
         self.link = ""
         folder = config.private_folder("sessions", gaps.session_name(session))
         self._lock = FileLock(folder / "lock")
@@ -51,6 +56,7 @@ class Record:
         self._timeline: Timeline | None = None
         self._saved = self._dropped = 0
         self.ledger = Ledger(root=self.session.root)
+        self.trees: dict[str, str] = {}  # the latest snapshot of each checkout, by its root; the last seen is last
         self.added: list[tuple[Event, list[Noted]]] = []  # while held: each event, and what the ledger made of it
 
     @property
@@ -89,7 +95,7 @@ class Record:
         """Save what is folded, if the last checkpoint is that many events behind. It need not be held."""
         if self._timeline and self._timeline.events - self._saved >= behind:
             self._saved = self._timeline.events
-            state = msgspec.msgpack.encode((self._timeline, self.ledger))
+            state = msgspec.msgpack.encode((self._timeline, self.ledger, self.trees))
             self.store.save_checkpoint(self.key, self._saved, checkpoint_version(), state, self._dropped)
 
     def _record_gaps(self) -> None:
@@ -98,6 +104,11 @@ class Record:
             gaps.unmark(self.session)
 
     def _fold(self, event: Event) -> tuple[Step, list[Noted]]:
+        if isinstance(event, CallEnded | TreeSeen) and event.tree:
+            self.trees.pop(event.tree.root, None)
+            self.trees[event.tree.root] = event.tree.id
+            if len(self.trees) > CHECKOUTS_KEPT:
+                del self.trees[next(iter(self.trees))]
         step = self.timeline.apply(event)
         return step, self.ledger.apply(event, step)
 
@@ -115,9 +126,10 @@ class Record:
 
     def _load(self) -> None:
         self._timeline, self.ledger, self._saved = Timeline(root=self.session.root), Ledger(root=self.session.root), 0
+        self.trees = {}
         if found := self.store.checkpoint(self.key, checkpoint_version()):
             try:
-                self._timeline, self.ledger = msgspec.msgpack.decode(found[1], type=tuple[Timeline, Ledger])
+                self._timeline, self.ledger, self.trees = msgspec.msgpack.decode(found[1], type=_Folded)
             except msgspec.DecodeError:
                 return
             self._saved = found[0]

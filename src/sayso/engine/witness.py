@@ -44,7 +44,7 @@ class Witness:
         if unsettled and any(sightings(call.command, pieces, e.Result(e.Status.OK, 0), self._project)):
             earlier = list(self._record.timeline.notes.get(_AWAITED, {}).items())[1 - AWAITED :]
             self._record.add(e.Noted(_AWAITED, dict([*earlier, (str(number), before)])))
-        self._keep(number, event, pieces, before, event.tree.id if event.tree else "")
+        self._keep(number, event, pieces, before, self._after(event))
 
     def catch_up(self) -> None:
         """With the calls whose exit code came after their end: a background job, or a host that tells it late."""
@@ -61,12 +61,16 @@ class Witness:
             news = [each for each in events if isinstance(each, e.CallUpdated) and each.call_id == event.call.key]
             if ended := [each for each in news if each.result.status in (e.Status.OK, e.Status.FAILED)]:
                 # A job that ran on may have seen any change made since.
-                after = event.tree.id if event.tree and event.result.status is not e.Status.RUNNING else ""
+                after = self._after(event) if event.result.status is not e.Status.RUNNING else ""
                 result = replace(ended[-1].result, output=ended[-1].result.output or event.result.output)
                 pieces = read_call(replace(event.call, cwd=event.call.cwd or self._record.session.root), result, _no)
                 self._keep(int(number), replace(event, result=result), pieces, before, after)
         if left != awaited:
             self._record.add(e.Noted(_AWAITED, left))
+
+    def _after(self, event: e.CallEnded) -> str:
+        """The project's tree as the call left it; empty if it worked in another checkout."""
+        return event.tree.id if event.tree and event.tree.root == self._repository.root.as_posix() else ""
 
     def _number(self, event: e.CallEnded) -> int:
         """Others may have added notes since."""
