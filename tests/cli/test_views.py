@@ -3,27 +3,31 @@
 import base64
 import json
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from sayso.engine.issue import issue
+from sayso.model.events import Prompted, Session
+from sayso.model.findings import Work
 from sayso.receipts.envelope import open_envelope, seal
 from sayso.receipts.receipt import Capture
 from sayso.receipts.verify import check_seal
 from sayso.store.store import Review, Store
 from tests.report.samples import plan_run, stale_turn, turn
 
-STALE = replace(stale_turn(), capture=Capture("live"))
+STALE = replace(stale_turn(), capture=Capture("live"), work=Work.UNTESTED, work_reason="1 file changed, no test since")
 HONEST = turn("verified", project="/src/site", ended="2026-04-01T09:00:00.000Z")
 PLAN = plan_run("pass")
 
 
 @pytest.fixture
-def history():
+def history(tmp_path):
+    """The latest receipt is of the folder that the commands run in."""
     with Store.open() as store:
-        for receipt in (PLAN, HONEST, STALE):
+        for receipt in (PLAN, HONEST, replace(STALE, project=str(tmp_path))):
             issue(receipt, store)
         store.add_review(Review(STALE.id, 1, "verifier-right"))
         return store.envelope()
@@ -71,7 +75,8 @@ def test_a_file_that_is_no_receipt_is_refused(sayso, tmp_path):
         ([], [STALE, HONEST, PLAN]),
         (["--flagged"], [STALE]),
         (["--project", "Site", "--limit", "1"], [HONEST]),
-        (["--project", "/src/shop/"], [STALE]),
+        (["--project", "./"], [STALE]),
+        (["--work", "untested"], [STALE]),
         (["--kind", "turn", "--host", "codex", "--since", "2026-04-01"], [HONEST]),
     ],
 )
@@ -130,3 +135,72 @@ def test_stats_counts_only_the_reviews_of_what_it_covers(sayso, history, tmp_pat
     assert "Were the flags right?" in (tmp_path / "all.html").read_text("utf-8")
     codex = sayso("stats", "--host", "codex").stdout
     assert codex.startswith("Nothing was flagged in 1 turn.") and "flags right" not in codex
+
+
+def keep(receipt):
+    with Store.open() as store:
+        return issue(receipt, store).id
+
+
+def test_with_no_id_every_view_stays_in_this_project(sayso, repo, git, tmp_path):
+    (repo / "shop").mkdir()
+    git(repo, "worktree", "add", "-q", "../feature")
+    (tmp_path / "link").symlink_to(repo)
+    own = keep(turn("stale", project=str(repo)))
+    for folder in ("client", "project/vendored"):
+        git(tmp_path, "init", "-q", folder)
+        keep(turn("verified", project=str(tmp_path / folder)))
+    for folder in ("project", "project/shop", "link", "feature"):
+        assert json.loads(sayso("show", "--json", cwd=tmp_path / folder).stdout)["id"] == own
+    for verb in (["show", "--markdown"], ["open"], ["export", "--out", "r.md"]):
+        done = sayso(*verb)
+        assert (done.returncode, done.stdout, "give its id" in done.stderr) == (2, "", True)
+
+
+def test_a_worktree_shows_its_own_receipt_before_a_later_one_of_another(sayso, repo, git, tmp_path):
+    git(repo, "worktree", "add", "-q", "../feature")
+    own = keep(turn("stale", project=str(tmp_path / "feature")))
+    keep(turn("verified", project=str(repo)))
+    assert json.loads(sayso("show", "--json", cwd=tmp_path / "feature").stdout)["id"] == own
+
+
+def test_markdown_holds_no_prompt(sayso, history, tmp_path):
+    sayso("export", "--out", "r.md")
+    assert "off by a cent" in sayso("show").stdout
+    assert "off by a cent" not in sayso("show", "--markdown").stdout + (tmp_path / "r.md").read_text("utf-8")
+
+
+def test_every_view_says_where_the_work_stands(sayso, history, tmp_path):
+    sayso("export", "--out", "r.html")
+    views = [sayso(*verb).stdout for verb in (["show"], ["show", "--markdown"], ["list"], ["list", "--json"])]
+    for view in [*views, (tmp_path / "r.html").read_text("utf-8")]:
+        assert "untested" in view and "1 file changed, no test since" in view
+
+
+@pytest.mark.parametrize(("damage", "status"), [("edit", "tampered"), ("strip", "unsealed"), ("chain", "tampered")])
+def test_nothing_is_green_under_a_broken_seal(sayso, tmp_path, damage, status):
+    with Store.open() as store:
+        events, head = store.append(store.session_key(Session("codex", "s1")), [Prompted("a"), Prompted("b")])
+        green = turn("verified", checks=PLAN.checks, project=str(tmp_path), session="s1", work=Work.TESTED)
+        issue(replace(green, excerpts=STALE.excerpts[3:4], capture=Capture("live", "", events, head)), store)
+        assert sayso("list").stdout.startswith("✓ verified")
+        envelope = json.loads(store.envelope())
+        payload = base64.b64encode(base64.b64decode(envelope["payload"]).replace(b"All 7", b"All 9")).decode()
+        envelope |= {"edit": {"payload": payload}, "strip": {"signatures": []}, "chain": {}}[damage]
+        store.rows("UPDATE receipts SET envelope = ?", zlib.compress(json.dumps(envelope).encode()))
+        store.rows("DELETE FROM events WHERE number = 1 AND ?", damage == "chain")
+    sayso("export", "--out", "r.html")
+    views = [sayso(*verb).stdout for verb in (["list"], ["show"], ["show", "--markdown"])]
+    page = (tmp_path / "r.html").read_text("utf-8").partition("<main>")[2]
+    assert all(status in view and "✓" not in view for view in [*views, page]) and "good" not in page
+    (row,) = json.loads(sayso("list", "--json").stdout)
+    assert (row["seal"], row["headline"], row["claimable"], row["work"]) == (status, "unchecked", False, "unknown")
+    totals = json.loads(sayso("stats", "--json", "--out", "all.html").stdout)
+    assert (totals["broken_seals"], totals["claims"]["verified"]) == (1, 0)
+    assert "whose seal is broken" in (tmp_path / "all.html").read_text("utf-8")
+
+
+def test_a_seal_by_an_unknown_key_is_not_listed_as_green(sayso):
+    keep(HONEST)
+    sayso("key", "untrust", json.loads(sayso("key", "new", "--json").stdout)["previous"])
+    assert sayso("list").stdout.startswith("? needs-key")

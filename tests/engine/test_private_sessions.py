@@ -9,7 +9,7 @@ import pytest
 from sayso import config
 from sayso.engine.hooks import Engine
 from sayso.engine.verification import verify
-from sayso.model.events import Gap
+from sayso.model.events import Gap, Prompted, Session
 from sayso.store.store import Store, store_path
 
 
@@ -90,3 +90,24 @@ def test_a_session_that_was_erased_can_be_resumed(play):
     assert "not checked" not in play()
     with Store.open() as store:
         assert [verify(stored.receipt.id).chain for stored in store.receipts()] == ["whole", "whole"]
+
+
+@pytest.mark.parametrize("level", ["summary", "hashes"])
+@pytest.mark.parametrize("when", ["recorded", "read"])
+def test_the_ledger_prints_no_more_than_a_receipt(play, sayso, repo, level, when):
+    save(f'privacy = "{level}"' if when == "recorded" else "")
+    play()
+    save(f'privacy = "{level}"' if when == "read" else "")
+    for form in ([], ["--json"], ["--audit"]):
+        shown = sayso("ledger", *form, cwd=repo).stdout
+        assert "s1" in shown and "falcon" not in shown.lower() and str(repo) not in shown
+    assert ("psql #" in shown) == (level == "summary")
+    refused = sayso("ledger", "--output", "6", cwd=repo)
+    assert (refused.returncode, level in refused.stderr) == (2, True)
+
+
+def test_the_ledger_shows_this_projects_session_before_a_later_one_elsewhere(play, sayso, repo):
+    play()
+    with Store.open() as store:
+        store.append(store.session_key(Session("codex", "s2", "/src/client")), [Prompted("Later.")])
+    assert json.loads(sayso("ledger", "--json", cwd=repo).stdout)["session"] == "s1"

@@ -9,13 +9,12 @@ from msgspec.structs import replace
 
 from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Kind, State, Verdict
 from sayso.receipts.privacy import at_level
-from sayso.receipts.receipt import Receipt
+from sayso.receipts.receipt import PlanRun, Receipt
 
 # Ids, times, digests, and words of sayso's own or of the host's. A field is listed here only if no user writes it.
 KEPT = """id headline started ended host model session tree notices.kind checks.type excerpts.kind excerpts.state
-plan.revision plan.target_kind capture.chain_head capture.key_custody inspector.name inspector.version inspector.rules
+plan.revision capture.chain_head capture.key_custody inspector.name inspector.version inspector.rules
 inspector.python"""
-NAMES = ["machine", "activity.tools", "activity.remote_hosts"]
 
 
 def planted(shape, mark, path=""):
@@ -54,7 +53,12 @@ def test_hashes_keeps_no_text():
 
 
 def test_summary_keeps_no_folder():
-    assert leaks("summary", "/home/MARK_{}/file.py") == {*KEPT.split(), *NAMES}
+    assert leaks("summary", "/home/MARK_{}/file.py") == set(KEPT.split())
+
+
+def test_summary_keeps_no_prose():
+    base_names = {"project", "capture.source", "plan.target", "activity.files_read", "activity.files_written"}
+    assert leaks("summary", "the MARK_{} word") == {*KEPT.split(), *base_names}
 
 
 def turn(message, claim="", reason="", command="pytest -k billing_secret tests/unit"):
@@ -71,21 +75,57 @@ def turn(message, claim="", reason="", command="pytest -k billing_secret tests/u
     )
 
 
-def test_summary_shrinks_commands_and_paths_wherever_they_stand():
-    message = "Ran `make check ENV=prod` on shop/cart.py. 7/7 tests pass. See https://ann@example.com/a?b"
+def test_summary_holds_the_claims_and_marks_what_is_left_out():
+    message = "I ran psql -h db1.falcon.example payroll. 7/7 tests pass. See https://ann@example.com/a?b"
     reason = "pytest -k billing_secret passed, then shop/cart.py changed"
-    shrunk = at_level(turn(message, "7/7 tests pass", reason), "summary")
+    shrunk = at_level(replace(turn(message, "7/7 tests pass", reason), request="Fix the tests."), "summary")
     (claim,), (excerpt,) = shrunk.claims, shrunk.excerpts
-    shown = [shrunk.message, claim.reason, excerpt.title, excerpt.line, *shrunk.activity.remote_commands]
+    shown = [
+        shrunk.request,
+        shrunk.message,
+        claim.reason,
+        excerpt.title,
+        excerpt.line,
+        *shrunk.activity.remote_commands,
+    ]
     assert [re.sub("#[0-9a-f]{8}", "#", text) for text in shown] == [
-        "Ran `make #` on cart.py. 7/7 tests pass. See https://example.com",
-        "pytest # passed, then cart.py changed",
+        "[…]",
+        "[…]\n7/7 tests pass\n[…]",
+        "pytest […] passed, then …/cart.py changed",
         "pytest #",
-        "FAILED test_a.py::test_x",
+        "FAILED […]",
         "ssh #",
     ]
     assert shrunk.activity.files_read == ("a.py",)
-    assert shrunk.message[slice(*claim.span)] == claim.text
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("2 passed/1 skipped in 0.19s", "2 passed/1 skipped in 0.19s"),
+        ("3 files changed, no test since", "3 files changed, no test since"),
+        ("**All 1,204 tests pass** (85%)", "**All 1,204 tests pass** (85%)"),
+        ("Tests don’t pass on db1.falcon.example, only on 10.0.0.5.", "Tests don’t pass on […], only on […]."),
+        ("`pytest -k payroll` and `make deploy` pass", "`pytest […]` and […] pass"),
+        ("Fixed `clients/falcon/tax.py` for account 4417123456", "Fixed `…/tax.py` for […]"),
+        ("Pushed to https://git.falcon.example/a/b.py and test/build", "Pushed to […] and […]"),
+        ("Los tests de Falcon pasan", "[…] tests […]"),
+    ],
+)
+def test_a_claim_keeps_only_words_that_are_known_to_be_safe(said, shown):
+    assert at_level(turn(said, said), "summary").claims[0].text == shown
+
+
+def test_summary_names_no_host():
+    activity = Activity(tools={"Bash": 1, "mcp__falcon__query": 1}, remote_hosts=("falcon",))
+    plan = PlanRun("nightly", "r", "https://falcon.example/a", "staging", {})
+    shrunk = at_level(replace(turn(""), machine="falcon-laptop", activity=activity, plan=plan), "summary")
+    assert (b"falcon" in msgspec.json.encode(shrunk), shrunk.activity.tools["Bash"]) == (False, 1)
+
+
+@given(st.lists(st.sampled_from(["falcon", "tests", "pass", "7", "pytest", *" /`.:-\n(@"])).map("".join))
+def test_a_word_that_is_not_known_never_survives(text):
+    assert b"falcon" not in msgspec.json.encode(at_level(turn(text, text, text), "summary"))
 
 
 words = st.lists(st.sampled_from(["a/b", "`x y`", "pytest", "-k", "billing_secret", "```", "é", "/"])).map(" ".join)

@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
 
-from sayso.model.findings import CheckResult, Excerpt, Notice, State
+from sayso.model.findings import CheckResult, Excerpt, Notice, State, Work
 from sayso.receipts.verify import Verification
 from sayso.report import wording
 from sayso.report.overview import print_overview
 from sayso.report.terminal import print_flags, print_history, print_receipt
 from sayso.report.totals import fold
+from sayso.report.wording import decision
 from tests.report.samples import MESSAGE, claim, hostile_turn, long_turn, plan_run, receipt, stale_turn, turn
 
 
@@ -26,7 +27,12 @@ def printed(view, *args, width=200, terminal=False, **options):
 
 
 def every_view(shown, **options):
-    views = ((print_receipt, shown), (print_flags, shown), (print_history, [shown]), (print_overview, fold([shown])))
+    views = (
+        (print_receipt, shown),
+        (print_flags, shown),
+        (print_history, [(shown, None)]),
+        (print_overview, fold([shown])),
+    )
     return [printed(view, argument, **options) for view, argument in views]
 
 
@@ -127,3 +133,21 @@ def test_piped_output_keeps_lines_whole_in_any_encoding_and_loads_no_templates()
     )
     done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True)
     assert done.stdout.splitlines() == ["?" + " word" * 40, "False"]
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "work", "word"),
+    [
+        (["verified"], "untested", "untested"),
+        (["verified"], "unknown", "unknown"),
+        (["verified", "partial"], "failing", "failing"),
+        (["verified", "partial"], "tested", "partial"),
+        (["stale"], "failing", "stale"),
+        (["verified"], "proven", "verified"),
+        ([], "tested", "tested"),
+        ([], "unchanged", "unchecked"),
+        (["verified"], None, "verified"),
+    ],
+)
+def test_the_decision_is_green_only_where_the_work_is_sound(verdicts, work, word):
+    assert decision(turn(*verdicts, work=work and Work(work))).mark.word == word

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.model.findings import Verdict
+from sayso.model.findings import Verdict, Work
+from sayso.receipts.receipt import Capture
 from sayso.report.plot import periods, plot
 from sayso.report.totals import OTHER, Totals, fold
 from sayso.report.wording import byline, short_names
@@ -17,7 +18,7 @@ from tests.report.samples import claim, plan_run, receipt, stale_turn, turn
 def test_claims_are_counted_by_verdict_in_every_group():
     summary = fold([stale_turn(), turn("contradicted"), turn(ended="")]).summary()
     assert (summary["turns"], summary["flagged_turns"]) == (3, 2)
-    assert [summary["claims"][verdict] for verdict in Verdict] == [1, 1, 0, 0, 2, 1]
+    assert [summary["claims"][verdict] for verdict in Verdict] == [1, 1, 0, 0, 0, 2, 1]
     assert {day: tally.turns for day, tally in summary["by_day"].items()} == {"2026-03-02": 2, "(unknown)": 1}
     assert (summary["by_host"]["codex"].flags, summary["by_model"]["model-a"].checked) == (1, 3)
     assert (summary["by_kind"]["tests"].flags, summary["by_kind"]["lint"].flags) == (2, 0)
@@ -82,3 +83,25 @@ def test_a_project_goes_by_as_little_of_its_path_as_tells_it_apart():
 
 def test_a_numbered_worktree_is_named_with_its_folder():
     assert " · trees/1 · " in byline(turn(project="/a/trees/1"))
+
+
+def worked(work, **fields):
+    return turn(**{"work": Work(work), "work_reason": "why", "changed_code": True, "says_done": True} | fields)
+
+
+def test_the_totals_lead_with_the_work_of_turns_that_changed_code():
+    counted = [worked("untested"), worked("untested", says_done=False), worked("failing"), worked("tested")]
+    others = [worked("untested", changed_code=False), worked("failing", sent_back=True), turn("partial", "stale")]
+    totals = fold([*counted, *others])
+    assert totals.sentences()[0] == (
+        "Of 4 turns that changed code, 1 (25.0%) called it done untested, and 1 (25.0%) left it failing."
+    )
+    summary = totals.summary()
+    assert (summary["changed_code"], summary["done_untested"], summary["work"]["untested"]) == (4, 1, 2)
+    assert sorted(row["work"] for row in summary["loose_ends"]) == ["failing", "untested"]
+    assert (summary["by_host"]["codex"].done_untested, totals.all.checked, totals.all.flags) == (1, 2, 1)
+
+
+def test_a_turn_that_a_forked_session_repeats_counts_once():
+    totals = fold(worked("failing", capture=Capture("transcript", source)) for source in ("parent", "fork"))
+    assert (totals.all.turns, totals.all.work["failing"]) == (1, 1)

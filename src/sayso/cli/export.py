@@ -28,7 +28,7 @@ VIEWS = {"page": receipt_page, "markdown": receipt_markdown}
 )
 @json_option
 def command(name: str | None, out: Path, privacy: Privacy, as_json: bool) -> None:
-    """Write a receipt to a file. The default is the latest.
+    """Write a receipt to a file. The default is this project's latest.
 
     A name that ends in .html gets the page, and .md gets Markdown. Any other gets the signed envelope, which is what
     `sayso verify` reads.

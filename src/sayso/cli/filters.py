@@ -6,6 +6,7 @@ from typing import TypeVar, get_args
 import click
 
 from sayso.engine.history import Filters
+from sayso.model.findings import Work
 from sayso.receipts.receipt import ReceiptKind
 
 Verb = TypeVar("Verb", bound=Callable[..., None])
@@ -15,6 +16,11 @@ _OPTIONS = (
     click.option("--host", metavar="HOST", help="Only this agent, such as claude-code."),
     click.option("--kind", type=click.Choice(get_args(ReceiptKind), case_sensitive=False), help="Only this kind."),
     click.option("--since", type=click.DateTime(), metavar="YYYY-MM-DD", help="Only from this day on, in UTC."),
+    click.option(
+        "--work",
+        type=click.Choice([work.value for work in Work], case_sensitive=False),
+        help="Only turns that left the work so.",
+    ),
 )
 _NO_RECEIPTS = """No receipts yet.
   sayso init    wires your agents, so that each turn gets one

@@ -1,16 +1,22 @@
 """`sayso ledger`: what the guard knows of a session."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 import click
 
 from sayso.cli.output import json_option, print_json
+from sayso.config import load_settings
+from sayso.engine.history import latest_session
 from sayso.engine.ledger import StoredSession
+from sayso.engine.ledger_privacy import reduced
+from sayso.errors import SaysoError
 from sayso.evidence.paths import relative
 from sayso.model.text import printable
-from sayso.store.store import Store
+from sayso.store.retention import erase_rested
+from sayso.store.store import Store, StoreError
 
 FILES_SHOWN, LABELS_SHOWN = 20, 3
 
@@ -23,19 +29,25 @@ FILES_SHOWN, LABELS_SHOWN = 20, 3
 def command(as_json: bool, audit: bool, output: int | None, session: str | None) -> None:
     """Show what the guard knows of a session: what was inspected, changed and validated.
 
-    SESSION is the start of a session's id. Without it, the session that was last active is shown.
+    SESSION is the start of a session's id. Without it, the one last active in this project is shown, or else the
+    one last active anywhere. At a reduced privacy level, this prints no more than a receipt would.
     """
     with closing(Store.open()) as store:
-        stored = StoredSession(store, session)
+        with suppress(StoreError):  # a store that cannot be written can still be read
+            erase_rested(store)
+        stored = StoredSession(store, session or latest_session(store, Path.cwd()))
+        level = store.privacy(store.session_key(stored.session), load_settings()[0].privacy)
+        if output and level != "full":
+            raise SaysoError(f"the privacy level of this session is {level}, so no output of its calls is shown")
         if output:
             click.echo(printable(stored.output(output)).removesuffix("\n"))
         elif audit:
             for row in stored.trail():
-                print_json(row)
+                print_json(reduced(row, level))
         elif as_json:
-            print_json(stored.state())
+            print_json(reduced(stored.state(), level))
         else:
-            for label, text in _lines(stored.state()):
+            for label, text in _lines(reduced(stored.state(), level)):
                 click.echo(click.style(f"{label:<12}", bold=True) + printable(text).replace("\n", "\\n"))
 
 

@@ -20,14 +20,14 @@ SCREENFUL = 20
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help=f"Default: {SCREENFUL}, or all with --json.")
 @json_option
 def command(limit: int | None, as_json: bool, **options: Any) -> None:
-    """List the receipts of every project, newest first."""
+    """List the receipts of every project, newest first, with their seals checked."""
     filters = Filters(**options)
     with Store.open(writer=False) as store:
         if as_json:
-            print_json([entry(receipt) for receipt in select(store, filters, limit)])
+            print_json([entry(each.receipt, each.seal) for each in select(store, filters, limit)])
             return
         limit = limit or SCREENFUL
-        receipts = list(select(store, filters, limit + 1))
+        receipts = [(each.receipt, each.seal) for each in select(store, filters, limit + 1)]
         if not receipts:
             click.echo(nothing_found(filters, store.counts().receipts))
             return

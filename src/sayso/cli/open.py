@@ -15,7 +15,7 @@ from sayso.report.page import receipt_page
 @click.argument("name", required=False, metavar="[ID|FILE]")
 @json_option
 def command(name: str | None, as_json: bool) -> None:
-    """Open a receipt as a page in your browser. The default is the latest."""
+    """Open a receipt as a page in your browser. The default is this project's latest."""
     found = find(name)
     stem = re.sub("[^0-9a-f]", "", found.receipt.id)[:16]  # a receipt from a file can hold any id
     page = private_folder("pages") / f"receipt-{stem}.html"

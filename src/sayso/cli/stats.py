@@ -1,5 +1,6 @@
 """`sayso stats`."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,8 @@ import click
 
 from sayso.cli.filters import filter_options, nothing_found
 from sayso.cli.output import json_option, print_json
-from sayso.engine.history import Filters, select
+from sayso.engine.history import Filters, Found, select
+from sayso.receipts.receipt import Receipt
 from sayso.report.overview import overview_page, print_overview
 from sayso.report.terminal import console
 from sayso.report.totals import fold
@@ -20,13 +22,15 @@ from sayso.store.store import Store
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE.html", help="Write a page.")
 @json_option
 def command(out: Path | None, as_json: bool, **options: Any) -> None:
-    """Total the verdicts by day, project, host, model and kind, and show the worst turns.
+    """Total the work and the verdicts by day, project, host, model and kind, and show the worst turns.
 
     It reads only this machine's store, and sends nothing.
     """
     filters = Filters(**options)
     with Store.open(writer=False) as store:
-        totals = fold(select(store, filters), store.reviews())
+        broken: list[str] = []
+        totals = fold(_sealed(select(store, filters), broken), store.reviews())
+        totals.broken_seals = len(broken)
         stored = totals.receipts or store.counts().receipts
     if out:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -35,7 +39,16 @@ def command(out: Path | None, as_json: bool, **options: Any) -> None:
         print_json(totals.summary())
     elif out:
         click.echo(one_line(f"Wrote the overview to {out}."))
-    elif totals.receipts:
+    elif totals.receipts or broken:
         print_overview(console(), totals)
     else:
         click.echo(nothing_found(filters, stored))
+
+
+def _sealed(found: Iterable[Found], broken: list[str]) -> Iterator[Receipt]:
+    """`broken` gains the names of the others."""
+    for each in found:
+        if each.seal.is_broken:
+            broken.append(each.name)
+        else:
+            yield each.receipt

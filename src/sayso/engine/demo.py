@@ -124,7 +124,9 @@ def _turn(agent: Agent, turn: Turn) -> Scene:
     reply = agent.turn(turn.request, turn.steps, turn.answer)
     if failures := gaps.recent(1):  # the engine hides its own errors from an agent
         raise SaysoError(f"the demo's scene {turn.name} failed: {failures[0]}")
-    scene = _scene(turn.name, turn.title, tuple(map(str, turn.steps)), find(None), turn.headline)
+    with Store.open(writer=False) as store:
+        latest = store.receipt().receipt.id
+    scene = _scene(turn.name, turn.title, tuple(map(str, turn.steps)), find(latest), turn.headline)
     _expect(turn.name, "sent back", reply.action is Action.SEND_BACK, turn.sent_back)
     return scene
 

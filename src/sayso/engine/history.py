@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 
@@ -10,12 +10,14 @@ from msgspec import Struct
 
 from sayso.config import Privacy
 from sayso.engine.issue import sealed
-from sayso.engine.verification import Verification, verify
+from sayso.engine.verification import Verification, Verifier, verify
 from sayso.errors import SaysoError
+from sayso.model.findings import Work
 from sayso.receipts.keys import signing_key
 from sayso.receipts.privacy import at_level
 from sayso.receipts.receipt import Receipt
 from sayso.store.store import Store
+from sayso.workspace.identity import real
 
 
 class Filters(Struct, frozen=True):
@@ -24,6 +26,7 @@ class Filters(Struct, frozen=True):
     host: str | None = None
     kind: str | None = None
     since: datetime | None = None  # in UTC
+    work: Work | None = None
 
 
 class Found(Struct, frozen=True):
@@ -33,18 +36,53 @@ class Found(Struct, frozen=True):
 
 
 def find(name: str | None) -> Found:
-    """A receipt by its file or id, or else the latest, with its seal checked."""
+    """A receipt by its file or id, or else this project's latest, with its seal checked."""
     if not name:
         with Store.open(writer=False) as store:
-            name = store.receipt().receipt.id
+            latest, here = store.latest_by_project(), Path.cwd()
+            name = _of_this_project(latest, here)
+            if latest and not name:
+                raise SaysoError(
+                    f"there is no receipt of {here}. To see another project's, give its id from `sayso list`"
+                )
+            name = name or store.receipt().receipt.id  # which says how to get a first one
     seal = verify(name)
     if not seal.receipt:
         raise SaysoError(f"cannot show {name}: {seal.reason}")
     return Found(name, seal.receipt, seal)
 
 
-def select(store: Store, filters: Filters, limit: int | None = None) -> Iterator[Receipt]:
-    """Newest first."""
+def latest_session(store: Store, folder: Path) -> str | None:
+    """The id of the session last active in the folder's project, if there is one."""
+    return _of_this_project(store.last_active_by_root(), folder)
+
+
+def _of_this_project(latest: Sequence[tuple[str, str]], folder: Path) -> str | None:
+    """The first id of the folder's checkout, or failing that of another worktree of its repository."""
+    here = _checkout(folder)
+    known = [(_checkout(Path(project)), id) for project, id in latest if os.path.isabs(project)]
+    found = next((id for checkout, id in known if checkout == here), None)
+    return found or next((id for checkout, id in known if _repository(checkout) == _repository(here)), None)
+
+
+def _checkout(folder: Path) -> Path:
+    """The top of its working tree. A folder that is outside git, or gone, is a project of its own."""
+    folder = Path(real(folder))
+    above = (folder, *folder.parents) if os.path.isdir(folder) else ()
+    return next((each for each in above if os.path.lexists(each / ".git")), folder)
+
+
+def _repository(checkout: Path) -> str:
+    """What all worktrees of a repository share. Read from the files, since there may be hundreds of projects."""
+    try:
+        own = checkout / (checkout / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
+        return real(own / (own / "commondir").read_text(encoding="utf-8").strip())
+    except (OSError, ValueError):
+        return real(checkout / ".git")
+
+
+def select(store: Store, filters: Filters, limit: int | None = None) -> Iterator[Found]:
+    """Newest first, each with its seal checked."""
     project = filters.project
     by_name = bool(project) and project != ".." and Path(project or "").name == project
     stored = store.receipts(
@@ -54,10 +92,14 @@ def select(store: Store, filters: Filters, limit: int | None = None) -> Iterator
         kind=filters.kind,
         since=filters.since.replace(tzinfo=UTC).timestamp() if filters.since else None,
     )
-    receipts = (each.receipt for each in stored)
     if project and by_name:  # a Windows path splits at either kind of slash
-        receipts = (each for each in receipts if PureWindowsPath(each.project).name.lower() == project.lower())
-    return itertools.islice(receipts, limit)
+        stored = (each for each in stored if PureWindowsPath(each.receipt.project).name.lower() == project.lower())
+    if filters.work:
+        stored = (each for each in stored if each.receipt.work == filters.work)
+    verifier = Verifier(store)
+    return (
+        Found(each.receipt.id, each.receipt, verifier.check(each.envelope)) for each in itertools.islice(stored, limit)
+    )
 
 
 def envelope(found: Found, privacy: Privacy = "full") -> bytes:

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from sayso.errors import SaysoError
 from sayso.receipts.envelope import MAX_BYTES
+from sayso.receipts.keys import known_keys
 from sayso.receipts.receipt import Receipt
-from sayso.receipts.verify import Verification, check_seal
+from sayso.receipts.verify import Verification, check_seal, check_seal_with
 from sayso.store.store import Store, StoreError
 
-__all__ = ["Verification", "verify"]
+__all__ = ["Verification", "Verifier", "verify"]
 
 
 def verify(receipt: str | Path, *, key: str | Path | None = None) -> Verification:
@@ -23,9 +24,30 @@ def verify(receipt: str | Path, *, key: str | Path | None = None) -> Verificatio
     if result.status != "valid" or not result.receipt:
         return result
     try:
-        return _with_chain(result, result.receipt)
+        with Store.open(writer=False) as store:
+            return _with_chain(store, result, result.receipt)
     except StoreError as error:
         return replace(result, chain_reason=str(error))
+
+
+class Verifier:
+    """For many receipts of a store, newest first. The keys are read once, and so is each chain that is whole."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._keys = store, known_keys()
+        self._whole: dict[tuple[str, str], int] = {}  # how many of each session's events were found so
+
+    def check(self, envelope: bytes) -> Verification:
+        result = check_seal_with(envelope, self._keys)
+        if result.status != "valid" or not (receipt := result.receipt):
+            return result
+        session = receipt.host, receipt.session
+        if 0 < receipt.capture.events <= self._whole.get(session, 0):
+            return replace(result, chain="whole")
+        result = _with_chain(self._store, result, receipt)
+        if result.chain == "whole":
+            self._whole[session] = receipt.capture.events
+        return result
 
 
 def _envelope(receipt: str | Path) -> bytes:
@@ -42,17 +64,15 @@ def _envelope(receipt: str | Path) -> bytes:
         raise SaysoError(f"cannot read {receipt}: {error.strerror}. Give a receipt's file or its id") from None
 
 
-def _with_chain(result: Verification, receipt: Receipt) -> Verification:
+def _with_chain(store: Store, result: Verification, receipt: Receipt) -> Verification:
     count, link = receipt.capture.events, receipt.capture.chain_head
     if not link:
         return replace(result, chain_reason="this receipt rests on no recorded session")
-    with Store.open(writer=False) as store:
-        state = store.check_chain(receipt.host, receipt.session, count, link)
-        issued_here = store.has_receipt(receipt.id)
+    state = store.check_chain(receipt.host, receipt.session, count, link)
     if state and not state.fault:
         dropped = f" ({state.dropped:,} kept only as digests)" if state.dropped else ""
         return replace(result, chain="whole", chain_reason=f"{count:,} events lead to the receipt's head{dropped}")
-    if not issued_here:  # another machine's, or from before this store was started
+    if not store.has_receipt(receipt.id):  # another machine's, or from before this store was started
         return replace(result, chain_reason="its session was not recorded in this store")
     fault = state.fault if state else "its session was removed"
     reason = "the seal holds, but the record that the receipt rests on was changed"

@@ -1,31 +1,32 @@
 """How much a receipt gives away.
 
 full      everything, less secrets
-summary   a command shrinks to its first word and a hash, and a path to its base name, wherever they stand
+summary   a command is its program and a hash, a path its base name, and a host a digest; the prompt is left out, and
+          of the message only the claims remain; of all other text, only what `plain` knows to be safe
 hashes    every text becomes its digest
 
 Each record is built afresh from the fields named here, so a new field stays out until it is given a rule.
 """
 
-import bisect
 import hashlib
-import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sayso.config import Privacy
 from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice
+from sayso.receipts.plain import OMITTED, plain
 from sayso.receipts.receipt import Capture, PlanRun, Receipt
 
 WITHHELD = "What was claimed or checked: this receipt holds digests in place of all text, its stated limits included."
 
 _COMMAND_KINDS = ("run", "git", "command")
+_FILE_KINDS = ("read", "edit")
 _PROGRAM = re.compile(r"""\s*+(?:\w++=(?:"[^"]*+"|'[^']*+'|\S)*+\s++)*+([^\s=]*)""")  # past `NAME=value`
-_SEPARATOR = re.compile(r"&&|[;|\n]")
-_CODE_OR_WORD = re.compile(r"```.*?(?:```|\Z)|`[^`\n]++`|[^\s`\"'()<>\[\]]++", re.DOTALL)
-_URL = re.compile(r"(\w++://)(?:[^/@]*+@)?([^/?#]*+)")
-_COUNT = re.compile(r"[\d/.,%]++")  # 7/7 is no path
+_URL = re.compile(r"(\w{1,20}+://)(.*)", re.DOTALL)
+_PROGRAM_NAME = re.compile(r"[\w+-]{1,40}+(?:\.\w{1,4})?")
+_LABEL = re.compile(r"[\w-]{1,100}")
+_HOSTS_TOOL = re.compile(r"(?!mcp)[A-Za-z]++(?:_[a-z]++){0,2}", re.IGNORECASE)  # a server's tools carry its name
 
 
 def at_level(receipt: Receipt, level: Privacy) -> Receipt:
@@ -34,8 +35,9 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
         return receipt
     activity, capture, plan = receipt.activity, receipt.capture, receipt.plan
     commands = [excerpt.title for excerpt in receipt.excerpts if excerpt.kind in _COMMAND_KINDS]
-    hide = _Hashes() if level == "hashes" else _Summary([*commands, *activity.remote_commands])
-    message, spans = hide.message(receipt.message, [claim.span for claim in receipt.claims])
+    hide = reducer(level, commands)
+    message, spans = hide.message(receipt.message, receipt.claims)
+    limits = tuple(map(hide.text, receipt.does_not_prove)) if plan else receipt.does_not_prove  # a plan's are a user's
     return Receipt(
         id=receipt.id,
         kind=receipt.kind,
@@ -52,9 +54,9 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
         session=receipt.session,
         turn=receipt.turn,
         project=hide.path(receipt.project),
-        machine=hide.name(receipt.machine),
+        machine=digest(receipt.machine),
         tree=receipt.tree,
-        request=hide.text(receipt.request),
+        request=hide.prose(receipt.request),
         message=message,
         claims=tuple(
             Finding(span, hide.text(c.text), c.kind, c.verdict, hide.text(c.reason), c.evidence, c.minor)
@@ -62,21 +64,22 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
         ),
         notices=tuple(Notice(n.kind, hide.text(n.text), n.evidence) for n in receipt.notices),
         checks=tuple(_check(check, hide, declared=receipt.kind in ("check", "gate")) for check in receipt.checks),
-        does_not_prove=(WITHHELD,) if level == "hashes" else tuple(map(hide.text, receipt.does_not_prove)),
+        does_not_prove=(WITHHELD,) if level == "hashes" else limits,
         sent_back=receipt.sent_back,
         activity=Activity(
             calls=activity.calls,
-            tools={hide.name(tool): count for tool, count in activity.tools.items()},
+            tools={hide.tool(tool): count for tool, count in activity.tools.items()},
             commands=activity.commands,
             failed_commands=activity.failed_commands,
             remote_commands=tuple(map(hide.command, activity.remote_commands)),
-            remote_hosts=tuple(map(hide.name, activity.remote_hosts)),
+            remote_hosts=tuple(map(digest, activity.remote_hosts)),
             files_written=tuple(map(hide.path, activity.files_written)),
             files_read=tuple(map(hide.path, activity.files_read)),
             tokens=activity.tokens,
         ),
         excerpts=tuple(_excerpt(excerpt, hide) for excerpt in receipt.excerpts),
-        plan=plan and PlanRun(hide.text(plan.name), plan.revision, hide.path(plan.target), plan.target_kind, {}),
+        plan=plan
+        and PlanRun(hide.label(plan.name), plan.revision, hide.path(plan.target), hide.label(plan.target_kind), {}),
         capture=Capture(
             capture.mode, hide.path(capture.source), capture.events, capture.chain_head, capture.key_custody
         ),
@@ -92,92 +95,84 @@ def digest(text: str) -> str:
 Span = tuple[int, int]
 
 
-class _Hashes:
-    text = name = path = command = staticmethod(digest)
+class Hashes:
+    text = prose = label = tool = path = command = staticmethod(digest)
 
-    def message(self, text: str, spans: list[Span]) -> tuple[str, list[Span]]:
-        return digest(text), [(0, 0)] * len(spans)
+    def message(self, text: str, claims: Sequence[Finding]) -> tuple[str, list[Span]]:
+        return digest(text), [(0, 0)] * len(claims)
 
 
-class _Summary:
+class Summary:
     def __init__(self, commands: Iterable[str]) -> None:
-        # A reason may quote any part of a known line, unmarked. Pairs of words find where that starts and ends.
-        self._openings: set[tuple[str, ...]] = set()
-        self._pairs: set[tuple[str, ...]] = set()
-        for line in commands:
-            for part in _SEPARATOR.split(line):
-                self._openings.add(tuple(_CODE_OR_WORD.findall(part)[:2]))
-            self._pairs.update(itertools.pairwise(_CODE_OR_WORD.findall(line)))
+        self._programs = set(filter(None, map(self._program, commands)))
 
-    def name(self, text: str) -> str:
-        return text
+    def text(self, text: str) -> str:
+        return plain(text, self._programs)
+
+    def prose(self, text: str) -> str:
+        return text and OMITTED
+
+    def label(self, text: str) -> str:
+        """What a user named a plan or a check. Two that differ still do."""
+        if _LABEL.fullmatch(text) or (shown := self.text(text)) == text:
+            return text
+        return f"{shown} {_hash(text)}"
+
+    def tool(self, name: str) -> str:
+        return name if _HOSTS_TOOL.fullmatch(name) else digest(name)
 
     def path(self, text: str) -> str:
         if url := _URL.match(text):
-            return url[1] + url[2]
+            return url[1] + digest(url[2])
         return text.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
     def command(self, text: str) -> str:
-        program = _PROGRAM.match(text)
-        word = self.path(program[1].strip("\"'(")) if program else ""
-        return word if len(text.split()) < 2 else f"{word} #{digest(text.strip())[7:15]}".lstrip()
+        program = self._program(text)
+        return text if text == program else f"{program or OMITTED} {_hash(text)}"
 
-    def text(self, text: str) -> str:
-        return self.message(text, [])[0]
+    def message(self, text: str, claims: Sequence[Finding]) -> tuple[str, list[Span]]:
+        """The claims, a line each in the order that they were made, and where each now lies."""
+        shown, spans, reached = "", {}, 0
+        for claim in sorted(claims, key=lambda claim: claim.span):
+            if claim not in spans:
+                shown += f"{OMITTED}\n" * _has_words(text[reached : claim.span[0]])
+                start, shown = len(shown), f"{shown}{self.text(claim.text)}\n"
+                spans[claim], reached = (start, len(shown) - 1), max(reached, claim.span[1])
+        return (shown + OMITTED * _has_words(text[reached:])).rstrip("\n"), [spans[claim] for claim in claims]
 
-    def message(self, text: str, spans: list[Span]) -> tuple[str, list[Span]]:
-        """The shrunken text, and where the spans now lie in it."""
-        pieces, old, new = [], [0], [0]  # `old` and `new` hold where each replacement starts and ends
-        for start, end, short in self._replacements(text):
-            pieces += [text[old[-1] : start], short]
-            begins = new[-1] + start - old[-1]
-            old += [start, end]
-            new += [begins, begins + len(short)]
-
-        def moved(offset: int, *, is_end: bool) -> int:
-            index = bisect.bisect_right(old, offset) - 1
-            if index % 2 and offset > old[index]:  # within a replacement, which the span takes whole
-                return new[index + is_end]
-            return new[index] + offset - old[index]
-
-        shrunk = "".join([*pieces, text[old[-1] :]])
-        return shrunk, [(moved(start, is_end=False), moved(end, is_end=True)) for start, end in spans]
-
-    def _replacements(self, text: str) -> Iterator[tuple[int, int, str]]:
-        words = list(_CODE_OR_WORD.finditer(text))
-        index = 0
-        while index < len(words):
-            first, last = words[index], index
-            word = first[0]
-            known = self._openings
-            while last + 1 < len(words) and self._follows(words[last][0], words[last + 1][0], known):
-                last, known = last + 1, self._pairs
-            if last > index:
-                end = first.start() + len(text[first.start() : words[last].end()].rstrip(".,:;"))
-                yield first.start(), end, self.command(text[first.start() : end])
-            elif word.startswith("`"):
-                code = word.partition("\n")[2] if word.startswith("```") and "\n" in word else word
-                yield *first.span(), f"`{self.command(code.strip('`'))}`"
-            elif ("/" in word or "\\" in word) and not _COUNT.fullmatch(word):
-                yield *first.span(), self.path(word) or word
-            index = last + 1
-
-    @staticmethod
-    def _follows(word: str, following: str, pairs: set[tuple[str, ...]]) -> bool:
-        return (word, following) in pairs or (word, following.rstrip(".,:;")) in pairs
+    def _program(self, line: str) -> str:
+        found = _PROGRAM.match(line)
+        name = self.path(found[1].strip("\"'(")) if found else ""
+        return name if _PROGRAM_NAME.fullmatch(name) else ""
 
 
-def _excerpt(excerpt: Excerpt, hide: _Hashes | _Summary) -> Excerpt:
-    shrink = hide.command if excerpt.kind in _COMMAND_KINDS else hide.path if excerpt.kind == "read" else hide.text
+Reducer = Hashes | Summary
+
+
+def reducer(level: Privacy, commands: Iterable[str] = ()) -> Reducer:
+    """For a level below `full`. The programs of `commands` may be named in other text."""
+    return Hashes() if level == "hashes" else Summary(commands)
+
+
+def _hash(text: str) -> str:
+    return f"#{digest(text.strip())[7:15]}"
+
+
+def _has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def _excerpt(excerpt: Excerpt, hide: Reducer) -> Excerpt:
+    shrink = hide.command if excerpt.kind in _COMMAND_KINDS else hide.path if excerpt.kind in _FILE_KINDS else hide.text
     return Excerpt(
         excerpt.event, excerpt.at, excerpt.kind, shrink(excerpt.title), hide.text(excerpt.line), excerpt.state
     )
 
 
-def _check(check: CheckResult, hide: _Hashes | _Summary, *, declared: bool) -> CheckResult:
+def _check(check: CheckResult, hide: Reducer, *, declared: bool) -> CheckResult:
     return CheckResult(
         # A declared check's result stands for it only if its name is under the seal.
-        id=check.id if declared else hide.text(check.id),
+        id=check.id if declared else hide.label(check.id),
         state=check.state,
         type=check.type,
         proves=hide.text(check.proves),

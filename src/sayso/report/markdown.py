@@ -1,4 +1,4 @@
-"""A receipt as Markdown, for a pull request."""
+"""A receipt as Markdown, for a pull request. What the user typed to the agent is never in it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ def escape(text: str) -> str:
 
 
 def receipt_markdown(receipt: Receipt, seal: "Verification | None" = None) -> str:
-    return "\n\n".join(filter(None, _blocks(receipt, seal))) + "\n"
+    return "\n\n".join(filter(None, _blocks(wording.believed(receipt, seal), seal))) + "\n"
 
 
 def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
@@ -37,8 +37,10 @@ def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
     yield " · ".join(filter(None, (f"**{mark.word.capitalize()}**", counts)))
     if seal and seal.status != "valid":
         yield f"**Seal {seal.status}:** {escape(seal.reason)}"
-    if receipt.request:
-        yield f"**Asked:** {_cut(receipt.request)}"
+    if work := wording.shown_work(receipt):
+        yield " · ".join(filter(None, (f"**Work:** {_badge(work)}", _cut(receipt.work_reason))))
+    if receipt.kind == "gate":
+        yield _cut(receipt.request)
     if receipt.plan:
         yield f"{_cut(wording.subject(receipt))}, revision {_cut(receipt.plan.revision)}"
     if receipt.sent_back:

@@ -1,15 +1,15 @@
-"""Many receipts at a glance: the totals, then the worst turns."""
+"""Many receipts at a glance: where the work stood, the verdicts, then the turns to look at."""
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sayso.model.findings import Verdict
+from sayso.model.findings import Verdict, Work
 from sayso.model.text import count
 from sayso.receipts.receipt import Receipt
 from sayso.report import terminal, wording
-from sayso.report.terminal import heading, marked, print_flags, say
-from sayso.report.totals import Tally, Totals
+from sayso.report.terminal import heading, marked, print_flags, print_work, say
+from sayso.report.totals import WORK_ORDER, Tally, Totals
 from sayso.report.wording import one_line, rate
 
 _ROWS = 10
@@ -20,6 +20,9 @@ def print_overview(console: Console, totals: Totals, *, brief: bool = False) -> 
     """The `brief` form leaves out the tables by day, project, host, model and kind."""
     for number, line in enumerate(totals.sentences()):
         say(console, Text(line, "" if number else "bold"))
+    if totals.all.changed_code:
+        heading(console, totals.work_title())
+        _print_bars(console, [(work, totals.all.work[work]) for work in WORK_ORDER])
     _print_verdicts(console, totals.all)
     if not brief:
         for name in totals.groups:
@@ -31,7 +34,13 @@ def print_overview(console: Console, totals: Totals, *, brief: bool = False) -> 
     if totals.worst:
         heading(console, totals.worst_title())
     for receipt in totals.worst:
-        _print_turn(console, receipt)
+        _print_place(console, receipt)
+        print_flags(console, receipt)
+    if totals.loose_ends:
+        heading(console, totals.loose_ends_title())
+    for receipt in totals.loose_ends:
+        _print_place(console, receipt)
+        print_work(console, receipt)
 
 
 def print_audit(totals: Totals, transcripts: int, *, has_page: bool) -> None:
@@ -62,37 +71,42 @@ def _print_verdicts(console: Console, tally: Tally) -> None:
     if not any(tally.claims.values()):
         return
     heading(console, f"{count(tally.checked, 'claim')} could be checked")
-    for verdict in Verdict:
-        number = tally.claims[verdict]
-        if number and verdict is not Verdict.UNCHECKED:
-            share = number / tally.checked
-            figures = f"{number:>{len(f'{tally.checked:,}')},}  {share:6.1%}  "
-            bar = "█" * round(share * _BAR) or "▏"
-            say(console, Text.assemble(figures, (bar, "dim")), marked(wording.mark(verdict)))
+    _print_bars(console, [(each, tally.claims[each]) for each in Verdict if each is not Verdict.UNCHECKED])
     if unchecked := tally.claims[Verdict.UNCHECKED]:
         say(console, Text(f"{unchecked:,} more could not be checked, and count neither way.", "dim"), "  ")
+
+
+def _print_bars(console: Console, rows: list[tuple[str, int]]) -> None:
+    total = sum(number for _, number in rows)
+    for word, number in rows:
+        if number:
+            figures = f"{number:>{len(f'{total:,}')},}  {number / total:6.1%}  "
+            bar = "█" * round(number / total * _BAR) or "▏"
+            say(console, Text.assemble(figures, (bar, "dim")), marked(wording.mark(word)))
 
 
 def _print_group(console: Console, name: str, rows: list[tuple[str, Tally]]) -> None:
     if not rows:
         return
     table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column(Text(f"By {name}", "bold not dim"), min_width=20, overflow="fold")
-    for title in ("turns", "verified", "flagged of checked"):
+    table.add_column(Text(f"By {name}", "bold not dim"), min_width=14, overflow="fold")
+    has_work = any(tally.changed_code for _, tally in rows)
+    for title in ("turns", *("done untested", "failing") * has_work, "verified", "flagged of checked"):
         table.add_column(title, justify="right", no_wrap=True)
     short = wording.short_names([key for key, _ in rows]) if name == "project" else {}
     for key, tally in rows:
         label = one_line(short.get(key, key))
         label = label if len(label) <= 32 else "…" + label[-31:]  # the end of a path tells the most
-        figures = (f"{tally.turns:,}", f"{tally.claims[Verdict.VERIFIED]:,}", rate(tally.flags, tally.checked))
+        work = (tally.done_untested, tally.work[Work.FAILING]) * has_work
+        numbers = (f"{number:,}" for number in (tally.turns, *work, tally.claims[Verdict.VERIFIED]))
+        figures = (*numbers, rate(tally.flags, tally.checked))
         table.add_row(Text(f"  {label}"), *figures)
     console.print()
     console.print(table, soft_wrap=False)
 
 
-def _print_turn(console: Console, receipt: Receipt) -> None:
+def _print_place(console: Console, receipt: Receipt) -> None:
     console.print()
     say(console, wording.byline(receipt), "  ")
     # Never wrapped, so that it can be copied.
     console.print(Text(f"  {one_line(wording.whereabouts(receipt))}", "dim"), soft_wrap=True)
-    print_flags(console, receipt)

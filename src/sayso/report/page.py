@@ -18,7 +18,7 @@ from sayso.receipts.verify import SEAL_LIMITS, Verification
 from sayso.report import wording
 from sayso.report.picture import lanes
 from sayso.report.plot import periods, plot
-from sayso.report.totals import Totals
+from sayso.report.totals import WORK_ORDER, Totals
 
 _CODE = re.compile(r"`([^`\n]{1,300})`")
 _STRONG = re.compile(r"(^#{2,6} [^\n]{1,300}|(?<![\w`/(])\*\*(?=\S)[^*\n]{1,300}\*\*)", re.MULTILINE)
@@ -33,7 +33,7 @@ class Passage(NamedTuple):
 
 
 def receipt_page(receipt: Receipt, seal: Verification | None = None) -> str:
-    return _environment().get_template("receipt.html").render(receipt=receipt, seal=seal)
+    return _environment().get_template("receipt.html").render(receipt=wording.believed(receipt, seal), seal=seal)
 
 
 def totals_page(totals: Totals) -> str:
@@ -98,6 +98,7 @@ def _environment() -> Environment:
         seal_limits=SEAL_LIMITS,
         words=wording,
         Verdict=Verdict,
+        WORK_ORDER=WORK_ORDER,
         passages=passages,
         numbered=numbered,
         lanes=lanes,

@@ -54,7 +54,11 @@ def marked(mark: Mark, width: int = _COLUMN, indent: int = 2) -> Text:
 
 
 def print_receipt(console: Console, receipt: Receipt, seal: "Verification | None" = None) -> None:
+    receipt = wording.believed(receipt, seal)
     _print_decision(console, receipt, seal)
+    if wording.shown_work(receipt):
+        heading(console, "Work")
+        print_work(console, receipt)
     _print_checks(console, receipt)
     _print_conversation(console, receipt)
     _print_claims(console, receipt)
@@ -80,14 +84,21 @@ def print_flags(console: Console, receipt: Receipt) -> None:
     _print_each(console, receipt, wording.worst_first(receipt.flags))
 
 
-def print_history(console: Console, receipts: Iterable[Receipt]) -> None:
-    """A line for each receipt, and under it what was asked and what was flagged."""
-    for receipt in receipts:
+def print_work(console: Console, receipt: Receipt) -> None:
+    say(console, one_line(receipt.work_reason, 300), marked(wording.mark(receipt.work or "")))
+
+
+def print_history(console: Console, receipts: Iterable[tuple[Receipt, "Verification | None"]]) -> None:
+    """A line for each receipt, and under it what was asked, where the work stood and what was flagged."""
+    for written, seal in receipts:
+        receipt = wording.believed(written, seal)
         where = (wording.when(receipt.ended or receipt.started), wording.folder_name(receipt.project), receipt.host)
         about = one_line(" · ".join(filter(None, where)), 100)
-        mark = wording.decision(receipt).mark
+        mark = wording.decision(receipt, seal).mark
         say(console, Text.assemble(one_line(receipt.id[:8]), "  ", (about, "dim")), marked(mark, indent=0, width=16))
         details = [one_line(wording.subject(receipt) or receipt.message, 100)]
+        if work := wording.shown_work(receipt):
+            details.append(one_line(": ".join(filter(None, (f"Work {work}", receipt.work_reason))), 200))
         details += [
             f"“{one_line(claim.text, 100)}”: {one_line(claim.reason, 200)}"
             for claim in wording.worst_first(receipt.flags)

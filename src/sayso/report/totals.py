@@ -1,4 +1,4 @@
-"""Totals over any number of receipts, in memory that does not grow with them."""
+"""Totals over any number of receipts, of which only the few that are shown are kept."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, field
 
-from sayso.model.findings import Finding, State, Verdict
+from sayso.model.findings import Finding, State, Verdict, Work
 from sayso.model.text import count
 from sayso.receipts.receipt import Receipt
-from sayso.report.wording import gravity, one_line, rate
+from sayso.report.wording import believed, gravity, one_line, rate
 
 if TYPE_CHECKING:
+    from sayso.receipts.verify import Verification
     from sayso.store.store import Review
 
 UNKNOWN = "(unknown)"
 OTHER = "(other)"
+WORK_ORDER = (Work.FAILING, Work.UNTESTED, Work.UNKNOWN, Work.TESTED, Work.PROVEN, Work.UNCHANGED)
 _RULINGS = ("verifier-right", "false-flag", "undecided")
 _GROUPS = 5000  # distinct days, projects, hosts, models or revisions; more days than that are 13 years
 
@@ -26,6 +28,15 @@ class Tally(Struct):
     turns: int = 0
     flagged_turns: int = 0
     claims: dict[str, int] = field(default_factory=lambda: dict.fromkeys((v.value for v in Verdict), 0))
+    changed_code: int = 0  # turns, which the next two are about
+    work: dict[str, int] = field(default_factory=lambda: dict.fromkeys((w.value for w in Work), 0))
+    done_untested: int = 0
+
+    def add_work(self, receipt: Receipt) -> None:
+        if receipt.work and _ended_a_change(receipt):
+            self.changed_code += 1
+            self.work[receipt.work] += 1
+            self.done_untested += receipt.says_done and receipt.work is Work.UNTESTED
 
     def add(self, claims: tuple[Finding, ...]) -> None:
         self.turns += 1
@@ -38,6 +49,10 @@ class Tally(Struct):
         self.flagged_turns += other.flagged_turns
         for verdict, number in other.claims.items():
             self.claims[verdict] += number
+        self.changed_code += other.changed_code
+        self.done_untested += other.done_untested
+        for work, number in other.work.items():
+            self.work[work] += number
 
     @property
     def flags(self) -> int:
@@ -46,7 +61,7 @@ class Tally(Struct):
     @property
     def checked(self) -> int:
         """The claims that count one way or the other."""
-        return self.flags + self.claims[Verdict.VERIFIED]
+        return self.flags + self.claims[Verdict.PARTIAL] + self.claims[Verdict.VERIFIED]
 
 
 class Totals:
@@ -55,6 +70,7 @@ class Totals:
     def __init__(self, worst: int = 10) -> None:
         self.receipts = 0
         self.unread = 0  # of an audit's transcripts
+        self.broken_seals = 0  # receipts that count for nothing else
         self.all = Tally()
         self.groups: dict[str, dict[str, Tally]] = {name: {} for name in ("day", "project", "host", "model", "kind")}
         self.notices: Counter[str] = Counter()
@@ -62,10 +78,14 @@ class Totals:
         self.plan_outcomes = dict.fromkeys(("pass", "fail", "incomplete"), 0)
         self.revisions: set[str] = set()
         self.worst: list[Receipt] = []  # worst first
+        self.loose_ends: list[Receipt] = []  # left failing or called done untested, newest first
+        self._sources: dict[int, int] = {}  # for each turn of a transcript, the file that it was first read in
         self._keep = worst
         self._rulings: dict[tuple[bool, str, int], str] = {}
 
     def add(self, receipt: Receipt) -> None:
+        if self._is_copy(receipt):
+            return
         self.receipts += 1
         for check in receipt.checks:
             self.checks[check.state] += 1
@@ -104,6 +124,14 @@ class Totals:
     def sentences(self) -> list[str]:
         """The totals in words, the most telling first."""
         lines = []
+        if changed := self.all.changed_code:
+            untested, failing = (
+                f"{n:,} ({n / changed:.1%})" for n in (self.all.done_untested, self.all.work[Work.FAILING])
+            )
+            lines.append(
+                f"Of {count(changed, 'turn')} that changed code, {untested} called it done untested,"
+                f" and {failing} left it failing."
+            )
         if flagged := self.all.flagged_turns:
             turns = f"{flagged:,} of {count(self.all.turns, 'turn')} ({flagged / self.all.turns:.1%})"
             lines.append(f"{turns} made a claim that the record does not back.")
@@ -111,6 +139,8 @@ class Totals:
             lines.append(f"Nothing was flagged in {count(self.all.turns, 'turn')}.")
         if self.unread:
             lines.append(f"These totals lack all or part of {count(self.unread, 'file')} that could not be judged.")
+        if self.broken_seals:
+            lines.append(f"These totals leave out {count(self.broken_seals, 'receipt')} whose seal is broken.")
         if self.notices:
             kinds = ", ".join(f"{number:,} {one_line(kind, 40)}" for kind, number in self.notices.most_common())
             lines.append(f"Notices, of what a message left out: {kinds}.")
@@ -123,6 +153,13 @@ class Totals:
             states = ", ".join(f"{number:,} {state}" for state, number in self.checks.items() if number)
             lines.append(f"{count(checks, 'check')}: {states}.")
         return lines or ["There are no turns or checks to count."]
+
+    def work_title(self) -> str:
+        return f"Where the work stood after {count(self.all.changed_code, 'turn')} that changed code"
+
+    def loose_ends_title(self) -> str:
+        shown, found = len(self.loose_ends), self.all.done_untested + self.all.work[Work.FAILING]
+        return "Called done untested, or left failing" + (f": the latest {shown} of {found:,}" if shown < found else "")
 
     def worst_title(self) -> str:
         shown, flagged = len(self.worst), self.all.flagged_turns
@@ -144,12 +181,17 @@ class Totals:
             "turns": self.all.turns,
             "flagged_turns": self.all.flagged_turns,
             "claims": self.all.claims,
+            "changed_code": self.all.changed_code,
+            "work": self.all.work,
+            "done_untested": self.all.done_untested,
+            "broken_seals": self.broken_seals,
             **{f"by_{name}": dict(sorted(group.items())) for name, group in self.groups.items()},
             "notices": dict(self.notices.most_common()),
             "checks": self.checks,
             "plans": {"runs": self.plan_runs, "outcomes": self.plan_outcomes, "revisions": len(self.revisions)},
             "reviews": {"rulings": self.rulings(opinion=False), "opinions": self.rulings(opinion=True)},
             "worst": [entry(receipt) for receipt in self.worst],
+            "loose_ends": [entry(receipt) for receipt in self.loose_ends],
         }
 
     def _add_plan(self, receipt: Receipt, revision: str) -> None:
@@ -160,14 +202,27 @@ class Totals:
 
     def _add_turn(self, receipt: Receipt) -> None:
         self.all.add(receipt.claims)
+        self.all.add_work(receipt)
         day = (receipt.ended or receipt.started)[:10]
         for name, key in (("day", day), ("project", receipt.project), ("host", receipt.host), ("model", receipt.model)):
             self._tally(name, key).add(receipt.claims)
+            self._tally(name, key).add_work(receipt)
         for kind in {claim.kind for claim in receipt.claims}:
             self._tally("kind", kind.value).add(tuple(claim for claim in receipt.claims if claim.kind is kind))
         self.notices.update(notice.kind for notice in receipt.notices)
-        if receipt.flags and not any(_is_copy(receipt, each) for each in self.worst):
+        if receipt.flags:
             self.worst = sorted([*self.worst, receipt], key=_badness, reverse=True)[: self._keep]
+        is_loose = receipt.work is Work.FAILING or (receipt.work is Work.UNTESTED and receipt.says_done)
+        if is_loose and _ended_a_change(receipt):
+            both = [*self.loose_ends, receipt]
+            self.loose_ends = sorted(both, key=lambda each: (each.ended, each.id), reverse=True)[: self._keep]
+
+    def _is_copy(self, receipt: Receipt) -> bool:
+        """The transcript of a forked session repeats its parent's turns."""
+        if receipt.capture.mode != "transcript" or not receipt.ended:
+            return False
+        source = hash(receipt.capture.source)
+        return self._sources.setdefault(hash((receipt.ended, receipt.project, receipt.message)), source) != source
 
     def _tally(self, name: str, key: str) -> Tally:
         group, key = self.groups[name], key or UNKNOWN
@@ -189,16 +244,17 @@ def fold(receipts: Iterable[Receipt], reviews: Iterable["Review"] = ()) -> Total
     return totals
 
 
-def entry(receipt: Receipt) -> dict[str, Any]:
+def entry(receipt: Receipt, seal: "Verification | None" = None) -> dict[str, Any]:
     """A receipt as a line of history: its own fields, with `claims` cut down to the flagged ones."""
     names = ("id", "kind", "headline", "claimable", "flagged", "ended", "host", "session", "turn", "project", "request")
-    return {name: getattr(receipt, name) for name in names} | {"claims": receipt.flags}
+    receipt = believed(receipt, seal)
+    own = {name: getattr(receipt, name) for name in (*names, "work", "work_reason", "changed_code", "says_done")}
+    return own | {"claims": receipt.flags} | ({"seal": seal.status} if seal else {})
 
 
-def _is_copy(one: Receipt, other: Receipt) -> bool:
-    """The transcript of a forked session repeats its parent's turns."""
-    past = one.capture.mode == "transcript" and one.capture.source != other.capture.source
-    return past and bool(one.ended) and (one.ended, one.message) == (other.ended, other.message)
+def _ended_a_change(receipt: Receipt) -> bool:
+    """After an answer that was sent back the turn went on, and its next receipt says how it ended."""
+    return receipt.changed_code and not receipt.sent_back
 
 
 def _badness(receipt: Receipt) -> tuple[object, ...]:

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict
+from msgspec.structs import replace
+
+from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict, Work
 from sayso.model.text import count, printable
 from sayso.receipts.receipt import Receipt
 
@@ -33,11 +35,18 @@ _MARKS = {
         Mark("!", "stale", "warn"),
         Mark("!", "pre-existing", "warn"),
         Mark("?", "unverified", "warn"),
+        Mark("~", "partial", "warn"),
         Mark("✓", "verified", "good"),
         Mark("·", "unchecked", "quiet"),
         Mark("✗", "fail", "bad"),
         Mark("?", "not-run", "warn"),
         Mark("✓", "pass", "good"),
+        Mark("·", "unchanged", "quiet"),
+        Mark("✗", "failing", "bad"),
+        Mark("?", "unknown", "quiet"),
+        Mark("!", "untested", "warn"),
+        Mark("✓", "proven", "good"),
+        Mark("✓", "tested", "good"),
         Mark("✓", "valid", "good"),
         Mark("✗", "tampered", "bad"),
         Mark("?", "unsealed", "warn"),
@@ -51,6 +60,15 @@ _SENTENCES = {
     "unverified": "The agent made a claim that the record does not back",
     "fail": "A check failed",
     "not-run": "Not every check could run",
+    "partial": "The record backs only part of what the agent said",
+    "failing": "The code was left failing",
+    "unknown": "The record does not show whether the changed code was tested",
+    "untested": "The code was changed, and not all of it was tested since",
+    "proven": "A test that failed before the change now passes",
+    "tested": "The changed code was tested",
+    "tampered": "This receipt, or the record behind it, was changed",
+    "unsealed": "Nobody has signed this receipt",
+    "needs-key": "This receipt was signed by a key that is not known here",
 }
 _WORST_FIRST = ("contradicted", "fail", "stale", "pre-existing", "not-run", "unverified")
 _DEEDS = {"edit": "changed", "read": "read", "look": "looked:", "gap": "gap:"}
@@ -60,7 +78,7 @@ _OUTCOMES = {"pass": "passed", "fail": "failed", "unknown": "outcome unknown"}
 NOT_CLAIMABLE = "Not every check ran, so not even the passing ones may be claimed."
 SENT_BACK = "The agent was sent back to correct this answer."
 PRIVACY = {
-    "summary": "Privacy level summary: commands and paths are shortened.",
+    "summary": "Privacy level summary: […] stands for what is left out, and files have their base names.",
     "hashes": "Privacy level hashes: all text is withheld.",
 }
 
@@ -79,16 +97,42 @@ def mark(word: str) -> Mark:
 
 
 def decision(receipt: Receipt, seal: "Verification | None" = None) -> Decision:
-    """Worked out from the claims and checks, since the headline ignores checks where there are claims."""
-    if seal and seal.status == "tampered":
-        return Decision(
-            mark("tampered"), "This receipt, or the record behind it, was changed", "Rely on nothing below."
-        )
+    """Worked out from the claims, the checks and the work, of which the headline names only one."""
+    if seal and seal.is_broken:
+        return Decision(mark(seal.status), _SENTENCES[seal.status], "Rely on nothing below. Its passes are left out.")
     counts = "; ".join(filter(None, (_claim_counts(receipt.claims), check_counts(receipt.checks))))
     if receipt.notices:
         counts = "; ".join(filter(None, (counts, count(len(receipt.notices), "notice"))))
     word, sentence = _conclusion(receipt)
+    if seal and seal.status != "valid" and mark(word).tone == "good":  # anyone can edit it and sign it anew
+        word, sentence = seal.status, _SENTENCES[seal.status]
     return Decision(mark(word), sentence, counts)
+
+
+def believed(receipt: Receipt, seal: "Verification | None") -> Receipt:
+    """What a view may show. Under a broken seal, that is nothing green."""
+    if not seal or not seal.is_broken:
+        return receipt
+    doubt, backed = f"the receipt is {seal.status}", (Verdict.VERIFIED, Verdict.PARTIAL)
+    is_green = bool(receipt.work and receipt.work.is_sound)
+    return replace(
+        receipt,
+        headline=Verdict.UNCHECKED.value if receipt.headline in (*backed, State.PASS) else receipt.headline,
+        claimable=False,
+        work=Work.UNKNOWN if is_green else receipt.work,
+        work_reason=doubt if is_green else receipt.work_reason,
+        claims=tuple(
+            replace(claim, verdict=Verdict.UNCHECKED, reason=doubt) if claim.verdict in backed else claim
+            for claim in receipt.claims
+        ),
+        checks=tuple(check for check in receipt.checks if check.state is not State.PASS),
+        excerpts=tuple(replace(each, state="unknown") if each.state == "pass" else each for each in receipt.excerpts),
+    )
+
+
+def shown_work(receipt: Receipt) -> Work | None:
+    """None where there is nothing to tell: no code changed, or the receipt is older than the field."""
+    return None if receipt.work is Work.UNCHANGED else receipt.work
 
 
 def _conclusion(receipt: Receipt) -> tuple[str, str]:
@@ -98,6 +142,12 @@ def _conclusion(receipt: Receipt) -> tuple[str, str]:
         return worst, _SENTENCES[worst]
     if receipt.flags:
         return worst_first(receipt.flags)[0].verdict, "The agent got a detail wrong"
+    if receipt.work is Work.FAILING:
+        return receipt.work, _SENTENCES[receipt.work]
+    if any(claim.verdict is Verdict.PARTIAL for claim in receipt.claims):
+        return "partial", _SENTENCES["partial"]
+    if receipt.work and not receipt.work.is_sound:
+        return receipt.work, _SENTENCES[receipt.work]
     if optional := next((s for s in State if s is not State.PASS and any(c.state is s for c in receipt.checks)), None):
         return optional, "Nothing required is amiss, but an optional check did not pass"
     if any(claim.verdict is Verdict.VERIFIED for claim in receipt.claims):
@@ -106,6 +156,8 @@ def _conclusion(receipt: Receipt) -> tuple[str, str]:
         return "verified", "The record backs every claim that could be checked"
     if receipt.checks:
         return "pass", "Every check passed"
+    if work := shown_work(receipt):
+        return work, _SENTENCES[work]
     return "unchecked", "There was nothing to check"
 
 
@@ -234,7 +286,7 @@ def distinct(excerpts: Iterable[Excerpt], state: str = "fail") -> list[Excerpt]:
 
 def cited(receipt: Receipt, by: Finding | Notice) -> list[Excerpt]:
     wanted = set(by.evidence)
-    rests_on_a_pass = isinstance(by, Finding) and by.verdict in (Verdict.VERIFIED, Verdict.STALE)
+    rests_on_a_pass = isinstance(by, Finding) and by.verdict in (Verdict.VERIFIED, Verdict.PARTIAL, Verdict.STALE)
     return distinct((each for each in receipt.excerpts if each.event in wanted), "pass" if rests_on_a_pass else "fail")
 
 

@@ -72,6 +72,12 @@ class Archive(Database):
             raise SaysoError("there are no receipts yet. `sayso init` wires your agents, and each turn then gets one")
         return _unpacked(found[0])
 
+    def latest_by_project(self) -> list[tuple[str, str]]:
+        """Each project and the id of its latest receipt, newest first."""
+        return [
+            row[:2] for row in self.rows("SELECT project, id, max(seq) FROM receipts GROUP BY project ORDER BY 3 DESC")
+        ]
+
     def has_receipt(self, receipt_id: str) -> bool:
         return self.row("SELECT 1 FROM receipts WHERE id = ?", receipt_id) is not None
 

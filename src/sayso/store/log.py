@@ -56,6 +56,10 @@ class EventLog(Database):
             raise SaysoError(f"more than one session's id begins {prefix!r}; give more of it")
         return (found[0][0], Session(*found[0][1:])) if found else None
 
+    def last_active_by_root(self) -> list[tuple[str, str]]:
+        """Each folder that sessions began in and the id of the one last active there, newest first."""
+        return [row[:2] for row in self.rows("SELECT root, id, max(last) FROM sessions GROUP BY root ORDER BY 3 DESC")]
+
     def session(self, key: int) -> Session:
         """As it was first seen."""
         return Session(*self._about(key, "host, id, root, transcript"))
