@@ -11,18 +11,21 @@ import argparse
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sayso.engine.audit import transcripts
 from sayso.evidence.paths import join
 from sayso.evidence.timeline import Timeline
-from sayso.guard.dangerous import Danger, Place, assess
+from sayso.guard.dangerous import Place
+from sayso.guard.decide import Attempt, Decision, GuardState, decide, follow_up
 from sayso.guard.ledger import Ledger
+from sayso.guard.questions import Answers, Exists, Question
 from sayso.guard.settings import GuardSettings
 from sayso.guard.shorten import shortened
-from sayso.guard.watch import Watch
+from sayso.guard.speech import speak
 from sayso.hosts import registry
 from sayso.model import events as e
 from sayso.model.text import printable
@@ -42,42 +45,36 @@ class Replay:
 
     def play(self, event: e.Event) -> Iterator[str]:
         """Yields what the agent is told."""
-        watch = Watch(self.ledger, SETTINGS, self, event.agent)
+        state, root = GuardState(self.ledger, SETTINGS, event.agent), self.ledger.root
         if isinstance(event, e.CallEnded):
             call = event.call
             self.counts.update({"calls": 1, "commands": bool(call.command)})
             self.absent = {join(call.cwd, edit.path) for edit in call.edits if edit.action == "create"}
-            watch.before(call, call, can_ask=False)
-            yield watch.speak()
+            self.settle(partial(decide, state, Attempt(call, call, Place(call.cwd or root, root), can_ask=True)))
+            yield self.record(speak(state))
             self.absent = set()
             if short := shortened(call, event.result, SETTINGS.summary_threshold_chars, "sayso ledger ID --output 1"):
                 self.counts.update({"shortened": 1, "saved": len(event.result.output) - len(short)})
         self.ledger.apply(event, self.timeline.apply(event))
         if isinstance(event, e.CallEnded):
-            watch.after()
+            self.settle(partial(follow_up, state))
         if isinstance(event, e.CallEnded | e.Prompted | e.SessionStarted):
-            yield watch.speak(prompted=isinstance(event, e.Prompted))
+            yield self.record(speak(state, prompted=isinstance(event, e.Prompted)))
 
-    def note(self, note: e.Noted) -> None:
-        self.counts[note.name] += 1
-        self.counts["spoken"] += note.name == "told" and "advice" in note.details
-        self.ledger.apply(note, self.timeline.apply(note))
+    def settle(self, judge: Callable[[Answers], Decision]) -> None:
+        answers: dict[Question, Any] = {}
+        while (decision := judge(answers)).questions:
+            answers |= {each: isinstance(each, Exists) and each.path not in self.absent for each in decision.questions}
+        self.record(decision)
 
-    def exists(self, path: str) -> bool:
-        return path not in self.absent
-
-    def danger(self, call: e.Call) -> Danger | None:
-        root = self.ledger.root
-        found = assess(call.command, Place(call.cwd or root, root, clean=False)) if call.command else None
-        if found:
-            self.flags.append(f"{found.rule}: {found.reason}\n    {call.command[:400]!r}")
-        return found
-
-    def classify(self, question: dict[str, Any]) -> None:
-        return None
-
-    def declared_checks(self) -> Sequence[str]:
-        return ()
+    def record(self, decision: Decision) -> str:
+        for note in decision.notes:
+            self.counts[note.name] += 1
+            self.counts["spoken"] += note.name == "told" and "advice" in note.details
+            self.ledger.apply(note, self.timeline.apply(note))
+            if note.name == "dangerous_command":
+                self.flags.append(f"{note.details['rule']}: {note.details['target']}")
+        return decision.reply.context
 
 
 def replay(file: Path, counts: Counter[str], options: argparse.Namespace) -> None:

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
 from sayso.guard.classifier import DECISIONS
+from sayso.guard.decide import MOST_BLOCKS
 from sayso.guard.modes import CHANGE, CHOICE, GAPS, GATHER, VALIDATE
-from sayso.guard.watch import MOST_BLOCKS
 from sayso.model import events as e
 from tests.guard.agent import FAILED, PASSED, Agent
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sayso.guard.cards import REPORT, SELF_CHECK
-from sayso.guard.watch import QUIET_CALLS
+from sayso.guard.decide import QUIET_CALLS
 from sayso.model import events as e
 from sayso.model.replies import MARK, Action
 from tests.guard.agent import EACH, FAILED, PASSED

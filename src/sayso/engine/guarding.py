@@ -5,8 +5,8 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +17,21 @@ from sayso.checks.declared.project import Project
 from sayso.engine import gaps
 from sayso.engine.chat import Model
 from sayso.engine.classifier import classify
-from sayso.engine.place import place, with_clean
+from sayso.engine.place import place
 from sayso.engine.record import Record
-from sayso.evidence.paths import join
 from sayso.guard import audit
 from sayso.guard.aims import brief, digest
-from sayso.guard.dangerous import Danger, Place, assess, protects
+from sayso.guard.dangerous import Place
+from sayso.guard.decide import Attempt, Decision, GuardState, alias_news, decide, follow_up
+from sayso.guard.questions import Answers, Classify, Exists, IsClean, Question
 from sayso.guard.settings import GuardSettings, read
 from sayso.guard.shorten import shortened
-from sayso.guard.watch import Watch
+from sayso.guard.speech import speak
 from sayso.model import events as e
 from sayso.model.replies import Action, Delivery, Reply
 from sayso.model.text import printable
 from sayso.store.redact import redact
+from sayso.workspace.git import Repository
 
 
 def declared_checks(project: Project) -> list[str]:
@@ -55,23 +57,26 @@ class LiveGuard:
         self._trouble = "; ".join((*warnings, *self._guard_warnings))
         for event in delivery.events:
             if isinstance(event, e.CallStarted | e.CallEnded):
-                self._watch(event).learn_alias(event.call)
+                self._recorded(Decision(notes=alias_news(self._state(event), event.call)))
         return delivery.events
 
     def answer(self, event: e.Event, stored: e.Event) -> Reply:
-        watch, delivery, reply = self._watch(stored), self._delivery, Reply()
+        state, delivery, reply = self._state(stored), self._delivery, Reply()
         if isinstance(event, e.CallStarted) and isinstance(stored, e.CallStarted):
-            reply = watch.before(event.call, stored.call, can_ask=delivery.can_ask)
+            cwd = event.call.cwd or self._record.session.root
+            where = replace(self._place, cwd=cwd, root=self._record.timeline.tree_root)
+            reply = self._settled(partial(decide, state, Attempt(event.call, stored.call, where, delivery.can_ask)))
             if reply.action is Action.DENY:  # no host need report back on a call that never ran
                 self._record.add(e.CallEnded(stored.call, e.Result(e.Status.REFUSED), agent=stored.agent))
         elif isinstance(event, e.CallEnded):
             number = self._record.timeline.events
-            watch.after()
+            self._settled(partial(follow_up, state))
             if delivery.can_shorten and len(event.result.output) > self._settings.summary_threshold_chars:
                 reply = Reply(output=self._shortened(event, number))
         if event is not delivery.events[-1] or reply.action is not Action.PASS:
             return reply
-        context = watch.speak(prompted=isinstance(event, e.Prompted)) if delivery.can_inform else ""
+        speech = speak(state, prompted=isinstance(event, e.Prompted)) if delivery.can_inform else Decision()
+        context = self._recorded(speech).context
         return replace(reply, context=context, notice=reply.notice or self._bad_settings())
 
     def finish(self) -> None:
@@ -91,43 +96,41 @@ class LiveGuard:
         except (OSError, ValueError) as error:
             gaps.log(f"the guard's audit copy could not be written: {error}")
 
-    def note(self, note: e.Noted) -> None:
-        self._record.add(note)
+    def _settled(self, judge: Callable[[Answers], Decision]) -> Reply:
+        answers: dict[Question, Any] = {}
+        while (decision := judge(answers)).questions:
+            answers |= {question: self._look(question) for question in decision.questions}
+        return self._recorded(decision)
 
-    def exists(self, path: str) -> bool:
-        return os.path.exists(os.path.expanduser(path))
+    def _recorded(self, decision: Decision) -> Reply:
+        for note in decision.notes:
+            self._record.add(note)
+        return decision.reply
 
-    def danger(self, call: e.Call) -> Danger | None:
-        if call.tool not in (e.Tool.SHELL, e.Tool.WRITE, e.Tool.READ):
-            return None
-        where, rules = replace(self._place, cwd=call.cwd or self._record.session.root), self._settings.rules
-        if call.tool is not e.Tool.SHELL:
-            paths = [join(where.cwd, path) for path in call.paths]
-            return protects(paths, where, rules, writes=call.tool is e.Tool.WRITE)
-        where = replace(where, root=self._record.timeline.tree_root)
-        danger = assess(call.command, where, rules)
-        return danger and assess(call.command, with_clean(where, call.command, rules), rules)
-
-    def classify(self, question: dict[str, Any]) -> dict[str, Any] | None:
-        return classify(question, self._settings, self._model)
-
-    def declared_checks(self) -> Sequence[str]:
-        return declared_checks(self._pinned())
+    def _look(self, question: Question) -> object:
+        match question:
+            case Exists():
+                return os.path.exists(os.path.expanduser(question.path))
+            case IsClean():
+                repository = Repository.find(Path(question.root))
+                return repository and repository.is_clean()
+            case Classify():
+                return classify(json.loads(question.text), self._settings, self._model)
 
     @cached_property
     def _place(self) -> Place:
         root = Path(self._record.session.root)
         return place(root, root)
 
-    def _watch(self, event: e.Event) -> Watch:
-        return Watch(self._record.ledger, self._settings, self, event.agent)
+    def _state(self, event: e.Event) -> GuardState:
+        return GuardState(self._record.ledger, self._settings, event.agent, declared_checks(self._pinned()))
 
     def _bad_settings(self) -> str:
         """Told to the user once, and again if they change."""
         told = {"digest": digest(self._trouble)}
         if not self._trouble or self._record.timeline.notes.get("bad_settings") == told:
             return ""
-        self.note(e.Noted("bad_settings", told))
+        self._record.add(e.Noted("bad_settings", told))
         return printable(f"sayso: {brief(redact(self._trouble), 1000)}")
 
     def _shortened(self, event: e.CallEnded, number: int) -> str | None:
@@ -136,5 +139,5 @@ class LiveGuard:
         short = shortened(event.call, event.result, self._settings.summary_threshold_chars, rest)
         if short is not None:
             sizes = {"from": str(len(event.result.output)), "to": str(len(short))}
-            self.note(e.Noted("tool_result_summarized", sizes, agent=event.agent))
+            self._record.add(e.Noted("tool_result_summarized", sizes, agent=event.agent))
         return short

@@ -1,6 +1,6 @@
 """The workflow rules, in order. Only a mutation or a repeated empty probe can raise a concern."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 
 from msgspec import Struct
 
@@ -20,7 +20,7 @@ class Concern(Struct, frozen=True):
 
 
 def concerns(
-    ledger: Ledger, call: Call, aim: Aim, agent: str, settings: GuardSettings, exists: Callable[[str], bool]
+    ledger: Ledger, call: Call, aim: Aim, agent: str, settings: GuardSettings, existing: Collection[str]
 ) -> list[Concern]:
     found = []
     if not aim.mutates:
@@ -32,7 +32,7 @@ def concerns(
         found.append(Concern("pending_verification", waiting, len(batch) >= settings.batch_limit, str(batch[0])))
     unread = [path for path in aim.writes if not ledger.knows(path, content=True)]
     unread += [path for path in aim.deletes if not ledger.knows(path, content=False)]
-    if blind := next(filter(exists, unread), None):
+    if blind := next((path for path in unread if path in existing), None):
         found.append(Concern("broad_evidence" if ledger.evidence.count else "missing_evidence", blind))
     elif aim.unnamed:
         blocks = not (ledger.evidence.count or ledger.validations.count or ledger.failing)
