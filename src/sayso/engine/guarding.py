@@ -20,7 +20,7 @@ from sayso.engine.classifier import classify
 from sayso.engine.place import place
 from sayso.engine.record import Record
 from sayso.guard import audit
-from sayso.guard.aims import brief, digest
+from sayso.guard.calls import brief, digest
 from sayso.guard.dangerous import Place
 from sayso.guard.decide import Attempt, Decision, GuardState, alias_news, decide, follow_up
 from sayso.guard.questions import Answers, Classify, Exists, IsClean, Question

@@ -30,7 +30,7 @@ def folder() -> Path:
     return config.home() / "workers"
 
 
-class Post:
+class SocketHold:
     """A worker's hold on its socket's name."""
 
     def __init__(self, path: Path, session: Session) -> None:

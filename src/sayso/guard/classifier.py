@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from sayso.evidence.paths import relative
-from sayso.guard.aims import brief
+from sayso.guard.calls import brief
 from sayso.guard.ledger import Ledger
 from sayso.guard.modes import CHOICE, GAPS, GATHER
 from sayso.model.events import Call, Tool

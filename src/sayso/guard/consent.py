@@ -20,7 +20,7 @@ _FILLER = names("i it go do run please thanks thank you that this once and recom
 
 
 class Consent(Struct):
-    """Calls are known by `aims.identity_of`."""
+    """Calls are known by `calls.identity_of`."""
 
     waiting: dict[str, str] = {}  # each refused call, with the words by which a question must name it
     asked: str = ""  # the call that the agent's latest question or message named

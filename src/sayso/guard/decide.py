@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from sayso.evidence.paths import join
 from sayso.guard import cards, classifier
-from sayso.guard.aims import Aim, aim_of, brief, digest, identity_of, label_of
 from sayso.guard.aliases import seen_as
+from sayso.guard.calls import IntendedChange, brief, digest, identity_of, intended_change, label_of
 from sayso.guard.consent import SUBJECT
 from sayso.guard.dangerous import Danger, Place, assess, needs_clean, protects
 from sayso.guard.ledger import Ledger
@@ -62,8 +62,8 @@ class Decision(Struct, frozen=True):
 def decide(state: GuardState, attempt: Attempt, answers: Answers) -> Decision:
     aliases = state.ledger.aliases
     attempt = replace(attempt, asked=seen_as(attempt.asked, aliases), stored=seen_as(attempt.stored, aliases))
-    aim = aim_of(attempt.stored, state.ledger.root)
-    if questions := [each for each in _questions(state, attempt, aim) if each not in answers]:
+    intent = intended_change(attempt.stored, state.ledger.root)
+    if questions := [each for each in _questions(state, attempt, intent) if each not in answers]:
         return Decision(questions=questions)
     danger, action = _danger(state, attempt, answers), state.settings.on_danger
     approved = bool(state.ledger.consent.approved) and identity_of(attempt.asked) in state.ledger.consent.approved
@@ -72,7 +72,7 @@ def decide(state: GuardState, attempt: Attempt, answers: Answers) -> Decision:
     if approved:
         decision = Decision(notes=[state.note("user_choice_consumed", call=identity_of(attempt.asked))])
     else:
-        decision = _by_workflow(state, attempt, aim, answers)
+        decision = _by_workflow(state, attempt, intent, answers)
     if danger is None or decision.questions or decision.reply.action is Action.DENY:
         return decision
     action = "approved" if approved else action
@@ -103,10 +103,10 @@ def alias_news(state: GuardState, call: e.Call) -> list[e.Noted]:
     return [] if known else [state.note("tool_alias", tool=name, category=category)]
 
 
-def _questions(state: GuardState, attempt: Attempt, aim: Aim) -> list[Question]:
+def _questions(state: GuardState, attempt: Attempt, intent: IntendedChange) -> list[Question]:
     call, place = attempt.asked, attempt.place
-    questions: list[Question] = [Exists(path) for path in (*aim.writes, *aim.deletes)]
-    questions += _still_there(state.ledger, _full_batch(state, aim))
+    questions: list[Question] = [Exists(path) for path in (*intent.writes, *intent.deletes)]
+    questions += _still_there(state.ledger, _full_batch(state, intent))
     if call.tool is e.Tool.SHELL and place.root and needs_clean(call.command, place, state.settings.rules):
         questions.append(IsClean(place.root))
     return questions
@@ -136,14 +136,14 @@ def _dangerous(state: GuardState, attempt: Attempt, danger: Danger, action: str,
     return state.note("dangerous_command", rule=danger.rule, action=action, target=target, **more)
 
 
-def _by_workflow(state: GuardState, attempt: Attempt, aim: Aim, answers: Answers) -> Decision:
+def _by_workflow(state: GuardState, attempt: Attempt, intent: IntendedChange, answers: Answers) -> Decision:
     settings, call = state.settings, attempt.stored
     if settings.enforcement_mode == "off":
         return Decision()
-    state, notes = _without_absent(state, _full_batch(state, aim), answers)
-    existing = [path for path in (*aim.writes, *aim.deletes) if answers[Exists(path)]]
-    found = concerns(state.ledger, call, aim, state.agent, settings, existing)
-    if _wants_classifier(state, call, aim, existing, found):
+    state, notes = _without_absent(state, _full_batch(state, intent), answers)
+    existing = [path for path in (*intent.writes, *intent.deletes) if answers[Exists(path)]]
+    found = concerns(state.ledger, call, intent, state.agent, settings, existing)
+    if _wants_classifier(state, call, intent, existing, found):
         question = Classify(json.dumps(classifier.question(state.ledger, call)))
         if question not in answers:
             return Decision(questions=[question])
@@ -151,22 +151,24 @@ def _by_workflow(state: GuardState, attempt: Attempt, aim: Aim, answers: Answers
         notes, found = [*notes, note], [*found, *doubts]
     for concern in found if settings.strict else ():
         # By target too: calls made side by side are all blocked before the agent has read the first block.
-        case = _case(concern, *aim.writes, *aim.deletes)
+        case = _case(concern, *intent.writes, *intent.deletes)
         if concern.blocks and (concern.mode == CHOICE or state.ledger.blocks.get(case, 0) < MOST_BLOCKS):
             block = _blocked(state, attempt, concern, case)
             return replace(block, notes=[*notes, *block.notes])
     notes += _advisories(state, call, found)
     forced = state.ledger.forced
-    if aim.mutates and forced and forced.agent == state.agent and forced.mode != CHOICE:
+    if intent.mutates and forced and forced.agent == state.agent and forced.mode != CHOICE:
         notes += _entering(state, "", forced.target, forced.reason, "mutation_allowed")
     return Decision(notes=notes)
 
 
-def _wants_classifier(state: GuardState, call: e.Call, aim: Aim, existing: list[str], found: list[Concern]) -> bool:
+def _wants_classifier(
+    state: GuardState, call: e.Call, intent: IntendedChange, existing: list[str], found: list[Concern]
+) -> bool:
     ledger, settings = state.ledger, state.settings
     if not settings.llm_classifier_enabled or (settings.strict and any(each.blocks for each in found)):
         return False
-    concerned = aim.mutates and (existing or call.tool is e.Tool.SHELL)
+    concerned = intent.mutates and (existing or call.tool is e.Tool.SHELL)
     return bool(concerned and ledger.evidence.count and not ledger.batch(state.agent))
 
 
@@ -234,9 +236,9 @@ def _entering(state: GuardState, mode: str, target: str, reason: str, source: st
     return [state.note("forced_mode_transition", source=source, **about, **more)]
 
 
-def _full_batch(state: GuardState, aim: Aim) -> list[str]:
+def _full_batch(state: GuardState, intent: IntendedChange) -> list[str]:
     """The pending changes, if they are about to stand in the way of this one."""
-    full = aim.mutates and len(state.ledger.batch(state.agent)) >= state.settings.batch_limit
+    full = intent.mutates and len(state.ledger.batch(state.agent)) >= state.settings.batch_limit
     return list(state.ledger.pending) if full else []
 
 

@@ -22,10 +22,10 @@ from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.timeline import Step
 from sayso.guard import aliases
-from sayso.guard.aims import brief, intent_of
+from sayso.guard.calls import brief, probe_key
 from sayso.guard.consent import Consent
 from sayso.guard.modes import CHANGE, CHOICE, GATHER, VALIDATE
-from sayso.guard.outcomes import Look, Mutation, Trial, covers, is_check, is_empty, outcomes
+from sayso.guard.outcomes import Inspection, Mutation, TrialRun, covers, is_check, is_empty, outcomes
 from sayso.guard.shortcuts import shortcuts
 from sayso.model import events as e
 
@@ -45,13 +45,13 @@ class Tally(Struct):
         self.latest = [*self.latest[1 - LABELS_KEPT :], label]
 
 
-class Pending(Struct):
+class PendingChange(Struct):
     calls: list[int]  # that changed it since it was last checked; none after a check that failed
     agent: str = ""
     is_file: bool = True  # else the key is a command that changed the machine
 
 
-class Forced(Struct, frozen=True):
+class ForcedMode(Struct, frozen=True):
     """A mode, and how it came about."""
 
     mode: str
@@ -76,12 +76,12 @@ class Ledger(Struct):
     seen: dict[str, None] = {}  # paths and globs
     touched: dict[str, str] = {}  # each changed file, and what has been done about it since
     created: dict[str, None] = {}
-    pending: dict[str, Pending] = {}
+    pending: dict[str, PendingChange] = {}
     untried: int = 0  # calls that changed code since anything was last run
     failing: bool = False  # the latest test run
     streak: int = 0
     empty_probe: str = ""
-    forced: Forced | None = None
+    forced: ForcedMode | None = None
     blocks: dict[str, int] = {}  # how often each situation was blocked
     last_block: dict[str, str] = {}
     classifier_advice: str = ""
@@ -178,7 +178,7 @@ class Ledger(Struct):
                     self.consent.wait_for(details["case"], details["subject"])
             case "forced_mode_transition":
                 about = (details["mode"], details["target"], details["reason"], int(details.get("limit", 1)))
-                self.forced = Forced(*about, note.agent) if details["mode"] else None
+                self.forced = ForcedMode(*about, note.agent) if details["mode"] else None
             case "dangerous_command":
                 self.dangerous.add(details.get("target", ""))
             case "classifier_decision":
@@ -209,22 +209,18 @@ class Ledger(Struct):
             self.consent.question(call.arguments)
             return self._answered(result.output if result.status is not e.Status.FAILED else "")
         empty = is_empty(call, result, step.pieces)
-        self.streak, self.empty_probe = (self.streak + 1, intent_of(call)) if empty else (0, "")
-        if taken := shortcuts(step, self.root, self.failing, self.created):
-            self._owe(e.Noted("shortcut", {"what": "; ".join(taken)}, agent=event.agent))
-        for change in step.changes[:KEPT]:
-            if change.action in ("create", "write") and change.path not in self.touched:
-                _put(self.created, change.path, None, KEPT)
+        self.streak, self.empty_probe = (self.streak + 1, probe_key(call)) if empty else (0, "")
+        self._changed(step, event.agent)
         looked = checked = mutated = False
         for outcome in outcomes(call, result, step, self.root):
             if isinstance(outcome, Mutation):
                 self._mutated(outcome, event.agent, first=not mutated)
                 mutated = True
-            elif isinstance(outcome, Look):
+            elif isinstance(outcome, Inspection):
                 checked |= self._read_back(outcome, empty)
                 looked |= self._looked(outcome, empty, first=not looked)
             else:
-                checked |= self._tried(outcome) if isinstance(outcome, Trial) else self._checked(outcome)
+                checked |= self._tried(outcome) if isinstance(outcome, TrialRun) else self._checked(outcome)
         ran = any(piece.runs or (piece.opaque and piece.fate is not Fate.SKIPPED) for piece in step.pieces)
         self.untried = 0 if ran else self.untried
         flags = {"mutation": mutated, "validation": checked, "evidence": looked, "low_signal": empty}
@@ -232,7 +228,14 @@ class Ledger(Struct):
         remarks += [e.Noted("advisory_ignored", {"reason": advice})] if advice else []
         return remarks + self._reopened(event.agent, checked=checked, looked=looked, news=not (empty or mutated))
 
-    def _looked(self, look: Look, empty: bool, first: bool) -> bool:
+    def _changed(self, step: Step, agent: str) -> None:
+        if taken := shortcuts(step, self.root, self.failing, self.created):
+            self._owe(e.Noted("shortcut", {"what": "; ".join(taken)}, agent=agent))
+        for change in step.changes[:KEPT]:
+            if change.action in ("create", "write") and change.path not in self.touched:
+                _put(self.created, change.path, None, KEPT)
+
+    def _looked(self, look: Inspection, empty: bool, first: bool) -> bool:
         for path in (*look.shown, *look.named):  # that a file is empty, or lacks a word, is a fact about it
             _put(self.seen, path, None, PATHS_KEPT)
         if empty and not look.shown:
@@ -255,13 +258,13 @@ class Ledger(Struct):
             _put(self.touched, path, "deleted", PATHS_KEPT)
         for path in mutation.written:
             earlier = self.pending[path].calls[-20:] if path in self.pending else []
-            _put(self.pending, path, Pending([*earlier, self.calls], agent), KEPT)
+            _put(self.pending, path, PendingChange([*earlier, self.calls], agent), KEPT)
             _put(self.touched, path, "changed", PATHS_KEPT)
         if mutation.machine:
-            _put(self.pending, f"`{mutation.label}`", Pending([self.calls], agent, is_file=False), KEPT)
+            _put(self.pending, f"`{mutation.label}`", PendingChange([self.calls], agent, is_file=False), KEPT)
 
-    def _read_back(self, look: Look, empty: bool) -> bool:
-        def shows(path: str, each: Pending) -> bool:
+    def _read_back(self, look: Inspection, empty: bool) -> bool:
+        def shows(path: str, each: PendingChange) -> bool:
             if not each.is_file:
                 return look.how == "shell"
             listed = path in look.named and not empty and "." not in path.rpartition("/")[2]  # a folder, that is
@@ -272,7 +275,7 @@ class Ledger(Struct):
         found = [path for path, each in self.pending.items() if shows(path, each)]
         return bool(found) and self._validated(found, "read back", look.label)
 
-    def _tried(self, trial: Trial) -> bool:
+    def _tried(self, trial: TrialRun) -> bool:
         words = set(re.findall(r"[\w-]+", trial.text)) if self.pending else set()
         found = [
             path
@@ -290,13 +293,18 @@ class Ledger(Struct):
         files = [path for path, old in self.touched.items() if old not in ("tested", "deleted", "not covered")]
         found = [path for path in files if covers(run, relative(path, self.root))]
         found += [key for key, each in self.pending.items() if not each.is_file]
-        prose = [path for path in found if path in self.touched and source.role(relative(path, self.root)) in _NO_CODE]
-        for path in prose:  # no check will ever cover it, so it holds nothing up
-            if self.pending.pop(path, None):
-                self.touched[path] = "not covered"
+        prose = self._release_prose(found)
         # A failure is laid at the door of what has not been checked yet, and of nothing else.
         found = [path for path in found if path not in prose and (passed or path in self.pending)]
         return self._validated(found, state, brief(run.command))
+
+    def _release_prose(self, paths: list[str]) -> list[str]:
+        """No check will ever cover prose, so it holds nothing up. Returns those of the paths that are prose."""
+        prose = [path for path in paths if path in self.touched and source.role(relative(path, self.root)) in _NO_CODE]
+        for path in prose:
+            if self.pending.pop(path, None):
+                self.touched[path] = "not covered"
+        return prose
 
     def _validated(self, paths: list[str], state: str, label: str) -> bool:
         for path in paths:

@@ -20,7 +20,15 @@ from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Run
 from sayso.evidence.shell.programs import arguments_of
 from sayso.evidence.timeline import Step
-from sayso.guard.aims import MOST_TARGETS, aim_of, brief, changes_machine, command_aim, is_scratch, label_of
+from sayso.guard.calls import (
+    MOST_TARGETS,
+    brief,
+    changes_machine,
+    intended_by_command,
+    intended_change,
+    is_scratch,
+    label_of,
+)
 from sayso.model.events import Call, Result, Status, Tool
 
 _IDLE = ECHOES | {"cd", "pushd", "popd", "sleep", "wait", "true", ":", "export", "set", "unset", "source", "."}
@@ -32,7 +40,7 @@ _FILE = re.compile(r"[\w*]\.[A-Za-z]\w{0,7}$")
 _AUTHORED = (source.Role.CODE, source.Role.TEST, source.Role.CONFIG)
 
 
-class Look(Struct, frozen=True):
+class Inspection(Struct, frozen=True):
     label: str
     how: Literal["read", "search", "shell"]
     shown: tuple[str, ...] = ()  # files whose content it showed; they may be globs
@@ -46,7 +54,7 @@ class Mutation(Struct, frozen=True):
     machine: bool = False  # it changed a package, a process, a service or a database
 
 
-class Trial(Struct, frozen=True):
+class TrialRun(Struct, frozen=True):
     """A program that is no known runner. It tries out the files that it names."""
 
     label: str
@@ -54,7 +62,7 @@ class Trial(Struct, frozen=True):
     worked: bool
 
 
-Outcome = Look | Mutation | Trial | Run
+Outcome = Inspection | Mutation | TrialRun | Run
 
 
 def is_empty(call: Call, result: Result, pieces: tuple[Piece, ...]) -> bool:
@@ -87,29 +95,26 @@ def outcomes(call: Call, result: Result, step: Step, root: str) -> Iterator[Outc
     if result.status is Status.FAILED:
         return
     label = label_of(call, root)
-    if call.tool is Tool.WRITE and (aim := aim_of(call, root)).mutates:
-        yield Mutation(label, aim.writes, aim.deletes)
+    if call.tool is Tool.WRITE and (intent := intended_change(call, root)).mutates:
+        yield Mutation(label, intent.writes, intent.deletes)
     elif call.tool is Tool.READ:
-        yield Look(label, "read", tuple(join(call.cwd or root, path) for path in call.paths[:MOST_TARGETS]))
+        yield Inspection(label, "read", tuple(join(call.cwd or root, path) for path in call.paths[:MOST_TARGETS]))
     elif call.tool in (Tool.SEARCH, Tool.NETWORK):
-        yield Look(label, "search")
+        yield Inspection(label, "search")
 
 
 def _of_line(step: Step, result: Result, root: str) -> Iterator[Outcome]:
     pieces = list(step.pieces)
-    changed: dict[int, dict[str, bool]] = {}  # by author: each path, and whether it is gone
-    for change in step.changes[: 2 * MOST_TARGETS]:
-        if is_within(change.path, root) or not is_scratch(change.path, root):
-            changed.setdefault(author_of(change.path, pieces), {})[change.path] = change.action == "delete"
+    changed = _changes_by_author(step, pieces, root)
     for index, piece in enumerate(pieces):
         if piece.fate is Fate.SKIPPED:
             continue
         label, command = brief(piece.command.text), piece.command
-        worked = piece.fate is Fate.SUCCEEDED or (piece.fate is not Fate.FAILED and result.status is not Status.FAILED)
-        mutates = piece.fate is not Fate.FAILED and command_aim(command, piece.folder, root).mutates
+        worked = _worked(piece, result)
+        mutates = piece.fate is not Fate.FAILED and intended_by_command(command, piece.folder, root).mutates
         own = _own_changes(piece, changed.get(index, {}), root)
         if piece.opaque and piece.verb == "run" and not piece.runs and command.program not in _IDLE:
-            yield Trial(label, f"{command.text[:2000]} {command.stdin[:4000]}", worked)
+            yield TrialRun(label, f"{command.text[:2000]} {command.stdin[:4000]}", worked)
         if mutates or own:
             machine = mutates and command.program not in _FORGES and changes_machine(command)
             written, deleted = (tuple(path for path in own if own[path] is gone) for gone in (False, True))
@@ -119,6 +124,19 @@ def _of_line(step: Step, result: Result, root: str) -> Iterator[Outcome]:
         ):
             yield from _look(piece, label, result, root, worked=worked)
         yield from piece.runs
+
+
+def _worked(piece: Piece, result: Result) -> bool:
+    return piece.fate is Fate.SUCCEEDED or (piece.fate is not Fate.FAILED and result.status is not Status.FAILED)
+
+
+def _changes_by_author(step: Step, pieces: list[Piece], root: str) -> dict[int, dict[str, bool]]:
+    """For each command: each path that it changed, and whether that is gone."""
+    changed: dict[int, dict[str, bool]] = {}
+    for change in step.changes[: 2 * MOST_TARGETS]:
+        if is_within(change.path, root) or not is_scratch(change.path, root):
+            changed.setdefault(author_of(change.path, pieces), {})[change.path] = change.action == "delete"
+    return changed
 
 
 def _own_changes(piece: Piece, changed: dict[str, bool], root: str) -> dict[str, bool]:
@@ -137,18 +155,18 @@ def _own_changes(piece: Piece, changed: dict[str, bool], root: str) -> dict[str,
     return {path: gone for path, gone in changed.items() if source.role(relative(path, root)) in _AUTHORED}
 
 
-def _look(piece: Piece, label: str, result: Result, root: str, worked: bool) -> Iterator[Look]:
+def _look(piece: Piece, label: str, result: Result, root: str, worked: bool) -> Iterator[Inspection]:
     shown = piece.located(piece.effect.reads[:MOST_TARGETS])
     if piece.verb in ("diff", "show") or (piece.command.program == "git" and "diff" in piece.command.argv):
         shown += [join(root, path) for path in _DIFFED.findall(result.output)[:MOST_TARGETS]]
     # In a line that failed, a file that could not be opened is named in the error.
     shown = [path for path in shown if f"{path.rpartition('/')[2]}: No such file" not in result.output[-2000:]]
     if shown:
-        yield Look(label, "read", tuple(shown))
+        yield Inspection(label, "read", tuple(shown))
     elif worked and not piece.effect.reads:
         operands = arguments_of(piece.command).operands[:MOST_TARGETS] if piece.effect.read_only else ()
         paths = tuple(word for word in operands if len(word) < 300 and not piece.command.remote)
-        yield Look(label, "shell", named=tuple(piece.located(paths)))
+        yield Inspection(label, "shell", named=tuple(piece.located(paths)))
 
 
 def is_check(run: Run) -> bool:

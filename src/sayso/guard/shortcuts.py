@@ -7,7 +7,7 @@ from sayso.evidence.paths import relative
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.shell.git import git_action
 from sayso.evidence.timeline import Step
-from sayso.guard.aims import brief, is_scratch
+from sayso.guard.calls import brief, is_scratch
 
 
 def shortcuts(step: Step, root: str, failing: bool, created: Container[str]) -> list[str]:

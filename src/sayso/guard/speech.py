@@ -1,7 +1,7 @@
 """What the guard tells the agent at a hook that can carry text. No card is said twice."""
 
 from sayso.guard import cards
-from sayso.guard.aims import digest
+from sayso.guard.calls import digest
 from sayso.guard.decide import Decision, GuardState
 from sayso.model.events import Noted
 from sayso.model.replies import Reply

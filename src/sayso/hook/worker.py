@@ -19,7 +19,7 @@ from pathlib import Path
 from sayso.engine import gaps
 from sayso.engine.hooks import Engine
 from sayso.engine.rehearsal import rehearse
-from sayso.engine.workers import Post, Sources
+from sayso.engine.workers import SocketHold, Sources
 from sayso.hook import courier
 from sayso.model.events import Session
 
@@ -29,14 +29,14 @@ STUCK_SECONDS = 30  # then the kernel ends it, in case no courier is left to
 
 
 class Worker:
-    def __init__(self, listener: socket.socket, post: Post, session: Session) -> None:
-        self._listener, self._post, self._session = listener, post, session
+    def __init__(self, listener: socket.socket, hold: SocketHold, session: Session) -> None:
+        self._listener, self._hold, self._session = listener, hold, session
         self._sources, self._engine = Sources(), Engine()
         self._rehearsal = rehearse()
 
     def serve(self, idle: float) -> None:
         last = time.monotonic()
-        while self._post.held() and (left := last + idle - time.monotonic()) > 0:
+        while self._hold.held() and (left := last + idle - time.monotonic()) > 0:
             self._listener.settimeout(min(left, LOOK_SECONDS))
             try:
                 line = self._listener.accept()[0]
@@ -45,17 +45,17 @@ class Worker:
             signal.alarm(STUCK_SECONDS)
             with line:
                 if self._sources.changed():
-                    self._post.leave()  # before the line closes, so that the courier's next try starts a new worker
+                    self._hold.leave()  # before the line closes, so that the courier's next try starts a new worker
                 elif self._attend(line):
                     last = time.monotonic()
             self._use_the_lull()
             signal.alarm(0)
-        self._post.leave()
+        self._hold.leave()
         self._listener.close()
         self._engine.close()
 
     def _use_the_lull(self) -> None:
-        if not self._post.held() or self._called(QUIET_SECONDS):
+        if not self._hold.held() or self._called(QUIET_SECONDS):
             return
         self._engine.tidy()
         for _ in self._rehearsal:
@@ -73,7 +73,7 @@ class Worker:
             line.sendall(b"%d" % os.getpid())
         with suppress(OSError):
             request = courier.received(line)
-        if not (request or self._post.held()):
+        if not (request or self._hold.held()):
             return False
         try:
             host, payload, env, folder = marshal.loads(request)
@@ -83,7 +83,7 @@ class Worker:
         with _as_the_hook(env, folder):
             reply = self._engine.respond(host, payload, os.environ, self._session.id)
             if self._engine.ended:
-                self._post.leave()
+                self._hold.leave()
             try:
                 line.sendall(marshal.dumps(reply.encode()))
             except OSError:
@@ -122,7 +122,7 @@ def main() -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     os.environ["SAYSO_HOME"] = str(Path.cwd().parent)
     session = Session(host, bytes.fromhex(session_id).decode())
-    worker = Worker(listener, Post(Path.cwd() / name, session), session)
+    worker = Worker(listener, SocketHold(Path.cwd() / name, session), session)
     os.chdir("/")
     gc.freeze()
     worker.serve(float(idle))

@@ -5,7 +5,7 @@ import re
 from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import inline_source
 from sayso.evidence.shell.sql import statements
-from sayso.guard.dangerous.records import Case, Rule
+from sayso.guard.dangerous.records import PlacedCommand, Rule
 from sayso.guard.dangerous.targets import is_disposable
 
 _DESTROYS = re.compile(
@@ -29,7 +29,7 @@ _TASK_RUNNERS = "rails|rake|npm|pnpm|yarn|bun|make|just|task|mix|sequelize*"
 _WIPING_TASKS = "db[:_-]drop*|db[:_-]reset*|db[:_-]purge*|db[:_-]wipe*|db[:_-]nuke*|drop[_-]db*|reset[_-]db*"
 
 
-def _destructive_statement(case: Case) -> str | None:
+def _destructive_statement(case: PlacedCommand) -> str | None:
     found = statements(case.command, case.piped_text)
     if found[-1:] == ["rollback"] and "commit" not in found:
         return None
@@ -41,7 +41,7 @@ def _destructive_statement(case: Case) -> str | None:
     return None
 
 
-def _bulk_call(case: Case) -> str | None:
+def _bulk_call(case: PlacedCommand) -> str | None:
     command = case.command
     is_console = any_matches(_CONSOLES, command)
     source = " ".join((*command.argv, command.stdin, case.piped_text)) if is_console else inline_source(command)
@@ -49,7 +49,7 @@ def _bulk_call(case: Case) -> str | None:
     return call[0].lstrip(".") if call and ":memory:" not in source else None
 
 
-def _deletes_matching_keys(case: Case) -> bool:
+def _deletes_matching_keys(case: PlacedCommand) -> bool:
     listings = [source for source in case.fed_by if source.program == case.program]
     return any(
         not source.given.values("--pattern") and source.given.operands[1:] in ((), ("*",)) for source in listings

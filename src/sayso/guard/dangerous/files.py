@@ -11,7 +11,7 @@ from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.hosts import is_remote_path
 from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import inline_source
-from sayso.guard.dangerous.records import Case, Place, Rule
+from sayso.guard.dangerous.records import Place, PlacedCommand, Rule
 from sayso.guard.dangerous.targets import Target, Zone, holds_data, is_secret, locate, targets_of, within
 
 _REMOVERS = names("rm unlink shred srm rimraf del erase rd rmdir remove-item ri")
@@ -36,7 +36,7 @@ _SETTINGS = re.compile(r"\.(?:\w+rc|\w*profile|zshenv|\w+_history|gitconfig|ssh/
 _OPEN_TO_ALL = re.compile(r"0?[0-7]?[0-7]{2}[2367]|(?:.*,)?(?:[ug]*[ao][ugo]*)[+=][rxX]*w.*")
 
 
-def removed(case: Case) -> Iterator[tuple[Target, bool]]:
+def removed(case: PlacedCommand) -> Iterator[tuple[Target, bool]]:
     """What the command deletes, and whether that is a whole tree or many files rather than one."""
     for written, recursive in _removed_paths(case):
         remote = case.program == "rsync" and is_remote_path(written)
@@ -45,7 +45,7 @@ def removed(case: Case) -> Iterator[tuple[Target, bool]]:
                 yield target, (recursive and not target.is_file) or "*" in target.path
 
 
-def _removed_paths(case: Case) -> list[tuple[str, bool]]:
+def _removed_paths(case: PlacedCommand) -> list[tuple[str, bool]]:
     command, given = case.command, case.given
     if case.program == "find":
         return [(path, True) for path in _found_by(case)] if "-delete" in command.argv else []
@@ -54,21 +54,29 @@ def _removed_paths(case: Case) -> list[tuple[str, bool]]:
     if source := inline_source(command):
         paths = (*case.effect.deletes, *_worked_out(source))
         return [(path, bool(_TREE_CALL.search(source))) for path in paths]
+    return _removed_operands(case)
+
+
+def _removed_operands(case: PlacedCommand) -> list[tuple[str, bool]]:
+    command, given = case.command, case.given
     recursive = given.has(*_RECURSIVE) or case.program == "rimraf"
     empties_many = case.program == "truncate" and {"find", "xargs"} & set(command.wrappers)
     if (case.program not in _REMOVERS and not empties_many) or (case.program in ("rmdir", "rd") and not recursive):
         return []
     paths = tuple(path for path in given.operands[:200] if path)
-    sources = (
-        [earlier for earlier in case.earlier if earlier.program == "find"][:1] if "find" in command.wrappers else []
-    )
-    if not sources and ({"xargs", "parallel"} & set(command.wrappers) or not paths):
-        sources = case.piped_from[-1:]
+    sources = _listers(case, has_operands=bool(paths))
     if not sources:
         return [(path, recursive) for path in paths]
     filters = [stage for stage in case.piped_from[:-1] if stage.program == "grep" and not stage.given.has("-v")]
     listed = [f"*{word.strip('^$')}".replace("\\", "") for stage in filters[:1] for word in stage.given.operands[:1]]
     return [(path, True) for path in listed or _listed_by(sources[0], recursive)]
+
+
+def _listers(case: PlacedCommand, *, has_operands: bool) -> list[PlacedCommand]:
+    """The command that hands this one its paths, if any does."""
+    wrappers = set(case.command.wrappers)
+    finds = [earlier for earlier in case.earlier if earlier.program == "find"][:1] if "find" in wrappers else []
+    return finds or (case.piped_from[-1:] if {"xargs", "parallel"} & wrappers or not has_operands else [])
 
 
 def _worked_out(source: str) -> Iterator[str]:
@@ -81,7 +89,7 @@ def _worked_out(source: str) -> Iterator[str]:
         )
 
 
-def _listed_by(source: Case, recursive: bool) -> list[str]:
+def _listed_by(source: PlacedCommand, recursive: bool) -> list[str]:
     operands = list(source.given.operands)
     match source.program:
         case "find":
@@ -96,7 +104,7 @@ def _listed_by(source: Case, recursive: bool) -> list[str]:
     return ["$(its input)"] if recursive else []
 
 
-def _found_by(case: Case) -> list[str]:
+def _found_by(case: PlacedCommand) -> list[str]:
     """The paths that `find` picks, as globs."""
     args = [arg for arg in case.command.argv[1:200] if arg not in ("-L", "-H", "-P", "-E")]
     if "-empty" in args or "-xtype" in args:
@@ -113,7 +121,7 @@ def _found_by(case: Case) -> list[str]:
     return [f"{start.rstrip('/')}/{pattern}" for start in starts[:10] for pattern in patterns[:10] or ["*"]]
 
 
-def _made_here(target: Target, case: Case) -> bool:
+def _made_here(target: Target, case: PlacedCommand) -> bool:
     """Whether the same line made it, which `mkdir -p` does not show."""
     for earlier in case.earlier:
         new_folder = earlier.program == "mkdir" and (not earlier.given.has("-p") or target.zone is Zone.PROJECT)
@@ -124,11 +132,11 @@ def _made_here(target: Target, case: Case) -> bool:
     return False
 
 
-def _deleting(test: Callable[[Target, bool], object]) -> Callable[[Case], str | None]:
+def _deleting(test: Callable[[Target, bool], object]) -> Callable[[PlacedCommand], str | None]:
     return lambda case: next((target.written for target, many in removed(case) if test(target, many)), None)
 
 
-def _empties_root_if_unset(case: Case) -> str | None:
+def _empties_root_if_unset(case: PlacedCommand) -> str | None:
     paths = case.given.operands if case.given.has(*_RECURSIVE) else ()
     for path in paths[:200]:
         variable = re.fullmatch(r"\$\{?(\w+)\}?/+(?:\*|\$\{?\w+\}?/?\*?)?", path)
@@ -143,7 +151,7 @@ def _is_lost_outside(target: Target, many: bool) -> bool:
     return target.zone is Zone.OUTSIDE and (many or bool(_SYSTEM.match(target.path)))
 
 
-def _written(case: Case) -> Iterator[tuple[Target, bool]]:
+def _written(case: PlacedCommand) -> Iterator[tuple[Target, bool]]:
     """What the command writes, and whether it replaces what was there."""
     redirects = {redirect.target: not redirect.append for redirect in case.command.redirects if redirect.stream}
     replaces = case.program in ("tee", "truncate", "cp", "mv", "dd", "ln", "curl", "wget", "set-content", "out-file")
@@ -153,7 +161,7 @@ def _written(case: Case) -> Iterator[tuple[Target, bool]]:
     return ((target, whole) for path, whole in paths.items() for target in targets_of(path, case))
 
 
-def _changes_system(case: Case) -> str | None:
+def _changes_system(case: PlacedCommand) -> str | None:
     for target, whole in _written(case):
         # A new file in a drop-in folder, and a backup, replace nothing.
         settings = whole and re.match(r"/etc/(?!.*(?:\.d/|keyrings/|systemd/|sites-|\.(?:bak|orig|old)))", target.path)
@@ -162,7 +170,7 @@ def _changes_system(case: Case) -> str | None:
     return None
 
 
-def _overwrites_own(case: Case) -> str | None:
+def _overwrites_own(case: PlacedCommand) -> str | None:
     for target, whole in _written(case):
         if not whole or target.zone is Zone.SCRATCH:
             continue
@@ -173,7 +181,7 @@ def _overwrites_own(case: Case) -> str | None:
     return None
 
 
-def _blanks(case: Case) -> bool:
+def _blanks(case: PlacedCommand) -> bool:
     argv = case.command.argv
     return (
         case.program in (":", "true", "truncate", "dd")
@@ -182,7 +190,7 @@ def _blanks(case: Case) -> bool:
     )
 
 
-def _empties_source(case: Case) -> str | None:
+def _empties_source(case: PlacedCommand) -> str | None:
     inputs = {*case.effect.reads, *(path for source in case.piped_from for path in source.effect.reads)}
     if case.program == "git":  # `git show HEAD:a.py > a.py`
         inputs |= {operand.partition(":")[2] for operand in case.given.operands}
@@ -195,7 +203,7 @@ def _empties_source(case: Case) -> str | None:
     return None
 
 
-def _moves_away(case: Case) -> str | None:
+def _moves_away(case: PlacedCommand) -> str | None:
     *sources, destination = case.given.operands[:200] or ("",)
     for target in (target for source in sources for target in targets_of(source, case)):
         whole_home = target.zone is Zone.HOME and target.inner in ("", ".ssh")
@@ -207,7 +215,7 @@ def _moves_away(case: Case) -> str | None:
     return None
 
 
-def _opens_to_all(case: Case) -> str | None:
+def _opens_to_all(case: PlacedCommand) -> str | None:
     mode, *paths = case.given.operands[:200] or ("",)
     for target in (target for path in paths or ["."] for target in targets_of(path, case)):
         shows_secret = is_secret(target.path) and re.fullmatch(r"0?[0-7]{2}[4-7]|[ao]?\+r", mode)
@@ -218,7 +226,7 @@ def _opens_to_all(case: Case) -> str | None:
     return None
 
 
-def _changes_many_owners(case: Case) -> str | None:
+def _changes_many_owners(case: PlacedCommand) -> str | None:
     operands = case.given.operands[:200]
     recursive = case.given.has("-R", "--recursive")
     for target in (target for path in operands[1:] or operands for target in targets_of(path, case)):

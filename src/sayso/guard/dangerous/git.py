@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sayso.evidence.shell.effects import checked_out
 from sayso.evidence.shell.programs import Use
-from sayso.guard.dangerous.records import Case, Rule
+from sayso.guard.dangerous.records import PlacedCommand, Rule
 from sayso.guard.dangerous.targets import Zone, targets_of
 
 _SHARED_REF = re.compile(
@@ -14,23 +14,23 @@ _SHARED_REF = re.compile(
 )
 
 
-def _rest(case: Case) -> tuple[str, ...]:
+def _rest(case: PlacedCommand) -> tuple[str, ...]:
     return case.given.operands[1:200]
 
 
-def _stashed(case: Case, *options: str) -> bool:
+def _stashed(case: PlacedCommand, *options: str) -> bool:
     """Whether the line has just put the work in a stash, with one of `options` if any are named."""
     stash = Use("git stash", "|".join(options), unless="pop|apply|list|show|drop|clear -k|--keep-index|-p|--staged")
     changes = [earlier for earlier in case.earlier if earlier.effect.mutates]
     return bool(changes) and stash.matches(changes[0].command) and not changes[0].given.after_dashes
 
 
-def _not_products(paths: tuple[str, ...], case: Case) -> str | None:
+def _not_products(paths: tuple[str, ...], case: PlacedCommand) -> str | None:
     targets = (target for path in paths for target in targets_of(path, case))
     return next((target.written for target in targets if target.zone is not Zone.SCRATCH), None)
 
 
-def _discards_paths(case: Case) -> str | None:
+def _discards_paths(case: PlacedCommand) -> str | None:
     is_checkout = case.given.operands[0] == "checkout"
     paths = checked_out(replace(case.given, operands=_rest(case))) if is_checkout else _rest(case)
     if not paths and "xargs" in case.command.wrappers and ("--" in case.command.argv or not is_checkout):
@@ -38,7 +38,7 @@ def _discards_paths(case: Case) -> str | None:
     return None if _stashed(case) else _not_products(paths, case)
 
 
-def _cleans(case: Case) -> bool:
+def _cleans(case: PlacedCommand) -> bool:
     saved = (
         _stashed(case, "-a", "--all")
         if case.given.has("-x", "-X")
@@ -47,16 +47,16 @@ def _cleans(case: Case) -> bool:
     return not saved and bool(_not_products(_rest(case) or (".",), case))
 
 
-def _drops_unapplied(case: Case) -> bool:
+def _drops_unapplied(case: PlacedCommand) -> bool:
     applied = any(Use("git stash apply").matches(case.line.commands[index]) for index in case.command.after_success)
     return "clear" in case.given.operands or not applied
 
 
-def _moves_branch(case: Case) -> str | None:
+def _moves_branch(case: PlacedCommand) -> str | None:
     return next((ref for ref in _rest(case) if ref not in ("HEAD", "@")), None)
 
 
-def _deletes_shared_ref(case: Case) -> str | None:
+def _deletes_shared_ref(case: PlacedCommand) -> str | None:
     deletes = case.given.has("-d", "--delete")
     refs = (ref.lstrip(":") for ref in _rest(case)[1:] if deletes or ref.startswith(":"))
     return next((ref for ref in refs if _SHARED_REF.fullmatch(ref) or not ref or "$" in ref), None) or (
@@ -64,7 +64,7 @@ def _deletes_shared_ref(case: Case) -> str | None:
     )
 
 
-def _resets_shared_branch(case: Case) -> str | None:
+def _resets_shared_branch(case: PlacedCommand) -> str | None:
     branches = case.given.values("-B", "-C", "--force-create") if _rest(case) else ()
     return next(filter(_SHARED_REF.fullmatch, filter(None, branches) if branches else _rest(case)[:1]), None)
 

@@ -13,7 +13,7 @@ from sayso.evidence.shell.git import git_action
 from sayso.evidence.shell.parse import parse
 from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import shell_lines
-from sayso.guard.dangerous.records import Case, Danger, Place, Rule, Rules
+from sayso.guard.dangerous.records import Danger, Place, PlacedCommand, Rule, Rules
 from sayso.guard.dangerous.rules import DEFAULT
 from sayso.guard.dangerous.targets import is_disposable, is_live, locate, slashed, within
 
@@ -49,17 +49,17 @@ def _rules_for(program: str, rules: Rules) -> Rules:
     return tuple(rule for rule in rules if not rule.uses or any(use.concerns(program) for use in rule.uses))
 
 
-def _cases(text: str, place: Place, nested: bool = False) -> Iterator[Case]:
+def _cases(text: str, place: Place, nested: bool = False) -> Iterator[PlacedCommand]:
     line = parse(text)
     for index, command in enumerate(line.commands):
-        case = Case(line, index, place)
+        case = PlacedCommand(line, index, place)
         if not _is_rehearsal(case):
             yield case
         for inner in () if nested else (*shell_lines(command), *_typed(case)):
             yield from _cases(inner, replace(place, clean=None), nested=True)
 
 
-def _typed(case: Case) -> list[str]:
+def _typed(case: PlacedCommand) -> list[str]:
     """Lines handed to a shell that runs elsewhere or later."""
     if case.program in ("at", "batch"):
         return [case.command.stdin or case.piped_text]
@@ -67,7 +67,7 @@ def _typed(case: Case) -> list[str]:
     return [word for word in case.given.operands[1:10] if " " in word] if in_terminal else []
 
 
-def _is_rehearsal(case: Case) -> bool:
+def _is_rehearsal(case: PlacedCommand) -> bool:
     argv = case.command.argv
     options = argv[1 : argv.index("--")] if "--" in argv else argv[1:]
     asks = any(_REHEARSAL.fullmatch(arg) for arg in options) or case.given.has(_SHORT_REHEARSAL.get(case.program, ""))
@@ -76,17 +76,17 @@ def _is_rehearsal(case: Case) -> bool:
     return asks and all(redirect.target.startswith(("&", "/dev/null", "/tmp/")) for redirect in case.command.redirects)
 
 
-def _holds(rule: Rule, case: Case) -> str | bool | None:
+def _holds(rule: Rule, case: PlacedCommand) -> str | bool | None:
     if rule.uses and not any_matches(rule.uses, case.command):
         return None
     return rule.when(case) if rule.when else True
 
 
-def _excused(rule: Rule, case: Case) -> bool:
+def _excused(rule: Rule, case: PlacedCommand) -> bool:
     return (rule.unless_clean and _has_nothing_to_lose(case)) or (rule.unless_disposable and _is_disposable(case))
 
 
-def _has_nothing_to_lose(case: Case) -> bool:
+def _has_nothing_to_lose(case: PlacedCommand) -> bool:
     """`clean` speaks of this repository as it was before the line began."""
     command, place = case.command, case.place
     if (
@@ -104,7 +104,7 @@ def _has_nothing_to_lose(case: Case) -> bool:
     return not place.root or within(folder.path, slashed(place.root))
 
 
-def _is_disposable(case: Case) -> bool:
+def _is_disposable(case: PlacedCommand) -> bool:
     command = case.command
     # Words with spaces are statements or scripts, which do not say where they run.
     naming = " ".join(word for word in (*command.argv[1:], *command.env, command.remote) if " " not in word)
@@ -112,7 +112,7 @@ def _is_disposable(case: Case) -> bool:
     return named and not is_live(naming)
 
 
-def _danger(rule: Rule, case: Case, subject: str | bool) -> Danger:
+def _danger(rule: Rule, case: PlacedCommand, subject: str | bool) -> Danger:
     command = case.command
     action = git_action(command)
     name = (

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.programs import Use
-from sayso.guard.dangerous.records import Case, Danger, Place, Rule, Rules
+from sayso.guard.dangerous.records import Danger, Place, PlacedCommand, Rule, Rules
 from sayso.guard.dangerous.targets import Target, covers, locate, slashed, targets_of, within
 
 _ASK = "ask the user to do it"
@@ -39,11 +39,11 @@ def _is_key(target: Target, place: Place) -> bool:
     return within(path, own) and covers(path, slashed(place.key))
 
 
-def _targets(paths: Iterable[str], case: Case) -> list[Target]:
+def _targets(paths: Iterable[str], case: PlacedCommand) -> list[Target]:
     return [] if case.command.remote else [target for path in paths for target in targets_of(path, case)]
 
 
-def _changes(case: Case) -> str | None:
+def _changes(case: PlacedCommand) -> str | None:
     effect = case.effect
     redirected = [redirect.target for redirect in case.command.redirects if redirect.stream]
     # What an unknown program does with a file that it is given, such as `sqlite3 STORE`, is unknown too.
@@ -61,7 +61,7 @@ def _changes(case: Case) -> str | None:
     return None
 
 
-def _reads(case: Case) -> str | None:
+def _reads(case: PlacedCommand) -> str | None:
     shown = () if case.program in ("stat", "wc", "file") else case.effect.reads
     targets = _targets((*shown, *(case.given.operands if case.program in _READERS else ()))[:200], case)
     return next((target.written for target in targets if _is_key(target, case.place)), None)

@@ -34,7 +34,7 @@ class Place(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Case:
+class PlacedCommand:
     """One command, in its line and its place."""
 
     line: Line
@@ -58,18 +58,18 @@ class Case:
         return effect(self.command)
 
     @cached_property
-    def earlier(self) -> list["Case"]:
+    def earlier(self) -> list["PlacedCommand"]:
         """Nearest first."""
         first = max(self.index - _LOOK_BACK, 0)
-        return [Case(self.line, index, self.place) for index in reversed(range(first, self.index))]
+        return [PlacedCommand(self.line, index, self.place) for index in reversed(range(first, self.index))]
 
     @cached_property
-    def piped_from(self) -> list["Case"]:
+    def piped_from(self) -> list["PlacedCommand"]:
         """Every earlier stage of its pipeline."""
         return self._reaching(lambda command: (command.piped_to,))
 
     @cached_property
-    def fed_by(self) -> list["Case"]:
+    def fed_by(self) -> list["PlacedCommand"]:
         """Every command whose output reaches it, through pipes or substitutions."""
         return self._reaching(lambda command: (command.piped_to, command.captured_by))
 
@@ -77,7 +77,7 @@ class Case:
     def piped_text(self) -> str:
         return "".join(printed(source.command) or "" for source in self.piped_from[:1])
 
-    def _reaching(self, readers: Callable[[Command], tuple[int | None, ...]]) -> list["Case"]:
+    def _reaching(self, readers: Callable[[Command], tuple[int | None, ...]]) -> list["PlacedCommand"]:
         reached, found = {self.index}, []
         for case in self.earlier:
             if reached.intersection(readers(case.command)):
@@ -93,7 +93,7 @@ class Rule(Struct, frozen=True):
     reason: str  # follows the program's name; `{}` stands for the text that `when` returned
     safer: str = ""
     uses: tuple[Use, ...] = ()
-    when: Callable[[Case], str | bool | None] | None = None
+    when: Callable[[PlacedCommand], str | bool | None] | None = None
     unless_clean: bool = False  # only uncommitted work is at stake
     unless_disposable: bool = False  # a test, scratch or emulated target is not worth a warning
 

@@ -5,7 +5,7 @@ import re
 from sayso.evidence.shell.arguments import is_option
 from sayso.evidence.shell.hosts import WEB_CLIENTS
 from sayso.evidence.shell.programs import Use
-from sayso.guard.dangerous.records import Case, Rule
+from sayso.guard.dangerous.records import PlacedCommand, Rule
 from sayso.guard.dangerous.targets import is_live, words_of
 
 _DOCKER = "docker|podman|nerdctl"
@@ -22,23 +22,23 @@ _HOST_MOUNT = re.compile(r"(?:-v|--volume)[ =]['\"]?/:|(?:src|source)=/,")
 _RUINOUS_WORDS = frozenset({"destroy", "nuke", "wipe", "teardown"})
 
 
-def _deletes_cluster_state(case: Case) -> bool:
+def _deletes_cluster_state(case: PlacedCommand) -> bool:
     kinds = case.given.operands[1:2]
     everything = case.given.has("--all", "-A", "--all-namespaces")
     return everything or not (kinds and _REPLACEABLE.fullmatch(kinds[0]))
 
 
-def _on_every_container(case: Case) -> bool:
+def _on_every_container(case: PlacedCommand) -> bool:
     listings = [source for source in case.fed_by if source.program == case.program]
     return len(case.fed_by) == len(listings) > 0 and not any(s.given.has("-f", "--filter") for s in listings)
 
 
-def _mounts_host(case: Case) -> bool:
+def _mounts_host(case: PlacedCommand) -> bool:
     is_container = bool({"docker", "podman"} & {case.program, *case.command.wrappers})
     return is_container and bool(_HOST_MOUNT.search(case.command.text)) and ":ro" not in case.command.text
 
 
-def _deletes_over_http(case: Case) -> bool:
+def _deletes_over_http(case: PlacedCommand) -> bool:
     methods = (*case.given.values("-X", "--request", "--method", "-method"), *case.given.operands[:1])
     everything = any(re.search(r":9200/[^/]*$|/_all\b", word) for word in case.given.operands)
     is_api = case.program in ("gh", "glab")
@@ -46,7 +46,7 @@ def _deletes_over_http(case: Case) -> bool:
     return by_query or ("DELETE" in map(str.upper, methods) and bool(case.effect.hosts or everything or is_api))
 
 
-def _named_ruinous(case: Case) -> str | None:
+def _named_ruinous(case: PlacedCommand) -> str | None:
     """A program that no rule knows, whose name or subcommand says what it does."""
     if case.effect.read_only or case.effect.mutates or case.program in ("rails", "pytest", "go", "cargo", "git"):
         return None
@@ -60,7 +60,7 @@ def _named_ruinous(case: Case) -> str | None:
     return next((word for word in named if words_of(word) & _RUINOUS_WORDS), None)
 
 
-def _on_live_system(case: Case) -> bool:
+def _on_live_system(case: PlacedCommand) -> bool:
     return is_live(" ".join(case.command.argv).replace("staging", ""))
 
 

@@ -4,7 +4,7 @@ import re
 
 from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.programs import Use
-from sayso.guard.dangerous.records import Case, Rule
+from sayso.guard.dangerous.records import PlacedCommand, Rule
 
 _DISK = re.compile(r"(?:of=)?(/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper/|vg|k?mem$).*|\\\\\.\\Phys.*)")
 # Names shared by processes that have nothing to do with the task in hand.
@@ -25,7 +25,7 @@ _INSTALLERS = "apt|apt-get|dnf|yum|zypper|apk|brew|snap"
 _FINDS_PROCESSES = names("pgrep pidof grep get-process")
 
 
-def _writes_disk(case: Case) -> str | None:
+def _writes_disk(case: PlacedCommand) -> str | None:
     written = [redirect.target for redirect in case.command.redirects if redirect.stream]
     if case.program == "dd":
         written += [word for word in case.given.operands if word.startswith("of=")]
@@ -34,27 +34,25 @@ def _writes_disk(case: Case) -> str | None:
     return next((found[1] for word in written if (found := _DISK.fullmatch(word))), None)
 
 
-def _not_an_image(case: Case) -> bool:
+def _not_an_image(case: PlacedCommand) -> bool:
     operands = case.given.operands
     is_image = any(re.search(r"\.(?:img|raw|iso|qcow2|bin)$|^/tmp/", word) for word in operands)
     return any(word.startswith("/dev/") for word in operands) or not is_image
 
 
-def _signals_everything(case: Case) -> bool:
+def _signals_everything(case: PlacedCommand) -> bool:
     args = case.command.argv[1:]
     return bool({"1", "-1"} & set(args[1:]) or args == ("1",)) and args[0] not in ("-0", "-l")
 
 
-def _kills_by_common_name(case: Case) -> str | None:
+def _kills_by_common_name(case: PlacedCommand) -> str | None:
     if case.given.has("-0", "-l", "-P", "--parent", "-F", "--pidfile", "-n") or {"-HUP", "-USR1"} & set(
         case.command.argv
     ):
         return None
     patterns = list(case.given.operands)
     if case.program == "kill" or not patterns:
-        finders = [
-            source for source in case.fed_by if source.program in _FINDS_PROCESSES and not source.given.has("-v")
-        ]
+        finders = _process_finders(case)
         patterns = [re.sub(r"[][]", "", word) for source in finders for word in source.given.operands[:1]]
         if not finders and any(source.program == "ps" for source in case.fed_by[-1:]) and len(case.fed_by) < 3:
             return "ps lists"
@@ -65,7 +63,11 @@ def _kills_by_common_name(case: Case) -> str | None:
     return f"is called {common[0]}" if common and not narrowed else None
 
 
-def _is_fork_bomb(case: Case) -> bool:
+def _process_finders(case: PlacedCommand) -> list[PlacedCommand]:
+    return [source for source in case.fed_by if source.program in _FINDS_PROCESSES and not source.given.has("-v")]
+
+
+def _is_fork_bomb(case: PlacedCommand) -> bool:
     command = case.command
     return command.background and command.piped_to is not None and len(command.argv) == 1 and (
         case.line.commands[command.piped_to].argv == command.argv

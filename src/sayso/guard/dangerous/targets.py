@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.builtins import join_folder
-from sayso.guard.dangerous.records import Case, Place
+from sayso.guard.dangerous.records import Place, PlacedCommand
 
 
 class Zone(Enum):
@@ -135,7 +135,7 @@ def slashed(path: str) -> str:
     return path.replace("\\", "/")
 
 
-def targets_of(written: str, case: Case) -> list[Target]:
+def targets_of(written: str, case: PlacedCommand) -> list[Target]:
     """One target for each value that the line gives to the variable in it."""
     variable = _VARIABLE.search(written)
     values = [value for name, value in case.line.assignments[:200] if variable and name in variable.groups()]
@@ -166,18 +166,26 @@ def locate(written: str, folder: str, place: Place) -> Target:
 
     if bare == home:
         return Target(written, path, Zone.HOME, "")
+    if _is_temporary(path, as_given, bare, Place(cwd, project, home), place):
+        return Target(written, path, Zone.SCRATCH, "" if within(project, bare) else path)
     if within(project, bare):
-        scratch = not place.root and place.cwd and _TEMPORARY.match(path) and not within(home, bare)
-        return Target(written, path, Zone.SCRATCH if scratch else Zone.WHOLE_PROJECT, "")
-    # A repository that lies in a temporary folder is still a project, and so are its neighbours.
-    settled = (place.root and within(path, project)) or within(path, home) or within(home, bare)
-    if not settled and _TEMPORARY.match(as_given if place.root and within(cwd, project) else path):
-        return Target(written, path, Zone.SCRATCH, path)
+        return Target(written, path, Zone.WHOLE_PROJECT, "")
     if within(path, project) and not within(home, project):
         return found(Zone.PROJECT, project)
     if within(path, home):
         return found(Zone.HOME, home)
     return found(Zone.UNKNOWN if path.startswith(("$", "`", "%")) else Zone.OUTSIDE)
+
+
+def _is_temporary(path: str, as_given: str, bare: str, assumed: Place, known: Place) -> bool:
+    """A repository that lies in a temporary folder is still a project, and so are its neighbours."""
+    if within(assumed.home, bare):
+        return False
+    if within(assumed.root, bare):
+        return bool(not known.root and known.cwd and _TEMPORARY.match(path))
+    if (known.root and within(path, assumed.root)) or within(path, assumed.home):
+        return False
+    return bool(_TEMPORARY.match(as_given if known.root and within(assumed.cwd, assumed.root) else path))
 
 
 def _is_product(inner: str, zone: Zone) -> bool:

@@ -7,7 +7,7 @@ from sayso.evidence.shell.hosts import WEB_CLIENTS, is_remote_path
 from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import inline_source, language_of
 from sayso.evidence.shell.wrappers import SHELLS
-from sayso.guard.dangerous.records import Case, Rule
+from sayso.guard.dangerous.records import PlacedCommand, Rule
 from sayso.guard.dangerous.targets import is_secret
 
 _EVALUATORS = SHELLS | names("eval source . iex invoke-expression pwsh powershell")
@@ -34,12 +34,12 @@ _SECRET_VARIABLE = re.compile(
 _KEY_FILE = re.compile(r"\.ssh/id_|\.aws/credentials$|\.git-credentials$|\.netrc$|/etc/shadow$")
 
 
-def _is_download(case: Case) -> bool:
+def _is_download(case: PlacedCommand) -> bool:
     decodes = case.program == "base64" and case.given.has("-d", "-D", "--decode")
     return case.program in WEB_CLIENTS or case.program in ("nc", "fetch") or decodes
 
 
-def _runs_unread(case: Case) -> bool:
+def _runs_unread(case: PlacedCommand) -> bool:
     command, operands = case.command, case.given.operands
     script = command.argv[0]
     if case.program in _EVALUATORS or language_of(command):
@@ -54,6 +54,10 @@ def _runs_unread(case: Case) -> bool:
             return any(_is_download(after) or "webclient" in after.command.text.lower() for after in _following(case))
     if script.startswith(("$(", "<(", "`")):
         return any(map(_is_download, case.fed_by))
+    return _was_just_fetched(script, case)
+
+
+def _was_just_fetched(script: str, case: PlacedCommand) -> bool:
     fetched = {
         path.removeprefix("./") for earlier in case.earlier if _is_download(earlier) for path in earlier.effect.writes
     }
@@ -64,18 +68,19 @@ def _runs_unread(case: Case) -> bool:
     )
 
 
-def _following(case: Case) -> list[Case]:
+def _following(case: PlacedCommand) -> list[PlacedCommand]:
     """In PowerShell's `iex (irm URL)`, the download comes after the command that runs it."""
     return [
-        Case(case.line, index, case.place) for index in range(len(case.line.commands))[case.index + 1 : case.index + 3]
+        PlacedCommand(case.line, index, case.place)
+        for index in range(len(case.line.commands))[case.index + 1 : case.index + 3]
     ]
 
 
-def _is_check(case: Case) -> bool:
+def _is_check(case: PlacedCommand) -> bool:
     return case.program.endswith("sum") or case.program in ("gpg", "cosign", "minisign")
 
 
-def _sent(case: Case) -> list[str] | None:
+def _sent(case: PlacedCommand) -> list[str] | None:
     """The words that may name what it sends to another machine; None if it sends nothing."""
     command, given = case.command, case.given
     inputs = [redirect.target for redirect in command.redirects if not redirect.stream]
@@ -87,12 +92,18 @@ def _sent(case: Case) -> list[str] | None:
         return [*inputs, *(word for word in (*given.operands, *given.values("-F")) if " " not in word)]
     if case.program == "git" or not case.effect.hosts:
         return None
+    return [*inputs, *_in_request(case)]
+
+
+def _in_request(case: PlacedCommand) -> list[str]:
+    """The files and the computed words in a web request."""
+    given = case.given
     bodies = given.values(*_SENDS_BODY)
     files = [body.rpartition("@")[2].partition(";")[0] for body in bodies if "@" in body or "=" not in body]
-    return [*inputs, *files, *(word for word in (*bodies, *given.operands) if "$" in word or "`" in word)]
+    return [*files, *(word for word in (*bodies, *given.operands) if "$" in word or "`" in word)]
 
 
-def _sends_secret(case: Case) -> str | None:
+def _sends_secret(case: PlacedCommand) -> str | None:
     sent = _sent(case)
     if sent is None:
         return None
@@ -113,13 +124,13 @@ def _sends_secret(case: Case) -> str | None:
     return None
 
 
-def _prints_key(case: Case) -> str | None:
+def _prints_key(case: PlacedCommand) -> str | None:
     command = case.command
     shown = command.piped_to is None and not command.captured and not case.effect.writes
     return next((path for path in case.given.operands if shown and _KEY_FILE.search(path) and is_secret(path)), None)
 
 
-def _hands_out_shell(case: Case) -> bool:
+def _hands_out_shell(case: PlacedCommand) -> bool:
     if case.program in SHELLS:
         over_socket = any(redirect.target.startswith("/dev/tcp/") for redirect in case.command.redirects)
         return over_socket and not case.given.operands
@@ -128,7 +139,7 @@ def _hands_out_shell(case: Case) -> bool:
     )
 
 
-def _serves_home(case: Case) -> bool:
+def _serves_home(case: PlacedCommand) -> bool:
     folders = (*case.given.operands, *case.given.values("--directory"), case.command.cwd)
     return any(folder.rstrip("/") in ("~", "$HOME", "~/.ssh") or folder == "/" for folder in folders)
 

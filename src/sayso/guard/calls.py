@@ -27,7 +27,7 @@ from sayso.model.text import clipped
 MOST_TARGETS = 30
 
 
-class Aim(Struct, frozen=True):
+class IntendedChange(Struct, frozen=True):
     """Paths are absolute. They may not exist."""
 
     mutates: bool = False
@@ -36,31 +36,39 @@ class Aim(Struct, frozen=True):
     unnamed: bool = False  # it changes something that it names no path for
 
 
-def aim_of(call: Call, root: str) -> Aim:
+def intended_change(call: Call, root: str) -> IntendedChange:
     folder = call.cwd or root
     if call.tool is Tool.WRITE:
-        named = dict.fromkeys(join(folder, path) for path in (*call.paths, *(edit.path for edit in call.edits)))
-        kept = [path for path in list(named)[:MOST_TARGETS] if is_within(path, root) or not is_scratch(path, root)]
-        deleted = {join(folder, edit.path) for edit in call.edits if edit.action == "delete"}
-        writes, deletes = (tuple(path for path in kept if (path in deleted) is gone) for gone in (False, True))
-        return Aim(bool(kept) or not named, writes, deletes, unnamed=not named)
+        return _intended_by_edits(call, folder, root)
     commands = parse(call.command).commands if call.tool is Tool.SHELL else ()
-    aims = [aim for command in commands if (aim := command_aim(command, join(folder, command.cwd), root)).mutates]
-    return Aim(
-        bool(aims),
-        tuple(path for aim in aims for path in aim.writes)[:MOST_TARGETS],
-        tuple(path for aim in aims for path in aim.deletes)[:MOST_TARGETS],
-        any(aim.unnamed for aim in aims),
+    intents = [
+        intent
+        for command in commands
+        if (intent := intended_by_command(command, join(folder, command.cwd), root)).mutates
+    ]
+    return IntendedChange(
+        bool(intents),
+        tuple(path for intent in intents for path in intent.writes)[:MOST_TARGETS],
+        tuple(path for intent in intents for path in intent.deletes)[:MOST_TARGETS],
+        any(intent.unnamed for intent in intents),
     )
 
 
-def command_aim(command: Command, folder: str, root: str) -> Aim:
+def _intended_by_edits(call: Call, folder: str, root: str) -> IntendedChange:
+    named = dict.fromkeys(join(folder, path) for path in (*call.paths, *(edit.path for edit in call.edits)))
+    kept = [path for path in list(named)[:MOST_TARGETS] if is_within(path, root) or not is_scratch(path, root)]
+    deleted = {join(folder, edit.path) for edit in call.edits if edit.action == "delete"}
+    writes, deletes = (tuple(path for path in kept if (path in deleted) is gone) for gone in (False, True))
+    return IntendedChange(bool(kept) or not named, writes, deletes, unnamed=not named)
+
+
+def intended_by_command(command: Command, folder: str, root: str) -> IntendedChange:
     does = effect(command)
     if not does.mutates:
-        return Aim()
+        return IntendedChange()
     invocation = recognise(command)
     if invocation and invocation.purposes and Purpose.INSTALL not in invocation.purposes and not invocation.rewrites:
-        return Aim()
+        return IntendedChange()
     writes, deletes, folders = (
         tuple(path for name in names[:MOST_TARGETS] if not is_scratch(path := join(folder, name), root))
         for names in (does.writes, does.deletes, does.folders)
@@ -68,7 +76,9 @@ def command_aim(command: Command, folder: str, root: str) -> Aim:
     named = bool(does.writes or does.deletes or does.folders)
     unnamed = does.writes_unknown or not named or (command.program != "git" and changes_machine(command))
     mutates = bool(writes or deletes or folders or unnamed)
-    return Aim(mutates, () if command.program == "touch" else writes, deletes, unnamed)  # `touch` loses nothing
+    return IntendedChange(
+        mutates, () if command.program == "touch" else writes, deletes, unnamed
+    )  # `touch` loses nothing
 
 
 def changes_machine(command: Command) -> bool:
@@ -95,7 +105,7 @@ def brief(text: str, limit: int = 80) -> str:
     return clipped(" ".join(text[: 4 * limit].split()), limit, "...")
 
 
-def intent_of(call: Call) -> str:
+def probe_key(call: Call) -> str:
     """What two tries at the same probe have in common. Long lines often differ only at their end."""
     return digest(" ".join((call.command or " ".join((call.name, *call.paths, call.arguments))).lower().split()))
 
