@@ -11,13 +11,15 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from sayso.checks.families.csv_reading import MAX_ROWS, Layout, summarise
 from sayso.checks.fences import Refused
 from sayso.checks.fences.paths import PathFence
+from sayso.checks.tables.delimited import Delimited
+from sayso.checks.tables.summary import summarise
+from sayso.checks.tables.table import MAX_ROWS, Layout
 
 SIZES = (1_000_000, MAX_ROWS)
 ROUNDS = 3  # the best counts, since a busy machine inflates even CPU time
-WAYS = {"shape": {}, "blanks": {"blanks": True}, "digest": {"blanks": True, "digest": True}}
+WAYS = {"shape": {}, "blanks": {"blanks": True}, "digest": {"blanks": True, "content": True}}
 
 
 def write(path: Path, rows: int) -> None:
@@ -37,7 +39,7 @@ def timed(path: Path, way: str) -> tuple[float, float, bool]:
             sum(1 for _ in csv.reader(file))
     else:
         try:
-            summarise(PathFence((path.parent,)).file(path.name), Layout(), **WAYS[way])
+            summarise(Delimited(PathFence((path.parent,)).file(path.name)), Layout(), **WAYS[way])
         except Refused:
             refused = True
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

@@ -39,7 +39,7 @@ MARKS = {
     "records": (2, 0),
     "passengers": (4, 0),
     "whole": (22, 0),
-    "plan new": (20, 0),
+    "plan new": (21, 0),
 }
 
 

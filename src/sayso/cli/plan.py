@@ -112,22 +112,26 @@ def _progress() -> Iterator[OnCheck]:
 @json_option
 def new(folder: Path, name: str, out: Path | None, to_stdout: bool, force: bool, as_json: bool) -> None:
     """Draft a plan that pins what a folder holds now. Nothing is run."""
+    place = out or (None if to_stdout else folder / "sayso-plan.json")
     out = out or folder / "sayso-plan.json"
     if not to_stdout and out.suffix.lower() == ".toml":
         raise SaysoError("a draft is written as JSON; give --out a name that ends in .json")
     if not (to_stdout or force) and out.exists():
         raise SaysoError(f"{out} exists; pass --force to overwrite it")
-    body, skipped = draft_plan(folder, name, None if to_stdout else out)
+    body, skipped, notes = draft_plan(folder, name, place)
     text = json.dumps(body, indent=2, ensure_ascii=to_stdout) + "\n"
     for entry in skipped:
         warn(f"skipped {entry.name}: {entry.reason}")
+    for note in notes:
+        warn(note)
     if to_stdout:
         click.echo(text, nl=False)
         return
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(text, encoding="utf-8", errors="replace")
     if as_json:
-        print_json({"file": str(out), "checks": len(body["checks"]), "skipped": [each._asdict() for each in skipped]})
+        listed = [each._asdict() for each in skipped]
+        print_json({"file": str(out), "checks": len(body["checks"]), "skipped": listed, "notes": notes})
     else:
         click.echo(one_line(f"Wrote {out} with {count(len(body['checks']), 'check')}:"))
         for check in body["checks"]:

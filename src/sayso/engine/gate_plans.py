@@ -39,6 +39,8 @@ def asks_less(old: Plan, new: Plan | None) -> bool:
     """A check is gone or differs, or the same checks look somewhere else."""
     if new is None or new.roots[: len(old.roots)] != old.roots or not set(old.origins) <= set(new.origins):
         return True
+    if new.paths_from != old.paths_from:
+        return True
     kept = {step.id: step.check for step in new.steps}
     return any(step.check and kept.get(step.id) != step.check for step in old.steps)
 

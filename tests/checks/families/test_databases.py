@@ -41,7 +41,7 @@ def test_rows_and_the_first_cell_are_read_back(query):
     assert query(sent, params=[2], expect={"equals": True}).state == "fail"
     assert "no row" in query(sent, params=[3], expect={"equals": None}).reason
     assert query(COUNTING.format("WHERE i < 500"), expect={"rows": 500, "min_rows": 500}).state == "pass"
-    assert query("SELECT 1", rows=1).state == "not-run"
+    assert query("SELECT 1").state == "not-run"
     assert query("SELECT * FROM absent", expect={"rows": 0}).state == "fail"
 
 
@@ -59,10 +59,51 @@ def test_nothing_but_one_reading_statement_runs(query):
     assert query("SELECT * FROM m", expect={"rows": 2}).state == "pass"
 
 
-def test_only_a_few_short_cells_are_kept_as_evidence(query):
-    result = query("SELECT " + ", ".join([f"'{'x' * 900}'"] * 12), expect={"rows": 1})
-    cells = result.evidence["observed"]["first_row"]
-    assert (result.state, len(cells), max(map(len, cells))) == ("pass", 10, 500)
+def test_only_the_cell_that_a_check_is_about_is_kept_as_evidence(query):
+    sql = f"SELECT '{'x' * 900}', 'plum-otter'"
+    assert query(sql, expect={"rows": 1}).evidence["observed"] == {"rows": 1, "first_row": []}
+    result = query(sql, expect={"equals": "y"})
+    assert list(map(len, result.evidence["observed"]["first_row"])) == [500]
+    assert "plum" not in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("sql", "wanted", "state"),
+    [
+        ("0.1 + 0.2", 0.3, "pass"),
+        ("0.1 + 0.2 - 0.3", 0, "pass"),
+        (f"sum(0.1) FROM ({COUNTING.format('WHERE i < 100000')})", 10_000, "pass"),
+        ("0.3001", 0.3, "fail"),
+        ("900000000.01", 900_000_000, "fail"),
+        ("9007199254740993", 9007199254740992, "fail"),
+    ],
+)
+def test_rounding_in_a_sum_is_no_difference_and_a_cent_is(check, root, sql, wanted, state):
+    write_sqlite(root / "a.db", ROWS)
+    assert check("sqlite_query", path="a.db", query=f"SELECT {sql}", expect={"equals": wanted}).state == state
+
+
+@pytest.mark.parametrize(
+    ("condition", "unknown"),
+    [
+        ("""  "staus" = 'failed' """, "staus"),
+        ("""  'failed' = "outcome" """, "outcome"),
+        ("""  "Due Day" IS NULL """, "Due Day"),
+        ("""  lower("outcome") = 'failed' """, "outcome"),
+        ("""  id = "staus" """, "staus"),
+        ("""  id IN (SELECT "job" FROM jobs) """, "job"),
+        ("""  "status" = 'failed' AND "due date" IS NULL -- "what" """, ""),
+        ("""  status = "failed" AND status IN ("lost", "failed") AND status LIKE "f%" """, ""),
+        ("""  coalesce("due date", "") <> '"none"' """, ""),
+    ],
+)
+def test_a_quoted_name_that_is_no_column_is_an_error_unless_it_stands_for_text(check, root, condition, unknown):
+    write_sqlite(
+        root / "a.db", "CREATE TABLE jobs (id, status, [due date]); INSERT INTO jobs VALUES (1, 'failed', NULL)"
+    )
+    sql = f"SELECT count(*) FROM jobs WHERE {condition}"
+    result = check("sqlite_query", path="a.db", query=sql, expect={"equals": 0 if unknown else 1})
+    assert (f"no such column: {unknown};" in result.reason) if unknown else result.state == "pass"
 
 
 def test_a_query_that_never_ends_is_stopped(query):

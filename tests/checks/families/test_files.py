@@ -22,7 +22,7 @@ CASE = '<testcase classname="cart" name="total">{}</testcase>'
             "pass",
         ),
         ("dir_manifest", {"path": "a", "expect": {"files": 1}}, "fail"),
-        ("dir_manifest", {"path": ".", "files": 1}, "not-run"),
+        ("dir_manifest", {"path": "."}, "not-run"),
         ("json_field", {"path": "sub/b.json", "field": "a.b", "equals": 2}, "pass"),
         ("json_field", {"path": "sub/b.json", "field": "a.b", "equals": "2"}, "fail"),
         ("json_field", {"path": "a", "field": "a", "equals": 2}, "fail"),
@@ -34,6 +34,42 @@ def test_file_checks(check, root, type, parameters, state):
     (root / "sub").mkdir()
     (root / "sub/b.json").write_text('{"a": {"b": 2}}', encoding="utf-8-sig")
     assert check(type, **parameters).state == state
+
+
+@pytest.mark.parametrize(
+    ("field", "reason"),
+    [
+        ("items.0.state", ""),
+        ("items[0].state", ""),
+        ("items.-1[0]", ""),
+        ("app.io/name", ""),
+        ("items.2.state", "items.2.state is absent: items is a list of 2 items, numbered from 0"),
+        ("items.state", "items.state is absent: items is a list of 2 items, numbered from 0"),
+        ("items.0.state.0", "items.0.state.0 is absent: items.0.state is not an object or a list"),
+    ],
+)
+def test_a_field_is_found_in_a_list_and_under_a_dotted_key(check, root, field, reason):
+    (root / "a.json").write_text('{"items": [{"state": "ok"}, ["ok"]], "app.io/name": "ok"}')
+    assert check("json_field", path="a.json", field=field, equals="ok").reason == reason
+
+
+def test_what_a_file_manager_leaves_is_neither_a_change_nor_a_file(check, root):
+    (root / "a").write_text("abc")
+    pinned = check("dir_manifest", path=".", expect={"sha256": "", "content_sha256": ""}).evidence["observed"]
+    for name in (".DS_Store", "Thumbs.db", "desktop.ini", "._a", "~$a.xlsx", ".~lock.a.csv#"):
+        (root / name).write_bytes(b"\0")
+    assert check("dir_manifest", path=".", expect=pinned).state == "pass"
+    assert check("dir_manifest", path=".", expect={"files": 7}).state == "fail"
+    (root / ".env").touch()
+    assert check("dir_manifest", path=".", expect=pinned).state == "fail"
+
+
+def test_a_digest_that_the_first_release_took_of_a_folder_still_matches(check, root):
+    (root / ".DS_Store").write_bytes(b"\0")
+    (root / "people.csv").write_bytes("name\nZoë\n".encode("cp1252"))
+    (root / "tools.csv").write_text("tool,version\npython,3.10\n")
+    expect = {"files": 3, "content_sha256": "2a9207480169a97333548bdc77b1eb393af6dd10328eb32fc2116a91955dc624"}
+    assert check("dir_manifest", path=".", expect=expect).state == "pass"
 
 
 @pytest.mark.parametrize("name", ["i.png", "i.gif", "i.jpg"])

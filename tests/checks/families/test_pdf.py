@@ -50,6 +50,18 @@ def test_the_media_box_is_read_when_inherited_cropped_and_turned(check, report):
     assert check("pdf_page_size", path="r.pdf", **A4).state == "pass"
 
 
+def test_typeset_text_and_form_fields_are_found_as_typed(check, root):
+    canvas = Canvas(str(root / "f.pdf"))
+    canvas.drawString(72, 700, "The customer’s “net” total, 2025–2026, in m²")
+    canvas.acroForm.textfield(name="payee", value="Ann Köhler", x=72, y=600)
+    canvas.acroForm.textfield(name="token", value="Unseen", x=72, y=500, annotationFlags="hidden")
+    canvas.showPage()
+    canvas.save()
+    wanted = ['customer\'s "net" total, 2025-2026', "customer’s", "Ann Köhler", "Unseen", "in m2"]
+    states = [check("pdf_text_contains", path="f.pdf", contains=text).state for text in wanted]
+    assert states == ["pass", "pass", "pass", "fail", "fail"]
+
+
 def test_a_scan_is_unreadable_and_not_absent(check, root):
     Image.new("RGB", (50, 50)).save(root / "scan.pdf")
     assert check("pdf_text_contains", path="scan.pdf", contains="Total").state == "not-run"

@@ -84,12 +84,35 @@ def test_a_file_that_cannot_be_read_names_the_cause(tmp_path, suffix, text, mess
 
 
 def test_unknown_keys_load_with_a_warning(write_plan):
-    plan = load_plan(write_plan({"type": "csv_stats", "path": "a", "rows": 1, "expect": {"colums": []}}, owner="me"))
+    plan = load_plan(write_plan({"type": "file_exists", "path": "a", "comment": "Why"}, owner="me", target="prod"))
     assert plan.warnings == (
         "unknown key `owner` is ignored",
-        "check 'c0': unknown key `rows` is ignored; it belongs inside `expect`",
-        "check 'c0': unknown key `expect.colums` is ignored; did you mean `columns`?",
+        "unknown key `target` is ignored",
+        "check 'c0': unknown key `comment` is ignored",
     )
+
+
+@pytest.mark.parametrize(
+    ("check", "outline", "error"),
+    [
+        ({"expect": {"row": 2, "columns": ["a"]}}, {}, "check 'c0': unknown key `expect.row`; did you mean `rows`?"),
+        ({"expect": {"rows": 2, "count": 2}}, {}, "unknown key `expect.count`; the keys there are rows, columns"),
+        ({"expect": {"columns": ["a"]}, "rows": 2}, {}, "unknown key `rows`; `rows` belongs inside `expect`"),
+        ({"Skip-Rows": 1}, {}, "unknown key `Skip-Rows`; did you mean `skip_rows`?"),
+        ({}, {"allowed_command": []}, "unknown key `allowed_command`; did you mean `allowed_commands`?"),
+    ],
+)
+def test_a_near_miss_of_a_key_is_an_error_that_names_both(write_plan, check, outline, error):
+    with pytest.raises(SaysoError) as raised:
+        load_plan(write_plan({"type": "csv_stats", "path": "a", **check}, **outline))
+    assert error in str(raised.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_plan_loads_as_windows_saves_it(write_plan, encoding):
+    path = write_plan({"type": "file_exists", "path": "a"})
+    path.write_bytes(path.read_text().replace("It holds", "Zoë’s").encode(encoding))
+    assert load_plan(path).steps[0].proves == "Zoë’s"
 
 
 VALUES = st.recursive(

@@ -13,6 +13,7 @@ CHECK_TYPES: dict[str, type[Check]] = {
         command.CommandExit,
         files.FileExists,
         files.FileSha256,
+        files.FileContent,
         files.DirManifest,
         fields.JsonField,
         tables.CsvStats,

@@ -1,4 +1,4 @@
-"""Digests of what a file holds, as opposed to how it was saved. Plans store them, so these rules never change.
+"""Digests of what a file holds, as opposed to how it was saved. Plans store them, so each stays valid.
 
 A table counts by its cells, a lossless image by its pixels, JSON by its value and other text by its lines. Any other
 file, and one that cannot be read as its name says, counts by its bytes.
@@ -8,11 +8,13 @@ import hashlib
 import json
 from pathlib import PurePath
 
-from sayso.checks.families.csv_reading import DELIMITER_BY_SUFFIX, Layout, summarise
 from sayso.checks.families.fields import MAX_JSON
 from sayso.checks.families.images import opened
 from sayso.checks.fences import Failed, Refused
 from sayso.checks.fences.paths import File, within_cap
+from sayso.checks.tables.delimited import DELIMITER_BY_SUFFIX, Delimited
+from sayso.checks.tables.summary import summarise
+from sayso.checks.tables.table import Layout
 
 MAX_FRAME_PIXELS = 64_000_000
 MAX_PIXELS = 1_000_000_000
@@ -27,14 +29,17 @@ def file_sha256(file: File) -> str:
 class ContentDigests:
     """Serves one check, because a small image can unpack to a huge one and the check as a whole has a cap."""
 
-    def __init__(self) -> None:
-        self._pixels = 0
+    def __init__(self, *, first_rules: bool = False) -> None:
+        """By the `first_rules`, a table that is not UTF-8 counts by its bytes, and a version is a number."""
+        self._pixels, self._first_rules = 0, first_rules
 
     def of(self, file: File) -> str:
         suffix = PurePath(file.name).suffix.lower()
         try:
             if suffix in DELIMITER_BY_SUFFIX:
-                return "table " + summarise(file, Layout(DELIMITER_BY_SUFFIX[suffix]), digest=True).content_sha256
+                source = Delimited(file, "utf-8" if self._first_rules else "")
+                table = summarise(source, Layout(DELIMITER_BY_SUFFIX[suffix]), content=True)
+                return "table " + (table.numeric_sha256 if self._first_rules else table.content_sha256)
             if suffix in (".png", ".gif"):
                 return "image " + self._image(file)
             if suffix == ".json":

@@ -1,6 +1,8 @@
 """PDF documents, read with PDFium. Text that cannot be read is never reported as absent."""
 
+import ctypes
 import threading
+import unicodedata
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Annotated, Any
@@ -14,6 +16,15 @@ from sayso.checks.fences.world import World
 
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe, and a host may call tools from several threads
 _LINE_END_HYPHEN = "\ufffe"
+# What typesetting makes of what was typed.
+_AS_TYPED = str.maketrans(
+    dict.fromkeys("‘’‚‛′ʼ", "'")
+    | dict.fromkeys("“”„‟″", '"')
+    | dict.fromkeys("‐‑‒–—−", "-")
+    | dict.fromkeys("\u200b\u2060\ufeff", "")
+    | {"\xad": _LINE_END_HYPHEN}
+    | {letters: unicodedata.normalize("NFKC", letters) for letters in "ﬀﬁﬂﬃﬄﬅﬆ…"}
+)
 
 
 class PdfPages(Check, frozen=True, tag="pdf_pages"):
@@ -48,26 +59,32 @@ class PdfPageSize(Check, frozen=True, tag="pdf_page_size"):
 
 
 class PdfTextContains(Check, frozen=True, tag="pdf_text_contains"):
-    """The text of the document, or of one `page`, holds `contains`. A line break counts as a space."""
+    """The text or a form field of the document, or of one `page`, holds `contains`, however it is typeset."""
 
     path: str
     contains: str
     page: Annotated[int, Meta(ge=1)] | UnsetType = UNSET
 
     def expected(self) -> dict[str, Any]:
-        return {"contains": self.contains} if self.contains.strip() else {}
+        return {"contains": self.contains} if _as_typed(self.contains) else {}
 
     def observe(self, world: World) -> Observation:
-        wanted, texts = " ".join(self.contains.split()), []
+        wanted, texts = _as_typed(self.contains).replace(_LINE_END_HYPHEN, "-"), []
         with opened(world.paths.file(self.path)) as document:
             if self.page is not UNSET and self.page > len(document):
                 raise Failed(f"{self.path} has no page {self.page}; it ends at page {len(document)}")
+            document.init_forms()
             numbers = range(1, len(document) + 1) if self.page is UNSET else range(self.page, self.page + 1)
             for number in numbers:
-                text = " ".join(page_text(document, number).split())
+                text = _as_typed(page_text(document, number))
                 # A hyphen at the end of a line may be part of the word or only of the layout.
                 texts.append(text.replace(_LINE_END_HYPHEN, "-"))
-                if wanted in texts[-1] or wanted in text.replace(_LINE_END_HYPHEN, ""):
+                readings = (
+                    texts[-1],
+                    text.replace(_LINE_END_HYPHEN, ""),
+                    *map(_as_typed, _filled_in(document, number)),
+                )
+                if any(wanted in reading for reading in readings):
                     return Observation({"page": number}, [])
             where = "the document's text" if self.page is UNSET else f"the text of page {self.page}"
             mismatches = text_absent(" ".join(texts), wanted, where)
@@ -107,6 +124,31 @@ def first_page_size(document: Any) -> dict[str, float]:
 def page_text(document: Any, number: int) -> str:
     with closing(document[number - 1]) as page, closing(page.get_textpage()) as text:
         return str(text.get_text_range())
+
+
+def _as_typed(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).translate(_AS_TYPED).split())
+
+
+def _filled_in(document: Any, number: int) -> list[str]:
+    """The values of the page's form fields that show text. They are no part of the page's own."""
+    from pypdfium2 import raw
+
+    form, values = document.formenv, list[str]()
+    if not form:
+        return values
+    with_text = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+    with closing(document[number - 1]) as page:
+        for index in range(raw.FPDFPage_GetAnnotCount(page)):
+            field = raw.FPDFPage_GetAnnot(page, index)
+            is_hidden = raw.FPDFAnnot_GetFlags(field) & raw.FPDF_ANNOT_FLAG_HIDDEN
+            if raw.FPDFAnnot_GetFormFieldType(form, field) in with_text and not is_hidden:
+                size = raw.FPDFAnnot_GetFormFieldValue(form, field, None, 0)
+                buffer = (ctypes.c_ushort * (size // 2))()
+                raw.FPDFAnnot_GetFormFieldValue(form, field, buffer, size)
+                values.append(bytes(buffer).decode("utf-16-le", errors="replace").rstrip("\0"))
+            raw.FPDFPage_CloseAnnot(field)
+    return values
 
 
 def _unreadable(document: Any, number: int) -> str:

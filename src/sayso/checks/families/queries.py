@@ -13,7 +13,7 @@ from sayso.checks.fences.sql import Rows
 from sayso.checks.fences.world import World
 from sayso.model.text import clipped
 
-_CELLS, _CELL_LENGTH = 10, 500
+_CELL_LENGTH = 500
 
 
 class Answer(Struct, frozen=True):
@@ -32,7 +32,8 @@ class QueryCheck(Check, frozen=True, kw_only=True):
         return {name: value for name, value in stated(self.expect).items() if (name, value) != ("min_rows", 0)}
 
     def _examine(self, rows: Rows, wanted: object) -> Observation:
-        cells = [_as_json(cell) for cell in rows.first[:_CELLS]]
+        # A receipt is made to be passed on, so it holds only the cell that the check is about.
+        cells = [] if wanted is UNSET else [_as_json(cell) for cell in rows.first[:1]]
         observed = {"rows": rows.total, "first_row": [_clipped_cell(cell) for cell in cells]}
         mismatches = compare({name: value for name, value in self.expected().items() if name != "equals"}, observed)
         if wanted is not UNSET and not (cells and same_json(cells[0], wanted)):

@@ -1,6 +1,7 @@
 """Files: a path starts at the plan's first root, is never absolute, and after symlinks lies in some root."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from io import BufferedReader
@@ -12,6 +13,16 @@ from sayso.checks.fences.stops import Failed, Refused
 MIB = 1024 * 1024
 MAX_BYTES = 256 * MIB
 MAX_ENTRIES = 100_000
+
+# What Finder, Explorer, Dolphin and the office programs leave in a folder that someone has looked at.
+_LITTER = re.compile(
+    r"\.DS_Store|\._.+|\.localized|Icon\r|(?i:(?:eh)?thumbs\.db|desktop\.ini)|.+:Zone\.Identifier|\.directory"
+    r"|~\$.+|\.~lock\..+#|\..+\.sw[op]"
+)
+
+
+def is_litter(name: str) -> bool:
+    return bool(_LITTER.fullmatch(name.rpartition("/")[2]))
 
 
 class File(NamedTuple):
@@ -25,6 +36,10 @@ class File(NamedTuple):
         # Were a link or a FIFO swapped in since the fence looked, these flags neither follow it nor wait on it.
         careful = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
         return open(self.path, "rb", opener=lambda path, flags: os.open(path, flags | careful))
+
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(64)
 
     def read(self, limit: int = MAX_BYTES) -> bytes:
         within_cap(self.name, self.size, limit)
@@ -62,7 +77,7 @@ class PathFence(NamedTuple):
             raise Failed(f"{name} is {what}, not a regular file")
         return File(name, path, status.st_size)
 
-    def files(self, folder: str, *, deep: bool = False) -> list[File]:
+    def files(self, folder: str, *, deep: bool = False, litter: bool = False) -> list[File]:
         """The regular files in a folder, sorted, and named relative to it. Each one is fenced."""
         path, status = self._stat(folder)
         if not stat.S_ISDIR(status.st_mode):
@@ -73,6 +88,8 @@ class PathFence(NamedTuple):
                 raise Refused(f"{folder} has more than {MAX_ENTRIES:,} entries, which is the most that a check lists")
             real = Path(entry.path)
             name = real.relative_to(path).as_posix()
+            if is_litter(name) and not litter:
+                continue
             if entry.is_symlink():
                 real = self.resolve(f"{folder}/{name}")
             if entry.is_file():
@@ -87,7 +104,8 @@ class PathFence(NamedTuple):
             if self.roots[0].is_dir():
                 raise Failed(f"{name} is missing") from error
             raise Failed(
-                f"{name} is missing, as is the plan's root {self.roots[0]} (roots start at the working folder)"
+                f"{name} is missing, as is the plan's root {self.roots[0]} "
+                "(a root starts at the working folder, unless `paths_from` is `plan`)"
             ) from error
 
 

@@ -8,6 +8,7 @@ from datetime import date, time
 from pathlib import Path
 from typing import Any
 
+from sayso.checks.encodings import encoding_of
 from sayso.config import parse_toml, shallow_yaml
 from sayso.errors import SaysoError
 from sayso.model.pasted import trace_of_pasting
@@ -70,7 +71,7 @@ def read_document(path: Path) -> Any:
             raise SaysoError(f"{path}: there is no such plan file; `sayso plan new` drafts one")
         if path.stat().st_size > MAX_BYTES:
             raise SaysoError(f"{path}: a plan may be at most 1 MiB; split it")
-        text = path.read_text(encoding="utf-8-sig")
+        text = _text(path.read_bytes())
         if not text.strip():
             raise ValueError("it is empty")
         try:
@@ -86,6 +87,10 @@ def read_document(path: Path) -> Any:
         raise SaysoError(f"{path} cannot be read as {name}: {_TOO_DEEP}") from error
     except ValueError as error:
         raise SaysoError(f"{path} cannot be read as {name}: {error}") from error
+
+
+def _text(data: bytes) -> str:
+    return data.decode(encoding_of(data)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _as_json(document: object) -> Any:

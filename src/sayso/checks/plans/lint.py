@@ -4,7 +4,6 @@ A `proves` line is read for promises. Each promise names the assertions that cou
 gets a warning. What the line disclaims is not a promise.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -174,7 +173,7 @@ def _pitfalls(plan: Plan, step: Step, check: Check) -> Iterator[tuple[str, str]]
         except Refused as refusal:
             yield "never-runs", str(refusal)
     if step.type == "http_header" and not fields["exact"] and re.search(r"\b(?:exactly|equals)\b", step.proves.lower()):
-        yield "substring", f"any value that holds {json.dumps(fields['equals'])} passes; set `exact`"
+        yield "substring", "a value that holds more than this passes too; set `exact`"
     query = fields.get("query", "").lstrip().lower()
     if query.startswith("select count(") and "group" not in query and "equals" not in check.expected():
         yield "cannot-fail", "a count always gives one row, whatever it counts; assert `equals`"

@@ -1,22 +1,25 @@
 """Loads a plan. A fault is refused with its file, check and field; a check that lacks a parameter is not run."""
 
-import difflib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct, inspect
+from msgspec import UNSET, Meta, Struct, inspect
+from msgspec.structs import replace
 
 from sayso.checks.families import CHECK_TYPES
 from sayso.checks.families.base import Check
 from sayso.checks.families.command import CommandExit
+from sayso.checks.families.fields import HttpJsonField
+from sayso.checks.families.http import HttpBodyContains, HttpStatus
 from sayso.checks.fences.origins import Origin, split_url
 from sayso.checks.plans.formats import read_document
 from sayso.checks.plans.revision import revision
 from sayso.errors import SaysoError
+from sayso.model.spelling import near_miss
 
 S = TypeVar("S", bound=Struct)
 
@@ -34,6 +37,7 @@ class Outline(Struct, frozen=True):
     checks: Annotated[tuple[dict[str, Any], ...], Meta(min_length=1)]
     does_not_prove: Annotated[tuple[str, ...], Meta(min_length=1, description="Printed on every receipt")]
     allowed_paths: Annotated[tuple[str, ...], Meta(description="Readable roots; paths start at the first")] = ()
+    paths_from: Annotated[Literal["cwd", "plan"], Meta(description="Where a relative root starts")] = "cwd"
     allowed_commands: Annotated[tuple[str, ...], Meta(description="Exact command strings")] = ()
     notes: Any = None
 
@@ -66,6 +70,7 @@ class Plan(Struct, frozen=True):
     does_not_prove: tuple[str, ...]
     body: dict[str, Any]
     warnings: tuple[str, ...]
+    paths_from: str = "cwd"
 
     @property
     def needs_target(self) -> bool:
@@ -91,10 +96,10 @@ def load_plan(path: Path) -> Plan:
 def _plan(path: Path, body: Any) -> Plan:
     if not isinstance(body, dict):
         raise SaysoError("a plan is an object with `name`, `checks` and more; `sayso plan new` drafts one")
+    warnings = list(_unknown_keys(body, _described(Outline), ""))
     outline = _convert(body, Outline, "")
     if not all(limit.strip() for limit in outline.does_not_prove):
         raise SaysoError("`does_not_prove` has an empty entry; say what a pass still leaves open")
-    warnings = list(_unknown_keys(body, _described(Outline), ""))
     steps: dict[str, Step] = {}
     for position, raw in enumerate(outline.checks, 1):
         where = f"check {raw['id']!r}: " if raw.get("id") else f"check {position}: "
@@ -106,7 +111,7 @@ def _plan(path: Path, body: Any) -> Plan:
         if step.type.startswith("http_") and not outline.allowed_origins:
             raise SaysoError(f"{where}an HTTP check needs its origin in `allowed_origins`, which is empty")
         steps[step.id] = step
-        warnings += (where + text for text in _unknown_keys(raw, _described(CHECK_TYPES[step.type]), ""))
+        warnings += _unknown_keys(raw, _described(CHECK_TYPES[step.type]), where)
     return Plan(
         file=path,
         name=outline.name,
@@ -115,11 +120,22 @@ def _plan(path: Path, body: Any) -> Plan:
         origins=tuple(_origin(text, position, warnings) for position, text in enumerate(outline.allowed_origins)),
         roots=outline.allowed_paths,
         commands=outline.allowed_commands,
-        steps=tuple(steps.values()),
+        steps=tuple(_with_statuses(list(steps.values()))),
         does_not_prove=outline.does_not_prove,
         body=body,
         warnings=tuple(warnings),
+        paths_from=outline.paths_from,
     )
+
+
+def _with_statuses(steps: list[Step]) -> Iterator[Step]:
+    """A plan that expects an error status of a path means that error's page when it checks the body there."""
+    checks = [step.check for step in steps]
+    errors = {check.path: check.expect for check in checks if isinstance(check, HttpStatus) and check.expect >= 400}
+    for step, check in zip(steps, checks, strict=True):
+        if isinstance(check, HttpBodyContains | HttpJsonField) and check.status is UNSET and check.path in errors:
+            step = replace(step, check=replace(check, status=errors[check.path]))
+        yield step
 
 
 def _origin(text: str, position: int, warnings: list[str]) -> Origin:
@@ -188,7 +204,7 @@ def _missing(raw: Mapping[str, Any], shape: type[Struct]) -> str:
     strangers = raw.keys() - {field.name for field in fields}
     for field in fields:
         if field.required and field.name not in raw:
-            near = _nearest(field.name, strangers)
+            near = near_miss(field.name, strangers)
             return f"`{field.name}` is missing" + (f"; is `{near}` meant to be it?" if near else "")
     return ""
 
@@ -200,16 +216,25 @@ def _assertions(shape: type[Check]) -> str:
     return f"give it {' or '.join(f'`{name}`' for name in ('equals', 'contains') if name in fields)}"
 
 
-def _unknown_keys(raw: Mapping[str, Any], shape: inspect.StructType, prefix: str) -> Iterator[str]:
+def _unknown_keys(raw: Mapping[str, Any], shape: inspect.StructType, where: str, prefix: str = "") -> Iterator[str]:
+    """A warning for each. One that was surely meant to do something is an error, or the check would pass without it."""
     fields = {field.name: field.type for field in shape.fields}
     expect = fields.get("expect")
     inner = [field.name for field in expect.fields] if isinstance(expect, inspect.StructType) else []
+    # `target` beside `target_kind` is no slip for it.
+    open_keys = {field.name for field in shape.fields if not (field.required and field.name in raw)} - {"notes"}
     for key, value in raw.items():
         if isinstance(nested := fields.get(key), inspect.StructType) and isinstance(value, dict):
-            yield from _unknown_keys(value, nested, f"{prefix}{key}.")
-        elif key not in fields and key not in _FREE_KEYS and not key.startswith("_"):
-            advice = "; it belongs inside `expect`" if key in inner else _suggestion(key, fields)
-            yield f"unknown key `{prefix}{key}` is ignored{advice}"
+            yield from _unknown_keys(value, nested, where, f"{prefix}{key}.")
+        elif key not in fields and key not in _FREE_KEYS and not key.startswith(("_", "//")):
+            unknown = f"{where}unknown key `{prefix}{key}`"
+            if key not in inner and (meant := near_miss(key, open_keys)):
+                raise SaysoError(f"{unknown}; did you mean `{meant}`?")
+            if meant := near_miss(key, inner):
+                raise SaysoError(f"{unknown}; `{meant}` belongs inside `expect`")
+            if prefix == "expect.":
+                raise SaysoError(f"{unknown}; the keys there are {', '.join(fields)}")
+            yield f"{unknown} is ignored"
 
 
 @cache
@@ -220,11 +245,5 @@ def _described(shape: type[Struct]) -> inspect.StructType:
 
 
 def _suggestion(word: str, known: Collection[str]) -> str:
-    near = _nearest(word, known)
+    near = near_miss(word, known)
     return f"; did you mean `{near}`?" if near else ""
-
-
-def _nearest(word: str, known: Collection[str]) -> str:
-    spellings = {name.lower(): name for name in sorted(known)}
-    matches = difflib.get_close_matches(word[:100].lower(), spellings, n=1, cutoff=0.7)
-    return spellings[matches[0]] if matches else ""

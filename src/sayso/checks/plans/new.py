@@ -1,17 +1,24 @@
 """Drafts a plan from what a folder holds now. It runs nothing, the plan passes at once, and what it skips is listed."""
 
 import json
+import os
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sayso.checks.families import images, pdf
-from sayso.checks.families.csv_reading import DELIMITER_BY_SUFFIX, Layout, apparent_layout, summarise
-from sayso.checks.families.files import folder_content
+from sayso.checks.families.content import ContentDigests
+from sayso.checks.families.fields import MAX_JSON
+from sayso.checks.families.files import file_content, folder_content
 from sayso.checks.fences import Failed, Refused, sqlite
-from sayso.checks.fences.paths import File, PathFence
+from sayso.checks.fences.paths import File, PathFence, is_litter
 from sayso.checks.plans.formats import MAX_BYTES
+from sayso.checks.tables import looks, workbook
+from sayso.checks.tables.delimited import DELIMITER_BY_SUFFIX, Delimited
+from sayso.checks.tables.summary import summarise
+from sayso.checks.tables.table import Layout, Table
 from sayso.errors import SaysoError
 from sayso.model.text import count
 
@@ -22,6 +29,11 @@ STOCK_LIMITS = (
 )
 
 _TABLE_COUNT = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
+_TABLE_NAMES = (
+    "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND rootpage ORDER BY 1"
+)
+_QUERY_SECONDS = 15
+_OWN_KEYS = ("does_not_prove", "payloadType")  # of a plan and of a receipt
 _NOT_DELIVERABLES = ("__pycache__", "node_modules")
 
 Drafted = dict[str, Any]  # a check without its id and path
@@ -35,10 +47,14 @@ class Skipped(NamedTuple):
 class Draft(NamedTuple):
     body: dict[str, Any]
     skipped: list[Skipped]
+    notes: list[str]  # on how a table was read
 
 
 def draft_plan(folder: Path, name: str = "", out: Path | None = None) -> Draft:
-    """`out` is where the plan will be written, which must not be part of what it pins."""
+    """`out` is where the plan will be written, which must not be part of what it pins.
+
+    The plan names its folder from there, or by its whole path where there is no `out`.
+    """
     if not folder.is_dir():
         raise SaysoError(f"{folder} is not a folder")
     root = folder.resolve()
@@ -48,7 +64,7 @@ def draft_plan(folder: Path, name: str = "", out: Path | None = None) -> Draft:
     ids: Counter[str] = Counter()
     room = MAX_BYTES // 2  # the rest is for indentation, ids and the operator's own checks
     for entry in sorted(root.iterdir()):
-        if entry == plan_file:
+        if entry == plan_file or is_litter(entry.name):
             continue
         try:
             drafted = _checks_of(entry, paths, plan_file)
@@ -70,11 +86,19 @@ def draft_plan(folder: Path, name: str = "", out: Path | None = None) -> Draft:
         "name": name or root.name or "files",
         "target_kind": "local-artifacts",
         "allowed_origins": [],
-        "allowed_paths": [folder.as_posix()],
+        "allowed_paths": [_path_from(plan_file, root)],
+        "paths_from": "plan",
         "checks": checks or [_file_count(folder, paths, plan_file, skipped)],
         "does_not_prove": list(STOCK_LIMITS),
     }
-    return Draft(body, skipped)
+    return Draft(body, skipped, [check["notes"] for check in checks if "notes" in check])
+
+
+def _path_from(plan_file: Path | None, root: Path) -> str:
+    if plan_file is None or plan_file.anchor != root.anchor:
+        return root.as_posix()
+    path = Path(os.path.relpath(root, plan_file.parent)).as_posix()
+    return f"./{path}" if path.startswith("~") else path
 
 
 def _checks_of(entry: Path, paths: PathFence, plan_file: Path | None) -> list[Drafted]:
@@ -86,16 +110,13 @@ def _checks_of(entry: Path, paths: PathFence, plan_file: Path | None) -> list[Dr
         if plan_file and plan_file.parent == entry.resolve():
             raise Refused("will hold the plan itself")
         return _folder(entry.name, paths.files(entry.name))
-    file, suffix = paths.file(entry.name), entry.suffix.lower()
-    if suffix in DELIMITER_BY_SUFFIX:
-        return _table(file, DELIMITER_BY_SUFFIX[suffix])
-    if suffix in (".png", ".gif", ".jpg", ".jpeg"):
-        return _image(file)
-    if suffix == ".pdf":
-        return _document(file)
-    if sqlite.is_database(file):
-        return _database(file)
-    raise Refused("is not a table, an image, a PDF or a SQLite database")
+    file = paths.file(entry.name)
+    drafter = _BY_SUFFIX.get(entry.suffix.lower()) or (_database if sqlite.is_database(file) else None)
+    if drafter:
+        return drafter(file)
+    if entry.suffix.lower() in workbook.UNREAD_SUFFIXES:
+        raise Refused("is in a format that sayso does not read; save it as .xlsx or .csv")
+    raise Refused("is not a table, a workbook, JSON, an image, a PDF or a SQLite database")
 
 
 def _check(type: str, aspect: str, proves: str, **parameters: object) -> Drafted:
@@ -105,25 +126,69 @@ def _check(type: str, aspect: str, proves: str, **parameters: object) -> Drafted
 def _folder(name: str, files: list[File]) -> list[Drafted]:
     if len(files) < 2:
         raise Refused("holds fewer than two files")
-    expect = {"files": len(files), "content_sha256": folder_content(name, files)}
+    expect = {"files": len(files), "content_sha256": folder_content(name, files, ContentDigests())}
     proves = f"{name}/ holds the same {len(files)} files, with the same content"
     return [_check("dir_manifest", "inventory", proves, expect=expect)]
 
 
-def _table(file: File, delimiter: str) -> list[Drafted]:
-    layout = apparent_layout(file, Layout(delimiter))
-    table = summarise(file, layout, blanks=True, digest=True)
-    if not table.columns:
+def _delimited(file: File) -> list[Drafted]:
+    drafted = list(_table(Delimited(file), file.name, Layout(DELIMITER_BY_SUFFIX[Path(file.name).suffix.lower()])))
+    if not drafted:
         raise Refused("is empty")
+    return drafted
+
+
+def _workbook(file: File) -> list[Drafted]:
+    book = workbook.Workbook(file)
+    drafted = [
+        check | {"aspect": title}
+        for title in book.titles()
+        for check in _table(book.sheet(title), f"Sheet {title} of {file.name}", Layout(), sheet=title)
+    ]
+    if not drafted:
+        raise Refused("is empty")
+    return drafted
+
+
+def _table(source: Table, name: str, assumed: Layout, **where: str) -> Iterator[Drafted]:
+    layout = looks.apparent_layout(source, assumed)
+    above, below = looks.above_header(source, layout), looks.below_header(source, layout)
+    layout = layout._replace(skip_below_header=len(below))
+    table = summarise(source, layout, blanks=True, content=True)
+    if table.is_cut_off:
+        raise Refused("ends inside a quoted cell: it is cut off, or a quote is left open")
+    if after := looks.footer(table.last_rows, len(table.columns)):
+        layout = layout._replace(skip_footer=len(after))
+        table = summarise(source, layout, blanks=True, content=True)
+    if not table.columns:
+        return
     expect = {
         "rows": table.rows,
         "columns": table.columns,
         "nulls": dict(zip(table.columns, table.blanks, strict=True)),
         "content_sha256": table.content_sha256,
     }
+    if {looks.TOTALS, looks.UNITS} & {*below, *after}:
+        expect["skipped_sha256"] = table.skipped_sha256
+    places = {"above the header": above, "below the header": below, "at the end": after}
+    left_out = [f"{kind} {place}" for place, kinds in places.items() for kind in dict.fromkeys(kinds)]
+    notes = [f"not counted as data: {', '.join(left_out)}"] if left_out else []
+    notes += [f"{table.shifted}, and is pinned as it is"] if table.shifted else []
     unusual = {key: value for key, value in layout._asdict().items() if value != getattr(Layout(), key)}
-    proves = f"{file.name} holds the same {count(table.rows, 'row')} under the same header, in any order"
-    return [_check("csv_stats", "content", proves, **unusual, expect=expect)]
+    proves = f"{name} holds the same {count(table.rows, 'row')} under the same header, in any order"
+    check = _check("csv_stats", "content", proves, **where, **unusual, expect=expect)
+    yield check | ({"notes": f"{name}: {'; '.join(notes)}"} if notes else {})
+
+
+def _json(file: File) -> list[Drafted]:
+    try:
+        value = json.loads(file.read(MAX_JSON))
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"cannot be read as JSON ({error})") from error
+    if isinstance(value, dict) and not value.keys().isdisjoint(_OWN_KEYS):
+        raise Refused("is a plan or a receipt")
+    proves = f"{file.name} holds the same JSON value, in any layout"
+    return [_check("file_content", "content", proves, equals=file_content(file))]
 
 
 def _image(file: File) -> list[Drafted]:
@@ -147,9 +212,28 @@ def _document(file: File) -> list[Drafted]:
 
 
 def _database(file: File) -> list[Drafted]:
-    tables = sqlite.select(file, _TABLE_COUNT, (), seconds=15).first[0]
+    with sqlite.connect(file, _QUERY_SECONDS) as database:
+        tables = database.execute(_TABLE_COUNT).fetchone()[0]
+        names = [name for (name,) in database.execute(_TABLE_NAMES)]
     proves = f"{file.name} is a database of {count(tables, 'table')}"
-    return [_check("sqlite_query", "tables", proves, query=_TABLE_COUNT, expect={"equals": tables})]
+    checks = [_check("sqlite_query", "tables", proves, query=_TABLE_COUNT, expect={"equals": tables})]
+    for name in names:
+        quoted = '"{}"'.format(name.replace('"', '""'))
+        # A database in use gains rows, so only a loss is a fault.
+        if rows := sqlite.select(file, f"SELECT count(*) FROM {quoted}", (), _QUERY_SECONDS).first[0]:
+            query = f"SELECT min(count(*), {rows}) FROM {quoted}"
+            proves = f"Table {name} of {file.name} has at least {count(rows, 'row')}"
+            checks.append(_check("sqlite_query", f"{name} rows", proves, query=query, expect={"equals": rows}))
+    return checks
+
+
+_BY_SUFFIX: dict[str, Callable[[File], list[Drafted]]] = {
+    **dict.fromkeys(DELIMITER_BY_SUFFIX, _delimited),
+    **dict.fromkeys(workbook.SUFFIXES, _workbook),
+    **dict.fromkeys((".png", ".gif", ".jpg", ".jpeg"), _image),
+    ".json": _json,
+    ".pdf": _document,
+}
 
 
 def _file_count(folder: Path, paths: PathFence, plan_file: Path | None, skipped: list[Skipped]) -> dict[str, Any]:

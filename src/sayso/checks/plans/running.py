@@ -11,6 +11,7 @@ from sayso.checks.fences import Failed, Fences, Refused
 from sayso.checks.fences.addresses import AddressFence
 from sayso.checks.fences.commands import CommandFence
 from sayso.checks.fences.paths import PathFence
+from sayso.checks.fences.settings import real_path
 from sayso.checks.fences.web import WebFence
 from sayso.checks.fences.world import World
 from sayso.checks.plans.load import Plan, Step
@@ -27,7 +28,8 @@ def open_world(plan: Plan, target: str, fences: Fences, cwd: Path) -> World:
         web.admit(target, "the target")
     elif plan.needs_target:
         raise Refused(f"the plan has HTTP checks, so its target must be a URL, such as {plan.origins[0]}")
-    paths = PathFence(tuple(fences.admit_path(root, cwd) for root in plan.roots))
+    start = real_path(plan.file, cwd).parent if plan.paths_from == "plan" else cwd
+    paths = PathFence(tuple(fences.admit_path(real_path(root, start), cwd) for root in plan.roots))
     return World(fences, paths, web, CommandFence(fences, cwd))
 
 
