@@ -40,8 +40,26 @@ def test_any_other_path_fails_with_a_reason(tree, path, reason):
     assert not is_satisfied(result)
 
 
+@pytest.mark.parametrize("written", ["Q1 report.pdf", "Board papers/Q1", "Terms and conditions.docx", '"Q1 report"'])
+def test_a_path_with_a_space_fails_until_its_file_is_there(tree, written):
+    assert evaluate(tree, [f"{written} exists"])["failed"][0]["reason"] == MISSING
+    path = tree / written.strip('"')
+    path.parent.mkdir(exist_ok=True)
+    path.touch()
+    assert evaluate(tree, [f"{written} exists"])["passed"] == [{"kind": "file_exists", "target": written.strip('"')}]
+
+
 def test_near_misses_are_unverifiable_and_do_not_count(tree):
-    texts = ["my file exists", "a Exists", "a exists.", "exists", "", "human_gate_resolved on a b", 5]
+    texts = [
+        "my file exists",
+        "no old.log exists",
+        "a Exists",
+        "a exists.",
+        "exists",
+        "",
+        "human_gate_resolved on a b",
+        5,
+    ]
     result = evaluate(tree, texts)
     assert result["unverifiable"] == list(map(str, texts))
     assert is_satisfied(result)

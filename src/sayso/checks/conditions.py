@@ -6,6 +6,7 @@ fails.
 
 import errno
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -16,6 +17,9 @@ GateResolved = Callable[[str], bool]
 FILE_EXISTS = "file_exists"
 GATE_RESOLVED = "gate_resolved"
 FILE_MISSING = "file missing"
+
+_FILE_NAME = re.compile(r".*(?:/.*|\.[A-Za-z0-9]*[A-Za-z][A-Za-z0-9]*)", re.DOTALL)
+_PROSE = frozenset(("a", "an", "the", "no", "not", "any", "file", "that", "and", "or", "if", "check", "ensure"))
 
 
 class Judged(NamedTuple):
@@ -49,9 +53,19 @@ def judge(
                 judged.append(Judged(condition, FILE_EXISTS, path, _file_failure(root, path)))
             case ["human_gate_resolved", "on", step]:
                 judged.append(Judged(condition, GATE_RESOLVED, step, _gate_failure(gate_resolved, step)))
+            case [_, _, *_, "exists"] if path := _spaced_path(root, condition.removesuffix("exists").strip()):
+                judged.append(Judged(condition, FILE_EXISTS, path, _file_failure(root, path)))
             case _:
                 judged.append(Judged(condition))
     return judged
+
+
+def _spaced_path(root: str | os.PathLike[str], text: str) -> str:
+    """`Q1 report.pdf` is a path, and so is any text in quotes; `the report` and `no old.log` are prose."""
+    if text[0] == text[-1] and text[0] in "\"'`" and text[0] not in text[1:-1]:
+        return text[1:-1]
+    is_name = _FILE_NAME.fullmatch(text[-300:]) and text.split()[0] not in _PROSE
+    return text if is_name or not _file_failure(root, text) else ""
 
 
 def sort_out(judged: Iterable[Judged]) -> dict[str, list[Any]]:
@@ -113,6 +127,6 @@ def _near_miss(condition: str) -> str:
         case [path, last] if last.lower() in ("exists", "exist"):
             return f"did you mean `{path} exists`?"
         case [*path, last] if last.lower() == "exists":
-            return "the path in `PATH exists` cannot hold a space" if path else "write `PATH exists`"
+            return "if this is a path, put it in quotes" if path else "write `PATH exists`"
         case _:
             return ""
