@@ -11,7 +11,7 @@ from sayso.claims.judge import judge
 from sayso.engine.turns import turn_receipt
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Timeline
-from sayso.hosts import registry
+from sayso.hosts import packed, registry
 from sayso.hosts.jsonl import read_records
 from sayso.model.events import Answered, Gap, Session
 from sayso.model.findings import Kind
@@ -44,7 +44,7 @@ def transcripts(paths: Iterable[Path], others: list[Path] | None = None) -> list
         if not os.path.isdir(path):
             found[os.path.realpath(path)] = path, None
             continue
-        for file in sorted(each for each in path.rglob("*") if each.suffix.lower() in _SUFFIXES and _has_content(each)):
+        for file in sorted(filter(_may_hold_sessions, path.rglob("*"))):
             try:
                 reader = registry.reader_for(file)
             except SaysoError:
@@ -52,12 +52,18 @@ def transcripts(paths: Iterable[Path], others: list[Path] | None = None) -> list
                 continue
             if reader:
                 found[os.path.realpath(file)] = file, reader.part_of(file)
-            elif file.suffix.lower() == ".jsonl":
+            elif packed.plain(file).suffix.lower() == ".jsonl":
                 if not _opens_with_json(file):
                     found[os.path.realpath(file)] = file, None  # it may be a transcript that is damaged
                 elif others is not None:
                     others.append(file)
     return [path for path, whole in found.values() if whole is None or os.path.realpath(whole) not in found]
+
+
+def _may_hold_sessions(path: Path) -> bool:
+    if packed.is_archive(path):  # it will be refused by name, where passing it over would look like a clean audit
+        return path.is_file() and any(packed.plain(name).suffix == ".jsonl" for name in packed.archived(path))
+    return packed.plain(path).suffix.lower() in _SUFFIXES and not packed.is_copy(path) and _has_content(path)
 
 
 def _opens_with_json(path: Path) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, TypeVar
 import msgspec
 
 from sayso.errors import SaysoError
+from sayso.hosts import packed
 from sayso.model.events import Gap
 
 T = TypeVar("T")
@@ -73,10 +74,17 @@ def read_records(path: Path, shape: type[T], needed: Container[str] = (), *, tai
     fast = _decoder(shape).decode  # type: ignore[arg-type]
     with _opened(path, tail) as file:
         number = 0
-        while line := file.readline(LINE_LIMIT):
+        while True:
             number += 1
-            if len(line) == LINE_LIMIT and not line.endswith(b"\n"):
-                _skip_line(file)
+            try:
+                line = file.readline(LINE_LIMIT)
+                if is_oversized := len(line) == LINE_LIMIT and not line.endswith(b"\n"):
+                    _skip_line(file)
+            except packed.faults() as error:
+                raise SaysoError(f"{path} is damaged or cut off at line {number}: {error}") from None
+            if not line:
+                return
+            if is_oversized:
                 yield Gap(f"line {number} of {path.name} is over {LINE_LIMIT >> 20} MB and was skipped")
                 continue
             try:
@@ -87,9 +95,17 @@ def read_records(path: Path, shape: type[T], needed: Container[str] = (), *, tai
                 yield record
 
 
+def read_start(path: Path, size: int) -> bytes:
+    with _opened(path, 0) as file:
+        try:
+            return file.read(size)
+        except packed.faults() as error:
+            raise SaysoError(f"{path} is damaged or cut off: {error}") from None
+
+
 def _opened(path: Path, tail: int) -> BinaryIO:
     try:
-        file = path.open("rb", buffering=2**18)
+        file = packed.opened(path)
     except OSError as error:
         raise SaysoError(f"{path} cannot be read: {error.strerror}") from None
     if tail and (start := path.stat().st_size - tail) > 0:

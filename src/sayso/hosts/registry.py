@@ -8,8 +8,9 @@ from typing import NamedTuple, cast
 from msgspec import Raw
 
 from sayso.errors import SaysoError
+from sayso.hosts import packed
 from sayso.hosts.base import Hooks, Setup, Transcripts
-from sayso.hosts.jsonl import decode_payload
+from sayso.hosts.jsonl import decode_payload, read_start
 from sayso.model.events import CallUpdated, Session
 from sayso.model.replies import Delivery, Reply
 
@@ -93,11 +94,9 @@ def reader_for(path: Path) -> Transcripts | None:
     """Decided by the file's content, never its name."""
     if path.exists() and not path.is_file():  # a pipe could wait for ever, and cannot be read twice
         raise SaysoError(f"{path} is not a regular file. Save the transcript to one, and name that.")
-    try:
-        with path.open("rb") as file:
-            head = file.read(HEAD)
-    except OSError as error:
-        raise SaysoError(f"{path} cannot be read: {error.strerror}") from None
+    if packed.is_archive(path):
+        raise SaysoError(f"{path} is an archive. Unpack it, and name the folder.")
+    head = read_start(path, HEAD)
     return next((reader for reader in transcripts() if reader.recognises(head)), None)
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from sayso.errors import SaysoError
+from sayso.hosts import packed
 from sayso.hosts.claude_code import setup
 from sayso.hosts.claude_code.conversation import Conversation
 from sayso.hosts.claude_code.records import NEEDED, Line
@@ -32,7 +33,7 @@ def recognises(head: bytes) -> bool:
 
 def find(home: Path) -> Iterator[Path]:
     projects = setup.folder(home) / "projects"
-    return (path for path in sorted(projects.glob("*/*.jsonl")) if part_of(path) is None)
+    return (path for path in packed.matching(projects, "*/*.jsonl") if part_of(path) is None)
 
 
 def part_of(path: Path) -> Path | None:
@@ -41,12 +42,12 @@ def part_of(path: Path) -> Path | None:
     folder = next((parent.parent for parent in path.absolute().parents if parent.name == "subagents"), None)
     # Before there were such folders, a subagent's file lay beside its session's.
     main = Path(f"{folder}.jsonl") if folder else path.parent / f"{_first(path).session_id}.jsonl"
-    return main if main != path and main.is_file() else None
+    return packed.existing(main) if main != packed.plain(path) else None
 
 
 def read(path: Path) -> Iterator[Session | Event]:
-    files = {file.stem.removeprefix("agent-"): file for file in _subagent_files(path)}
-    lines = read_records(path, Line, NEEDED)
+    files = {_agent(file): file for file in _subagent_files(path)}
+    lines, plain = read_records(path, Line, NEEDED), packed.plain(path)
     conversation, session_id, readable = None, None, False
     early: list[Gap] = []
     for line in _merged(lines, list(files.values())) if files else lines:
@@ -65,9 +66,9 @@ def read(path: Path) -> Iterator[Session | Event]:
                 conversation.end_turn()
                 yield from conversation.events
             session_id, alone = line.session_id, bool(line.is_sidechain)
-            name = path.stem if alone or not session_id else session_id
+            name = plain.stem if alone or not session_id else session_id
             yield Session(HOST, name, event_path(line.cwd or ""), str(path))
-            conversation = Conversation(path.with_suffix(""), files, sidechain=alone)
+            conversation = Conversation(plain.with_suffix(""), files, sidechain=alone)
             conversation.events, early = list(early), []
         conversation.add(line)
         if conversation.events:
@@ -77,7 +78,7 @@ def read(path: Path) -> Iterator[Session | Event]:
         conversation.end_turn()
         yield from conversation.events
     elif readable:
-        yield Session(HOST, path.stem, transcript=str(path))
+        yield Session(HOST, plain.stem, transcript=str(path))
         yield from early
     else:
         raise SaysoError(f"{path} holds no line of a Claude Code transcript that can be read.")
@@ -92,7 +93,8 @@ def _starts_session(line: Line) -> bool:
 def _subagent_files(path: Path) -> list[Path]:
     if path.name.startswith("agent-"):
         return []
-    files = sorted((path.with_suffix("") / "subagents").rglob("agent-*.jsonl"))
+    path = packed.plain(path)
+    files = packed.matching(path.with_suffix("") / "subagents", "**/agent-*.jsonl")
     return files or _loose_files(path.parent, path.parent.stat().st_mtime_ns).get(path.stem, [])
 
 
@@ -100,9 +102,13 @@ def _subagent_files(path: Path) -> list[Path]:
 def _loose_files(folder: Path, _changed: int) -> dict[str | None, list[Path]]:
     """Subagents' files by their session. A folder of thousands is listed once, and not once for each."""
     found: dict[str | None, list[Path]] = {}
-    for file in sorted(folder.glob("agent-*.jsonl")):
+    for file in packed.matching(folder, "agent-*.jsonl"):
         found.setdefault(_first(file).session_id, []).append(file)
     return found
+
+
+def _agent(path: Path) -> str:
+    return packed.plain(path).stem.removeprefix("agent-")
 
 
 def _first(path: Path) -> Line:
@@ -113,7 +119,7 @@ def _subagent_lines(path: Path) -> Iterator[Line | Gap]:
     try:
         for line in read_records(path, Line, NEEDED):
             if isinstance(line, Line):
-                line.is_sidechain, line.agent_id = True, line.agent_id or path.stem.removeprefix("agent-")
+                line.is_sidechain, line.agent_id = True, line.agent_id or _agent(path)
             yield line
     except SaysoError as error:
         yield Gap(str(error))

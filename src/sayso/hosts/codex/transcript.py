@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso.errors import SaysoError
+from sayso.hosts import packed
 from sayso.hosts.codex import tools
 from sayso.hosts.codex.calls import Calls
 from sayso.hosts.codex.records import Item, Line, Payload, Usage
@@ -30,7 +31,7 @@ def recognises(head: bytes) -> bool:
 
 def find(home: Path) -> Iterator[Path]:
     for name in ("sessions", "archived_sessions"):
-        yield from (path for path in sorted((folder(home) / name).rglob("rollout-*.jsonl")) if not part_of(path))
+        yield from (path for path in packed.matching(folder(home) / name, "**/rollout-*.jsonl") if not part_of(path))
 
 
 def part_of(path: Path) -> Path | None:
@@ -72,7 +73,7 @@ def _thread_file(thread: str, near: Path) -> Path | None:
     if len(near.parents) > 3 and all(part.isdigit() for part in near.parts[-4:-1]):
         searches.append((near.parents[3], f"*/*/*/*{thread}.jsonl"))
     for start, pattern in searches:
-        for path in start.glob(pattern):
+        for path in packed.matching(start, pattern):
             if path != near and path.is_file() and (meta := _meta(path)) and meta.id == thread:
                 return path
     return None

@@ -7,11 +7,12 @@ from itertools import chain
 from pathlib import Path
 
 from sayso.errors import SaysoError
+from sayso.hosts import packed
 from sayso.hosts.fields import seconds, text_of
 from sayso.hosts.gemini.chat import Chat, messages_in, response_of
 from sayso.hosts.gemini.records import Record
 from sayso.hosts.gemini.setup import folder
-from sayso.hosts.jsonl import decode, read_records
+from sayso.hosts.jsonl import decode, read_records, read_start
 from sayso.hosts.paths import event_path
 from sayso.model.events import (
     Event,
@@ -40,7 +41,7 @@ def part_of(path: Path) -> Path | None:
     path = path.absolute()
     if not _NAME.fullmatch(session := path.parent.name):
         return None
-    return next(path.parent.parent.glob(f"session-*-{session[:8]}.jsonl"), None)
+    return next(iter(packed.matching(path.parent.parent, f"session-*-{session[:8]}.jsonl")), None)
 
 
 def read(path: Path) -> Iterator[Session | Event]:
@@ -60,22 +61,17 @@ def _subagent(session: Session, agent: str) -> Iterator[Record | Gap] | None:
     if not (_NAME.fullmatch(agent) and _NAME.fullmatch(session.id)):
         return None
     try:
-        return _records(Path(session.transcript).parent / session.id / f"{agent}.jsonl")
+        path = packed.existing(Path(session.transcript).parent / session.id / f"{agent}.jsonl")
+        return _records(path) if path else None
     except SaysoError:
         return None
 
 
 def _records(path: Path) -> Iterator[Record | Gap]:
-    try:
-        with path.open("rb") as file:
-            document = _DOCUMENT.match(file.read(4096))
-        if not document:
-            return read_records(path, Record, ("user", "gemini"))
-        if path.stat().st_size > DOCUMENT_LIMIT:
-            raise SaysoError(f"{path} is over the limit of {DOCUMENT_LIMIT >> 20} MB for a session in one document.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise SaysoError(f"{path} cannot be read: {error.strerror}") from None
+    if not _DOCUMENT.match(read_start(path, 4096)):
+        return read_records(path, Record, ("user", "gemini"))
+    if path.stat().st_size > DOCUMENT_LIMIT or len(data := read_start(path, DOCUMENT_LIMIT + 1)) > DOCUMENT_LIMIT:
+        raise SaysoError(f"{path} is over the limit of {DOCUMENT_LIMIT >> 20} MB for a session in one document.")
     try:
         return iter([decode(data, Record)])
     except ValueError as error:
