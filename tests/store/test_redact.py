@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -144,6 +145,16 @@ if pem.startswith("-----BEGIN PRIVATE KEY-----") and pem.endswith("-----END PRIV
 """.strip().splitlines()
 
 
+def listed(name):
+    lines = (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
+    is_case = (line for line in lines[1:] if line and not (line.startswith("# ") and line[2].isupper()))
+    return [line.replace("⏎", "\n") for line in is_case]
+
+
+SECRETS += listed("secrets.txt")
+HARMLESS += listed("look_alikes.txt")
+
+
 def plain(case):
     return case.replace("«", "").replace("»", "")
 
@@ -198,7 +209,22 @@ def test_any_text_comes_out_storable_and_settled(text):
     assert redact(once) == once
 
 
-@pytest.mark.parametrize("unit", ["token=", "token=$A", 'token="', "token: a ", "eyJ-", "a://b:", "--token ", BEGIN])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "token=",
+        "token=$A",
+        'token="',
+        "token: a ",
+        "eyJ-",
+        "a://b:",
+        "--token ",
+        "token:-",
+        "<apiKey>",
+        "echo a|",
+        BEGIN,
+    ],
+)
 def test_repeating_an_opening_does_not_stall_the_search(unit):
     assert redact(unit * 5_000 + "\nPASSWORD=hunter2").endswith(REDACTED)
 

@@ -7,8 +7,22 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.model.events import Answered, Call, CallEnded, CallStarted, CallUpdated, Edit, Event, Result, Said
+from sayso.model.events import (
+    Answered,
+    Ask,
+    Call,
+    CallEnded,
+    CallStarted,
+    CallUpdated,
+    Edit,
+    Event,
+    Looked,
+    Result,
+    Said,
+    Tool,
+)
 from sayso.model.text import CUT
+from sayso.store import exposure
 from sayso.store.secrets import Span, find_secrets
 from sayso.store.secrets.named import is_secret
 from sayso.store.text import storable
@@ -16,6 +30,7 @@ from sayso.store.text import storable
 __all__ = ["REDACTED", "clean_event", "redact", "redact_value", "storable"]
 
 REDACTED = "[REDACTED]"
+NOT_KEPT = "[sayso keeps no output that shows the environment or credentials]"
 
 # The characters kept from the start and from the end of a longer text. A runner's verdict comes last.
 OUTPUT_LIMIT = (32_000, 224_000)
@@ -59,7 +74,7 @@ def clean_event(event: Event) -> Event:
     match event:
         case CallEnded():
             tree = event.tree and redact_value(event.tree)
-            return replace(event, call=_call(event.call), result=_result(event.result), tree=tree)
+            return replace(event, call=_call(event.call), result=_shown(event.call, _result(event.result)), tree=tree)
         case CallStarted():
             return replace(event, call=_call(event.call))
         case CallUpdated():
@@ -68,6 +83,8 @@ def clean_event(event: Event) -> Event:
             return replace(event, text=_clean(event.text.strip(), MESSAGE_LIMIT), model=redact(event.model))
         case Said():
             return replace(event, text=_clean(event.text.strip(), MESSAGE_LIMIT))
+        case Looked() if event.question.ask is Ask.LINES and exposure.holds_credentials(event.question.within):
+            return redact_value(replace(event, answer=exposure.without_values(event.answer, REDACTED)))
     return redact_value(event)
 
 
@@ -80,9 +97,28 @@ def _call(call: Call) -> Call:
         _clean(call.cwd),
         _clean(call.command),
         tuple(map(_clean, call.paths)),
-        tuple(Edit(_clean(edit.path), edit.action, _clean(edit.old), _clean(edit.new)) for edit in call.edits),
+        tuple(map(_edit, call.edits)),
         _clean(call.arguments),
     )
+
+
+def _edit(edit: Edit) -> Edit:
+    old, new = _clean(edit.old), _clean(edit.new)
+    if exposure.holds_credentials(edit.path):
+        old, new = exposure.without_values(old, REDACTED), exposure.without_values(new, REDACTED)
+    return Edit(_clean(edit.path), edit.action, old, new)
+
+
+def _shown(call: Call, result: Result) -> Result:
+    """Less what the call exposed. The agent saw that, so the result is then partial."""
+    shown = exposure.shows(call) if result.output else exposure.Shows.NOTHING
+    if shown is exposure.Shows.SECRETS:
+        return replace(result, output=NOT_KEPT, partial=True)
+    if shown is exposure.Shows.ASSIGNMENTS:
+        return replace(result, output=exposure.without_values(result.output, REDACTED))
+    if call.tool in (Tool.SHELL, Tool.SEARCH):
+        return replace(result, output=exposure.without_found_values(result.output, REDACTED))
+    return result
 
 
 def _result(result: Result) -> Result:

@@ -4,7 +4,7 @@ This reads every byte of every transcript, so it works on UTF-8 bytes and each s
 the regular expression engine can race to. Python code runs only where a scan stops.
 """
 
-from sayso.store.secrets import named, placed, shaped
+from sayso.store.secrets import joined, named, phrases, placed, shaped
 from sayso.store.secrets.values import FOLD, Span
 
 __all__ = ["Span", "find_secrets"]
@@ -15,4 +15,11 @@ def find_secrets(data: bytes) -> list[Span]:
     if len(data) < 6:
         return []
     folded = data.translate(FOLD)
-    return [*named.find(data, folded), *placed.find(data, folded), *shaped.find(data)]
+    lowered = data.lower()
+    return [
+        *named.find(data, folded),
+        *joined.find(data, lowered),
+        *phrases.find(data, lowered),
+        *placed.find(data, folded),
+        *shaped.find(data),
+    ]

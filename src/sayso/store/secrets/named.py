@@ -11,25 +11,32 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from sayso.store.secrets.values import Span, Value, is_stand_in, looks_generated, span_of, value_at
+from sayso.store.secrets.values import Span, Value, is_odd, is_stand_in, looks_generated, span_of, value_at
 
 _SURE = re.compile(
-    rb"""(?i:pass(?:word|wd|phrase)|secret|token|authorization|credentials?|[_.-](?:pass|pwd|dsn)
-          |(?:api|access|secret|private|signing|encryption|master|account|license|auth)[_ -]?key)\Z
-      | _(?:KEY|PAT|SESSION|AUTH)\Z | _auth\Z | \A[Pp]wd\Z
-      | (?:PASSWORD|SECRET|TOKEN|API_KEY)_?(?:\d|KEY_BASE|PROD|DEV)\Z""",
+    rb"""(?i:pass(?:word|wort|wd|phrase)|secret(?:_?string)?|token|authorization|credentials?|[_.-](?:pass|pwd?|dsn)
+          |(?:db|ssh|smtp|mail|admin|root|user|require)pass|psk|key-data|(?:password|nonce|auth|in|key)_salt
+          |(?:api|access|secret|private|signing|encryption|master|account|license|auth|shared)[_. -]?key)\Z
+      | _(?:KEY|PAT|SESSION|AUTH)\Z | _auth\Z | \A[Pp]wd\Z | SECRET_KEY_BASE\Z""",
     re.VERBOSE,
 )
-_DOUBTFUL = re.compile(rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie))\Z|[a-z]Key\Z|\Apass\Z")
-_PASSWORD = re.compile(rb"pass|pwd|secret", re.IGNORECASE)
+_DOUBTFUL = re.compile(rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie))\Z|[a-z]Key\Z|SESS(?:ION)?ID\Z")
+_BARE_PASS = (b"pass", b"PASS")  # which test runners print too
+# Which copy of a secret a name means: `OPENAI_KEY_PROD`, `apiKey2`.
+_COPY = re.compile(
+    rb"""(?:[_.-]?(?:prod|production|stag(?:e|ing)|dev|development|live|test|sandbox|local|ci|qa|uat|old|new|previous
+      |primary|secondary|backup|admin|ro|rw|v?\d{1,2}|b64|base64|value))\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PASSWORD = re.compile(rb"pass|pw|psk|secret|salt|(?-i:AUTH_KEY)", re.IGNORECASE)
 
 # How those names end, in folded text. The scan stops at each separator and looks back past up to two closers.
-_ENDED = rb"ord|swd|ase|ret|ken|ial|als|ass|pwd|dsn|key|pat|ion|uth|kie|rod|dev|[a-z][dtny_]\d"
+_ENDED = rb"ord|swd|ase|ret|ken|ial|als|ass|pwd|dsn|key|pat|ion|uth|kie|_pw|psk|sid|nid"
 _SEPARATOR = re.compile(
     rb"=(?:(?<=[^ ]=)(?<=(?:%b)=)|(?<= =)(?:(?<=(?:%b) =)|(?<=  =)(?:(?<=(?:%b)  =)|(?<=   =))))" % ((_ENDED,) * 3)
 )
 _NAME_BACKWARDS = re.compile(rb"""([ \t]*+)([\]"'\\*`]{0,9}+)((?:(?i:yek ipa))?[\w.-]*+)""")
-_OPERATOR = re.compile(rb"(?::=|=>|=(?![=~])|:(?!:)(?:\*\*)?(?: ?[\w.|\[\] &]{1,30}= *+(?=[\"']))?)([ \t]*+)")
+_OPERATOR = re.compile(rb"(?::=|=>|=(?![=~])|:(?![:-])(?:\*\*)?(?: ?[\w.|\[\] &]{1,30}= *+(?=[\"']))?)([ \t]*+)")
 _SCHEME = re.compile(rb"""(?:\\*+["'`])?(?:bearer|basic|token|bot|apikey|negotiate) ++""", re.IGNORECASE)
 
 _CODE = re.compile(
@@ -52,59 +59,84 @@ _COMMON_WORDS = frozenset(
 )
 _LINE_END = re.compile(rb"""[ \t]*+(?:[\r\n\#]|\\n|["']|\Z)""")
 _LINE_START = re.compile(rb"(?:\A|\n|\\n|\xe2\x86\x92|\d:)[\s\d+>-]*+\Z")  # past indentation and line numbers
+# In a file, a value runs to the end of its line, through what would end a word in a shell.
+_ENTRY_START = re.compile(rb"""(?:%b|(?:export |echo ["'])\Z)""" % _LINE_START.pattern)
+_REST_OF_VARIABLE = re.compile(rb"""(?!&&)[^\s"'\\]{1,200}+(?=["'\r\n]|\\n|\Z)""")
+_REST_OF_SETTING = re.compile(rb"""(?: [\w!@$%^&*.-]{1,40}+){1,8}+(?=[\r\n]|\\n|\Z)""")
 
 
 def find(data: bytes, folded: bytes) -> list[Span]:
     spans, position = [], 0
     while separator := _SEPARATOR.search(folded, position):
         position = separator.end()
-        if span := _assigned(data, separator.start()):
+        if span := assigned(data, separator.start()):
             spans.append(span)
             position = span[1]
     return spans
 
 
-class _Holds(Enum):
+class Holds(Enum):
     """What a name says of its value."""
 
     NOTHING = auto()
     PERHAPS_A_KEY = auto()
+    PERHAPS_A_PASSWORD = auto()
     A_KEY = auto()
     A_PASSWORD = auto()  # chosen by a person, so it may be a word or several
 
 
+SURELY = (Holds.A_KEY, Holds.A_PASSWORD)
+
+
 @lru_cache(4096)
-def _holds(name: bytes) -> _Holds:
+def holds(name: bytes) -> Holds:
     if _SURE.search(name):
-        return _Holds.A_PASSWORD if _PASSWORD.search(name) else _Holds.A_KEY
-    return _Holds.PERHAPS_A_KEY if _DOUBTFUL.search(name) else _Holds.NOTHING
+        return Holds.A_PASSWORD if _PASSWORD.search(name) else Holds.A_KEY
+    if _DOUBTFUL.search(name):
+        return Holds.PERHAPS_A_KEY
+    if name in _BARE_PASS:
+        return Holds.PERHAPS_A_PASSWORD
+    base = _COPY.sub(b"", name)
+    return holds(base) if base != name else Holds.NOTHING
+
+
+@lru_cache(4096)
+def ends_rarely(name: bytes) -> bool:
+    """In a way that the scan of `find` does not stop for."""
+    return bool(_COPY.search(name)) or name.lower().endswith((b"string", b"salt", b"data"))
 
 
 def is_secret(name: bytes, text: bytes) -> bool:
     """Whether this string is a secret when it is given this name."""
-    match _holds(name[-80:]):
-        case _Holds.A_PASSWORD:
+    match holds(name[-80:]):
+        case Holds.A_PASSWORD:
             return not is_stand_in(text)
-        case _Holds.A_KEY:
+        case Holds.A_KEY:
             scheme = _SCHEME.match(text)
             text = text[scheme.end() :] if scheme else text
             return b" " not in text and not is_stand_in(text)
-        case _Holds.PERHAPS_A_KEY:
+        case Holds.PERHAPS_A_KEY:
             return looks_generated(text) and not is_stand_in(text)
+        case Holds.PERHAPS_A_PASSWORD:
+            return is_odd(text) and b"_" not in text and not is_stand_in(text)
     return False
 
 
-def _assigned(data: bytes, separator: int) -> Span | None:
+def assigned(data: bytes, separator: int) -> Span | None:
     """The secret, if any, that the separator at this position assigns."""
     behind = _NAME_BACKWARDS.match(data[max(separator - 80, 0) : separator][::-1])
     name = behind[3][::-1] if behind else b""
-    holds = _holds(name)
-    if not behind or holds is _Holds.NOTHING or not (operator := _OPERATOR.match(data, separator)):
+    kind = holds(name)
+    if not behind or kind is Holds.NOTHING or not (operator := _OPERATOR.match(data, separator)):
         return None
-    scheme = None if holds is _Holds.A_PASSWORD else _SCHEME.match(data, operator.end())
+    scheme = None if kind is Holds.A_PASSWORD else _SCHEME.match(data, operator.end())
     value = value_at(data, (scheme or operator).end())
     if not value or not is_secret(name, value.text):
         return None
+    if name == b"PASS" and operator[0] != b"=":
+        return None  # a test's name follows
+    if name.lower().endswith(b"cookie") and b"=" in value.text.rstrip(b"="):
+        return None  # a list of cookies, which `phrases` reads
     is_shell = operator[0] == b"=" and not behind[1]
     if value.quoted:
         secret = True
@@ -121,7 +153,14 @@ def _assigned(data: bytes, separator: int) -> Span | None:
         secret = bool(_MIXED.fullmatch(value.text))
     else:
         secret = _is_setting(data, name, separator - behind.end(), value, assigns=b"=" in operator[0])
-    return span_of(data, value) if secret else None
+    if not secret:
+        return None
+    start, end = span_of(data, value)
+    rest = _REST_OF_VARIABLE if is_shell and name.isupper() else _REST_OF_SETTING if operator[0] == b": " else None
+    name_start = separator - behind.end()
+    if rest and not value.quoted and _ENTRY_START.search(data[max(name_start - 40, 0) : name_start]):
+        end = found.end() if (found := rest.match(data, end)) else end
+    return start, end
 
 
 def _is_code(data: bytes, value: Value) -> bool:

@@ -18,14 +18,21 @@ SHORT_FLAGS = (
     ShortFlag(rb"mysql\w*|mariadb[\w-]*", rb"-p"),  # with a space, what follows is a database
     ShortFlag(rb"(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?", rb"-p +"),
     ShortFlag(rb"redis-cli", rb"-a +"),
+    ShortFlag(rb"sqlcmd|bcp|mosquitto_[ps]ub|(?:un)?zip", rb"-P +"),
+    ShortFlag(rb"7za?|(?:un)?rar", rb"-p"),
+    ShortFlag(rb"ldap[a-z]+", rb"-w +"),
+    ShortFlag(rb"smbclient", rb"""-U +["']?[^\s%]{1,100}+%"""),
+    ShortFlag(rb"https?(?= )", rb"""-a +["']?[^\s:"']{1,100}+:"""),
     ShortFlag(rb"curl", rb"""(?:-u|--user)[ =]*+["']?[^\s:"']{0,100}+:"""),
 )
 _SHORT_FLAGS = [(re.compile(rb"\b(?:%b) ?[^\n;|&]*+\Z" % row.programs), re.compile(row.flag)) for row in SHORT_FLAGS]
-_PROGRAM = re.compile(rb"sshpass|mysql|mariadb|login|mongo|redis-cli|curl")
+_PROGRAM = re.compile(
+    rb"sshpass|mysql|mariadb|login|mongo|redis-cli|curl|sqlcmd|bcp|mosquitto|zip|7z|rar |ldap|smbclient|https? "
+)
 _FLAG = re.compile(
-    rb"""-(?<![^ \n(]-)(?=[pau-])(?:(?P<short>[pau]|-user\b)
+    rb"""-(?<![^ \n(]-)(?=[pauw-])(?:(?P<short>[pauw]|-user\b)
         |-(?:[a-z]{1,20}+-){0,3}(?:pass(?:word|wd|phrase)?|secret|token|pat|apikey
-                                  |(?<=api-|ess-|ret-|ate-|uth-)key)(?=\ ))""",
+                                  |(?<=api-|ess-|ret-|ate-|uth-|unt-)key)(?=\ ))""",
     re.VERBOSE,
 )
 _AFTER_FLAG = re.compile(rb"""\\?["'], ?| ++""")

@@ -37,6 +37,12 @@ SHAPES = (
     Shape("age", rb"A", rb"GE-SECRET-KEY-1[A-Z\d]{20}"),
     Shape("Groq", rb"gsk_", rb"[^\W_]{32}"),
     Shape("xAI", rb"xai-", rb"[^\W_]{32}"),
+    Shape("DigitalOcean", rb"do[opr]_", rb"v1_[a-f\d]{32}"),
+    Shape("Shopify", rb"shp(?:at|ca|pa|ss)_", rb"[a-f\d]{32}"),
+    Shape("Docker", rb"dckr_", rb"pat_[\w-]{20}"),
+    Shape("Supabase", rb"sbp_", rb"[a-f\d]{32}"),
+    Shape("Linear", rb"lin_", rb"api_[^\W_]{32}"),
+    Shape("Notion", rb"ntn_", rb"[^\W_]{32}"),
     Shape("JWT", rb"eyJ", _JWT_HEADER + rb"\.[\w-]{2,}+\.(?:[\w.-]*[\w-])?"),
 )
 _WORD_START = re.compile(rb"(?<![^\W_])|(?<=\\[nrt])|(?<=%\w\w)|(?<=\dm)")  # or after \n, %20 or a colour code

@@ -41,6 +41,14 @@ _CONSTANT = re.compile(
     rb"true|false|none|null|nil|undefined|yes|no|on|off|-?\d{1,3}|[\d.]{1,8}(?:%|m?s)", re.IGNORECASE
 )
 _WORDS = re.compile(rb"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z])|[_./-]|(?<![\da-f])\d{1,4}+(?!\d))++")
+# Words with a digit that are no secret: sizes, versions, times, and the names of types and algorithms.
+_TECHNICAL = re.compile(
+    rb"""v?\d[\d.,:]*+[a-z%]{0,5}\Z | v?\d++\.\d++\.\d | .*?[(\[{<`] | -
+      | (?:base|sha|aes|utf|u?int|u?uid|argon|oauth|md|ed|[rhep]s|rsa|pbkdf|x|bytes|float|[iuf]|rfc|iso|http|ipv)
+        -?\d{1,5}+[a-z_-]*+\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ODD = re.compile(rb"(?=.*?[A-Za-z])(?=.*?(?:\d|\w[!@#$%^&*]\w))[!-~]{6,}+")
 
 
 class Value(NamedTuple):
@@ -58,7 +66,7 @@ def value_at(data: bytes, position: int) -> Value | None:
             return None
         # Backticks are mostly Markdown around a name, so what they hold is weighed as a bare word.
         return Value(*quoted.span(group), quoted[group], group != "back")
-    if bare := _BARE_HEAD.match(data, position):
+    if not data.startswith(b'"+', position) and (bare := _BARE_HEAD.match(data, position)):  # `"KEY="+name`
         text = bare[1] if bare[1].endswith(b"...") else bare[1].rstrip(b".,:)]}")
         if text != bare[1] and _OPEN_BRACKET.search(text):  # so the first closer is the value's, not the sentence's
             text = bare[1][: len(text) + 1]
@@ -75,6 +83,11 @@ def span_of(data: bytes, value: Value) -> Span:
 def is_stand_in(text: bytes) -> bool:
     """A placeholder, a path or a constant such as `null`."""
     return bool(_PLACEHOLDER.match(text) or _PATH.match(text) or _CONSTANT.fullmatch(text))
+
+
+def is_odd(text: bytes) -> bool:
+    """Like a password, and unlike any word of prose or code: letters mixed with digits or signs."""
+    return bool(_ODD.fullmatch(text[:200])) and not _TECHNICAL.match(text[:200])
 
 
 def looks_generated(text: bytes) -> bool:

@@ -1,0 +1,143 @@
+"""Secrets whose name is joined to the value by something other than `=` or `:`: markup, a pair, a call, a sentence.
+
+The scan stops at each name that promises a secret. The first row of `JOINS` that fits there says where the value is.
+The looser the syntax, the more the value itself must look like a secret.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from sayso.store.secrets import named
+from sayso.store.secrets.named import Holds
+from sayso.store.secrets.values import Span, Value, is_odd, looks_generated, span_of, value_at
+
+# The rest of the name, unless a plain word of a sentence or a mark that joins nothing follows it.
+_GOES_ON = rb"""(?:[\w-]|\.(?=\w)){0,40}+
+    (?![);.\[/] | ,\ | \ (?!(?:is|was|to|as|ist|for|of|on|or|str|string)\ )[a-z]++(?:[,.)]|\ (?!--)))"""
+_CUES = (rb"pass(?!ed|es|ing)", b"secret", rb"token(?!s)", rb"key(?!s)", b"salt")
+_SCANS = [re.compile(cue + _GOES_ON, re.VERBOSE) for cue in _CUES]
+_NAME_BACKWARDS = re.compile(rb"(?:(?i:yek (?:ipa|ssecca|terces|esnecil))\b|[\w.-]*+)")
+_ASSIGNS = re.compile(rb"""[\]"'\\]{0,4}+[ \t]*+(?=[=:])""")
+_LABEL = re.compile(rb"[A-Za-z _-]*(?:pass|secret|token|key)[A-Za-z _.:-]*+", re.IGNORECASE)
+_QUALITY = re.compile(
+    rb"""[a-z]+(?:ed|ing|al|ble|ive|ous|ly|ful|less|ent|ect|en|id) | wrong|right|empty|blank|weak|strong|long|short|set
+    |unset|gone|fine|good|bad|safe|secure|insecure|null|sent|kept|read|lost|here|there|below|above|too|now|still|old|new
+    |stale|plain|plaintext|secret|private|public|random|unique|mandatory|unknown|reset|not|the|that|this|ok|okay|ready""",
+    re.VERBOSE,
+)
+
+
+def _stated(name: bytes, value: Value) -> bool:
+    """The syntax leaves no doubt, so all but a label such as "Enter your password" counts."""
+    return not _LABEL.fullmatch(value.text)
+
+
+def _quoted(name: bytes, value: Value) -> bool:
+    return value.quoted and _stated(name, value)
+
+
+def _unlike_a_word(name: bytes, value: Value) -> bool:
+    return looks_generated(value.text) and is_odd(value.text) if name.lower() == b"token" else is_odd(value.text)
+
+
+def _unlike_a_name(name: bytes, value: Value) -> bool:
+    """Nor like a path, a file or `shop-db-v2`."""
+    is_name = re.search(rb"[/=:\\]|\.[a-z]{1,5}\Z|\A[a-z\d]++(?:[_-][a-z\d]{1,12}+)++\Z", value.text)
+    return not (is_name or value.quoted) and _unlike_a_word(name, value)
+
+
+def _told(name: bytes, value: Value) -> bool:
+    return (named.holds(name) is Holds.A_PASSWORD and _quoted(name, value)) or _unlike_a_word(name, value)
+
+
+def _no_quality(name: bytes, value: Value) -> bool:
+    return not _QUALITY.fullmatch(value.text)
+
+
+class Join(NamedTuple):
+    """Both patterns ignore case."""
+
+    before: bytes  # ends with the name
+    after: bytes  # from the name to the value, or with the value as the group `value`
+    counts: Callable[[bytes, Value], bool]
+
+
+_NAME = rb"[\w.-]++"
+_PAIRED = rb"""(?:name|key)[\\"']*+ *+[=:>] *+[\\"']*+[\w./:-]++"""
+_TO_VALUE = rb"""(?:(?!name\b|key\W++\w++\W++value|[{}]|\n\W*- )[\s\S]){1,80}?"""
+_CONTENT = rb"""\s*+(?:<!\[CDATA\[)?(?P<value>[^<>\s](?:(?!\]\]>)[^<\n]){0,400}+)(?:\]\]>)?\s*+</"""
+_LINE_END = rb"""(?=[ \t]*+(?:[\r\n]|\\n|\Z))"""
+JOINS = (
+    Join(rb"<(?:\w++:)?" + _NAME, rb"(?: [^<>]{0,200}+)?>" + _CONTENT, _stated),
+    Join(_PAIRED, rb"""(?:["'][^<>]{0,80}+|</\w++>\s*+<(?:value|string))>""" + _CONTENT, _stated),
+    Join(_PAIRED, _TO_VALUE + rb"""value[\\"']*+ *+[=:] *+(?=[\\"'])""", _quoted),
+    Join(_PAIRED, _TO_VALUE + rb"""value(?:: ++|=)(?P<value>[^\s"'\\,{]{1,400}+)""" + _LINE_END, _stated),
+    Join(_PAIRED, rb",\w{0,12}value=", _stated),
+    Join(rb'variable "' + _NAME, rb'" *+\{[^{}]{0,200}?default *+= *+', _quoted),
+    Join(rb"""(?:define|set\w*+|put|\w*env|get|header|append|add)\( *+["']""" + _NAME, rb"""["'], *+""", _quoted),
+    Join(rb"""env\W{1,6}""" + _NAME, rb"""["'\])]{0,2}+ *+(?:\|\||\?\?|or) *+""", _quoted),
+    Join(rb"\$\{" + _NAME, rb""":[-=](?P<value>[^\s{}"']{1,400}+)\}""", _stated),
+    Join(rb"(?:\b|\.)(?:(?:set|with)\w++|(?-i:PASSWORD))", rb"\(", _quoted),
+    Join(rb"set password", rb" for \S{1,100}+ *+= *+", _quoted),
+    Join(b"", rb" (?:&?str|string) *+= *+", _quoted),
+    Join(b"", rb"""(?: *+= *+[ne](?=')|(?: [ne]?|\t)(?=\\?["']))(?:'\\'(?='))?""", _told),
+    Join(rb"""\bset(?: -\S++)*+ ["'][\w.:/-]++""", rb"""["'] ++""", _quoted),
+    Join(
+        rb"(?:\bset(?:env|x)?|\benv|config(?: --\w++)?) [\w/:@-]*[_.:][\w./:@-]++",
+        rb""" ++(?P<value>[^\s"';&|]{5,400}+)(?= *+(?:[\r\n;&|]|--|\Z))""",
+        _stated,
+    ),
+    Join(rb"login \S++ password", rb""" ++(?P<value>[^\s"']{1,400}+)""" + _LINE_END, _no_quality),
+    Join(b"", rb""":[ \t]*+(?:[|>][-+]?)?\r?\n[ \t]++(?P<value>[^\s"',;]{1,400}+)""" + _LINE_END, _unlike_a_word),
+    Join(
+        b"",
+        rb"(?:(?: (?:for|of|on|to) [\w@. -]{1,40}?)? (?:is|was|to|as|ist)(?: now)?:?| for [\w -]{1,40}+:) ++",
+        _told,
+    ),
+    Join(
+        rb"\b(?:my|our|the|his|her|their)(?: \w++)? pass(?:word|phrase)",
+        rb" is:? (?P<value>[a-z]{4,}+|\d{4,}+)(?=[.,;]?(?:[\r\n]|\Z)|[.,;] | and )",
+        _no_quality,
+    ),
+    Join(b"", rb"[ \t]*+\|[ \t]*+|[ \t]++", _unlike_a_name),
+)
+
+
+@cache
+def _compiled() -> list[tuple[re.Pattern[bytes], re.Pattern[bytes], Callable[[bytes, Value], bool]]]:
+    return [
+        (re.compile(rb"(?:%b)\Z" % row.before, re.IGNORECASE), re.compile(row.after, re.IGNORECASE), row.counts)
+        for row in JOINS
+    ]
+
+
+def find(data: bytes, lowered: bytes) -> list[Span]:
+    spans = []
+    for scan in _SCANS:
+        position = 0
+        while found := scan.search(lowered, position):
+            position = found.end()
+            if span := _after_name(data, position):
+                spans.append(span)
+                position = span[1]
+    return spans
+
+
+def _after_name(data: bytes, end: int) -> Span | None:
+    behind = data[max(end - 100, 0) : end]
+    backwards = _NAME_BACKWARDS.match(behind[::-1])
+    name = backwards[0][::-1] if backwards else b""
+    if named.holds(name) is Holds.NOTHING or name.lower() == b"pass":  # which runners print
+        return None
+    assigns = _ASSIGNS.match(data, end)
+    if assigns and named.ends_rarely(name) and (span := named.assigned(data, assigns.end())):
+        return span
+    for before, after, counts in _compiled():
+        if not (joint := after.match(data, end)):
+            continue
+        value = Value(*joint.span("value"), joint["value"], False) if after.groups else value_at(data, joint.end())
+        if value and counts(name, value) and named.is_secret(name, value.text) and before.search(behind):
+            return span_of(data, value)
+    return None
