@@ -43,6 +43,7 @@ ROWS = "day,payee,amount\n2026-03-01,Shop,10\n2026-03-02,Cafe,4\n"
         (ROWS.replace("Shop,10", "Shop,n/a"), ""),
         (ROWS.replace("Cafe", "Total Recall"), ""),
         (f"Account,12345\nPeriod,March\nOwner,Li\nBank,North\nPage,1\n\n{ROWS}", "a title above the header"),
+        ("Who,,What,\nfirst,last,fee,tax\nA,B,1,2\nC,D,3,4\n", "a title above the header"),
         (f"{ROWS}TOTAL:,,14\n", "a row of totals at the end"),
         (f"{ROWS},,14\n", "a row of totals at the end"),
         (ROWS.replace("amount\n", "amount\n,,(EUR)\n"), "a row of units below the header"),

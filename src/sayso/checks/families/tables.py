@@ -1,6 +1,7 @@
 """The shape and content of a table. A file laid out in another way fails with a line that names the cause."""
 
 import re
+from itertools import dropwhile
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -74,8 +75,8 @@ class CsvStats(Check, frozen=True, tag="csv_stats"):
             if bare_digest(expect.skipped_sha256) != table.skipped_sha256:
                 mismatches.append("the rows that are not data, such as totals or units, have changed")
         # Read by the wrong delimiter, any row may seem too long.
-        if table.shifted and not is_as_pinned and looks.apparent_layout(source, layout).delimiter == self.delimiter:
-            mismatches.append(f"{table.shifted}; is a delimiter in a cell not quoted?")
+        if table.ragged and not is_as_pinned and looks.apparent_layout(source, layout).delimiter == self.delimiter:
+            mismatches.append(table.ragged)
         if table.is_cut_off:
             mismatches.insert(0, f"{self.path} ends inside a quoted cell: it is cut off, or a quote is left open")
         return Observation(observed, _layout_causes(source, layout, table) + mismatches if mismatches else [])
@@ -106,6 +107,8 @@ def _header_mismatches(wanted: list[str], found: list[str]) -> list[str]:
         return []
     if [name.casefold() for name in wanted] == [name.casefold() for name in found]:
         return [f"the header differs only in letter case: {shown(found)}"]
+    if list(dropwhile(lambda name: not name, found)) == wanted:
+        return ["the table begins further right: a column with no name stands before it"]
     if sorted(wanted) == sorted(found):
         return [f"the columns are in another order: {shown(found)}"]
     lost, gained = set(wanted) - set(found), set(found) - set(wanted)

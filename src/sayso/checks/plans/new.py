@@ -173,7 +173,7 @@ def _table(source: Table, name: str, assumed: Layout, **where: str) -> Iterator[
     places = {"above the header": above, "below the header": below, "at the end": after}
     left_out = [f"{kind} {place}" for place, kinds in places.items() for kind in dict.fromkeys(kinds)]
     notes = [f"not counted as data: {', '.join(left_out)}"] if left_out else []
-    notes += [f"{table.shifted}, and is pinned as it is"] if table.shifted else []
+    notes += [f"pinned as it is, though {table.ragged}"] if table.ragged else []
     unusual = {key: value for key, value in layout._asdict().items() if value != getattr(Layout(), key)}
     proves = f"{name} holds the same {count(table.rows, 'row')} under the same header, in any order"
     check = _check("csv_stats", "content", proves, **where, **unusual, expect=expect)

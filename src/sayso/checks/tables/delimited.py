@@ -50,6 +50,11 @@ class Delimited:
             except csv.Error as error:
                 raise Failed(f"{self.name}, line {reader.line_num}: {error}; is a quote left open?") from error
 
+    def ends_mid_line(self) -> bool:
+        with self._file.open() as stream:
+            stream.seek(max(0, self._file.size - 2))
+            return not stream.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+
     def refuse_oversize(self, spare_rows: int) -> None:
         """Counting line ends is many times quicker than parsing."""
         if self._file.size < min(MAX_LINE, table.MAX_ROWS):

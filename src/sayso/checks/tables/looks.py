@@ -109,13 +109,20 @@ def _holds_figures(column: int, rows: list[Row]) -> bool:
 def _is_header(row: Row, below: list[Row]) -> bool:
     """A title, a `key,value` line and Excel's `sep=` line are all far narrower than most rows below them."""
     width = len(trimmed(row))
-    if width < 2:
+    if width < 2 or _groups_columns(row, below):
         return False
     far_wider = 3 if width == 2 else 2 * width
     wider = [other for other in below if len(trimmed(other)) >= far_wider]
     # However few its rows, a table under a long preamble begins with a row of names and runs to the end.
     is_table = len(wider) > 1 and below[-len(wider) :] == wider and all(map(_is_name, trimmed(wider[0])))
     return 2 * len(wider) <= len(below) and not is_table
+
+
+def _groups_columns(row: Row, below: list[Row]) -> bool:
+    """The upper row of a header of two: it has gaps, and the next names every column, those of figures too."""
+    names = trimmed(below[0]) if below else []
+    is_fuller = all(map(_is_name, names)) and len(names) > 1 + sum(map(bool, trimmed(row)))
+    return is_fuller and any(_holds_figures(index, below[1:]) for index in range(len(names)))
 
 
 def _is_name(cell: str) -> bool:

@@ -19,7 +19,7 @@ class Summary(NamedTuple):
     numeric_sha256: str  # the same with versions read as numbers, which is how some plans have it
     skipped_sha256: str  # of the rows that the layout leaves out below the header
     last_rows: list[Row]
-    shifted: str  # says which row has more cells than the header, if one has
+    ragged: str  # says which row does not fit the header, if one does not
     is_cut_off: bool
 
 
@@ -76,11 +76,29 @@ def summarise(source: Table, layout: Layout, *, blanks: bool = False, content: b
         exact = digest.of_table(columns, rows, sum(map(digest.row_number, again)), found)
     skipped = digest.of_table([], len(reading.skipped), sum(map(digest.row_number, reading.skipped)))
     empty = [rows - count for count in full]
-    return Summary(columns, rows, empty, exact, numeric, skipped, last, shifted, reading.is_cut_off)
+    return Summary(
+        columns,
+        rows,
+        empty,
+        exact,
+        numeric,
+        skipped,
+        last,
+        shifted or _cut_short(source, last, len(columns)),
+        reading.is_cut_off,
+    )
 
 
 def _first_shifted(batch: list[Row], before: int, width: int) -> str:
     for number, row in enumerate(batch, before + 1):
         if "".join(row[width:]).strip():
-            return f"data row {number:,} has {len(trimmed(row))} cells under a header of {width}"
+            cells = len(trimmed(row))
+            return f"data row {number:,} has {cells} cells under a header of {width}: a cell may lack its quotes"
+    return ""
+
+
+def _cut_short(source: Table, last: list[Row], width: int) -> str:
+    """A writer that leaves out blank cells at the end of a row still ends its line."""
+    if last and len(last[-1]) < width and all(len(row) >= width for row in last[:-1]) and source.ends_mid_line():
+        return f"the last row has {len(last[-1])} of {width} cells and no line end: the file may be cut off"
     return ""

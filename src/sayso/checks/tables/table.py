@@ -35,6 +35,8 @@ class Table(Protocol):
     def rows(self, delimiter: str) -> AbstractContextManager[Iterator[Row]]:
         """The last row is empty, unless the table is cut off inside a cell."""
 
+    def ends_mid_line(self) -> bool: ...
+
     def refuse_oversize(self, spare_rows: int) -> None:
         """Turn a table past a cap away quickly, where that can be done."""
 

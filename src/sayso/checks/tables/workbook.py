@@ -79,6 +79,9 @@ class Sheet:
         with self._book.reading(), closing(self._rows()) as rows:
             yield rows
 
+    def ends_mid_line(self) -> bool:
+        return False
+
     def refuse_oversize(self, spare_rows: int) -> None:
         """The workbook's size was checked when it was opened."""
 
