@@ -144,3 +144,10 @@ def test_a_declared_check_keeps_what_binds_it(level):
     shrunk = at_level(replace(turn(""), kind="check", checks=(check,)), level)
     assert (shrunk.checks[0].id, shrunk.checks[0].evidence) == ("unit", bound)
     assert at_level(shrunk, level) == at_level(shrunk, "full") == shrunk
+
+
+@pytest.mark.parametrize("level", ["summary", "hashes"])
+def test_a_guess_at_one_text_cannot_be_confirmed_and_a_projects_receipts_stay_together(level):
+    one, guess = (at_level(replace(turn(message), project="/src/shop", machine="m"), level) for message in "ab")
+    assert one.excerpts[0].title != guess.excerpts[0].title and one.machine != guess.machine
+    assert one.project == guess.project

@@ -105,7 +105,7 @@ class Gate:
             ended=timestamp(time.time()),
             project=tree.root,
             tree=tree.id,
-            request=f"What is demanded by {self._base_name} ({self._commit[:12]})",
+            request=f"The checks and definition of done of {self._base_name} ({self._commit[:12]})",
             notices=(*self._changes(weaker), *lost_tests(tree)),
             checks=tuple(checks),
             does_not_prove=_LIMITS,

@@ -3,12 +3,14 @@
 Text is shown as it is only under the keys named here, so a new field is reduced until it is given a rule.
 """
 
+import os
 import re
 from typing import Any
 
 from sayso.config import Privacy
 from sayso.receipts.privacy import Reducer, reducer
 
+_SALT = os.urandom(16)
 _OWN = "timestamp plugin event session_id session host agent source status phase final_status mode next severity"
 _IDS = ("reason", "rule", "category", "action", "decision")  # some rows hold a sentence here
 _RULES = {
@@ -20,7 +22,7 @@ _RULES = {
 
 
 def reduced(row: dict[str, Any], level: Privacy) -> dict[str, Any]:
-    return row if level == "full" else {key: _value(key, value, reducer(level)) for key, value in row.items()}
+    return row if level == "full" else {key: _value(key, value, reducer(level, _SALT)) for key, value in row.items()}
 
 
 def _value(key: str, value: Any, hide: Reducer) -> Any:

@@ -5,12 +5,16 @@ summary   a command is its program and a hash, a path its base name, and a host 
           of the message only the claims remain; of all other text, only what `plain` knows to be safe
 hashes    every text becomes its digest
 
+A digest is salted with all that the receipt withholds, so a guess at one text cannot be confirmed. Only the names that
+tie receipts together, of the project, a plan and its checks, have the same digest everywhere.
+
 Each record is built afresh from the fields named here, so a new field stays out until it is given a rule.
 """
 
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from sayso.config import Privacy
@@ -35,7 +39,8 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
         return receipt
     activity, capture, plan = receipt.activity, receipt.capture, receipt.plan
     commands = [excerpt.title for excerpt in receipt.excerpts if excerpt.kind in _COMMAND_KINDS]
-    hide = reducer(level, commands)
+    withheld = (receipt.request, receipt.message, receipt.machine, receipt.excerpts, receipt.checks, activity, plan)
+    hide = reducer(level, hashlib.sha256(ascii(withheld).encode()).digest(), commands)
     message, spans = hide.message(receipt.message, receipt.claims)
     limits = tuple(map(hide.text, receipt.does_not_prove)) if plan else receipt.does_not_prove  # a plan's are a user's
     return Receipt(
@@ -53,8 +58,8 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
         model=receipt.model,
         session=receipt.session,
         turn=receipt.turn,
-        project=hide.path(receipt.project),
-        machine=digest(receipt.machine),
+        project=reducer(level, b"").path(receipt.project),
+        machine=hide.digest(receipt.machine),
         tree=receipt.tree,
         request=hide.prose(receipt.request),
         message=message,
@@ -72,7 +77,7 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
             commands=activity.commands,
             failed_commands=activity.failed_commands,
             remote_commands=tuple(map(hide.command, activity.remote_commands)),
-            remote_hosts=tuple(map(digest, activity.remote_hosts)),
+            remote_hosts=tuple(map(hide.digest, activity.remote_hosts)),
             files_written=tuple(map(hide.path, activity.files_written)),
             files_read=tuple(map(hide.path, activity.files_read)),
             tokens=activity.tokens,
@@ -88,22 +93,27 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
     )
 
 
-def digest(text: str) -> str:
-    return text and "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+def _digest(text: str, salt: bytes = b"") -> str:
+    return text and "sha256:" + hashlib.sha256(salt + text.encode(errors="replace")).hexdigest()[:16]
 
 
 Span = tuple[int, int]
 
 
 class Hashes:
-    text = prose = label = tool = path = command = staticmethod(digest)
+    def __init__(self, salt: bytes) -> None:
+        self.digest = self.text = self.prose = self.tool = self.path = self.command = partial(_digest, salt=salt)
+
+    def label(self, text: str) -> str:
+        return _digest(text)
 
     def message(self, text: str, claims: Sequence[Finding]) -> tuple[str, list[Span]]:
-        return digest(text), [(0, 0)] * len(claims)
+        return self.digest(text), [(0, 0)] * len(claims)
 
 
 class Summary:
-    def __init__(self, commands: Iterable[str]) -> None:
+    def __init__(self, salt: bytes, commands: Iterable[str]) -> None:
+        self.digest = partial(_digest, salt=salt)
         self._programs = set(filter(None, map(self._program, commands)))
 
     def text(self, text: str) -> str:
@@ -116,19 +126,19 @@ class Summary:
         """What a user named a plan or a check. Two that differ still do."""
         if _LABEL.fullmatch(text) or (shown := self.text(text)) == text:
             return text
-        return f"{shown} {_hash(text)}"
+        return f"{shown} {_short(_digest(text))}"
 
     def tool(self, name: str) -> str:
-        return name if _HOSTS_TOOL.fullmatch(name) else digest(name)
+        return name if _HOSTS_TOOL.fullmatch(name) else self.digest(name)
 
     def path(self, text: str) -> str:
         if url := _URL.match(text):
-            return url[1] + digest(url[2])
+            return url[1] + self.digest(url[2])
         return text.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
     def command(self, text: str) -> str:
         program = self._program(text)
-        return text if text == program else f"{program or OMITTED} {_hash(text)}"
+        return text if text == program else f"{program or OMITTED} {_short(self.digest(text.strip()))}"
 
     def message(self, text: str, claims: Sequence[Finding]) -> tuple[str, list[Span]]:
         """The claims, a line each in the order that they were made, and where each now lies."""
@@ -149,13 +159,13 @@ class Summary:
 Reducer = Hashes | Summary
 
 
-def reducer(level: Privacy, commands: Iterable[str] = ()) -> Reducer:
+def reducer(level: Privacy, salt: bytes, commands: Iterable[str] = ()) -> Reducer:
     """For a level below `full`. The programs of `commands` may be named in other text."""
-    return Hashes() if level == "hashes" else Summary(commands)
+    return Hashes(salt) if level == "hashes" else Summary(salt, commands)
 
 
-def _hash(text: str) -> str:
-    return f"#{digest(text.strip())[7:15]}"
+def _short(digest: str) -> str:
+    return f"#{digest[7:15]}"
 
 
 def _has_words(text: str) -> bool:

@@ -17,7 +17,8 @@ def _styled(state: State, text: str) -> str:
 
 def result_line(check: CheckResult) -> str:
     """What ends a run."""
-    return f"{one_line(check.id)}: {_styled(check.state, check.state)} ({one_line(check.reason)})"
+    why = f" ({one_line(check.reason)})" if check.reason else ""
+    return f"{one_line(check.id)}: {_styled(check.state, check.state)}{why}"
 
 
 def status_lines(checks: Sequence[CheckResult], *, detailed: bool) -> Iterator[str]:
