@@ -1,5 +1,6 @@
 """What a live session records of the trees that its agent works in."""
 
+import os
 import shutil
 import subprocess
 
@@ -98,6 +99,19 @@ def test_a_tree_that_is_out_of_sight_is_left_out_and_is_no_gap(agent):
     assert agent.run(f"for n in $(seq 20); do truncate -s {MAX_FILE_BYTES} part$n; done") == [("call", None)]
     agent.stop()
     assert agent.gaps() == []
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can give a folder away")
+def test_another_users_checkout_has_no_tree_and_the_project_is_still_seen(agent, repo, tmp_path):
+    os.chown(shutil.copytree(repo, tmp_path / "theirs"), 12345, 12345)
+    assert agent.run(f"{BREAK} && cd ../theirs && python3 -c pass") == [("call", None), ("after", "project", "app.py")]
+    agent.stop()
+    assert agent.gaps() == []
+
+
+def test_an_empty_git_folder_is_no_checkout(agent, repo):
+    (repo / "lib/.git").mkdir(parents=True)
+    assert agent.run("cd lib && touch new.py") == [("call", "project", "lib/new.py")]
 
 
 def test_what_changed_out_of_sight_is_not_laid_to_a_later_call(agent):

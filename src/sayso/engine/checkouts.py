@@ -49,7 +49,7 @@ class Checkouts:
         return self._previous(self._project_root())
 
     def watched(self) -> list[str]:
-        latest = [root for root in self._record.trees if os.path.exists(f"{root}/.git")][-MOST_WATCHED:]
+        latest = [root for root in self._record.trees if _is_checkout(root)][-MOST_WATCHED:]
         return [root for root in dict.fromkeys([self._project_root(), *latest]) if root]
 
     def notice_changes(self) -> None:
@@ -126,7 +126,7 @@ class Checkouts:
     def _watcher(self, root: str) -> Watcher:
         if not os.path.isdir(root):
             raise OutOfSight(f"the project {root} is gone. Restore it, or start the agent in another folder.")
-        if root not in self._watchers or not os.path.exists(f"{root}/.git"):
+        if root not in self._watchers or not _is_checkout(root):
             repository = Repository.find(Path(root))
             if repository is None or repository.root != Path(root):
                 raise OutOfSight(f"{root} is no longer a git repository. Restore its .git, or start a new session.")
@@ -170,6 +170,11 @@ class Checkouts:
 
 
 def _nearest(path: str) -> str:
-    """The closest folder at or above the path that has a `.git`."""
+    """The closest checkout at or above the path."""
     places = (Path(path), *Path(path).parents) if os.path.isabs(path) else ()
-    return next((place.as_posix() for place in places if os.path.exists(place / ".git")), "")
+    return next((place.as_posix() for place in places if _is_checkout(place)), "")
+
+
+def _is_checkout(folder: str | Path) -> bool:
+    """A sandbox may leave an empty `.git` folder behind."""
+    return os.path.exists(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")

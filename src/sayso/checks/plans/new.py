@@ -143,7 +143,7 @@ def _workbook(file: File) -> list[Drafted]:
     drafted = [
         check | {"aspect": title}
         for title in book.titles()
-        for check in _table(book.sheet(title), f"Sheet {title} of {file.name}", Layout(), sheet=title)
+        for check in _table(book.sheet(title), f"{file.name} ({title})", Layout(), sheet=title)
     ]
     if not drafted:
         raise Refused("is empty")
