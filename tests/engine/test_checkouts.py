@@ -8,7 +8,7 @@ import pytest
 
 from sayso.model.events import CallEnded, CallStarted, TreeSeen
 from sayso.workspace.objects import MAX_FILE_BYTES
-from tests.hook.rig import InThisProcess
+from tests.hook.rig import PASSING, InThisProcess
 
 BREAK = "sed -i s/1/2/ app.py"
 
@@ -149,3 +149,11 @@ def test_paths_reach_the_record_in_one_spelling(repo, tmp_path):
     agent.fire("PreToolUse", tool_name="Write", tool_input={"file_path": "app.py", "content": ""}, tool_use_id="1")
     (call,) = [event.call for event in agent.events() if isinstance(event, CallStarted)]
     assert (call.cwd, call.paths, call.edits[0].path) == (str(repo), (f"{repo}/app.py",), f"{repo}/app.py")
+
+
+def test_a_run_under_another_name_of_the_project_is_the_projects(agent, repo, tmp_path):
+    (tmp_path / "link").symlink_to(repo)
+    agent.shell(f"cd {tmp_path}/link && pytest", PASSING)
+    assert agent.verdict() == "verified"
+    agent.run(BREAK)
+    assert agent.verdict() == "stale"

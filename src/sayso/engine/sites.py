@@ -35,10 +35,18 @@ def spelt(path: str, *, follow: bool = True) -> str:
 
 def respelt(call: Call) -> Call:
     cwd = spelt(call.cwd)
+    if call.tool is Tool.SHELL:
+        return replace(call, cwd=cwd, links=_links(call.command, cwd))
     deleted = {edit.path for edit in call.edits if edit.action == "delete"}  # a link goes, and its target stays
     paths = {path: spelt(path, follow=path not in deleted) for path in (*call.paths, *(e.path for e in call.edits))}
     edits = tuple(replace(edit, path=paths[edit.path]) for edit in call.edits)
     return replace(call, cwd=cwd, paths=tuple(paths[path] for path in call.paths), edits=edits)
+
+
+def _links(line: str, cwd: str) -> tuple[tuple[str, str], ...]:
+    """The line stays as it was written, and the judge cannot ask the disk where its `cd` leads."""
+    entered = [*dict.fromkeys(join(cwd, each.cwd) for each in parse(line).commands if each.cwd)]
+    return tuple((folder, name) for folder in entered[:MAX_NAMED] if (name := spelt(folder)) != folder)
 
 
 def could_write(call: Call) -> bool:

@@ -45,7 +45,7 @@ def read_call(call: Call, result: Result, wrote: Callable[[str], bool]) -> list[
     """`wrote` says whether the agent put a line into a script that this call names."""
     line = parse(call.command)
     pieces = [
-        Piece(each, join(call.cwd, each.cwd), Fate.UNSURE, effect(each), recognise(each), *verb_of(each))
+        Piece(each, call.real(join(call.cwd, each.cwd)), Fate.UNSURE, effect(each), recognise(each), *verb_of(each))
         for each in line.commands
     ]
     invocations = {index: piece.invocation for index, piece in enumerate(pieces) if piece.invocation}

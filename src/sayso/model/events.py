@@ -51,6 +51,10 @@ class Call(Record, frozen=True):
     paths: tuple[str, ...] = ()  # files read or written
     edits: tuple[Edit, ...] = ()
     arguments: str = ""  # for tools with no command or edits: the pattern, URL, task or JSON arguments
+    links: tuple[tuple[str, str], ...] = ()  # live: each folder that the command enters by another name, and its own
+
+    def real(self, folder: str) -> str:
+        return dict(self.links).get(folder, folder) if self.links else folder
 
     @property
     def key(self) -> str:

@@ -99,6 +99,7 @@ def _call(call: Call) -> Call:
         tuple(map(_clean, call.paths)),
         tuple(map(_edit, call.edits)),
         _clean(call.arguments),
+        tuple((_clean(written), _clean(real)) for written, real in call.links),
     )
 
 
