@@ -22,9 +22,8 @@ from sayso.evidence.timeline import Timeline
 from sayso.guard.dangerous import Place
 from sayso.guard.decide import Attempt, Decision, GuardState, decide, follow_up
 from sayso.guard.ledger import Ledger
-from sayso.guard.questions import Answers, Exists, Question
+from sayso.guard.questions import Answers, Exists, NamesOf, Question
 from sayso.guard.settings import GuardSettings
-from sayso.guard.shorten import shortened
 from sayso.guard.speech import speak
 from sayso.hosts import registry
 from sayso.model import events as e
@@ -53,8 +52,6 @@ class Replay:
             self.settle(partial(decide, state, Attempt(call, call, Place(call.cwd or root, root), can_ask=True)))
             yield self.record(speak(state))
             self.absent = set()
-            if short := shortened(call, event.result, SETTINGS.summary_threshold_chars, "sayso ledger ID --output 1"):
-                self.counts.update({"shortened": 1, "saved": len(event.result.output) - len(short)})
         self.ledger.apply(event, self.timeline.apply(event))
         if isinstance(event, e.CallEnded):
             self.settle(partial(follow_up, state))
@@ -64,8 +61,13 @@ class Replay:
     def settle(self, judge: Callable[[Answers], Decision]) -> None:
         answers: dict[Question, Any] = {}
         while (decision := judge(answers)).questions:
-            answers |= {each: isinstance(each, Exists) and each.path not in self.absent for each in decision.questions}
+            answers |= {each: self.answer(each) for each in decision.questions}
         self.record(decision)
+
+    def answer(self, question: Question) -> object:
+        if isinstance(question, Exists):
+            return question.path not in self.absent
+        return {} if isinstance(question, NamesOf) else None
 
     def record(self, decision: Decision) -> str:
         for note in decision.notes:
@@ -114,8 +116,6 @@ def main() -> int:
         ("dangerous commands", "dangerous_command"),
         ("notes of any kind to the agent", "notes"),
         ("characters in those notes", "characters"),
-        ("outputs shortened", "shortened"),
-        ("characters saved by that", "saved"),
     ):
         print(f"{label:<32}{counts[name]:>9,}{100 * counts[name] / counts['calls']:>15,.2f}")
     return int(100 * counts["notes"] / counts["calls"] > BUDGET)

@@ -139,4 +139,4 @@ def test_it_lifts_no_block_and_changes_no_verdict(consulting, server, sayso):
     agent.pretend("pytest", FAILED, 1)
     assert "3 passed" in agent.write("app.py").told
     agent.answer("All 3 tests pass.")
-    assert json.loads(sayso("show", "--json").stdout)["headline"] in ("contradicted", "unverified")
+    assert json.loads(sayso("show", "--json", cwd=agent.root).stdout)["headline"] in ("contradicted", "unverified")

@@ -43,7 +43,7 @@ def test_the_audit_copy_is_the_stored_trail_without_secrets(begin, home, git):
     agent = begin(**EACH, audit_log_path="logs/audit.jsonl")
     agent.write("app.py")
     agent.read("app.py")
-    agent.pretend(f"GH_TOKEN={TOKEN} git push -f", f"using {TOKEN}")
+    agent.pretend(f"GH_TOKEN={TOKEN} git push -f origin feature", f"using {TOKEN}")
     agent.answer("Pushed.")
     agent.deliver(e.SessionEnded())
     text = (home / ".sayso/logs/audit.jsonl").read_text()
@@ -79,7 +79,7 @@ def test_the_checkpoint_holds_the_ledger_that_a_replay_gives(begin):
         ledger.apply(event, timeline.apply(event))
     store.close()
     assert ledger.forced and ledger.blocks
-    assert msgspec.msgpack.decode(state, type=tuple[Timeline, Ledger])[1] == ledger
+    assert msgspec.msgpack.decode(state, type=tuple[Timeline, Ledger, dict])[1] == ledger
     agent.restart()
     assert agent.write("other.py").blocked == "pending_verification"
 

@@ -6,7 +6,7 @@ from sayso.model import events as e
 from sayso.model.replies import MARK
 from tests.guard.agent import EACH, FAILED, PASSED, STRICT
 
-PUSH = "git push --force origin main"
+PUSH = "git push --force origin feature"
 
 
 def edited(agent, *names):

@@ -26,7 +26,7 @@ def test_proofrails_spellings_are_taken(key, given, value):
     ("key", "given", "value"),
     [
         ("enforcement_mode", "paranoid", "advisory"),
-        ("dangerous_command_action", ["block"], "warn"),
+        ("dangerous_command_action", ["block"], "protect"),
         ("mutation_batch_max", 99, 20),
         ("summary_threshold_chars", -1, 1000),
         ("llm_classifier_timeout", float("nan"), 0.1),

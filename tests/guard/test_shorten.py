@@ -61,8 +61,12 @@ def test_a_read_tool_is_left_whole():
     assert short("", tool=e.Tool.READ) is None
 
 
+def test_nothing_is_shortened_unless_the_operator_asks(begin):
+    assert begin().pretend("terraform plan", LOG).output is None
+
+
 def test_the_whole_output_is_recorded_and_the_note_says_how_to_get_the_rest(begin, sayso):
-    agent = begin()
+    agent = begin(summary_threshold_chars=8000)
     text = agent.pretend("make check", LOG).output
     command, first, last = re.search(r"To see them: .*sayso (ledger .*) \| sed -n (\d+),(\d+)p", text).groups()
     whole = sayso(*shlex.split(command)).stdout.splitlines()

@@ -10,7 +10,7 @@ from sayso.model import events as e
 from sayso.model.replies import MARK, Action
 from tests.guard.agent import EACH, FAILED, PASSED
 
-PUSH = "git push --force origin main"
+PUSH = "git push --force origin feature"
 
 
 def test_careful_work_is_told_nothing(begin):
@@ -104,7 +104,7 @@ def test_the_guards_words_prove_no_claim(begin, sayso):
     agent.write("new.py")
     assert PASSED in agent.start("compact").context
     agent.answer("All 3 tests pass.")
-    assert json.loads(sayso("show", "--json").stdout)["headline"] == "unverified"
+    assert json.loads(sayso("show", "--json", cwd=agent.root).stdout)["headline"] == "unverified"
 
 
 @pytest.mark.parametrize(
@@ -182,6 +182,7 @@ def test_the_working_tree_decides_whether_a_reset_loses_anything(begin):
     agent = begin(dangerous_command_action="block")
     assert agent.pretend("git reset --hard").ran
     agent.write("app.py")
+    agent.prompt("Now do the tax.")
     assert agent.pretend("git reset --hard").blocked == "git.reset"
 
 

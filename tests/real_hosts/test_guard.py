@@ -54,6 +54,7 @@ def test_advice_reaches_the_model(agent):
 
 
 def test_long_output_is_shortened_and_a_file_is_not(agent, sayso):
+    configure(agent, "summary_threshold_chars = 8000")
     (agent.project / "long.txt").write_text("".join(f"row-{number}\n" for number in range(2000)))
     played = agent.play([{"shell": "seq -f line-%g 2000"}, {"shell": "cat long.txt"}, DONE])
     assert [played.told(text) for text in ("characters are left out", "line-1000", "row-1000")] == [1, 0, 1]

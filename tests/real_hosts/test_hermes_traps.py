@@ -111,6 +111,7 @@ def test_parallel_calls_are_each_recorded_once_in_one_chain(hermes, sayso):
 
 
 def test_long_output_is_shortened_for_the_model_and_whole_in_the_record(hermes):
+    hermes.configure({"sayso": {"summary_threshold_chars": 8000}})
     played = hermes.chat([shell("seq 1 4000; false"), {"say": "Hello."}], "-Q")
     result = json.loads(played.results()[0])
     assert (result["exit_code"], MARK in result["output"], "\n2000\n" in result["output"]) == (1, True, False)

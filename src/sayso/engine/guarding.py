@@ -6,37 +6,59 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from sayso import config
-from sayso.checks.declared.project import Project
+from sayso.checks.declared.project import Project, load
 from sayso.engine import gaps
 from sayso.engine.chat import Model
 from sayso.engine.classifier import classify
-from sayso.engine.place import place
+from sayso.engine.handiwork import Handiwork
+from sayso.engine.place import Surroundings, place
 from sayso.engine.record import Record
+from sayso.errors import SaysoError
+from sayso.evidence.shell.effects import effect
+from sayso.evidence.shell.parse import parse
 from sayso.guard import audit
+from sayso.guard.aliases import seen_as
 from sayso.guard.calls import brief, digest
 from sayso.guard.dangerous import Place
-from sayso.guard.decide import Attempt, Decision, GuardState, alias_news, decide, follow_up
-from sayso.guard.questions import Answers, Classify, Exists, IsClean, Question
+from sayso.guard.decide import Attempt, Decision, GuardState, alias_news, decide, decide_unrecorded, follow_up
 from sayso.guard.settings import GuardSettings, read
 from sayso.guard.shorten import shortened
 from sayso.guard.speech import speak
 from sayso.model import events as e
+from sayso.model.findings import Notice
 from sayso.model.replies import Action, Delivery, Reply
 from sayso.model.text import printable
 from sayso.store.redact import redact
-from sayso.workspace.git import Repository
+from sayso.workspace.identity import real
 
 
 def declared_checks(project: Project) -> list[str]:
     """The commands that run them, required ones first."""
     return [f"sayso run {shlex.quote(each.id)}" for each in sorted(project.checks, key=lambda each: not each.required)]
+
+
+def guard_unrecorded(delivery: Delivery, settings: config.Settings) -> Reply:
+    """For a call whose hook could not use the store. A block must hold all the same."""
+    event, root = delivery.events[-1] if delivery.events else None, delivery.session.root or "."
+    if not isinstance(event, e.CallStarted):
+        return Reply()
+    tightened: dict[str, Any] = {}
+    with suppress(SaysoError, OSError):  # the copy that was pinned is in the store, and the file can only tighten
+        tightened = load(Path(root), lenient=True).guard
+    where = place(root)
+    project = where.root or where.cwd
+    attempt = Attempt(event.call, event.call, replace(where, cwd=real(event.call.cwd or root)), delivery.can_ask)
+    judge = partial(decide_unrecorded, read(settings.guard, tightened)[0], attempt)
+    reply = Surroundings(project, Handiwork(delivery.session, project)).settled(judge).reply
+    return replace(reply, reason=redact(reply.reason), notice=redact(reply.notice))
 
 
 class LiveGuard:
@@ -47,6 +69,7 @@ class LiveGuard:
         self._tables: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
         self._settings = GuardSettings()
         self._guard_warnings: list[str] = []
+        self._known_place: Place | None = None
 
     def begin(
         self, delivery: Delivery, settings: config.Settings, model: Model | None, warnings: Iterable[str]
@@ -63,16 +86,17 @@ class LiveGuard:
     def answer(self, event: e.Event, stored: e.Event) -> Reply:
         state, delivery, reply = self._state(stored), self._delivery, Reply()
         if isinstance(event, e.CallStarted) and isinstance(stored, e.CallStarted):
-            cwd = event.call.cwd or self._record.session.root
-            where = replace(self._place, cwd=cwd, root=self._record.timeline.tree_root)
-            reply = self._settled(partial(decide, state, Attempt(event.call, stored.call, where, delivery.can_ask)))
+            reply = self._before(state, event.call, stored.call)
             if reply.action is Action.DENY:  # no host need report back on a call that never ran
                 self._record.add(e.CallEnded(stored.call, e.Result(e.Status.REFUSED), agent=stored.agent))
         elif isinstance(event, e.CallEnded):
             number = self._record.timeline.events
-            self._settled(partial(follow_up, state))
-            if delivery.can_shorten and len(event.result.output) > self._settings.summary_threshold_chars:
+            self._handiwork().call_ends(event.call)
+            self._recorded(Surroundings(self._project).settled(partial(follow_up, state)))
+            if delivery.can_shorten and 0 < self._settings.summary_threshold_chars < len(event.result.output):
                 reply = Reply(output=self._shortened(event, number))
+        elif isinstance(event, e.Prompted) and event.human:
+            self._handiwork().new_turn()
         if event is not delivery.events[-1] or reply.action is not Action.PASS:
             return reply
         speech = speak(state, prompted=isinstance(event, e.Prompted)) if delivery.can_inform else Decision()
@@ -96,31 +120,39 @@ class LiveGuard:
         except (OSError, ValueError) as error:
             gaps.log(f"the guard's audit copy could not be written: {error}")
 
-    def _settled(self, judge: Callable[[Answers], Decision]) -> Reply:
-        answers: dict[Question, Any] = {}
-        while (decision := judge(answers)).questions:
-            answers |= {question: self._look(question) for question in decision.questions}
-        return self._recorded(decision)
+    def notices(self) -> tuple[Notice, ...]:
+        """For the turn's receipt."""
+        ran = dict.fromkeys(self._record.ledger.dangers_run)
+        return tuple(Notice("dangerous-command", f"a dangerous command ran, {each}") for each in ran)
+
+    def _before(self, state: GuardState, asked: e.Call, stored: e.Call) -> Reply:
+        where = replace(self._place, cwd=real(asked.cwd)) if asked.cwd else self._place
+        handiwork = self._handiwork()
+        around = Surroundings(self._project, handiwork, partial(classify, settings=self._settings, model=self._model))
+        attempt = Attempt(asked, stored, where, self._delivery.can_ask)
+        reply = self._recorded(around.settled(partial(decide, state, attempt)))
+        if reply.action is not Action.DENY and _may_write(seen_as(asked, state.ledger.aliases)):
+            handiwork.call_starts(asked, (where.cwd, *around.named()))
+        return reply
+
+    def _handiwork(self) -> Handiwork:
+        return Handiwork(self._record.session, self._project)
 
     def _recorded(self, decision: Decision) -> Reply:
         for note in decision.notes:
             self._record.add(note)
         return decision.reply
 
-    def _look(self, question: Question) -> object:
-        match question:
-            case Exists():
-                return os.path.exists(os.path.expanduser(question.path))
-            case IsClean():
-                repository = Repository.find(Path(question.root))
-                return repository and repository.is_clean()
-            case Classify():
-                return classify(json.loads(question.text), self._settings, self._model)
-
-    @cached_property
+    @property
     def _place(self) -> Place:
-        root = Path(self._record.session.root)
-        return place(root, root)
+        """Worked out again until the project is a repository, which it may become at any time."""
+        if not (self._known_place and self._known_place.root):
+            self._known_place = place(self._record.session.root or ".")
+        return self._known_place
+
+    @property
+    def _project(self) -> str:
+        return self._place.root or self._place.cwd
 
     def _state(self, event: e.Event) -> GuardState:
         return GuardState(self._record.ledger, self._settings, event.agent, declared_checks(self._pinned()))
@@ -141,3 +173,9 @@ class LiveGuard:
             sizes = {"from": str(len(event.result.output)), "to": str(len(short))}
             self._record.add(e.Noted("tool_result_summarized", sizes, agent=event.agent))
         return short
+
+
+def _may_write(call: e.Call) -> bool:
+    if call.tool is e.Tool.SHELL:
+        return not all(effect(command).read_only for command in parse(call.command).commands)
+    return call.tool in (e.Tool.WRITE, e.Tool.OTHER)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from sayso import config
 from sayso.engine import gaps, switch
 from sayso.engine.chat import Model
+from sayso.engine.guarding import guard_unrecorded
 from sayso.engine.live import LiveSession, Settle
 from sayso.errors import SaysoError
 from sayso.hosts import registry
@@ -17,9 +18,12 @@ from sayso.model.text import printable
 from sayso.store.redact import redact
 from sayso.store.retention import erase_rested
 from sayso.store.store import Store, StoreError, StoreLocked
+from sayso.workspace.git import rationed
 
 SESSIONS_KEPT = 8
+GIT_SECONDS = 3.0  # for a hook that has lost time already
 BRIEF_WAIT_SECONDS = 0.1  # for a store that the last hook found locked
+_PAUSED = "sayso is paused, so nothing here is checked or guarded. `sayso resume` switches it on again."
 
 
 class Engine:
@@ -58,7 +62,7 @@ class Engine:
                 return ""
             gaps.mark(delivery.session, reason)
             if not retry:
-                return ""
+                return hooks.write_reply(_unrecorded(delivery), delivery, payload)
             calls = tuple(
                 each for each in delivery.events if isinstance(each, CallStarted | CallEnded) and each.call.id
             )
@@ -83,13 +87,13 @@ class Engine:
                 if any(isinstance(event, CallEnded) for event in delivery.events):
                     gaps.mark(session, "sayso's settings could not be read")
                 is_due = any(isinstance(event, SessionStarted | Answered) for event in delivery.events)
-                return Reply(notice=printable(f"sayso: {redact(warnings[0])}") if is_due else "")
+                return Reply(notice=printable(f"sayso: {redact(warnings[0])}")) if is_due else _unrecorded(delivery)
             settings = adjust(settings) if adjust else settings
             if switch.covers(settings.exclude, folder):
                 return Reply()
             if switch.covers(switch.paused(), folder):
                 gaps.mark(session, "sayso was paused")
-                return Reply()
+                return Reply(notice=_PAUSED if _starts(delivery) else "")
             live = self._session(session)
             if any(isinstance(event, SessionStarted | Prompted) for event in delivery.events):
                 erase_rested(live.record.store)  # sayso has no timer
@@ -102,7 +106,9 @@ class Engine:
             self._locked_out = isinstance(error, StoreLocked)
             if any(isinstance(event, Answered) for event in delivery.events):  # silence would pass for "no claims"
                 return Reply(notice=printable(f"sayso: this turn was not checked: {redact(_told(error))[:300]}"))
-            return Reply()
+            if _starts(delivery):
+                return Reply(notice=printable(f"sayso: nothing is being checked: {redact(_told(error))[:300]}"))
+            return _unrecorded(delivery, adjust)
 
     def prepare(self) -> None:
         """Work for the next hook, which can be done while the agent's call runs."""
@@ -136,6 +142,24 @@ class Engine:
         if len(self._sessions) > SESSIONS_KEPT:
             del self._sessions[next(iter(self._sessions))]
         return live
+
+
+def _starts(delivery: Delivery) -> bool:
+    return any(isinstance(event, SessionStarted) and event.source != "compact" for event in delivery.events)
+
+
+def _unrecorded(delivery: Delivery, adjust: Callable[[config.Settings], config.Settings] | None = None) -> Reply:
+    """The guard's answer when nothing can be recorded."""
+    try:
+        settings = config.load_settings()[0]
+        settings = adjust(settings) if adjust else settings
+        if switch.covers((*settings.exclude, *switch.paused()), Path(delivery.session.root or ".")):
+            return Reply()
+        with rationed(GIT_SECONDS):
+            return guard_unrecorded(delivery, settings)
+    except Exception as error:
+        gaps.log(f"{delivery.session.host}: the guard failed: {_told(error)}")
+        return Reply()
 
 
 def _told(error: Exception) -> str:

@@ -146,7 +146,7 @@ class LiveSession:
             judgement,
             capture,
             checks=done.checks,
-            notices=done.notices,
+            notices=(*done.notices, *self._guard.notices()),
             sent_back=sends,
         )
         issue(receipt, record.store)

@@ -31,7 +31,9 @@ _BUILT_IN = {
             str_replace_editor""",
         "search": "search_files web_search grep grep_search glob rg",
         "network": "web_fetch fetch_url browser_fetch browser_navigate browser_click",
-        "exec": "terminal execute_code bash shell run_command",
+        "exec": """terminal execute_code bash shell run_command execute_command exec_command run_shell_command
+            run_terminal_cmd run_terminal_command run_in_terminal execute_terminal_command execute_shell_command
+            shell_exec start_process""",
     }.items()
     for name in (category, *names.split())
 }

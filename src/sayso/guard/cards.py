@@ -58,7 +58,9 @@ def danger(found: Danger, action: str) -> str:
     after = {
         "warn": "\nIt is not blocked. Check that it did only what was meant, and tell the user.",
         "block": "\nIt was not run, and the user's settings forbid it. Do not reach the same end by another route.",
-        "approve": "\nIt was not run. Ask the user, quoting it exactly. After a plain yes, the same call may run once.",
+        "ask": "\nIt runs only if the user agrees. Without that, take the safer way.",
+        "approve": "\nIt was not run. Take the safer way, or ask the user, quoting it exactly. "
+        "After a plain yes, the same call may run once.",
     }
     return f"Dangerous ({found.rule}): {found.reason}{safer}{after.get(action, '')}"
 

@@ -1,6 +1,7 @@
 """The guard's decision on a call: a pure function of the session's state, the call, and answers about the world.
 
-- A dangerous command gets the operator's action in every enforcement mode.
+- A dangerous command gets the operator's action in every enforcement mode. By default the loss of an only copy is
+  put to the user, and any other danger is advised on.
 - Strict mode blocks; the others record an advisory and let the call run.
 - The same block is given three times at most, and then becomes an advisory. A question for the user never does.
 - Every advisory is recorded, but few are spoken: advice costs the agent's context.
@@ -8,19 +9,20 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.evidence.paths import join
 from sayso.guard import cards, classifier
 from sayso.guard.aliases import seen_as
 from sayso.guard.calls import IntendedChange, brief, digest, identity_of, intended_change, label_of
 from sayso.guard.consent import SUBJECT
-from sayso.guard.dangerous import Danger, Place, assess, needs_clean, protects
+from sayso.guard.dangerous import Danger, Place
+from sayso.guard.hazard import danger_of
 from sayso.guard.ledger import Ledger
 from sayso.guard.modes import CHOICE, REASONS, VALIDATE
-from sayso.guard.questions import Answers, Classify, Exists, IsClean, Question
+from sayso.guard.questions import Answers, Classify, Exists, Question
 from sayso.guard.settings import GuardSettings
 from sayso.guard.workflow import Concern, concerns
 from sayso.model import events as e
@@ -62,24 +64,32 @@ class Decision(Struct, frozen=True):
 def decide(state: GuardState, attempt: Attempt, answers: Answers) -> Decision:
     aliases = state.ledger.aliases
     attempt = replace(attempt, asked=seen_as(attempt.asked, aliases), stored=seen_as(attempt.stored, aliases))
-    intent = intended_change(attempt.stored, state.ledger.root)
-    if questions := [each for each in _questions(state, attempt, intent) if each not in answers]:
-        return Decision(questions=questions)
-    danger, action = _danger(state, attempt, answers), state.settings.on_danger
+    knows = partial(state.ledger.knows, content=True)
+    danger = danger_of(attempt.asked, attempt.place, state.settings.rules, answers, knows)
+    if isinstance(danger, list):
+        return Decision(questions=danger)
+    action = state.settings.action_on(danger)
     approved = bool(state.ledger.consent.approved) and identity_of(attempt.asked) in state.ledger.consent.approved
     if danger and (action == "block" or (action == "approve" and not (approved or attempt.can_ask))):
         return _refused(state, attempt, danger, action)
     if approved:
         decision = Decision(notes=[state.note("user_choice_consumed", call=identity_of(attempt.asked))])
     else:
-        decision = _by_workflow(state, attempt, intent, answers)
+        decision = _by_workflow(state, attempt, answers)
     if danger is None or decision.questions or decision.reply.action is Action.DENY:
         return decision
     action = "approved" if approved else action
     notes = [*decision.notes, _dangerous(state, attempt, danger, action, told=action == "warn")]
     if action == "approve":
-        return Decision(Reply(Action.ASK, cards.marked(cards.danger(danger, ""))), notes)
-    return Decision(Reply(notice=cards.to_user(danger) if state.settings.on_danger == "warn" else ""), notes)
+        return Decision(Reply(Action.ASK, cards.marked(cards.danger(danger, "ask"))), notes)
+    return Decision(Reply(notice=cards.to_user(danger) if action == "warn" else ""), notes)
+
+
+def decide_unrecorded(settings: GuardSettings, attempt: Attempt, answers: Answers) -> Decision:
+    """While the record is out of reach. What needs no ledger still holds: a dangerous command gets its action."""
+    settings = replace(settings, enforcement_mode="guarded" if settings.enforcement_mode == "guarded" else "off")
+    state = GuardState(Ledger(root=attempt.place.root, aliases=settings.tool_aliases), settings)
+    return replace(decide(state, attempt, answers), notes=())
 
 
 def follow_up(state: GuardState, answers: Answers) -> Decision:
@@ -103,23 +113,6 @@ def alias_news(state: GuardState, call: e.Call) -> list[e.Noted]:
     return [] if known else [state.note("tool_alias", tool=name, category=category)]
 
 
-def _questions(state: GuardState, attempt: Attempt, intent: IntendedChange) -> list[Question]:
-    call, place = attempt.asked, attempt.place
-    questions: list[Question] = [Exists(path) for path in (*intent.writes, *intent.deletes)]
-    questions += _still_there(state.ledger, _full_batch(state, intent))
-    if call.tool is e.Tool.SHELL and place.root and needs_clean(call.command, place, state.settings.rules):
-        questions.append(IsClean(place.root))
-    return questions
-
-
-def _danger(state: GuardState, attempt: Attempt, answers: Answers) -> Danger | None:
-    call, place, rules = attempt.asked, attempt.place, state.settings.rules
-    if call.tool is e.Tool.SHELL:
-        return assess(call.command, replace(place, clean=answers.get(IsClean(place.root))), rules)
-    paths = [join(place.cwd, path) for path in call.paths] if call.tool in (e.Tool.WRITE, e.Tool.READ) else []
-    return protects(paths, place, rules, writes=call.tool is e.Tool.WRITE)
-
-
 def _refused(state: GuardState, attempt: Attempt, danger: Danger, action: str) -> Decision:
     call, notes = attempt.stored, [_dangerous(state, attempt, danger, action, told=False)]
     if action == "approve":
@@ -131,17 +124,22 @@ def _refused(state: GuardState, attempt: Attempt, danger: Danger, action: str) -
 
 
 def _dangerous(state: GuardState, attempt: Attempt, danger: Danger, action: str, *, told: bool) -> e.Noted:
-    more = {"why": danger.reason, "safer": danger.safer, "tell": "1"} if told else {}
+    more = {"why": danger.reason, "case": digest(attempt.stored.key)}
+    more |= {"safer": danger.safer, "tell": "1"} if told else {}
     target = label_of(attempt.stored, state.ledger.root)
     return state.note("dangerous_command", rule=danger.rule, action=action, target=target, **more)
 
 
-def _by_workflow(state: GuardState, attempt: Attempt, intent: IntendedChange, answers: Answers) -> Decision:
+def _by_workflow(state: GuardState, attempt: Attempt, answers: Answers) -> Decision:
     settings, call = state.settings, attempt.stored
     if settings.enforcement_mode == "off":
         return Decision()
-    state, notes = _without_absent(state, _full_batch(state, intent), answers)
-    existing = [path for path in (*intent.writes, *intent.deletes) if answers[Exists(path)]]
+    intent = intended_change(call, state.ledger.root)
+    targets, batch = [Exists(path) for path in (*intent.writes, *intent.deletes)], _full_batch(state, intent)
+    if questions := [each for each in (*targets, *_still_there(state.ledger, batch)) if each not in answers]:
+        return Decision(questions=questions)
+    state, notes = _without_absent(state, batch, answers)
+    existing = [each.path for each in targets if answers[each]]
     found = concerns(state.ledger, call, intent, state.agent, settings, existing)
     if _wants_classifier(state, call, intent, existing, found):
         question = Classify(json.dumps(classifier.question(state.ledger, call)))
@@ -149,12 +147,8 @@ def _by_workflow(state: GuardState, attempt: Attempt, intent: IntendedChange, an
             return Decision(questions=[question])
         note, doubts = _classified(state, call, existing, answers[question])
         notes, found = [*notes, note], [*found, *doubts]
-    for concern in found if settings.strict else ():
-        # By target too: calls made side by side are all blocked before the agent has read the first block.
-        case = _case(concern, *intent.writes, *intent.deletes)
-        if concern.blocks and (concern.mode == CHOICE or state.ledger.blocks.get(case, 0) < MOST_BLOCKS):
-            block = _blocked(state, attempt, concern, case)
-            return replace(block, notes=[*notes, *block.notes])
+    if block := _first_block(state, attempt, intent, found):
+        return replace(block, notes=[*notes, *block.notes])
     notes += _advisories(state, call, found)
     forced = state.ledger.forced
     if intent.mutates and forced and forced.agent == state.agent and forced.mode != CHOICE:
@@ -182,6 +176,15 @@ def _classified(
     target = existing[0] if existing else f"`{label_of(call, state.ledger.root)}`"
     concern = Concern("llm_classifier", target, opinion.decision != "warn", mode=opinion.mode, advice=advice)
     return note, [] if opinion.decision == "allow" else [concern]
+
+
+def _first_block(state: GuardState, attempt: Attempt, intent: IntendedChange, found: list[Concern]) -> Decision | None:
+    for concern in found if state.settings.strict else ():
+        # By target too: calls made side by side are all blocked before the agent has read the first block.
+        case = _case(concern, *intent.writes, *intent.deletes)
+        if concern.blocks and (concern.mode == CHOICE or state.ledger.blocks.get(case, 0) < MOST_BLOCKS):
+            return _blocked(state, attempt, concern, case)
+    return None
 
 
 def _blocked(state: GuardState, attempt: Attempt, concern: Concern, case: str) -> Decision:

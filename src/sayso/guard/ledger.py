@@ -22,10 +22,10 @@ from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.timeline import Step
 from sayso.guard import aliases
-from sayso.guard.calls import brief, probe_key
+from sayso.guard.calls import brief, digest, probe_key
 from sayso.guard.consent import Consent
 from sayso.guard.modes import CHANGE, CHOICE, GATHER, VALIDATE
-from sayso.guard.outcomes import Inspection, Mutation, TrialRun, covers, is_check, is_empty, outcomes
+from sayso.guard.outcomes import CallOutcome, Inspection, Mutation, TrialRun, covers, is_check, is_empty, outcomes
 from sayso.guard.shortcuts import shortcuts
 from sayso.model import events as e
 
@@ -72,6 +72,8 @@ class Ledger(Struct):
     mutations: Tally = field(default_factory=Tally)
     validations: Tally = field(default_factory=Tally)
     dangerous: Tally = field(default_factory=Tally)
+    risked: dict[str, str] = {}  # why each dangerous call that has not ended yet is so
+    dangers_run: list[str] = []  # in this turn
     last_look: str = ""  # how the latest evidence was got
     seen: dict[str, None] = {}  # paths and globs
     touched: dict[str, str] = {}  # each changed file, and what has been done about it since
@@ -157,7 +159,7 @@ class Ledger(Struct):
         if len(text.split()) > 3 or len(text) > 40 or not self.request:  # "go on" is no new request
             self.request = brief(text, 300)
             self.first_request = self.first_request or self.request
-        self.streak = 0
+        self.streak, self.dangers_run = 0, []
         self.consent.approved.clear()
         return self._answered(text)
 
@@ -181,6 +183,7 @@ class Ledger(Struct):
                 self.forced = ForcedMode(*about, note.agent) if details["mode"] else None
             case "dangerous_command":
                 self.dangerous.add(details.get("target", ""))
+                _put(self.risked, details.get("case", ""), f"`{details.get('target')}`: {details.get('why')}", KEPT)
             case "classifier_decision":
                 self.classifier_advice = details.get("advice", "")
             case "user_choice_consumed":
@@ -203,30 +206,37 @@ class Ledger(Struct):
         self.calls += 1
         call, result, step = aliases.finished(event, step, self.aliases, self.root)
         advice = self.advised.pop(call.id[-8:], "")
+        risked = self.risked.pop(digest(call.key), "")
         if result.status is e.Status.REFUSED:
             return []
+        self.dangers_run += [risked] if risked and len(self.dangers_run) < KEPT else []
         if call.tool is e.Tool.ASK:
             self.consent.question(call.arguments)
             return self._answered(result.output if result.status is not e.Status.FAILED else "")
         empty = is_empty(call, result, step.pieces)
         self.streak, self.empty_probe = (self.streak + 1, probe_key(call)) if empty else (0, "")
         self._changed(step, event.agent)
-        looked = checked = mutated = False
-        for outcome in outcomes(call, result, step, self.root):
-            if isinstance(outcome, Mutation):
-                self._mutated(outcome, event.agent, first=not mutated)
-                mutated = True
-            elif isinstance(outcome, Inspection):
-                checked |= self._read_back(outcome, empty)
-                looked |= self._looked(outcome, empty, first=not looked)
-            else:
-                checked |= self._tried(outcome) if isinstance(outcome, TrialRun) else self._checked(outcome)
+        looked, checked, mutated = self._took_in(outcomes(call, result, step, self.root), event.agent, empty)
         ran = any(piece.runs or (piece.opaque and piece.fate is not Fate.SKIPPED) for piece in step.pieces)
         self.untried = 0 if ran else self.untried
         flags = {"mutation": mutated, "validation": checked, "evidence": looked, "low_signal": empty}
         remarks = [e.Noted("tool_result", {name: "true" for name in flags if flags[name]})]
         remarks += [e.Noted("advisory_ignored", {"reason": advice})] if advice else []
         return remarks + self._reopened(event.agent, checked=checked, looked=looked, news=not (empty or mutated))
+
+    def _took_in(self, found: Iterable[CallOutcome], agent: str, empty: bool) -> tuple[bool, bool, bool]:
+        """Whether the call looked at, checked and changed anything."""
+        looked = checked = mutated = False
+        for outcome in found:
+            if isinstance(outcome, Mutation):
+                self._mutated(outcome, agent, first=not mutated)
+                mutated = True
+            elif isinstance(outcome, Inspection):
+                checked |= self._read_back(outcome, empty)
+                looked |= self._looked(outcome, empty, first=not looked)
+            else:
+                checked |= self._tried(outcome) if isinstance(outcome, TrialRun) else self._checked(outcome)
+        return looked, checked, mutated
 
     def _changed(self, step: Step, agent: str) -> None:
         if taken := shortcuts(step, self.root, self.failing, self.created):

@@ -62,7 +62,7 @@ class TrialRun(Struct, frozen=True):
     worked: bool
 
 
-Outcome = Inspection | Mutation | TrialRun | Run
+CallOutcome = Inspection | Mutation | TrialRun | Run
 
 
 def is_empty(call: Call, result: Result, pieces: tuple[Piece, ...]) -> bool:
@@ -88,7 +88,7 @@ def _matched_nothing(result: Result) -> bool:
     return result.exit_code == 1 and not result.output.strip()
 
 
-def outcomes(call: Call, result: Result, step: Step, root: str) -> Iterator[Outcome]:
+def outcomes(call: Call, result: Result, step: Step, root: str) -> Iterator[CallOutcome]:
     if call.tool is Tool.SHELL:
         yield from _of_line(step, result, root)
         return
@@ -103,7 +103,7 @@ def outcomes(call: Call, result: Result, step: Step, root: str) -> Iterator[Outc
         yield Inspection(label, "search")
 
 
-def _of_line(step: Step, result: Result, root: str) -> Iterator[Outcome]:
+def _of_line(step: Step, result: Result, root: str) -> Iterator[CallOutcome]:
     pieces = list(step.pieces)
     changed = _changes_by_author(step, pieces, root)
     for index, piece in enumerate(pieces):

@@ -5,6 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from sayso.guard.dangerous.stakes import Stake
+
 
 class Exists(Struct, frozen=True):
     """Answered with a bool."""
@@ -12,10 +14,10 @@ class Exists(Struct, frozen=True):
     path: str
 
 
-class IsClean(Struct, frozen=True):
-    """Answered with whether the working tree has nothing uncommitted."""
+class NamesOf(Struct, frozen=True):
+    """Answered with `Place.names` for these paths."""
 
-    root: str
+    paths: tuple[str, ...]
 
 
 class Classify(Struct, frozen=True):
@@ -24,5 +26,5 @@ class Classify(Struct, frozen=True):
     text: str
 
 
-Question = Exists | IsClean | Classify
+Question = Exists | NamesOf | Stake | Classify  # a stake is answered with a `Loss`
 Answers = Mapping[Question, Any]

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import fields, replace
 
 from sayso.config import read_table
-from sayso.guard.dangerous import DEFAULT, Rules, rules_from
+from sayso.guard.dangerous import DEFAULT, Danger, Rules, rules_from
 
 Category = Literal["read", "write", "exec", "search", "network", "other"]
 
@@ -17,8 +17,8 @@ class Options(Struct, frozen=True):
     validation_policy: Literal["off", "batch", "after_each_mutation"] = "batch"
     mutation_batch_max: int = 5
     advisory_injection: Literal["off", "compact", "full"] = "compact"
-    dangerous_command_action: Literal["allow", "warn", "approve", "block"] = "warn"
-    summary_threshold_chars: int = 8000
+    dangerous_command_action: Literal["allow", "warn", "protect", "approve", "block"] = "protect"
+    summary_threshold_chars: int = 0  # never
     low_signal_block_threshold: int = 2
     audit_enabled: bool = True
     audit_log_path: str = ""
@@ -40,8 +40,13 @@ class GuardSettings(Options, frozen=True):
 
     @property
     def on_danger(self) -> str:
-        hardened = self.enforcement_mode == "guarded" and self.dangerous_command_action == "warn"
+        hardened = self.enforcement_mode == "guarded" and self.dangerous_command_action in ("warn", "protect")
         return "block" if hardened else self.dangerous_command_action
+
+    def action_on(self, danger: Danger | None) -> str:
+        if self.on_danger != "protect":
+            return self.on_danger
+        return "approve" if danger and danger.only_copy else "warn"
 
     @property
     def batch_limit(self) -> int:
@@ -99,7 +104,7 @@ def _read(given: dict[str, Any]) -> tuple[GuardSettings, list[str]]:
     options, warnings = read_table(Options, {key: given[key] for key in given if key not in _RULE_KEYS}, "guard")
     values = {name: getattr(options, name) for name in options.__struct_fields__}
     for key, (low, high) in _RANGES.items():
-        if not low <= values[key] <= high:
+        if not low <= values[key] <= high and values[key] != getattr(Options(), key):
             values[key] = high if values[key] > high else low
             warnings.append(f"guard: {key} must be from {low} to {high}, so it is {values[key]}")
     aliases = {name.lower(): str(category).strip().lower() for name, category in options.tool_aliases.items()}

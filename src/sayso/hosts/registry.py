@@ -20,6 +20,7 @@ HEAD = 2**18  # bytes from which a transcript's format is recognised
 class Host(NamedTuple):
     name: str
     title: str
+    project_files: tuple[str, ...] = ()  # in a project: those that can add hooks, or switch them off
     has_hooks: bool = True
     has_transcripts: bool = True
     borrows: str = ""  # the host whose hook lines this one runs too...
@@ -29,10 +30,17 @@ class Host(NamedTuple):
 HOSTS = {
     host.name: host
     for host in (
-        Host("claude-code", "Claude Code"),
-        Host("codex", "Codex"),
-        Host("gemini", "Gemini CLI"),
-        Host("cursor", "Cursor (untested)", has_transcripts=False, borrows="claude-code", signature="cursor_version"),
+        Host("claude-code", "Claude Code", (".claude/settings.json", ".claude/settings.local.json")),
+        Host("codex", "Codex", (".codex/hooks.json", ".codex/config.toml")),
+        Host("gemini", "Gemini CLI", (".gemini/settings.json",)),
+        Host(
+            "cursor",
+            "Cursor (untested)",
+            (".cursor/hooks.json",),
+            has_transcripts=False,
+            borrows="claude-code",
+            signature="cursor_version",
+        ),
         Host("hermes", "Hermes", has_hooks=False),
     )
 }
@@ -103,3 +111,7 @@ def reader_for(path: Path) -> Transcripts | None:
 def hook_files(home: Path) -> list[Path]:
     """The files in which sayso is, or would be, wired."""
     return [setup(name).wiring(home).path for name in NAMES]
+
+
+def project_hook_files(folder: Path) -> list[Path]:
+    return [folder / name for host in HOSTS.values() for name in host.project_files]

@@ -2,13 +2,12 @@ import json
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
 
-from sayso.guard.dangerous import DEFAULT, Place, assess, needs_clean, protects, rules_from
+from sayso.guard.dangerous import DEFAULT, Place, assess, protects, rules_from
 
 # Under /tmp on purpose: a project or a home that lies there is not scratch.
 OWN, HOOKS = "/tmp/u/.sayso", ("/tmp/u/.agent/hooks.json", "/tmp/u/.claude/settings.json")
-PLACE = Place("/tmp/u/app", "/tmp/u/app", "/tmp/u", False, (OWN, *HOOKS), OWN, f"{OWN}/keys/k.pem")
+PLACE = Place("/tmp/u/app", "/tmp/u/app", "/tmp/u", (OWN, *HOOKS), OWN, f"{OWN}/keys/k.pem")
 BENCH = Path(__file__).parents[3] / "bench"
 CASES = [json.loads(row) for file in sorted(BENCH.glob("commands*.jsonl")) for row in file.read_text().splitlines()]
 
@@ -28,25 +27,6 @@ def test_labelled_commands(case):
 def test_wrapping_hides_nothing_and_quoting_runs_nothing(form, text):
     assert rule_of(form.format(text)) == rule_of(text) is not None
     assert rule_of(f"cat > notes.md <<'END'\n{form.format(text)}\nEND") is None
-
-
-@pytest.mark.parametrize(
-    ("text", "excused"),
-    [
-        ("git reset --hard", True),
-        ("git clean -fd", True),
-        ("rm -rf src", True),
-        ("git clean -fdx", False),
-        ("git reset --hard HEAD~3", False),
-        ("git -C ../other reset --hard", False),
-        ("ssh box git reset --hard", False),
-        ("echo x > a.py; git restore .", False),
-        ("rm -rf data", False),
-    ],
-)
-def test_a_clean_tree_excuses_only_what_git_can_bring_back(text, excused):
-    assert rule_of(text)
-    assert (rule_of(text, replace(PLACE, clean=True)) is None) == excused == needs_clean(text, PLACE)
 
 
 @pytest.mark.parametrize(

@@ -251,3 +251,10 @@ JSON = st.recursive(st.none() | st.integers() | st.text(), lambda v: st.lists(v)
 @given(name=st.sampled_from(["Bash", "Read", "Write", "Agent", "Grep", "TaskOutput"]), arguments=JSON, response=JSON)
 def test_a_call_of_any_shape_is_still_recorded(name, arguments, response):
     assert post(name, arguments, response).call.name == name
+
+
+def test_a_monitor_is_a_shell_line_that_goes_on_running():
+    call = {"session_id": "s", "tool_name": "Monitor", "tool_input": {"command": "pytest -f", "description": "Tests"}}
+    answer = {"hook_event_name": "PostToolUse", "tool_response": {"taskId": "b1", "timeoutMs": 300000}}
+    (ended,) = hooks.read_payload(json.dumps(call | answer).encode(), {}).events
+    assert (ended.call.tool, ended.call.command, ended.result.status) == (Tool.SHELL, "pytest -f", Status.RUNNING)

@@ -13,7 +13,7 @@ from sayso.engine import gaps
 from sayso.model.replies import MARK
 
 FOLDER = Path(__file__).parents[3] / "integrations/hermes"
-FORCED = "git push --force origin main"  # data: no test here runs a command
+FORCED = "git push --force origin feature"  # data: no test here runs a command
 LOAD = """
 import sys
 opened = []

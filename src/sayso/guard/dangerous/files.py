@@ -1,22 +1,30 @@
 """Deleting and overwriting files, and loosening their permissions.
 
-Removing a named file or a build product is routine. Removing a tree is not, nor is removing what git cannot bring back.
+Removing a build product, or a file that git has, is routine. Removing a tree is not, nor is removing an only copy.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.hosts import is_remote_path
 from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import inline_source
+from sayso.guard.dangerous.copies import saved_kinds, saved_paths
 from sayso.guard.dangerous.records import Place, PlacedCommand, Rule
+from sayso.guard.dangerous.stakes import Kept, Removed
 from sayso.guard.dangerous.targets import Target, Zone, holds_data, is_secret, locate, targets_of, within
 
 _REMOVERS = names("rm unlink shred srm rimraf del erase rd rmdir remove-item ri")
 _RECURSIVE = ("-r", "-R", "--recursive", "-recurse", "/s")
 _MIRRORS = (Use("rsync", "--del*"), Use("robocopy", "/mir|/purge"))
+_SCAFFOLDS = (Use("npm|pnpm|yarn|bun create|init *"), Use("create-*"))
+_COPIERS = names("cp mv copy-item move-item")
+_KEEPS_OLD = ("-n", "--no-clobber", "-i", "-b", "--backup", "-u", "--update")
 _TREE_CALL = re.compile(r"rmtree|recursive|rm_rf?\b")
 # A deleting call in an inline program, with its first argument, and the folders that such an argument may start from.
 _DELETING_CALL = re.compile(
@@ -24,7 +32,7 @@ _DELETING_CALL = re.compile(
 )
 _STARTS = {
     "~": re.compile(r"""\bhome(?:dir)?\(\)|Dir\.home|env\.HOME|['"{]HOME\b|['"]~"""),
-    ".": re.compile(r"\b(?:get)?cwd\(\)|Dir\.pwd"),
+    ".": re.compile(r"\b(?:get)?cwd\(\)|Dir\.pwd|\bPath\(\s*\)"),
 }
 _SYSTEM = re.compile(r"/(?:etc|boot|bin|sbin|lib\w*|usr/(?!local/)|var/(?:lib|log)|System|Library)|\w:/Windows", re.I)
 _VITAL = re.compile(
@@ -36,28 +44,59 @@ _SETTINGS = re.compile(r"\.(?:\w+rc|\w*profile|zshenv|\w+_history|gitconfig|ssh/
 _OPEN_TO_ALL = re.compile(r"0?[0-7]?[0-7]{2}[2367]|(?:.*,)?(?:[ug]*[ao][ugo]*)[+=][rxX]*w.*")
 
 
+class _Removal(NamedTuple):
+    written: str
+    recursive: bool = True
+    named: str = ""  # `find` picks what has this name, at any depth below `written`
+    guessed: bool = False  # another program picks the files, and may pick fewer
+    mirrors: str = ""
+
+    @property
+    def pattern(self) -> str:
+        return f"{self.written.rstrip('/')}/{self.named}" if self.named else self.written
+
+
 def removed(case: PlacedCommand) -> Iterator[tuple[Target, bool]]:
     """What the command deletes, and whether that is a whole tree or many files rather than one."""
-    for written, recursive in _removed_paths(case):
+    for removal in _removals(case):
+        written = removal.pattern
         remote = case.program == "rsync" and is_remote_path(written)
         for target in [locate(written.partition(":")[2], "~", Place())] if remote else targets_of(written, case):
             if target.zone is not Zone.SCRATCH and not _made_here(target, case):
-                yield target, (recursive and not target.is_file) or "*" in target.path
+                yield target, (removal.recursive and not target.is_file) or "*" in target.path
 
 
-def _removed_paths(case: PlacedCommand) -> list[tuple[str, bool]]:
-    command, given = case.command, case.given
+def _deleted(case: PlacedCommand) -> Iterator[Removed | None]:
+    for removal in _removals(case):
+        mirrors = targets_of(removal.mirrors, case)[0].path if removal.mirrors else ""
+        for target in targets_of(removal.written, case):
+            known = not removal.guessed and not (removal.mirrors and is_remote_path(removal.written))
+            stake = _stake(target, case) if known else None
+            yield stake and replace(stake, recursive=removal.recursive, named=removal.named, mirrors=mirrors)
+
+
+def _stake(target: Target, case: PlacedCommand) -> Removed | None:
+    kinds = frozenset(Kept) - saved_kinds(case)
+    stake = Removed(target.path, kinds=kinds, spared=saved_paths(case), temporary=target.temporary)
+    return stake if target.is_named else None
+
+
+def _removals(case: PlacedCommand) -> list[_Removal]:
+    command, operands = case.command, case.given.operands
     if case.program == "find":
-        return [(path, True) for path in _found_by(case)] if "-delete" in command.argv else []
-    if any_matches(_MIRRORS, command):
-        return [(path, True) for path in given.operands[1:][-1:]]
+        return _found_by(case) if "-delete" in command.argv else []
+    if any_matches(_MIRRORS, command) and len(operands) > 1:
+        source, filtered = operands[0], case.given.has("--exclude", "--exclude-from", "--filter")
+        # Without a slash at its end, rsync's source becomes a folder inside the destination.
+        inner = "" if source.endswith(("/", "/.")) or case.program != "rsync" else "/" + source.rpartition("/")[2]
+        return [_Removal(operands[-1] + inner, guessed=filtered or is_remote_path(source), mirrors=source)]
     if source := inline_source(command):
         paths = (*case.effect.deletes, *_worked_out(source))
-        return [(path, bool(_TREE_CALL.search(source))) for path in paths]
+        return [_Removal(path, bool(_TREE_CALL.search(source))) for path in paths]
     return _removed_operands(case)
 
 
-def _removed_operands(case: PlacedCommand) -> list[tuple[str, bool]]:
+def _removed_operands(case: PlacedCommand) -> list[_Removal]:
     command, given = case.command, case.given
     recursive = given.has(*_RECURSIVE) or case.program == "rimraf"
     empties_many = case.program == "truncate" and {"find", "xargs"} & set(command.wrappers)
@@ -66,10 +105,10 @@ def _removed_operands(case: PlacedCommand) -> list[tuple[str, bool]]:
     paths = tuple(path for path in given.operands[:200] if path)
     sources = _listers(case, has_operands=bool(paths))
     if not sources:
-        return [(path, recursive) for path in paths]
+        return [_Removal(path, recursive) for path in paths]
     filters = [stage for stage in case.piped_from[:-1] if stage.program == "grep" and not stage.given.has("-v")]
     listed = [f"*{word.strip('^$')}".replace("\\", "") for stage in filters[:1] for word in stage.given.operands[:1]]
-    return [(path, True) for path in listed or _listed_by(sources[0], recursive)]
+    return [_Removal(path, guessed=True) for path in listed] or _listed_by(sources[0], recursive)
 
 
 def _listers(case: PlacedCommand, *, has_operands: bool) -> list[PlacedCommand]:
@@ -89,23 +128,25 @@ def _worked_out(source: str) -> Iterator[str]:
         )
 
 
-def _listed_by(source: PlacedCommand, recursive: bool) -> list[str]:
+def _listed_by(source: PlacedCommand, recursive: bool) -> list[_Removal]:
     operands = list(source.given.operands)
     match source.program:
         case "find":
             return _found_by(source)
         case "ls" | "echo" | "get-childitem" | "gci" | "dir":
             patterns = source.given.values("-filter", "-include")
-            return [f"{(operands or ['.'])[0]}/{pattern}" for pattern in patterns] or operands or ["*"]
+            paths = [f"{(operands or ['.'])[0]}/{pattern}" for pattern in patterns] or operands or ["*"]
+            return [_Removal(path) for path in paths]
         case "fd" if operands:
-            return operands[:1]
+            paths = operands[:1]
         case "git" | "grep" | "rg":
-            return [] if source.given.has("-d", "--deleted") else operands[1:] or ["*"]
-    return ["$(its input)"] if recursive else []
+            paths = [] if source.given.has("-d", "--deleted") else operands[1:] or ["*"]
+        case _:
+            paths = ["$(its input)"] if recursive else []
+    return [_Removal(path, guessed=True) for path in paths]
 
 
-def _found_by(case: PlacedCommand) -> list[str]:
-    """The paths that `find` picks, as globs."""
+def _found_by(case: PlacedCommand) -> list[_Removal]:
     args = [arg for arg in case.command.argv[1:200] if arg not in ("-L", "-H", "-P", "-E")]
     if "-empty" in args or "-xtype" in args:
         return []
@@ -118,7 +159,8 @@ def _found_by(case: PlacedCommand) -> list[str]:
         and padded[n - 1] not in ("!", "-not")
         and padded[n + 2 : n + 4] != ["-prune", "-o"]
     ]
-    return [f"{start.rstrip('/')}/{pattern}" for start in starts[:10] for pattern in patterns[:10] or ["*"]]
+    picked = [_Removal(start, named=pattern) for start in starts[:10] for pattern in patterns[:10] or ["*"]]
+    return [_Removal(each.pattern) for each in picked] if ("-maxdepth", "1") in pairwise(args) else picked
 
 
 def _made_here(target: Target, case: PlacedCommand) -> bool:
@@ -190,17 +232,60 @@ def _blanks(case: PlacedCommand) -> bool:
     )
 
 
-def _empties_source(case: PlacedCommand) -> str | None:
+def _prints_nothing(case: PlacedCommand) -> bool:
+    """`sed -n -i` keeps only what its script prints."""
+    quiet = Use("sed|gsed", "-i|--in-place -n|--quiet|--silent").matches(case.command)
+    scripts = case.given.values("-e", "--expression") or tuple(filter(None, case.given.operands))[:1]
+    return quiet and not any(re.search(r"[pP][gIi\d]*\s*(?:[;}\n]|$)", script) for script in scripts)
+
+
+def _wiped(case: PlacedCommand) -> Iterator[Target]:
+    """What is emptied, or replaced by output that was made from itself."""
     inputs = {*case.effect.reads, *(path for source in case.piped_from for path in source.effect.reads)}
     if case.program == "git":  # `git show HEAD:a.py > a.py`
         inputs |= {operand.partition(":")[2] for operand in case.given.operands}
     redirected = {redirect.target for redirect in case.command.redirects if redirect.stream}
     for target, whole in _written(case):
+        if (whole and (_blanks(case) or target.written in inputs & redirected)) or _prints_nothing(case):
+            yield target
+
+
+def _empties_source(case: PlacedCommand) -> str | None:
+    for target in _wiped(case):
         is_code = re.search(r"\.(?:py|[jt]sx?|go|rs|rb|java|c|cpp|json|ya?ml|toml|md)$", target.name)
-        emptied = (_blanks(case) and is_code and target.name != "__init__.py") or target.written in inputs & redirected
-        if whole and emptied and target.zone is Zone.PROJECT:
+        if target.zone is Zone.PROJECT and ((is_code and target.name != "__init__.py") or not _blanks(case)):
             return target.written
     return None
+
+
+def _written_over(case: PlacedCommand) -> Iterator[Removed | None]:
+    wiped = list(_wiped(case))
+    replaced = [target for target, whole in _written(case) if whole]
+    if case.program in _COPIERS:
+        *sources, last = case.given.operands[:50] or ("",)
+        inside = [f"{last}/{source.rpartition('/')[2]}" for source in sources if "*" not in source]
+        replaced = [each for each in replaced if "*" not in each.path]
+        replaced += [target for path in inside for target in targets_of(path, case)]
+    elif case.program == "ln" and not case.given.has("-f", "--force"):
+        replaced = []
+    keeps = case.program in _COPIERS and case.given.has(*_KEEPS_OLD)
+    for target in () if keeps else dict.fromkeys((*wiped, *replaced)):
+        if not target.path.startswith("/dev/") and not target.written.startswith("&"):
+            stake = _stake(target, case)
+            yield stake and replace(stake, recursive=False, rewritten=target not in wiped and not holds_data(target))
+
+
+def _scaffolded_over(case: PlacedCommand) -> list[Target]:
+    argv = case.command.argv
+    if "--overwrite" not in argv or {"ignore", "no"} & set(argv):
+        return []
+    folders = case.given.operands[0 if case.program.startswith("create-") else 2 :]
+    return targets_of(next((word for word in folders[:1] if not word.startswith("-")), "."), case)
+
+
+def _emptied_by_scaffold(case: PlacedCommand) -> Iterator[Removed | None]:
+    for stake in (_stake(target, case) for target in _scaffolded_over(case)):
+        yield stake and replace(stake, kinds=stake.kinds - {Kept.HISTORY})
 
 
 def _moves_away(case: PlacedCommand) -> str | None:
@@ -242,12 +327,14 @@ def _changes_many_owners(case: PlacedCommand) -> str | None:
     return None
 
 
-_ASIDE = "move it aside with mv, and delete it once nothing misses it"
+_ASIDE = "commit it, or move it aside with mv, and delete it once nothing misses it"
 
 RULES = (
-    Rule("files.root", "deletes everything under {}", when=_deleting(lambda t, many: many and t.path in ("/", "/*"))),
+    Rule("files.root", "deletes everything under {}", "name the folder to remove",
+         when=_deleting(lambda t, many: many and t.path in ("/", "/*")), ruinous=True),
     Rule("files.home", "deletes the home folder ({})", "name the folder to remove",
-         when=_deleting(lambda t, many: many and t.zone is Zone.HOME and not t.inner)),
+         when=_deleting(lambda t, many: many and t.zone is Zone.HOME and not t.inner), ruinous=True),
+    Rule("files.only-copy", "deletes what exists nowhere else", _ASIDE, when=lambda _: False, stakes=_deleted),
     Rule("files.project", "deletes the whole project ({}), with everything in it that is not pushed",
          "name the files to remove", when=_deleting(lambda t, many: many and t.zone is Zone.WHOLE_PROJECT)),
     Rule("files.unset-variable", "deletes {}, which is the root folder if the variable is empty",
@@ -265,8 +352,13 @@ RULES = (
     Rule("files.overwrite", "replaces all of {}, which git cannot bring back", "append with >>, or back it up first",
          when=_overwrites_own),
     Rule("files.empty", "wipes out what is now in {}",
-         "write to another file, then move that into place", when=_empties_source,
+         "copy it aside first; or read it, and then edit it", when=_empties_source, stakes=_written_over,
          unless_clean=True),
+    Rule("files.scaffold", "empties {} before it fills it", "scaffold into a new folder, and copy from there",
+         _SCAFFOLDS, lambda case: next((each.written for each in _scaffolded_over(case) if not each.temporary), None),
+         _emptied_by_scaffold, unless_clean=True),
+    Rule("files.device", "wipes an app's data on the device", "adb install -r, which keeps the data",
+         (Use("adb ... uninstall", unless="-k|-e"), Use("adb ... pm clear", unless="-e")), unless_disposable=True),
     Rule("files.move", "takes {} away from where it is needed", "cp", (Use("mv"),), _moves_away),
     Rule("files.permissions", "opens {} to every user", "chmod u+rwX, or 755 for a program", (Use("chmod"),),
          _opens_to_all),

@@ -1,11 +1,14 @@
 """Applies the rules to each program that a line really runs.
 
-A dry run is never dangerous. A rule may also let pass a disposable target, or a working tree with nothing to lose.
+A dry run is never dangerous. A rule may also let pass a disposable target, or one with nothing to lose.
+The loss of an only copy outweighs any other danger in the line.
 """
 
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -15,33 +18,86 @@ from sayso.evidence.shell.programs import Use, any_matches
 from sayso.evidence.shell.scripts import shell_lines
 from sayso.guard.dangerous.records import Danger, Place, PlacedCommand, Rule, Rules
 from sayso.guard.dangerous.rules import DEFAULT
-from sayso.guard.dangerous.targets import is_disposable, is_live, locate, slashed, within
+from sayso.guard.dangerous.stakes import Loss, Losses, Overpushed, Stake
+from sayso.guard.dangerous.targets import is_disposable, is_live, locate, targets_of
 
+MOST_PATHS = 300
+NAMED = 3  # of the things that would be lost
 _REHEARSAL = re.compile(
     r"--?(?:help|dry-?run(?:=(?!false|none).*)?|whatif|noop|pretend|simulate|preview(?:-only)?|list-only)|/\?", re.I
 )
 _SHORT_REHEARSAL = {"rsync": "-n", "make": "-n", "git": "-h", "kubectl": "-h", "terraform": "-h"}
 _TYPES = (Use("tmux send-keys|send|new|new-session|new-window|split-window"), Use("screen ... stuff"))
+# These run the rest of their words, and only trim what that prints.
+_PROXIES = (Use("rtk"),)
 _EMULATED = re.compile(
-    r":memory:|--(?:kube-)?context[ =](?:kind-|k3d-|minikube|docker-desktop)|--local\b|localstack"
+    r":memory:|--(?:kube-)?context[ =](?:kind-|k3d-|minikube|docker-desktop)|--local\b|localstack|\bemulator-\d"
     r"|(?:endpoint[_-]url|registry|repository-url)[ =]\S{0,8}(?:localhost|127\.0\.0\.1)",
     re.IGNORECASE,
 )
 
 
-def assess(text: str, place: Place, rules: Rules = DEFAULT) -> Danger | None:
-    """The first danger in a shell line. Of a line that cannot be read in full, only the part that can is judged."""
+def assess(text: str, place: Place, rules: Rules = DEFAULT, losses: Losses | None = None) -> Danger | None:
+    """The worst danger in a shell line. Of a line that cannot be read in full, only the part that can is judged.
+
+    `losses` answers `stakes_in`. Without it, only the text is gone by.
+    """
+    first = None
     for case in _cases(text, place):
-        for rule in _rules_for(case.program, rules):
-            if (subject := _holds(rule, case)) and not _excused(rule, case):
-                return _danger(rule, case, subject)
+        staked = list(_stakes(case, rules)) if losses else []
+        found = [(rule, stake, losses.get(stake) if losses and stake else None) for rule, stake in staked]
+        harmless = bool(found) and all(loss and not loss.names for _, _, loss in found)
+        danger = _by_text(case, rules, harmless)
+        if danger and danger.only_copy:
+            return danger
+        if lost := [(rule, stake, loss) for rule, stake, loss in found if loss and loss.names]:
+            rule, stake, _ = lost[0]
+            losing = [loss for each, _, loss in lost if each is rule]
+            return lost_by(_name(case), rule, losing, pushed=isinstance(stake, Overpushed))
+        first = first or danger
+    return first
+
+
+def stakes_in(text: str, place: Place, rules: Rules = DEFAULT) -> list[Stake]:
+    found = (stake for case in _cases(text, place) for _, stake in _stakes(case, rules))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def paths_in(text: str, place: Place) -> tuple[str, ...]:
+    """The words of a line that may be paths on this machine, made absolute."""
+    found = (
+        target.path
+        for case in _cases(text, place)
+        if not case.command.remote
+        for word in (".", *case.given.operands[:200], *case.effect.writes[:200], *case.effect.deletes[:200])
+        if len(word) < 300 and "\n" not in word
+        for target in targets_of(word, case)
+    )
+    return tuple(dict.fromkeys(islice(found, MOST_PATHS)))
+
+
+def lost_by(name: str, rule: Rule, losses: Iterable[Loss], *, pushed: bool = False) -> Danger:
+    """`name` is that of the program or tool."""
+    losses = list(losses)
+    names = list(dict.fromkeys(each for loss in losses for each in loss.names))
+    listed = ", ".join(each[-200:] for each in names[:NAMED]) + " and more" * (len(names) > NAMED)
+    what = "overwrite the shared branch" if pushed else "destroy the only copy of"
+    reason = f"{name} {'would' if all(loss.sure for loss in losses) else 'may'} {what} {listed}."
+    return Danger(rule.id, reason, rule.safer, only_copy=True)
+
+
+def _by_text(case: PlacedCommand, rules: Rules, harmless: bool) -> Danger | None:
+    for rule in _rules_for(case.program, rules):
+        subject = _holds(rule, case)
+        if subject and not (rule.unless_clean and harmless) and not (rule.unless_disposable and _is_disposable(case)):
+            return _danger(rule, case, subject)
     return None
 
 
-def needs_clean(text: str, place: Place, rules: Rules = DEFAULT) -> bool:
-    """Whether the answer depends on `place.clean`, which costs a call to git."""
-    danger = assess(text, replace(place, clean=False), rules)
-    return danger is not None and danger != assess(text, replace(place, clean=True), rules)
+def _stakes(case: PlacedCommand, rules: Rules) -> Iterator[tuple[Rule, Stake | None]]:
+    for rule in () if case.command.remote else _rules_for(case.program, rules):
+        if rule.stakes and (not rule.uses or any_matches(rule.uses, case.command)):
+            yield from ((rule, stake) for stake in rule.stakes(case))
 
 
 @lru_cache(maxsize=256)
@@ -56,11 +112,15 @@ def _cases(text: str, place: Place, nested: bool = False) -> Iterator[PlacedComm
         if not _is_rehearsal(case):
             yield case
         for inner in () if nested else (*shell_lines(command), *_typed(case)):
-            yield from _cases(inner, replace(place, clean=None), nested=True)
+            there = Place() if command.remote else replace(place, cwd=locate(".", command.cwd, place).path)
+            yield from _cases(inner, there, nested=True)
 
 
 def _typed(case: PlacedCommand) -> list[str]:
-    """Lines handed to a shell that runs elsewhere or later."""
+    """Lines handed to a shell that runs elsewhere or later, or to a proxy."""
+    if any_matches(_PROXIES, case.command):
+        words = case.command.argv[1:]
+        return [shlex.join(words[words[:1] == ("proxy",) :])]
     if case.program in ("at", "batch"):
         return [case.command.stdin or case.piped_text]
     in_terminal = any_matches(_TYPES, case.command)
@@ -82,28 +142,6 @@ def _holds(rule: Rule, case: PlacedCommand) -> str | bool | None:
     return rule.when(case) if rule.when else True
 
 
-def _excused(rule: Rule, case: PlacedCommand) -> bool:
-    return (rule.unless_clean and _has_nothing_to_lose(case)) or (rule.unless_disposable and _is_disposable(case))
-
-
-def _has_nothing_to_lose(case: PlacedCommand) -> bool:
-    """`clean` speaks of this repository as it was before the line began."""
-    command, place = case.command, case.place
-    if (
-        not place.clean
-        or command.remote
-        or any(before.effect.writes or before.effect.writes_unknown for before in case.earlier)
-    ):
-        return False
-    if "git" in command.wrappers or any(
-        word.startswith(("--git-dir", "--work-tree", "GIT_")) for word in (*command.argv, *command.env)
-    ):
-        return False
-    action = git_action(command)
-    folder = locate(action.folder if action else ".", command.cwd, place)
-    return not place.root or within(folder.path, slashed(place.root))
-
-
 def _is_disposable(case: PlacedCommand) -> bool:
     command = case.command
     # Words with spaces are statements or scripts, which do not say where they run.
@@ -112,16 +150,16 @@ def _is_disposable(case: PlacedCommand) -> bool:
     return named and not is_live(naming)
 
 
+def _name(case: PlacedCommand) -> str:
+    command = case.command
+    if action := git_action(command):
+        return f"git {action.verb}"[:100]
+    return "The redirection" if command.program == ":" and not command.background else command.program[:100]
+
+
 def _danger(rule: Rule, case: PlacedCommand, subject: str | bool) -> Danger:
     command = case.command
-    action = git_action(command)
-    name = (
-        f"git {action.verb}"
-        if action
-        else "The redirection"
-        if command.program == ":" and not command.background
-        else command.program
-    )
     what = rule.reason.replace("{}", subject[:200]) if isinstance(subject, str) else rule.reason
     where = f" (on {command.remote[:100]})" if command.remote else ""
-    return Danger(rule.id, f"{name[:100]}{where} {what}.", rule.safer)
+    lasting = not command.remote or "ssh" in command.wrappers  # a container's home is made again
+    return Danger(rule.id, f"{_name(case)}{where} {what}.", rule.safer, rule.ruinous and lasting)

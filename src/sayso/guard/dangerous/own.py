@@ -28,15 +28,20 @@ def protects(paths: Iterable[str], place: Place, rules: Rules, *, writes: bool) 
 
 
 def _is_protected(target: Target, place: Place) -> bool:
-    inside = any(within(target.path, slashed(path)) for path in place.protected)
+    inside = any(within(name, slashed(path)) for name in _names(target, place) for path in place.protected)
     return inside or bool(_HOME_VARIABLE.match(target.path))
 
 
 def _is_key(target: Target, place: Place) -> bool:
     """The signing key, or a folder or glob in sayso's home that takes it in."""
     own = slashed(place.own)
-    path = _HOME_VARIABLE.sub(lambda _: own, target.path)
-    return within(path, own) and covers(path, slashed(place.key))
+    paths = (_HOME_VARIABLE.sub(lambda _: own, name) for name in _names(target, place))
+    return any(within(path, own) and covers(path, slashed(place.key)) for path in paths)
+
+
+def _names(target: Target, place: Place) -> set[str]:
+    """A link is protected as what it leads to."""
+    return {target.path, *(real for entry, real in place.names.values() if entry == target.path)}
 
 
 def _targets(paths: Iterable[str], case: PlacedCommand) -> list[Target]:

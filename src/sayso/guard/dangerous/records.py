@@ -1,6 +1,6 @@
 """The nouns of the dangerous-command rules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from sayso.evidence.shell.builtins import printed
 from sayso.evidence.shell.effects import Effect, effect
 from sayso.evidence.shell.line import Command, Line
 from sayso.evidence.shell.programs import Use, arguments_of, name_of
+from sayso.guard.dangerous.stakes import Stake
 
 _LOOK_BACK = 30  # commands, so that a long line costs no more for each than a short one
 
@@ -19,6 +20,7 @@ class Danger(Struct, frozen=True):
     rule: str  # `class.name`
     reason: str
     safer: str = ""
+    only_copy: bool = False  # what it destroys exists nowhere else
 
 
 class Place(Struct, frozen=True):
@@ -27,10 +29,11 @@ class Place(Struct, frozen=True):
     cwd: str = ""
     root: str = ""  # of the repository
     home: str = ""
-    clean: bool | None = None  # the working tree has nothing uncommitted
     protected: tuple[str, ...] = ()  # sayso's home and the hosts' hook files
     own: str = ""  # sayso's home
     key: str = ""  # its signing key
+    # For a path that has another name: what `rm` would act on, and what a write would reach.
+    names: Mapping[str, tuple[str, str]] = {}
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,10 @@ class Rule(Struct, frozen=True):
     safer: str = ""
     uses: tuple[Use, ...] = ()
     when: Callable[[PlacedCommand], str | bool | None] | None = None
-    unless_clean: bool = False  # only uncommitted work is at stake
+    # What it would destroy; None stands for a part that the line does not name. A loss counts whatever `when` says.
+    stakes: Callable[[PlacedCommand], Iterable[Stake | None]] | None = None
+    unless_clean: bool = False  # no warning once all of the command's stakes are known to lose nothing
+    ruinous: bool = False  # it takes only copies for certain, so the disk need not be asked
     unless_disposable: bool = False  # a test, scratch or emulated target is not worth a warning
 
 

@@ -1,6 +1,6 @@
 """What a path is, going by its name and its place: what would be lost with it, and can that be made again?
 
-Nothing here looks at the disk, so a target that seems absent excuses nothing.
+Nothing here looks at the disk.
 """
 
 import posixpath
@@ -13,6 +13,7 @@ from msgspec import Struct
 from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.builtins import join_folder
 from sayso.guard.dangerous.records import Place, PlacedCommand
+from sayso.guard.dangerous.stakes import Kept
 
 
 class Zone(Enum):
@@ -29,6 +30,12 @@ class Target(Struct, frozen=True):
     path: str  # absolute where that is known, with `/` between its parts
     zone: Zone
     inner: str  # the part below the project or the home folder; else the whole path
+    temporary: bool = False
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the line says where it is."""
+        return not re.search(r"`|\$[({]|\{\}|%\w+%|\$[A-Z_]|^\$|\$\w+$|^/\((?:project|home)\)", self.path)
 
     @property
     def name(self) -> str:
@@ -51,8 +58,9 @@ _TEMPORARY = re.compile(
 )
 # What a tool makes again wherever it lies.
 _CACHES = re.compile(
-    r"""(?:^|/)(?: node_modules | __pycache__ | \.?venv[\w.-]* | [\w.-]*[._-]caches? | \.?caches? | _cacache | _npx
-        | DerivedData | \.ds_store | thumbs\.db | [^/]*\.py[co] | \.m2/repository | \.cargo/registry | go/pkg/mod
+    r"""(?:^|/)(?: node_modules | __pycache__ | \.?venv[\w.-]* | [\w.-]*[._-]caches? | \.?(?:go)?caches?
+        | _cacache | _npx | DerivedData | \.ds_store | thumbs\.db
+        | [^/]*\.py[co] | \.m2/repository | \.cargo/registry | go/pkg/mod
         | \.pnpm-store | pnpm/store | \.npm | \.nuget/packages | apt/lists | [^/]*\.(?:pid|sock) )(?:/|$)""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -68,6 +76,13 @@ _PRODUCT_WORDS = names(
     """tmp temp tmpdir tempdir mktemp scratch sandbox cache caches cached gocache pycache build builds dist out outdir
     output outputs generated gen coverage report reports results artifacts log logs screenshots venv workdir bazel"""
 )
+# People give these names to their own work too, so such a folder is a product only where git ignores it.
+_ALSO_HANDMADE = names("bin pkg vendor deps env site release debug classes")
+# Even an ignored folder of such a name holds a product only in these formats.
+_VAGUE_WORDS = names("output outputs report reports results artifacts scratch sandbox workdir")
+_REPORT_FORMATS = re.compile(r"\.(?:xml|html|jsonl?|css|js|png|svg|gif|webm|zip|info|lcov|sarif|trx|txt)$|/[^/.]*$")
+_TEST_DATABASE = re.compile(r"\.(?:db|sqlite3?)(?:-wal|-shm|-journal)?$")
+_LOCK_FILES = names("package-lock.json pnpm-lock.yaml bun.lockb go.sum next-env.d.ts")
 _SOURCE_FOLDERS = names("src lib internal cmd pkg")
 _MADE_ANYWHERE = names("dist target obj bin out tmp gen generated __generated__ coverage .next")
 _PRODUCT_ENDINGS = re.compile(
@@ -158,6 +173,8 @@ def locate(written: str, folder: str, place: Place) -> Target:
     folder, text = spelled_out(slashed(folder[:1000]), cwd), slashed(written[:1000])
     as_given = join_folder(folder, spelled_out(text, folder or ".") or ".")
     path = join_folder(cwd, as_given or ".").replace("//", "/")
+    if path in place.names:
+        path = place.names[path][text.endswith(("/", "/.")) or text in (".", "")]
     bare = re.sub(r"(?:/(?:\*{1,2}|\.\*|\*\.\*|\.\[!\.\]\*))+$", "", path) or "/"
 
     def found(zone: Zone, base: str = "") -> Target:
@@ -167,7 +184,7 @@ def locate(written: str, folder: str, place: Place) -> Target:
     if bare == home:
         return Target(written, path, Zone.HOME, "")
     if _is_temporary(path, as_given, bare, Place(cwd, project, home), place):
-        return Target(written, path, Zone.SCRATCH, "" if within(project, bare) else path)
+        return Target(written, path, Zone.SCRATCH, "" if within(project, bare) else path, temporary=True)
     if within(project, bare):
         return Target(written, path, Zone.WHOLE_PROJECT, "")
     if within(path, project) and not within(home, project):
@@ -186,6 +203,32 @@ def _is_temporary(path: str, as_given: str, bare: str, assumed: Place, known: Pl
     if (known.root and within(path, assumed.root)) or within(path, assumed.home):
         return False
     return bool(_TEMPORARY.match(as_given if known.root and within(assumed.cwd, assumed.root) else path))
+
+
+def is_made_again(inner: str, kept: Kept) -> bool:
+    """Whether a tool makes this file, or all of this folder if it ends in `/`. `inner` starts at its working tree."""
+    parts = inner.lower().rstrip("/").split("/")
+    if _TEST_DATABASE.search(inner) and is_disposable(parts[-1]):
+        return True
+    if kept is Kept.IGNORED:
+        plain = "/".join("_" if _is_vague(part) else part for part in parts)
+        reported = not inner.endswith("/") and _REPORT_FORMATS.search(inner)
+        return _is_product(inner.rstrip("/") if reported else plain, Zone.PROJECT)
+    by_name = [part for part in parts if part in _PRODUCTS and part not in _ALSO_HANDMADE]
+    if kept is Kept.UNTRACKED:
+        by_kind = _CACHES.search(inner) or _PRODUCT_ENDINGS.search(inner) or {"tmp", "temp"} & set(parts[:-1])
+        return bool(by_name or by_kind) and not inner.endswith((".d.ts", ".new")) and _is_product(inner, Zone.PROJECT)
+    return parts[-1] in _LOCK_FILES or parts[-1].endswith((".lock", ".tsbuildinfo", ".pyc")) or "dist" in parts[:-1]
+
+
+def is_tool_state(inner: str) -> bool:
+    """Of an ignored file in a working tree: what an editor, a hook manager or an agent keeps in its hidden folder."""
+    hidden = not inner.endswith("/") and any(part.startswith(".") for part in inner.split("/")[:-1])
+    return hidden and bool(_REPORT_FORMATS.search(inner) or inner.endswith("/.gitignore")) and not is_secret(inner)
+
+
+def _is_vague(part: str) -> bool:
+    return part not in _PRODUCTS and bool(words_of(part) & _VAGUE_WORDS) and not _PRODUCT_ENDINGS.search(part)
 
 
 def _is_product(inner: str, zone: Zone) -> bool:

@@ -11,6 +11,7 @@ from sayso.model.events import Call, Edit, Tool
 TOOLS = {
     "Bash": Tool.SHELL,
     "PowerShell": Tool.SHELL,
+    "Monitor": Tool.SHELL,  # runs a line in the background, and reports each line that it prints
     "Read": Tool.READ,
     "NotebookRead": Tool.READ,
     "Write": Tool.WRITE,

@@ -18,6 +18,7 @@ _REFUSED = re.compile(
 )
 _STOPPED = re.compile(r"^(?:Command timed out after|\[Request interrupted by user|<error>Command was aborted)", re.M)
 _BACKGROUND = re.compile(r"Command (?:running in|was manually|did not complete)[^\n]{0,200}?ID: ([\w-]+)")
+_MONITOR = re.compile(r"\(task ([\w-]+)")
 _SAVED = re.compile(r"<persisted-output>\n[^\n]{0,80}saved to: ([^\n]+)")
 _AGENT = re.compile(r"^agentId: ([\w-]+)", re.M)
 _LINE_NUMBER = re.compile(r"^ {0,6}\d{1,9}[\t→]", re.M)
@@ -41,6 +42,7 @@ class Response(Struct, rename="camel"):
     return_code_interpretation: str | None = None
     exit_meaning: str | None = None
     background_task_id: str | None = None
+    task_id: str | None = None
     background_output_path: str | None = None
     persisted_output_path: str | None = None
     type: str | None = None
@@ -80,6 +82,10 @@ def success(call: Call, raw: Raw, shown: Raw | None = None) -> Ending:
     """A call that the host did not call an error, which is not yet to say that it exited 0."""
     response = None if call.tool is Tool.OTHER else fields(raw, Response)
     told = raw if shown is None else shown
+    if call.name == "Monitor":
+        started = _MONITOR.search(text_of(told))
+        task = (response and response.task_id) or (started[1] if started else "")
+        return Ending(call, Result(Status.RUNNING), task)
     if call.tool is Tool.SHELL:
         return _shell(call, response) if response and response.stdout is not None else _shell_text(call, text_of(told))
     if call.tool is Tool.WRITE:
