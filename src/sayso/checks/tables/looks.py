@@ -9,11 +9,11 @@ TOTALS, UNITS = "a row of totals", "a row of units"
 FENCE, RULE, NOTE = "a code fence", "a ruled line", "a note"
 
 _FENCE = re.compile(r"(?:```|~~~)[\w`~ -]*")
-_RULE = re.compile(r"[-=:+| ]*[-=]{3}[-=:+| ]*")
+_RULE = re.compile(r"(?=.*[-=]{3})[-=:+| ]++")
 _NUMBER = re.compile(r"[-+(−]?[$€£¥]? ?\d[\d.,' \xa0]*(?:[eE][-+]?\d+)?\)? ?[%$€£¥]?|=.+")
 _TOTAL = re.compile(
     r"(?i)\W*(?:grand |sub-?|overall )?(?:totals?|totale?s?|totaal|totalt|sum|summe|summa|suma|somme|gesamt(?:summe)?"
-    r"|razem|итого|всего|合計|合计|总计|합계)(?: général| general| \(.*\))?\W*"
+    r"|razem|итого|всего|合計|合计|总计|합계)(?: général| general| \(.{0,40}\))?\W*"
 )
 _UNIT = re.compile(
     r"(?i)[(\[].{1,20}[)\]]|units?|[-–%‰$€£¥#°]|°[cfk]|[kmcµn]?(?:g|m|l|s|w|wh|v|a|hz|pa|j|mol)[23²³]?(?:/\w{1,4})?"

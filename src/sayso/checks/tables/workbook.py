@@ -18,7 +18,7 @@ from sayso.errors import SaysoError
 
 SUFFIXES = (".xlsx", ".xlsm")
 UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
-MAX_CELLS = 100_000_000  # blank ones too: one value in the last column makes a row 16,384 cells long
+MAX_CELLS = 25_000_000  # blank ones too: one value in the last column makes a row 16,384 cells long
 
 _LOCKED = b"\xd0\xcf\x11\xe0"  # the container of an encrypted workbook, and of Excel 97's
 
