@@ -88,7 +88,7 @@ TEXTS = st.lists(st.text('a"\\\n\x01é漢😀', max_size=3) | st.sampled_from(["
 def test_shortening_leaves_json_with_both_ends_of_every_string(monkeypatch, texts, escaped, read):
     monkeypatch.setattr(oversize, "BLOCK", 32)
     payload = json.dumps(texts, ensure_ascii=escaped).encode()
-    kept = json.loads(oversize.shortened(payload[:read], io.BytesIO(payload[read:]), len(payload) + 1000))
+    kept = json.loads(oversize.shortened(payload[:read], io.BytesIO(payload[read:]).read, len(payload) + 1000))
     for whole, short in zip(texts, kept, strict=True):
         start, joint, end = short.partition(f" {CUT} text here] ")
         # A cut may part the two halves of an escaped emoji.

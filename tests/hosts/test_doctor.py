@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -35,13 +36,17 @@ def test_every_hosts_line_is_fired_and_nothing_is_left_behind(doctor, home):
     names = [name for name in registry.NAMES if registry.hooks(name)]
     for name in names:
         registry.setup(name).wiring(home).add()
-    _, working = doctor("ok")
-    assert all("recorded a test event" in working[name] for name in names)
+    working = doctor("ok")[1] | doctor("note")[1]
+    assert all("recorded a test event" in working[name] for name in names if name != "codex")
+    assert "not trusted" in doctor("problem")[1]["codex"]
+    assert "codex" not in working
     assert not (home / ".sayso").exists()
 
 
 def test_a_line_whose_python_is_gone_is_a_problem_that_init_cures(doctor, sayso, wired):
-    wired.path.write_text(wired.path.read_text().replace(sys.executable, "/gone/python"))
+    wired.path.write_text(
+        wired.path.read_text().replace(sys.executable, "/gone/python").replace(" sayso-hook", " gone-sayso-hook")
+    )
     code, problems = doctor("problem")
     assert (code, list(problems)) == (1, ["claude-code"])
     assert "/gone/python" in problems["claude-code"]
@@ -78,7 +83,7 @@ def test_each_damaged_file_is_named_and_left_as_it_is(doctor, wired, home):
 
 
 def test_garbage_given_to_a_hook_shows_as_a_gap(doctor, wired):
-    subprocess.run(wired.line, shell=True, input=b"garbage", check=True)
+    subprocess.run(wired.line(), shell=True, input=b"garbage", check=True)
     code, notes = doctor("note")
     assert code == 0
     assert "could not be read" in notes["gaps"]
@@ -89,3 +94,15 @@ def test_a_pause_is_shown_and_does_not_pass_for_a_broken_line(doctor, sayso, wir
     code, notes = doctor("note")
     assert code == 0
     assert "sayso resume" in notes["pause"]
+
+
+def test_nothing_is_ok_that_was_not_found(doctor, home, tmp_path, monkeypatch):
+    (programs := tmp_path / "bin").mkdir()
+    for name in ("sh", "git"):
+        (programs / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(programs))
+    for name in ("claude-code", "hermes"):
+        registry.setup(name).wiring(home).add()
+    assert doctor("ok")[1] == {}
+    (programs / "claude").symlink_to(shutil.which("sh"))
+    assert list(doctor("ok")[1]) == ["claude-code"]

@@ -22,9 +22,8 @@ def test_a_named_host_is_wired_even_when_it_is_absent(sayso, home):
     assert done.returncode == 0
     assert "sayso doctor" in done.stdout
     hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
-    assert {event: entries[0]["hooks"][0]["command"] for event, entries in hooks.items()} == dict.fromkeys(
-        EVENTS, hook_line("claude-code")
-    )
+    assert hooks.keys() == EVENTS.keys()
+    assert hooks["Stop"][0]["hooks"][0]["command"] == hook_line("claude-code")
 
 
 def test_a_bare_init_wires_each_host_present_and_remove_restores_each(sayso, home):

@@ -31,26 +31,24 @@ def file(tmp_path):
     return HookFile("some-host", tmp_path / "settings.json", {"Start": {"timeout": 5}, "Stop": {}}, comments=True)
 
 
-def test_the_hook_line_is_the_released_one():
+def test_the_hook_line_runs_the_client_where_released_lines_have_it():
     python, client = shlex.quote(sys.executable), shlex.quote(str(wiring.CLIENT))
-    assert wiring.hook_line("codex") == f"{python} -I -S {client} codex 2>/dev/null || true"
+    assert wiring.hook_line("codex").startswith(f"{{ {python} -I -S {client} codex || ")
     assert wiring.CLIENT.parts[-3:] == ("sayso", "hook", "client.py")
 
 
-def test_the_line_survives_any_path_and_is_silent_once_sayso_is_gone(tmp_path, monkeypatch):
+def test_the_line_survives_any_path(tmp_path, monkeypatch):
     client = tmp_path / "it's $HOME; a b" / "client.py"
     client.parent.mkdir()
     client.write_text("import sys; print(sys.argv[1])")
     monkeypatch.setattr(wiring, "CLIENT", client)
     assert subprocess.getstatusoutput(wiring.hook_line("codex")) == (0, "codex")
-    client.unlink()
-    assert subprocess.getstatusoutput(wiring.hook_line("codex")) == (0, "")
     assert "it''s $HOME; a b/client.py' codex" in wiring.hook_line("codex", powershell=True)
 
 
 def test_a_file_that_sayso_made_goes_with_it(file):
     assert file.add().action == "created"
-    assert file.settings()["hooks"]["Start"] == [{"hooks": [{"type": "command", "command": file.line, "timeout": 5}]}]
+    assert file.settings()["hooks"]["Start"] == [{"hooks": [{"type": "command", "command": file.line(), "timeout": 5}]}]
     assert file.remove().action == "deleted"
     assert list(file.path.parent.iterdir()) == []
 
@@ -110,7 +108,7 @@ def test_an_older_installs_line_is_replaced_in_place(file):
     file.path.write_text(json.dumps({"hooks": {"Stop": [old, THEIRS]}}))
     assert (file.installed().lines, file.installed().missing) == ((OLD_LINE,), ("Start",))
     file.add()
-    old["hooks"][0]["command"] = file.line
+    old["hooks"][0]["command"] = file.line()
     assert file.settings()["hooks"]["Stop"] == [old, THEIRS]
 
 

@@ -56,7 +56,11 @@ def test_a_plugin_has_the_hooks_that_init_writes(host, home):
     fields = {}
     for event, [group] in json.loads((PACKAGES / HOOKS[host]).read_text())["hooks"].items():
         [handler] = group["hooks"]
-        assert handler["command"].endswith(f'" {host}{" start" * (event == "SessionStart")} 2>/dev/null || true')
+        assert (
+            f'" {host}{" start" * (event == "SessionStart")}'
+            == re.search(r'" \w[\w-]*(?: start)?', handler["command"])[0]
+        )
+        assert handler["command"].endswith(("2>/dev/null || true", "|| true; } 2>/dev/null"))
         fields[event] = {key: handler[key] for key in handler.keys() - {"type", "command"}}
     assert fields == registry.setup(host).wiring(home).events
 
@@ -90,10 +94,10 @@ def hook(repo, monkeypatch):
 
 
 @pytest.mark.parametrize("host", HOOKS)
-def test_without_the_package_the_user_is_told_once(hook, host):
+def test_without_the_package_the_user_is_told_as_each_session_starts(hook, host):
     assert hook(host, installed=False) == b""
     assert "checks nothing until" in json.loads(hook(host, "start", installed=False))["systemMessage"]
-    assert hook(host, "start", installed=False) == b""
+    assert b"checks nothing until" in hook(host, "start", installed=False)
 
 
 def test_without_the_package_a_client_is_served_and_told_why(home):

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Hands a hook to the installed sayso: run.sh HOST [start]. Every way out is silent, but for one message at the start
-# of a session when there is no sayso to hand it to. `run.sh HOST serve` starts the MCP server.
+# of each session when there is no sayso to hand it to. `run.sh HOST serve` starts the MCP server.
 
 host=$1
 case $host in
@@ -20,12 +20,11 @@ leave() {
 
 # Starting `sayso` costs several times what its hook client does, so it is asked only when the last answer is old.
 places=${SAYSO_HOME:-$HOME/.sayso}/client-path
-told=${CLAUDE_PLUGIN_DATA:-$folder/tmp}/sayso-is-missing
 found() {
   IFS= read -r python && IFS= read -r client && [ -x "$python" ] && [ -f "$client" ]
 }
 if [ -n "$2" ] || ! found <"$places"; then
-  answer=$(sayso init --locate </dev/null) && rm -f "$told"
+  answer=$(sayso init --locate </dev/null)
   found <<END || found <"$places" || python=
 $answer
 END
@@ -47,8 +46,7 @@ if [ "$2" = serve ]; then
 fi
 [ -n "$python" ] && exec "$python" -I -S "$client" "$host"
 
-if [ "$2" = start ] && [ ! -e "$told" ]; then
-  mkdir -p "${told%/*}" && touch "$told"
+if [ "$2" = start ]; then
   echo '{"systemMessage": "The sayso plugin checks nothing until the sayso command is on PATH. Install the package as its README says, with the mcp extra."}'
 fi
 leave

@@ -21,7 +21,7 @@ from sayso.engine.workers import Card
 from sayso.errors import SaysoError
 from sayso.guard import settings as guard_settings
 from sayso.hosts import registry
-from sayso.hosts.base import Setup
+from sayso.hosts.base import Problem, Setup
 from sayso.hosts.wiring import aloud
 from sayso.model.events import Prompted
 from sayso.receipts import keys
@@ -86,18 +86,21 @@ def _host(name: str, wired: list[str]) -> Iterator[Symptom]:
         return
     wired.append(name)
     where = f"the plugin at {installed.plugin}" if installed.plugin else wiring.path
-    faults = [fault for line in installed.lines if (fault := _fire(line, setup))]
-    for fault in faults:
-        yield Symptom(name, "problem", f"the hook line in {where} does not work: {fault}", rewire)
-    if not faults:
-        proof = "; its hook line recorded a test event" if installed.lines else ""
-        yield Symptom(name, "ok", f"wired in {where}{proof}")
+    faults = dict.fromkeys(fault for line in installed.lines if (fault := _fire(line, setup)))
+    problems = [Problem(f"the hook line in {where} does not work: {fault}", rewire) for fault in faults]
+    if installed.missing:
+        problems.append(Problem(f"these hooks are missing: {', '.join(installed.missing)}", rewire))
+    problems += setup.problems(home)
+    yield from (Symptom(name, "problem", problem.cause, problem.cure) for problem in problems)
     if installed.elsewhere and not faults:
         yield Symptom(name, "note", "its hook line is not the one that this copy of sayso writes", rewire)
-    if installed.missing:
-        yield Symptom(name, "problem", f"these hooks are missing: {', '.join(installed.missing)}", rewire)
-    for problem in setup.problems(home):
-        yield Symptom(name, "problem", problem.cause, problem.cure)
+    if problems:
+        return
+    wired_in = f"wired in {where}{'; its hook line recorded a test event' if installed.lines else ''}"
+    if setup.found(home):
+        yield Symptom(name, "ok", wired_in)
+    else:
+        yield Symptom(name, "note", f"{wired_in}, but the agent itself was not found", "Put its program on PATH.")
 
 
 def _fire(line: str, setup: Setup) -> str:
@@ -123,7 +126,8 @@ def _fire(line: str, setup: Setup) -> str:
             session = store.find_session(_SESSION)
             if session and any(isinstance(event, Prompted) for event in store.events(session[0])):
                 return ""
-        said = [*done.stderr.decode(errors="replace").strip().splitlines(), *gaps.recent(1)]
+        lines = done.stderr.decode(errors="replace").strip().splitlines()
+        said = [*(line for line in lines if "sayso-hook" not in line), *gaps.recent(1)]  # the fallback is no cause
         return said[-1] if said else "it ran, and recorded nothing"
 
 
@@ -150,7 +154,7 @@ def _store() -> Iterator[Symptom]:
         cure = "Free some disk space, then run `sayso gc`."
         yield Symptom("store", "problem", f"nothing can be recorded in {path.parent}: {lack}", cure)
     elif not path.exists():
-        yield Symptom("store", "ok", f"{path} will be made on first use")
+        yield Symptom("store", "note", f"nothing has been recorded yet; {path} will be made on first use")
     else:
         with Store.open(writer=False, wait=LOCK_WAIT) as store:
             store.examine()
@@ -180,7 +184,7 @@ def _key() -> Iterator[Symptom]:
         key = keys.signing_key()
         yield Symptom("key", "ok", f"{key.keyid[:16]} in {key.source}: {key.custody}")
     else:
-        yield Symptom("key", "ok", f"{path} will be made on first use")
+        yield Symptom("key", "note", f"there is none yet; {path} will be made on first use")
     with suppress(StoreError), Store.open(writer=False) as store:
         if any(check_seal(stored.envelope).status == "needs-key" for stored in store.receipts(limit=20)):
             cure = f"Restore {path} from a backup, or give its public half to `sayso key trust`."
@@ -195,14 +199,22 @@ def _settings() -> Iterator[Symptom]:
         yield Symptom("settings", "problem", warning, "Correct the file.")
     if not warnings:
         path = config.settings_path()
-        yield Symptom("settings", "ok", str(path) if path.exists() else f"the defaults, as there is no {path}")
+        yield (
+            Symptom("settings", "ok", str(path))
+            if path.exists()
+            else Symptom("settings", "note", f"the defaults apply, as there is no {path}")
+        )
 
 
 def _git() -> Iterator[Symptom]:
     if git := shutil.which("git"):
+        repository = None
         with suppress(FileNotFoundError):  # the working folder is gone
-            Repository.find(Path.cwd(), GIT_WAIT)
-        yield Symptom("git", "ok", git)
+            repository = Repository.find(Path.cwd(), GIT_WAIT)
+        if repository:
+            yield Symptom("git", "ok", f"{git} reads {repository.root}")
+        else:
+            yield Symptom("git", "note", f"{git} finds no repository here, so edits made in the shell would go unseen")
     else:
         yield Symptom("git", "problem", "git is not on PATH, so edits made in the shell go unseen", "Install git.")
 
@@ -228,14 +240,15 @@ def _pauses() -> Iterator[Symptom]:
 
 def _gaps() -> Iterator[Symptom]:
     """A gap is in the past, and nothing that the user does now can close it, so it is only a note."""
-    found = gaps.recent()
+    found, looked = gaps.recent(), False
     with suppress(StoreError), Store.open(writer=False) as store:  # the store's own probe reports its failure
         for gap in store.recent_gaps():
             if not gap.at or gap.at > time.time() - GAP_DAYS * 86400:
                 found.append(f"{gap.host} session {gap.session[:8]}: {gap.reason}")
+        looked = store_path().exists()
     for text in dict.fromkeys(found):
         yield Symptom("gaps", "note", text)
-    if not found:
+    if looked and not found:
         yield Symptom("gaps", "ok", "none lately")
 
 

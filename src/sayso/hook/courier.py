@@ -27,6 +27,12 @@ _LASTING = (b"HOME", b"PATH", b"LANG", b"LC_ALL", b"LC_CTYPE", b"TZ", b"LD_LIBRA
 _NAMES = (*_LASTING, b"TMPDIR", b"USER", b"LOGNAME", b"SUDO_UID", b"GIT_EXEC_PATH", b"SSL_CERT_FILE")
 _STARTS = (b"SAYSO_", b"XDG_", b"LC_", b"GIT_CONFIG_", b"GIT_ATTR_", b"GIT_CEILING_", b"GIT_DISCOVERY_")
 _ENDS = (b"_DIR", b"_HOME")
+# Where a reply to each host's first hook carries a message. The second has no way to the user but through the agent.
+_MESSAGE_FIELDS = {b'"SessionStart"': b"systemMessage", b'"sessionStart"': b"additional_context"}
+_BROKEN = b"sayso is not checking this session: its Python cannot load it. Install it again, and run: sayso init"
+_HERE = __file__[: -len("courier.py")]
+_PACKAGES = _HERE[: -len("/sayso/hook/")]
+_WORKER = "--worker"
 _SESSION_FIELDS = (b'"conversation_id"', b'"session_id"')
 
 
@@ -37,20 +43,66 @@ class Unanswered(Exception):
         self.reason, self.retry = reason, retry
 
 
+class Input:
+    """Standard input, as far as the end of its JSON object. Some hosts leave the pipe open after that."""
+
+    def __init__(self) -> None:
+        self._depth, self._in_string, self._escape, self._whole = 0, False, b"", False
+
+    def read(self, most: int) -> bytes:
+        pieces = []
+        while most and not self._whole and (piece := os.read(0, min(most, 1 << 16))):
+            pieces.append(piece)
+            most -= len(piece)
+            self._follow(piece)
+        return b"".join(pieces)
+
+    def _follow(self, piece: bytes) -> None:
+        plain = (self._escape + piece).replace(b"\\\\", b"").replace(b'\\"', b"")
+        self._escape = b"\\" if plain.endswith(b"\\") else b""
+        parts = plain.split(b'"')
+        outside = b"".join(parts[self._in_string :: 2])
+        self._in_string ^= len(parts) % 2 == 0
+        self._depth += outside.count(b"{") - outside.count(b"}")
+        self._whole = self._depth == 0 and b"}" in outside
+
+
 def main() -> None:
-    host, payload = sys.argv[1], sys.stdin.buffer.read(MOST_READ)
+    """Also the program `sayso-hook`, on which a hook line falls back."""
+    if len(sys.argv) < 2:
+        sys.exit("usage: sayso-hook HOST. The hooks that `sayso init` writes run this, with a payload as its input.")
+    if sys.argv[1] == _WORKER:
+        _find_packages()
+        from sayso.hook import worker
+
+        return worker.main(*sys.argv[2:])
+    _change_python()
+    if sys.platform == "win32":
+        __import__("msvcrt").setmode(0, os.O_BINARY)
+    host, given = sys.argv[1], Input()
+    payload = given.read(MOST_READ)
     if len(payload) == MOST_READ:
-        payload = _shortened(payload)
+        payload = _shortened(payload, given)
     session, lost = session_in(payload), None
     try:
         reply = through_worker(host, session, payload)
     except Unanswered as error:
         reply, lost = None, error
     if reply is None:
-        reply = _in_process(host, session, payload, lost)
+        try:
+            reply = _in_process(host, session, payload, lost)
+        except ImportError as error:
+            print(f"sayso cannot be loaded by {sys.executable}: {error}", file=sys.stderr, flush=True)
+            reply = _alarm(payload)
     sys.stdout.buffer.write(reply)
     sys.stdout.buffer.flush()
     os._exit(0)  # tearing Python down takes a tenth of a hook's time
+
+
+def _alarm(payload: bytes) -> bytes:
+    """Said once, as a session starts."""
+    fields = [field for event, field in _MESSAGE_FIELDS.items() if event in payload]
+    return b'{"%s": "%s"}' % (fields[0], _BROKEN) if fields else b""
 
 
 def session_in(payload: bytes) -> str:
@@ -61,20 +113,44 @@ def session_in(payload: bytes) -> str:
 
 
 def _find_packages() -> None:
-    """The hook line starts Python without them."""
+    """The hook line starts Python without them, and so isolated that it would miss those of `pip install --user`."""
     import site
 
-    site.main()
+    if sys.flags.no_site:
+        sys.path.append(_PACKAGES)
+        site.main()
 
 
-def _shortened(start: bytes) -> bytes:
+def _change_python() -> None:
+    """When a link to Python has moved on to a new version, go back to the one that sayso was installed for."""
+    name, _, last = _PACKAGES.rpartition("/")
+    name = name.rpartition("/")[2]
+    if (
+        last != "site-packages"
+        or not name.startswith("python3.")
+        or name.rstrip("t") == f"python3.{sys.version_info.minor}"
+    ):
+        return
+    from os.path import realpath
+    from shutil import which
+
+    beside = realpath(sys.executable).rpartition("/")[0]
+    python = which(name, path=beside) or which(name)
+    if python and python != sys.executable:
+        try:  # noqa: SIM105
+            os.execv(python, [python, "-I", "-S", f"{_HERE}client.py", *sys.argv[1:]])
+        except OSError:
+            pass
+
+
+def _shortened(start: bytes, rest: Input) -> bytes:
     try:
         _find_packages()
         from sayso.hook.oversize import shortened
 
-        return shortened(start, sys.stdin.buffer, MOST_READ)
+        return shortened(start, rest.read, MOST_READ)
     finally:
-        while sys.stdin.buffer.read(1 << 20):
+        while rest.read(1 << 20):
             pass  # or the host would meet a broken pipe
 
 
@@ -222,7 +298,7 @@ def _become_worker(listener: int, arguments: list[str]) -> None:
         for source, target in ((listener, 0), (null, 1), (null, 2)):
             os.dup2(source, target)
         lasting = {name: os.environ[name] for name in _LASTING if name in os.environ}
-        os.execve(sys.executable, [sys.executable, "-I", "-m", "sayso.hook.worker", *arguments], lasting)
+        os.execve(sys.executable, [sys.executable, "-I", "-S", f"{_HERE}client.py", _WORKER, *arguments], lasting)
     finally:
         os._exit(1)
 

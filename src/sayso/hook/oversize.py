@@ -5,9 +5,8 @@ and brings the notice. A payload that is large in any other way stays too large,
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import BinaryIO
 
 from sayso.model.text import CUT
 
@@ -17,11 +16,11 @@ _JOINT = f" {CUT} text here] ".encode()
 _LONGEST_ESCAPE = len(r"\u0000")
 
 
-def shortened(start: bytes, rest: BinaryIO, most: int) -> bytes:
-    """`start` has been read already. Reading stops as soon as more than `most` bytes have been kept."""
+def shortened(start: bytes, rest: Callable[[int], bytes], most: int) -> bytes:
+    """`start` has been read already, and `rest` reads on. That stops once more than `most` bytes are kept."""
     read = (start[at : at + BLOCK] for at in range(0, len(start), BLOCK))
     kept = bytearray()
-    for block in _without_middles(_whole_characters(chain(read, iter(lambda: rest.read(BLOCK), b"")))):
+    for block in _without_middles(_whole_characters(chain(read, iter(lambda: rest(BLOCK), b"")))):
         kept += block
         if len(kept) > most:
             break

@@ -10,7 +10,6 @@ import os
 import select
 import signal
 import socket
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -114,8 +113,7 @@ def _set_environment(new: dict[bytes, bytes], old: dict[bytes, bytes]) -> None:
     os.environb.update(new.items() - old.items())
 
 
-def main() -> None:
-    name, host, session_id, idle = sys.argv[1:]
+def main(name: str, host: str, session_id: str, idle: str) -> None:
     os.closerange(3, 1 << 16)  # whatever else the host let its hook inherit
     listener = socket.socket(fileno=os.dup(0))
     os.dup2(1, 0)
@@ -126,7 +124,3 @@ def main() -> None:
     os.chdir("/")
     gc.freeze()
     worker.serve(float(idle))
-
-
-if __name__ == "__main__":
-    main()

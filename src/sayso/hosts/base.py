@@ -88,6 +88,9 @@ class Setup(Protocol):
     def present(self, home: Path) -> bool:
         """Whether the user seems to have this host."""
 
+    def found(self, home: Path) -> bool:
+        """Whether its program is here. Its folder does not show that, since wiring makes one."""
+
     def wiring(self, home: Path) -> Wiring:
         """Honours the variable that moves the host's folder, if it has one."""
 

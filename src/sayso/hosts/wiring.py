@@ -18,16 +18,25 @@ from sayso.hosts.jsonc import Document, Node, without_comments
 
 CLIENT = Path(__file__).absolute().parent.parent / "hook" / "client.py"
 SIZE_LIMIT = 2**20
+# The reply to a session's first hook when there is no sayso to answer it. Cursor's has no field for the user.
+_GONE = "sayso is not checking this session: it was moved or removed. Install it again, and run: sayso init"
+_ALARMS = {"SessionStart": {"systemMessage": _GONE}, "sessionStart": {"additional_context": f"Tell the user: {_GONE}"}}
 _EMPTY = "{\n}\n"
 
 
-def hook_line(host: str, *, powershell: bool = False) -> str:
-    """Silent, and exits 0, even once sayso is gone. The interpreter is not resolved: its path names the environment."""
+def hook_line(host: str, *, powershell: bool = False, otherwise: str = "") -> str:
+    """Exits 0 even once sayso is gone, and then prints `otherwise`. The braces hand an appended heredoc to all of it.
+
+    The interpreter is not resolved: its path names the environment.
+    """
     python, client = Path(sys.executable).as_posix(), CLIENT.as_posix()
     if powershell:  # untested
-        python, client = ("'" + path.replace("'", "''") + "'" for path in (python, client))
-        return f"try {{ & {python} -I -S {client} {host} 2>$null }} catch {{}}; exit 0"
-    return f"{shlex.quote(python)} -I -S {shlex.quote(client)} {host} 2>/dev/null || true"
+        python, client, said = ("'" + text.replace("'", "''") + "'" for text in (python, client, otherwise))
+        return f"try {{ & {python} -I -S {client} {host} 2>$null }} catch {{{said * bool(otherwise)}}}; exit 0"
+    own = f"{shlex.quote(python)} -I -S {shlex.quote(client)} {host}"
+    # After a new version of Python the client lies elsewhere in the same environment; after a move, in another.
+    found = f'PATH={shlex.quote(python.rpartition("/")[0])}:"$PATH" sayso-hook {host}'
+    return f"{{ {own} || {found} || {f'echo {shlex.quote(otherwise)}' if otherwise else 'true'}; }} 2>/dev/null"
 
 
 def aloud(line: str) -> list[str]:
@@ -56,9 +65,10 @@ class HookFile:
     plugin: Callable[[], Path | None] | None = None  # finds sayso's plugin, if the host has it enabled
     size_limit: ClassVar[int] = SIZE_LIMIT
 
-    @property
-    def line(self) -> str:
-        return hook_line(self.host, powershell=self.powershell and os.name == "nt")
+    def line(self, event: str | None = "") -> str:
+        """That of a session's first hook tells the user if sayso is gone."""
+        otherwise = json.dumps(_ALARMS[event]) if event in _ALARMS else ""
+        return hook_line(self.host, powershell=self.powershell and os.name == "nt", otherwise=otherwise)
 
     @property
     def backup(self) -> Path:
@@ -77,7 +87,7 @@ class HookFile:
         lines = dict.fromkeys(trail[-1].value["command"] for trail in found)
         wired = {trail[2].key for trail in found}
         missing = tuple(event for event in self.events if event not in wired)
-        return Installed(bool(found), tuple(lines), missing, any(line != self.line for line in lines))
+        return Installed(bool(found), tuple(lines), missing, any(map(self._is_stale, found)))
 
     def add(self, *, dry_run: bool = False) -> Change:
         old = self._text()
@@ -114,6 +124,9 @@ class HookFile:
             return Change("deleted" if new is None else "restored", str(self.path), diff=self._diff(old, new))
         return Change("updated", str(self.path), "" if original is None else str(self.backup), self._diff(old, new))
 
+    def _is_stale(self, trail: list[Node]) -> bool:
+        return bool(trail[-1].value["command"] != self.line(trail[2].key))
+
     def _is_written(self) -> bool:
         installed = self.installed()
         return installed.wired and not installed.plugin
@@ -133,13 +146,13 @@ class HookFile:
         for key, value in {**self.required, "hooks": {}}.items():
             if document.root.get(key) is None:
                 document.append(document.root, value, key)
-        while stale := next((t for t in self._ours(document) if t[-1].value["command"] != self.line), None):
-            document.replace(_member(stale[-1], "command"), self.line)
+        while stale := next(filter(self._is_stale, self._ours(document)), None):
+            document.replace(_member(stale[-1], "command"), self.line(stale[2].key))
         wired = {trail[2].key for trail in self._ours(document)}
         for event, fields in self.events.items():
             if event in wired:
                 continue
-            handler = {"command": self.line, **fields}
+            handler = {"command": self.line(event), **fields}
             entry = handler if self.flat else {"hooks": [{"type": "command", **handler}]}
             hooks = _member(document.root, "hooks")
             if entries := hooks.get(event):

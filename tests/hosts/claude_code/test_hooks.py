@@ -93,7 +93,7 @@ def test_trap_5_a_stop_settles_nothing_that_still_runs(tmp_path):
 
 def test_trap_6_pythons_own_exit_2_never_reaches_the_host(home, monkeypatch):
     monkeypatch.setattr(wiring, "CLIENT", home / "gone.py")
-    assert subprocess.getstatusoutput(setup.wiring(home).line) == (0, "")
+    assert subprocess.getstatusoutput(f"{setup.wiring(home).line()} </dev/null") == (0, "")
 
 
 def test_trap_7_no_opinion_is_silence():

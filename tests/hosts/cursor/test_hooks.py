@@ -76,7 +76,7 @@ def test_trap_5_only_documented_events_are_wired_in_a_flat_versioned_file(home):
     settings = json.loads((home / ".cursor/hooks.json").read_text())
     assert settings["version"] == 1
     assert set(settings["hooks"]) <= set(DOCUMENTED.split())
-    assert settings["hooks"]["stop"] == [{"command": file.line, "timeout": 60}]
+    assert settings["hooks"]["stop"] == [{"command": file.line(), "timeout": 60}]
     assert file.remove().action == "deleted"
 
 

@@ -144,7 +144,7 @@ def test_garbage_is_refused():
 
 
 def test_trap_7_a_hook_whose_program_is_gone_blocks_nothing(home):
-    line = setup.wiring(home).line.replace(wiring.sys.executable, "/absent/python")
+    line = setup.wiring(home).line().replace(wiring.sys.prefix, "/absent").replace("sayso-hook", "absent")
     done = subprocess.run(["sh", "-c", line], capture_output=True, stdin=subprocess.DEVNULL)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 

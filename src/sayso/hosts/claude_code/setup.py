@@ -27,7 +27,11 @@ def folder(home: Path) -> Path:
 
 
 def present(home: Path) -> bool:
-    return folder(home).is_dir() or shutil.which("claude") is not None
+    return folder(home).is_dir() or found(home)
+
+
+def found(home: Path) -> bool:
+    return shutil.which("claude") is not None
 
 
 def wiring(home: Path) -> HookFile:

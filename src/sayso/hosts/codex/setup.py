@@ -34,7 +34,11 @@ def folder(home: Path) -> Path:
 
 
 def present(home: Path) -> bool:
-    return folder(home).is_dir() or shutil.which("codex") is not None
+    return folder(home).is_dir() or found(home)
+
+
+def found(home: Path) -> bool:
+    return shutil.which("codex") is not None
 
 
 def wiring(home: Path) -> HookFile:
@@ -63,12 +67,12 @@ def advice(home: Path) -> list[str]:
 def problems(home: Path) -> list[Problem]:
     file, config = wiring(home), folder(home) / "config.toml"
     hooks, settings = file.settings(), _config(config)
-    found = []
+    faults = []
     if unknown := sorted(set(hooks) - {"hooks", "description"}):
         cause = f"Codex ignores all of {file.path}, because it has the key {unknown[0]!r}"
-        found.append(Problem(cause, 'Keep only "hooks" and "description" at its top level.'))
+        faults.append(Problem(cause, 'Keep only "hooks" and "description" at its top level.'))
     if False in (_table(settings, "features").get(name) for name in ("hooks", "codex_hooks")):
-        found.append(Problem("Codex's hooks are switched off", f"Remove `hooks = false` from [features] in {config}."))
+        faults.append(Problem("Codex's hooks are switched off", f"Remove `hooks = false` from [features] in {config}."))
     saved, skipped = _table(_table(settings, "hooks"), "state"), dict[Problem, list[str]]()
     for event, keys, digest in _entries(file):
         state = next(filter(None, (_table(saved, key) for key in keys)), {})
@@ -78,7 +82,7 @@ def problems(home: Path) -> list[Problem]:
             skipped.setdefault(_UNTRUSTED, []).append(event)
         elif digest and state["trusted_hash"] != digest:
             skipped.setdefault(_CHANGED, []).append(event)
-    return found + [Problem(f"{why.cause}: {', '.join(events)}", why.cure) for why, events in skipped.items()]
+    return faults + [Problem(f"{why.cause}: {', '.join(events)}", why.cure) for why, events in skipped.items()]
 
 
 def _config(path: Path) -> dict[str, Any]:

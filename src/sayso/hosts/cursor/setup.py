@@ -23,7 +23,11 @@ EVENTS = {
 
 
 def present(home: Path) -> bool:
-    return (home / ".cursor").is_dir() or any(map(shutil.which, ("cursor", "cursor-agent")))
+    return (home / ".cursor").is_dir() or found(home)
+
+
+def found(home: Path) -> bool:
+    return any(map(shutil.which, ("cursor", "cursor-agent")))
 
 
 def wiring(home: Path) -> HookFile:

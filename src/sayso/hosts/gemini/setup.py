@@ -26,7 +26,11 @@ def folder(home: Path) -> Path:
 
 
 def present(home: Path) -> bool:
-    return folder(home).is_dir() or shutil.which("gemini") is not None
+    return folder(home).is_dir() or found(home)
+
+
+def found(home: Path) -> bool:
+    return shutil.which("gemini") is not None
 
 
 def wiring(home: Path) -> HookFile:

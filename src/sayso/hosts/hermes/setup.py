@@ -28,6 +28,10 @@ def present(home: Path) -> bool:
     return folder(home).is_dir() or shutil.which("hermes") is not None
 
 
+def found(home: Path) -> bool:
+    return _python(home) is not None
+
+
 def wiring(home: Path) -> ConfigFile:
     return config_in(folder(home))
 
@@ -47,18 +51,18 @@ def advice(home: Path) -> list[str]:
 
 
 def problems(home: Path) -> list[Problem]:
-    found = []
+    faults = []
     if NAME in listed(wiring(home).settings(), "disabled"):
-        found.append(Problem(f"{NAME} is in `plugins.disabled`, which wins", "Run `sayso init hermes`."))
+        faults.append(Problem(f"{NAME} is in `plugins.disabled`, which wins", "Run `sayso init hermes`."))
     if python := _python(home):
         if failure := _load(python):
             install = shlex.join([str(python), "-m", "pip", "install", "PATH_OR_GIT_URL"])
             cure = f"Install sayso into its environment, from where you got this copy: {install}"
-            found.append(Problem(f"Hermes cannot load sayso ({failure})", cure))
+            faults.append(Problem(f"Hermes cannot load sayso ({failure})", cure))
     elif shutil.which("hermes") or (folder(home) / "state.db").exists():
         cause = "Hermes's Python was not found, so it is not known whether Hermes can load sayso"
-        found.append(Problem(cause, "Run the `sayso doctor` that is installed in Hermes's environment."))
-    return found
+        faults.append(Problem(cause, "Run the `sayso doctor` that is installed in Hermes's environment."))
+    return faults
 
 
 def _python(home: Path) -> Path | None:
