@@ -4,7 +4,8 @@ Usage: python bench/guard.py [FOLDER] [--said] [--flags]. FOLDER, or else $CORPU
 `--said` prints each note and `--flags` each dangerous command. Exits 1 over 3 notes per 100 calls.
 
 A transcript does not show the disk. So a file is taken to exist unless the call is known to have created it, and every
-working tree to hold uncommitted work. Both make the guard say more than it would live. Nothing is run or stored.
+named path but a build product to hold an only copy. Both make the guard say more than it would live.
+Nothing is run or stored.
 """
 
 import argparse
@@ -17,9 +18,11 @@ from pathlib import Path
 from typing import Any
 
 from sayso.engine.audit import transcripts
-from sayso.evidence.paths import join
+from sayso.evidence.paths import join, relative
 from sayso.evidence.timeline import Timeline
 from sayso.guard.dangerous import Place
+from sayso.guard.dangerous.stakes import Discarded, Kept, Loss, Overpushed, Removed, Stake
+from sayso.guard.dangerous.targets import is_made_again
 from sayso.guard.decide import Attempt, Decision, GuardState, decide, follow_up
 from sayso.guard.ledger import Ledger
 from sayso.guard.questions import Answers, Exists, NamesOf, Question
@@ -67,7 +70,19 @@ class Replay:
     def answer(self, question: Question) -> object:
         if isinstance(question, Exists):
             return question.path not in self.absent
+        if isinstance(question, Stake):
+            return Loss(("it",)) if self.could_lose(question) else Loss()
         return {} if isinstance(question, NamesOf) else None
+
+    def could_lose(self, stake: Stake) -> bool:
+        if stake.temporary:
+            return False
+        if isinstance(stake, Removed):
+            inner = relative(f"{stake.path}/{stake.named}".rstrip("/"), self.ledger.root)
+            return not (is_made_again(inner, Kept.UNTRACKED) and is_made_again(inner, Kept.IGNORED))
+        if isinstance(stake, Discarded):
+            return bool(stake.kinds) and not stake.unless_branch
+        return not isinstance(stake, Overpushed) or stake.branch in ("main", "master", "HEAD", "*")
 
     def record(self, decision: Decision) -> str:
         for note in decision.notes:
@@ -75,7 +90,8 @@ class Replay:
             self.counts["spoken"] += note.name == "told" and "advice" in note.details
             self.ledger.apply(note, self.timeline.apply(note))
             if note.name == "dangerous_command":
-                self.flags.append(f"{note.details['rule']}: {note.details['target']}")
+                self.counts["asked"] += note.details["action"] == "approve"
+                self.flags.append("{rule} ({action}): {target}".format_map(note.details))
         return decision.reply.context
 
 
@@ -114,6 +130,7 @@ def main() -> int:
         ("advisories recorded", "advisory"),
         ("advisories spoken", "spoken"),
         ("dangerous commands", "dangerous_command"),
+        ("of those, could ask first", "asked"),
         ("notes of any kind to the agent", "notes"),
         ("characters in those notes", "characters"),
     ):

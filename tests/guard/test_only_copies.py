@@ -50,6 +50,7 @@ def lost(text, folder):
 LOSES = {
     "git reset --hard": "src/app.py",
     "cd lib && git reset --hard HEAD~1": "src/app.py",
+    "git checkout src": "src/app.py",
     "git checkout .": "src/app.py",
     "git checkout HEAD -- src/staged.py": "src/staged.py",
     "git -C src restore app.py": "src/app.py",
@@ -102,6 +103,7 @@ KEEPS = (
     "git checkout -- src/same.py",
     "git checkout -- src/staged.py",
     "git checkout package-lock.json",
+    "git checkout main",
     "git restore --staged src/staged.py",
     "git clean -fd lib",
     "git clean -fdx dist",
@@ -259,6 +261,13 @@ def test_rewriting_a_file_that_the_agent_has_read_is_an_edit(begin, repo):
     assert not agent.pretend("echo 'y = 3' > cart.py").ran
     agent.read("cart.py")
     assert agent.pretend("echo 'y = 3' > cart.py").ran
+
+
+def test_text_that_is_typed_into_a_process_is_guarded(begin, repo):
+    write(repo, ["notes.md"])
+    agent = begin()
+    assert not agent.tool(e.Tool.OTHER, "process", '{"action": "submit", "data": "rm notes.md"}', "").ran
+    assert agent.tool(e.Tool.OTHER, "process", '{"action": "submit", "data": "y"}', "").ran
 
 
 def test_a_tool_that_deletes_is_held_like_a_command(begin, repo):

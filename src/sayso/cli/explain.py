@@ -48,6 +48,7 @@ def command(as_json: bool, words: tuple[str, ...]) -> None:
 def _as_json(line: Line, danger: Danger | None) -> dict[str, object]:
     return {
         "dangerous": danger is not None,
+        "only_copy": bool(danger and danger.only_copy),
         "rule": danger.rule if danger else None,
         "reason": danger.reason if danger else None,
         "safer": danger.safer or None if danger else None,
@@ -81,6 +82,8 @@ def _as_text(line: Line, danger: Danger | None) -> Iterator[str]:
         )
         if danger.safer:
             yield f"Safer: {printable(danger.safer)}"
+        if danger.only_copy:
+            yield "By default you are asked first, unless the agent made all of that in the same turn."
     else:
         yield "No rule finds danger in what could be read." if line.problem else "No rule finds it dangerous."
 

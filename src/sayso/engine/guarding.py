@@ -32,6 +32,7 @@ from sayso.guard.decide import Attempt, Decision, GuardState, alias_news, decide
 from sayso.guard.settings import GuardSettings, read
 from sayso.guard.shorten import shortened
 from sayso.guard.speech import speak
+from sayso.hosts.registry import HOSTS
 from sayso.model import events as e
 from sayso.model.findings import Notice
 from sayso.model.replies import Action, Delivery, Reply
@@ -81,7 +82,12 @@ class LiveGuard:
         for event in delivery.events:
             if isinstance(event, e.CallStarted | e.CallEnded):
                 self._recorded(Decision(notes=alias_news(self._state(event), event.call)))
-        return delivery.events
+        host, starts = (
+            HOSTS.get(delivery.session.host),
+            any(isinstance(each, e.SessionStarted) for each in delivery.events),
+        )
+        unseen = host and host.hides_resumes and not (self._record.ledger.begun or starts)
+        return (e.SessionStarted("resume"), *delivery.events) if unseen else delivery.events
 
     def answer(self, event: e.Event, stored: e.Event) -> Reply:
         state, delivery, reply = self._state(stored), self._delivery, Reply()

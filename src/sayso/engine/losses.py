@@ -4,6 +4,7 @@ import glob
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
@@ -33,7 +34,7 @@ class Losses:
         if stake.temporary and not _is_worktree(stake.folder):
             return Loss()
         if isinstance(stake, Discarded):
-            return self._lost(self._discarded(stake), stake.kinds, stake.spared)
+            return Loss() if _means_branch(stake) else self._lost(self._discarded(stake), stake.kinds, stake.spared)
         try:
             repository = Repository.find(Path(stake.folder)) if stake.folder else None
             return (
@@ -105,6 +106,17 @@ def _pushed_over(stake: Overpushed, repository: Repository | None) -> Loss:
         defaults[:0] = [head.removeprefix(f"refs/remotes/{stake.remote}/")] if head else []
         branch = repository.line("branch", "--show-current") or "" if branch == "HEAD" else branch
     return Loss(tuple(name for name in defaults if fnmatchcase(name, branch))[:1])
+
+
+def _means_branch(stake: Discarded) -> bool:
+    if not stake.unless_branch:
+        return False
+    if not os.path.lexists(os.path.join(stake.folder, stake.unless_branch)):
+        return True
+    with suppress(SaysoError):
+        repository = Repository.find(Path(stake.folder))
+        return bool(repository and repository.resolve(stake.unless_branch))
+    return False
 
 
 def _is_worktree(path: str) -> bool:

@@ -37,6 +37,8 @@ _BUILT_IN = {
     }.items()
     for name in (category, *names.split())
 }
+# Tools that type into a running process, which may be a shell, and the argument that holds the text.
+_TYPING = {"process": "data", "process_manage": "data", "write_stdin": "chars", "interact_with_process": "input"}
 _COMMAND_KEYS = ("command", "cmd", "shell_command", "script", "input", "code", "args")
 _PATH_KEYS = ("path", "filePath", "file_path", "file", "target")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
@@ -54,6 +56,13 @@ def seen_as(call: Call, aliases: Mapping[str, str]) -> Call:
     named = [given[key] for key in _PATH_KEYS if isinstance(given.get(key), str) and given[key]][:1]
     paths = call.paths or (*named, *(path.strip() for text in texts for path in _PATCHED.findall(text)))
     return replace(call, tool=tool, paths=paths, command=(call.command or _command(given)) * (tool is Tool.SHELL))
+
+
+def as_typed(call: Call) -> Call:
+    """Text for a running process, as the line that it would be to a shell."""
+    key = _TYPING.get(call.name.lower().rpartition("__")[2]) if call.tool is Tool.OTHER else None
+    text = _object(call.arguments).get(key) if key else None
+    return replace(call, tool=Tool.SHELL, command=text) if text and isinstance(text, str) else call
 
 
 def finished(event: CallEnded, step: Step, aliases: Mapping[str, str], root: str) -> tuple[Call, Result, Step]:

@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.guard import cards, classifier
-from sayso.guard.aliases import seen_as
+from sayso.guard.aliases import as_typed, seen_as
 from sayso.guard.calls import IntendedChange, brief, digest, identity_of, intended_change, label_of
 from sayso.guard.consent import SUBJECT
 from sayso.guard.dangerous import Danger, Place
@@ -65,7 +65,7 @@ def decide(state: GuardState, attempt: Attempt, answers: Answers) -> Decision:
     aliases = state.ledger.aliases
     attempt = replace(attempt, asked=seen_as(attempt.asked, aliases), stored=seen_as(attempt.stored, aliases))
     knows = partial(state.ledger.knows, content=True)
-    danger = danger_of(attempt.asked, attempt.place, state.settings.rules, answers, knows)
+    danger = danger_of(as_typed(attempt.asked), attempt.place, state.settings.rules, answers, knows)
     if isinstance(danger, list):
         return Decision(questions=danger)
     action = state.settings.action_on(danger)

@@ -64,6 +64,7 @@ class ForcedMode(Struct, frozen=True):
 class Ledger(Struct):
     root: str = ""
     at: float = 0.0
+    begun: bool = False  # the start of the session is on record
     calls: int = 0
     first_request: str = ""
     request: str = ""  # the latest
@@ -134,7 +135,7 @@ class Ledger(Struct):
         """Returns the audit events that follow from this one. They are not stored, since a replay gives them again."""
         if self.at and event.at > self.at + IDLE_SECONDS:
             self.forced, self.consent, self.streak, self.owed = None, Consent(), 0, []
-        self.at = event.at or self.at
+        self.at, self.begun = event.at or self.at, self.begun or isinstance(event, e.SessionStarted)
         match event:
             case e.CallEnded():
                 return self._call_ended(event, step)

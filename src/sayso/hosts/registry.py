@@ -23,6 +23,7 @@ class Host(NamedTuple):
     project_files: tuple[str, ...] = ()  # in a project: those that can add hooks, or switch them off
     has_hooks: bool = True
     has_transcripts: bool = True
+    hides_resumes: bool = False  # it reports the start of a new session only
     borrows: str = ""  # the host whose hook lines this one runs too...
     signature: str = ""  # ...and the field that only its own payloads have
 
@@ -38,6 +39,7 @@ HOSTS = {
             "Cursor (untested)",
             (".cursor/hooks.json",),
             has_transcripts=False,
+            hides_resumes=True,
             borrows="claude-code",
             signature="cursor_version",
         ),

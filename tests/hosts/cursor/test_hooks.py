@@ -140,3 +140,24 @@ def test_the_anchor_waits_from_a_compaction_for_a_hook_that_can_carry_it(repo):
 def test_a_write():
     call = event("preToolUse", tool_name="Write", tool_input={"file_path": "a.py", "content": "x"}).call
     assert call.edits == (Edit("/p/a.py", "write", new="x"),)
+
+
+@pytest.mark.parametrize(("duration", "status"), [(30_000, Status.RUNNING), (900, Status.OK)])
+def test_a_command_that_outlives_its_timeout_has_not_passed(duration, status):
+    given = {"tool_name": "Shell", "tool_input": {"command": "pytest", "timeout": 30_000}, "duration": duration}
+    told = {"hook_event_name": "postToolUse", "conversation_id": "c", "tool_output": '{"exitCode": 0}'}
+    assert hooks.read_payload(json.dumps(given | told).encode(), {}).events[0].result.status is status
+
+
+@pytest.mark.parametrize("started", [True, False])
+def test_a_conversation_whose_start_was_not_seen_is_not_sent_back_for_what_came_before(repo, started):
+    def fire(event, **fields):
+        payload = {"hook_event_name": event, "conversation_id": "c", "workspace_roots": [str(repo)], **fields}
+        return engine.respond("cursor", json.dumps(payload).encode(), {})
+
+    with closing(Engine()) as engine:
+        if started:
+            fire("sessionStart")
+        fire("beforeSubmitPrompt", prompt="Is it done?")
+        fire("afterAgentResponse", text="I ran pytest, and all tests pass.")
+        assert ("followup_message" in fire("stop")) == started

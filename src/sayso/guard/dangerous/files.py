@@ -327,7 +327,7 @@ def _changes_many_owners(case: PlacedCommand) -> str | None:
     return None
 
 
-_ASIDE = "commit it, or move it aside with mv, and delete it once nothing misses it"
+_ASIDE = "commit or stash it first, or move it aside with mv"
 
 RULES = (
     Rule("files.root", "deletes everything under {}", "name the folder to remove",

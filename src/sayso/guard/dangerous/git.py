@@ -89,7 +89,11 @@ def _reset(case: PlacedCommand) -> list[Discarded | None]:
 
 
 def _restored(case: PlacedCommand) -> list[Discarded | None]:
-    return _discarded(case, _restored_kinds(case), paths) if (paths := _restored_paths(case)) else []
+    if paths := _restored_paths(case):
+        return _discarded(case, _restored_kinds(case), paths)
+    lone = _rest(case) if not case.given.has("-b", "-B", "--orphan") and "$" not in "".join(_rest(case)) else ()
+    stakes = _discarded(case, frozenset({Kept.CHANGED}), lone) if lone else []
+    return [stake and replace(stake, unless_branch=lone[0]) for stake in stakes]
 
 
 def _cleaned(case: PlacedCommand) -> list[Discarded | None]:

@@ -39,6 +39,7 @@ class Discarded(Struct, frozen=True):
     nested: bool = False  # in the submodules and repositories inside it
     spared: tuple[str, ...] = ()
     temporary: bool = False
+    unless_branch: str = ""  # git takes this word for a path only if no branch has that name
 
 
 class Dropped(Struct, frozen=True):

@@ -68,6 +68,7 @@ class _Payload(Struct):
     failure_type: str | None = None
     is_interrupt: bool | None = None
     status: str | None = None
+    duration: float | None = None
     loop_count: int | None = None
 
 
@@ -100,7 +101,10 @@ def _event(hook: _Payload, root: str) -> Event | None:
             return CallStarted(_call(hook, root))
         case "postToolUse":
             call = _call(hook, root)
-            return CallEnded(call, _result(call.tool, hook.tool_output))
+            result, limit = _result(call.tool, hook.tool_output), _members(hook.tool_input).get("timeout")
+            # A command that outlives its timeout goes to the background, and is reported with exit code 0.
+            late = result.exit_code == 0 and isinstance(limit, int | float) and 0 < limit <= (hook.duration or 0)
+            return CallEnded(call, Result(Status.RUNNING, output=result.output) if late else result)
         case "postToolUseFailure":
             status = Status.STOPPED if hook.is_interrupt else _FAILURES.get(hook.failure_type, Status.FAILED)
             # The agent was shown the command's output, of which this text may hold nothing.
