@@ -21,13 +21,13 @@ def save(text):
 def play(repo):
     """One turn. Gives what the user was told."""
 
-    def turn(session="s1"):
+    def turn(session="s1", output="Ada Falconer"):
         call = {"tool_name": "Bash", "tool_use_id": "1", "tool_input": {"command": "psql -h db.falcon.example payroll"}}
         hooks = [
             ("SessionStart", {"source": "startup"}),
             ("UserPromptSubmit", {"prompt": "Fix the Falcon merger."}),
             ("PreToolUse", call),
-            ("PostToolUse", call | {"tool_response": {"stdout": "Ada Falconer", "stderr": ""}}),
+            ("PostToolUse", call | {"tool_response": {"stdout": output, "stderr": ""}}),
             ("Stop", {"last_assistant_message": "Falcon is fixed."}),
         ]
         with closing(Engine()) as engine:
@@ -111,3 +111,11 @@ def test_the_ledger_shows_this_projects_session_before_a_later_one_elsewhere(pla
     with Store.open() as store:
         store.append(store.session_key(Session("codex", "s2", "/src/client")), [Prompted("Later.")])
     assert json.loads(sayso("ledger", "--json", cwd=repo).stdout)["session"] == "s1"
+
+
+@pytest.mark.parametrize("level", ["full", "summary"])
+def test_the_audit_copy_is_reduced_and_output_that_could_not_be_fetched_is_not_shortened(play, level):
+    save(f'privacy = "{level}"\n[guard]\naudit_log_path = "audit.jsonl"\nsummary_threshold_chars = 8000')
+    shortened = "--output" in play(output="Ada Falconer\n" * 2000)
+    copy = (config.home() / "audit.jsonl").read_text()
+    assert (shortened, "falcon" in copy.lower(), "psql" in copy) == (level == "full", level == "full", True)

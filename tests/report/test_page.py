@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
-from sayso.model.findings import Finding, Kind, Verdict
+from sayso.model.findings import Finding, Kind, Verdict, Work
 from sayso.receipts.verify import Verification
 from sayso.report.overview import overview_page
 from sayso.report.page import passages, receipt_page
@@ -30,6 +30,7 @@ PAGES = {
     "bare": lambda: receipt_page(receipt()),
     "hostile": lambda: receipt_page(hostile_turn(), Verification("needs-key", HOSTILE, HOSTILE)),
     "overview": lambda: overview(stale_turn(), long_turn(), hostile_turn(), plan_run("pass")),
+    "work": lambda: overview(*(turn("partial", work=work, work_reason=HOSTILE, changed_code=True) for work in Work)),
     "empty overview": overview,
 }
 # The lowest contrast between any text and what lies behind it, as WCAG defines it.

@@ -19,6 +19,7 @@ from sayso.engine import gaps
 from sayso.engine.chat import Model
 from sayso.engine.classifier import classify
 from sayso.engine.handiwork import Handiwork
+from sayso.engine.ledger_privacy import reduced
 from sayso.engine.place import Surroundings, place
 from sayso.engine.record import Record
 from sayso.errors import SaysoError
@@ -37,6 +38,7 @@ from sayso.model import events as e
 from sayso.model.findings import Notice
 from sayso.model.replies import Action, Delivery, Reply
 from sayso.model.text import printable
+from sayso.store.exposure import shows
 from sayso.store.redact import redact
 from sayso.workspace.identity import real
 
@@ -114,7 +116,9 @@ class LiveGuard:
         settings, record = self._settings, self._record
         if not (settings.audit_enabled and settings.audit_log_path and record.added):
             return
-        rows = [row for added in record.added for row in audit.rows(record.session.id, *added, record.ledger)]
+        level = record.store.privacy(record.key)
+        trail = (row for added in record.added for row in audit.rows(record.session.id, *added, record.ledger))
+        rows = [reduced(row, level) for row in trail]
         try:
             # Not from the project: a log that grew there would make every declared check stale.
             path = config.home() / os.path.expanduser(settings.audit_log_path)
@@ -172,6 +176,8 @@ class LiveGuard:
         return printable(f"sayso: {brief(redact(self._trouble), 1000)}")
 
     def _shortened(self, event: e.CallEnded, number: int) -> str | None:
+        if self._record.store.privacy(self._record.key) != "full" or shows(event.call):
+            return None  # `ledger --output` could not give the rest
         program = ["sayso"] if shutil.which("sayso") else [sys.executable, "-m", "sayso"]
         rest = shlex.join([*program, "ledger", self._record.session.id, "--output", str(number)])
         short = shortened(event.call, event.result, self._settings.summary_threshold_chars, rest)

@@ -89,9 +89,9 @@ def _print_group(console: Console, name: str, rows: list[tuple[str, Tally]]) -> 
     if not rows:
         return
     table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column(Text(f"By {name}", "bold not dim"), min_width=14, overflow="fold")
+    table.add_column(Text(f"By {name}", "bold not dim"), min_width=20, overflow="fold")
     has_work = any(tally.changed_code for _, tally in rows)
-    for title in ("turns", *("done untested", "failing") * has_work, "verified", "flagged of checked"):
+    for title in ("turns", *("done\nuntested", "left\nfailing") * has_work, "verified", "flagged of checked"):
         table.add_column(title, justify="right", no_wrap=True)
     short = wording.short_names([key for key, _ in rows]) if name == "project" else {}
     for key, tally in rows:

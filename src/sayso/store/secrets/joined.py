@@ -16,10 +16,11 @@ from sayso.store.secrets.values import Span, Value, is_odd, looks_generated, spa
 # The rest of the name, unless a plain word of a sentence or a mark that joins nothing follows it.
 _GOES_ON = rb"""(?:[\w-]|\.(?=\w)){0,40}+
     (?![);.\[/] | ,\ | \ (?!(?:is|was|to|as|ist|for|of|on|or|str|string)\ )[a-z]++(?:[,.)]|\ (?!--)))"""
-_CUES = (rb"pass(?!ed|es|ing)", b"secret", rb"token(?!s)", rb"key(?!s)", b"salt")
+_CUES = (rb"pass(?!ed|es|ing)", b"secret", rb"token(?!s)", rb"key(?!s)", b"salt", b"pw")
 _SCANS = [re.compile(cue + _GOES_ON, re.VERBOSE) for cue in _CUES]
-_NAME_BACKWARDS = re.compile(rb"(?:(?i:yek (?:ipa|ssecca|terces|esnecil))\b|[\w.-]*+)")
+_NAME_BACKWARDS = re.compile(rb"(?:(?i:yek (?:ipa|ssecca|terces|esnecil|ym|ruo))\b|[\w.-]*+)")
 _ASSIGNS = re.compile(rb"""[\]"'\\]{0,4}+[ \t]*+(?=[=:])""")
+_VALUE_FIRST = re.compile(rb"""value"?(?:=|: ?)"([^"\n]++)",?\s++"?(?:name|key)"?(?:=|: ?)"[\w.-]++\Z""")
 _LABEL = re.compile(rb"[A-Za-z _-]*(?:pass|secret|token|key)[A-Za-z _.:-]*+", re.IGNORECASE)
 _QUALITY = re.compile(
     rb"""[a-z]+(?:ed|ing|al|ble|ive|ous|ly|ful|less|ent|ect|en|id) | wrong|right|empty|blank|weak|strong|long|short|set
@@ -65,7 +66,7 @@ class Join(NamedTuple):
 
 
 _NAME = rb"[\w.-]++"
-_PAIRED = rb"""(?:name|key)[\\"']*+ *+[=:>] *+[\\"']*+[\w./:-]++"""
+_PAIRED = rb"""(?:name|key|type)[\\"']*+ *+[=:>] *+[\\"']*+[\w./:-]++"""
 _TO_VALUE = rb"""(?:(?!name\b|key\W++\w++\W++value|[{}]|\n\W*- )[\s\S]){1,80}?"""
 _CONTENT = rb"""\s*+(?:<!\[CDATA\[)?(?P<value>[^<>\s](?:(?!\]\]>)[^<\n]){0,400}+)(?:\]\]>)?\s*+</"""
 _LINE_END = rb"""(?=[ \t]*+(?:[\r\n]|\\n|\Z))"""
@@ -93,7 +94,8 @@ JOINS = (
     Join(b"", rb""":[ \t]*+(?:[|>][-+]?)?\r?\n[ \t]++(?P<value>[^\s"',;]{1,400}+)""" + _LINE_END, _unlike_a_word),
     Join(
         b"",
-        rb"(?:(?: (?:for|of|on|to) [\w@. -]{1,40}?)? (?:is|was|to|as|ist)(?: now)?:?| for [\w -]{1,40}+:) ++",
+        rb"(?:(?: (?:for|of|on|to) [\w@. -]{1,40}?)? (?:is|was|to|as|ist)(?: now| \w++ to)?:?"
+        rb"|'s| ->?| <-| for [\w -]{1,40}+:) ++",
         _told,
     ),
     Join(
@@ -121,7 +123,7 @@ def find(data: bytes, lowered: bytes) -> list[Span]:
             position = found.end()
             if span := _after_name(data, position):
                 spans.append(span)
-                position = span[1]
+                position = max(position, span[1])  # a value may stand before its name
     return spans
 
 
@@ -129,11 +131,13 @@ def _after_name(data: bytes, end: int) -> Span | None:
     behind = data[max(end - 100, 0) : end]
     backwards = _NAME_BACKWARDS.match(behind[::-1])
     name = backwards[0][::-1] if backwards else b""
-    if named.holds(name) is Holds.NOTHING or name.lower() == b"pass":  # which runners print
+    if named.holds(name) is Holds.NOTHING or (name.lower() == b"pass" and not data.startswith((b" is ", b"="), end)):
         return None
     assigns = _ASSIGNS.match(data, end)
     if assigns and named.ends_rarely(name) and (span := named.assigned(data, assigns.end())):
         return span
+    if data.startswith(b'"', end) and (first := _VALUE_FIRST.search(behind)) and named.is_secret(name, first[1]):
+        return end - len(behind) + first.start(1), end - len(behind) + first.end(1)
     for before, after, counts in _compiled():
         if not (joint := after.match(data, end)):
             continue

@@ -14,14 +14,21 @@ from functools import lru_cache
 from sayso.store.secrets.values import Span, Value, is_odd, is_stand_in, looks_generated, span_of, value_at
 
 _SURE = re.compile(
-    rb"""(?i:pass(?:word|wort|wd|phrase)|secret(?:_?string)?|token|authorization|credentials?|[_.-](?:pass|pwd?|dsn)
+    rb"""(?i:pass(?:word|wort|wd|phrase|code)|secret(?:_?string)?|token|authorization|credentials?|[_.-](?:pass|pwd?|dsn)
           |(?:db|ssh|smtp|mail|admin|root|user|require)pass|psk|key-data|(?:password|nonce|auth|in|key)_salt
           |(?:api|access|secret|private|signing|encryption|master|account|license|auth|shared)[_. -]?key)\Z
       | _(?:KEY|PAT|SESSION|AUTH)\Z | _auth\Z | \A[Pp]wd\Z | SECRET_KEY_BASE\Z""",
     re.VERBOSE,
 )
 _DOUBTFUL = re.compile(rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie))\Z|[a-z]Key\Z|SESS(?:ION)?ID\Z")
-_BARE_PASS = (b"pass", b"PASS")  # which test runners print too
+# Test runners print `pass` too. A variable may say what it holds before it says whose that is: `TOKEN_GITHUB`.
+_VAGUE = re.compile(
+    rb"""\A(?:pass|PASS|pw|KEY|JWT|(?:my|our)\ key)\Z | _SALT\Z
+      | (?:\A|_)(?:PASSWORD|SECRET|TOKEN|API_KEY)_(?!\w*(?:UR[LI]|FILE|PATH|DIR|NAME|ID|ARN|PREFIX|TYPE|HEADER|FIELD
+        |HASH|ALG|ALGORITHM|VERSION|REGION|ADDRESS|ENDPOINT|REGEX|RE|PATTERN|CHARS|LENGTH|TTL|EXPIRY|SYMBOL)\Z)
+        [A-Z\d_]++\Z""",
+    re.VERBOSE,
+)
 # Which copy of a secret a name means: `OPENAI_KEY_PROD`, `apiKey2`.
 _COPY = re.compile(
     rb"""(?:[_.-]?(?:prod|production|stag(?:e|ing)|dev|development|live|test|sandbox|local|ci|qa|uat|old|new|previous
@@ -31,7 +38,7 @@ _COPY = re.compile(
 _PASSWORD = re.compile(rb"pass|pw|psk|secret|salt|(?-i:AUTH_KEY)", re.IGNORECASE)
 
 # How those names end, in folded text. The scan stops at each separator and looks back past up to two closers.
-_ENDED = rb"ord|swd|ase|ret|ken|ial|als|ass|pwd|dsn|key|pat|ion|uth|kie|_pw|psk|sid|nid"
+_ENDED = rb"ord|swd|ase|ret|ken|ial|als|ass|pwd|dsn|key|pat|ion|uth|kie|_pw|jwt|psk|sid|nid"
 _SEPARATOR = re.compile(
     rb"=(?:(?<=[^ ]=)(?<=(?:%b)=)|(?<= =)(?:(?<=(?:%b) =)|(?<=  =)(?:(?<=(?:%b)  =)|(?<=   =))))" % ((_ENDED,) * 3)
 )
@@ -62,6 +69,7 @@ _LINE_START = re.compile(rb"(?:\A|\n|\\n|\xe2\x86\x92|\d:)[\s\d+>-]*+\Z")  # pas
 # In a file, a value runs to the end of its line, through what would end a word in a shell.
 _ENTRY_START = re.compile(rb"""(?:%b|(?:export |echo ["'])\Z)""" % _LINE_START.pattern)
 _REST_OF_VARIABLE = re.compile(rb"""(?!&&)[^\s"'\\]{1,200}+(?=["'\r\n]|\\n|\Z)""")
+_WORD_TO_LINE_END = re.compile(rb"""[^\s"'\\=]{1,180}+(?<![;,:.)])(?=[\r\n]|\Z)""")
 _REST_OF_SETTING = re.compile(rb"""(?: [\w!@$%^&*.-]{1,40}+){1,8}+(?=[\r\n]|\\n|\Z)""")
 
 
@@ -94,16 +102,17 @@ def holds(name: bytes) -> Holds:
         return Holds.A_PASSWORD if _PASSWORD.search(name) else Holds.A_KEY
     if _DOUBTFUL.search(name):
         return Holds.PERHAPS_A_KEY
-    if name in _BARE_PASS:
-        return Holds.PERHAPS_A_PASSWORD
-    base = _COPY.sub(b"", name)
-    return holds(base) if base != name else Holds.NOTHING
+    if (base := _COPY.sub(b"", name)) != name and holds(base) is not Holds.NOTHING:
+        return holds(base)
+    return Holds.PERHAPS_A_PASSWORD if _VAGUE.search(name) else Holds.NOTHING
 
 
 @lru_cache(4096)
 def ends_rarely(name: bytes) -> bool:
     """In a way that the scan of `find` does not stop for."""
-    return bool(_COPY.search(name)) or name.lower().endswith((b"string", b"salt", b"data"))
+    return bool(_COPY.search(name) or _VAGUE.search(name)) or name.lower().endswith(
+        (b"ring", b"salt", b"data", b"code")
+    )
 
 
 def is_secret(name: bytes, text: bytes) -> bool:
@@ -131,10 +140,14 @@ def assigned(data: bytes, separator: int) -> Span | None:
         return None
     scheme = None if kind is Holds.A_PASSWORD else _SCHEME.match(data, operator.end())
     value = value_at(data, (scheme or operator).end())
+    name_start = separator - behind.end()
+    opens_line = bool(value and not value.quoted and _ENTRY_START.search(data[max(name_start - 40, 0) : name_start]))
+    if value and opens_line and kind is Holds.A_PASSWORD and (whole := _WORD_TO_LINE_END.match(data, value.start)):
+        value = Value(*whole.span(), whole[0], False) if is_odd(whole[0]) else value
     if not value or not is_secret(name, value.text):
         return None
-    if name == b"PASS" and operator[0] != b"=":
-        return None  # a test's name follows
+    if name in (b"PASS", b"KEY") and operator[0] != b"=":
+        return None  # a label in a log
     if name.lower().endswith(b"cookie") and b"=" in value.text.rstrip(b"="):
         return None  # a list of cookies, which `phrases` reads
     is_shell = operator[0] == b"=" and not behind[1]
@@ -152,13 +165,12 @@ def assigned(data: bytes, separator: int) -> Span | None:
     elif operator[0] == b":":  # as in `file:12:`, `scope:read` and a URL's user
         secret = bool(_MIXED.fullmatch(value.text))
     else:
-        secret = _is_setting(data, name, separator - behind.end(), value, assigns=b"=" in operator[0])
+        secret = _is_setting(data, name, name_start, value, assigns=b"=" in operator[0])
     if not secret:
         return None
     start, end = span_of(data, value)
     rest = _REST_OF_VARIABLE if is_shell and name.isupper() else _REST_OF_SETTING if operator[0] == b": " else None
-    name_start = separator - behind.end()
-    if rest and not value.quoted and _ENTRY_START.search(data[max(name_start - 40, 0) : name_start]):
+    if rest and opens_line:
         end = found.end() if (found := rest.match(data, end)) else end
     return start, end
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from sayso.store.secrets.named import is_secret
 from sayso.store.secrets.values import Span, is_odd, is_stand_in, looks_generated, span_of, value_at
 
 
@@ -39,6 +40,8 @@ PHRASES = (
     Phrase(b"?", rb"=(?:(?<=[?&](?:key|sig)=)|(?<=[?&]code=)|(?<=[?&-]signature=))([\w%.~+/=-]++)", _token_like),
     Phrase(b"@", rb"://([\w-]{16,200}+)(?::x-oauth-basic)?@", looks_generated),
     Phrase(b"@", rb"://\w{1,64}+:(?!\d++/)([^\s@/]{1,64}+/[^\s@/]{0,64}+)@\w"),
+    Phrase(b" / ", rb"(?:login|credentials|creds)(?::| are| is) [\w.@-]++ / ", is_odd),
+    Phrase(b"cred", rb"cred(?:entials|s)(?::| are) [\w.@-]++[:/]", is_odd),
     Phrase(b"sqlplus", rb"sqlplus (?:-\w++ )*+\w++/([^\s@]++)"),
     Phrase(b"secret", rb"secret(?: (?:set|put|create) " + _ARGUMENTS + rb"(?:--body|--value|-b)|-string)[ =](?!-)"),
     Phrase(b" --", rb"put-parameter " + _ARGUMENTS + rb"--value[ =]"),
@@ -60,6 +63,8 @@ _COOKIES = [
     for lead in (rb"""cookie(?:["']?: *+|(?<=--cookie) )""", rb"curl [^\n]{0,200}?-b ")
 ]
 _COOKIE = re.compile(rb"=([^\s;]++)")
+_INSERT = re.compile(rb"insert into \S{1,100}? ?\(([^()]{1,1000}+)\)\s*+values\s*+\(")
+_CELL = re.compile(rb"\s*+(?:'((?:[^']|''){0,4096}+)'|[^,'()]{0,200}+(?:\([^()]{0,200}+\))?)\s*+[,)]")
 
 _compiled = cache(re.compile)
 
@@ -70,7 +75,19 @@ def find(data: bytes, lowered: bytes) -> list[Span]:
     for scan in _COOKIES:
         for header in scan.finditer(lowered):
             spans += (each.span(1) for each in _COOKIE.finditer(data, *header.span(1)) if _is_session(each[1]))
-    return spans
+    return [*spans, *_inserted(data, lowered)]
+
+
+def _inserted(data: bytes, lowered: bytes) -> Iterator[Span]:
+    """The values of a first row whose columns have a secret's name."""
+    for statement in _INSERT.finditer(lowered):
+        position = statement.end()
+        for column in statement[1].split(b","):
+            if not (cell := _CELL.match(data, position)):
+                break
+            position = cell.end()
+            if cell[1] and is_secret(column.strip(b' \r\n\t"`[]'), cell[1]):
+                yield cell.span(1)
 
 
 def _is_session(cookie: bytes) -> bool:

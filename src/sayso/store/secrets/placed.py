@@ -20,6 +20,9 @@ SHORT_FLAGS = (
     ShortFlag(rb"redis-cli", rb"-a +"),
     ShortFlag(rb"sqlcmd|bcp|mosquitto_[ps]ub|(?:un)?zip", rb"-P +"),
     ShortFlag(rb"7za?|(?:un)?rar", rb"-p"),
+    ShortFlag(rb"ssh-keygen", rb"-[NP] +"),
+    ShortFlag(rb"openssl (?:enc|aes[\w-]+)", rb"-k +"),
+    ShortFlag(rb"useradd|usermod", rb"-p +"),
     ShortFlag(rb"ldap[a-z]+", rb"-w +"),
     ShortFlag(rb"smbclient", rb"""-U +["']?[^\s%]{1,100}+%"""),
     ShortFlag(rb"https?(?= )", rb"""-a +["']?[^\s:"']{1,100}+:"""),
@@ -28,9 +31,10 @@ SHORT_FLAGS = (
 _SHORT_FLAGS = [(re.compile(rb"\b(?:%b) ?[^\n;|&]*+\Z" % row.programs), re.compile(row.flag)) for row in SHORT_FLAGS]
 _PROGRAM = re.compile(
     rb"sshpass|mysql|mariadb|login|mongo|redis-cli|curl|sqlcmd|bcp|mosquitto|zip|7z|rar |ldap|smbclient|https? "
+    rb"|ssh-keygen|openssl|useradd|usermod"
 )
 _FLAG = re.compile(
-    rb"""-(?<![^ \n(]-)(?=[pauw-])(?:(?P<short>[pauw]|-user\b)
+    rb"""-(?<![^ \n(]-)(?=[pauwnk-])(?:(?P<short>[pauwnk]|-user\b)
         |-(?:[a-z]{1,20}+-){0,3}(?:pass(?:word|wd|phrase)?|secret|token|pat|apikey
                                   |(?<=api-|ess-|ret-|ate-|uth-|unt-)key)(?=\ ))""",
     re.VERBOSE,
