@@ -77,3 +77,15 @@ def test_the_latest_folder_has_every_type_of_event_and_kind_of_receipt():
     with opened(FOLDERS[-1]) as store:
         assert {type(chain.unpack(*row)) for row in bodies(store)} == set(get_args(Event))
     assert {open_envelope(path.read_bytes()).kind for path in FOLDERS[-1].glob("*.json")} == set(get_args(ReceiptKind))
+
+
+def test_receipts_from_before_work_existed_are_listed_totalled_and_shown_as_issued(sayso):
+    opened(FOLDERS[0]).close()
+    assert sayso("key", "trust", FOLDERS[0] / "signer.pub").returncode == 0
+    issued = open_envelope((FOLDERS[0] / "turn.json").read_bytes())
+    (row,) = json.loads(sayso("list", "--json", "--kind", "turn").stdout)
+    assert (row["seal"], row["headline"], row["work"]) == ("valid", issued.headline, None)
+    totals = json.loads(sayso("stats", "--json").stdout)
+    assert (totals["turns"], totals["changed_code"], totals["broken_seals"]) == (1, 0, 0)
+    shown = sayso("show", issued.id).stdout
+    assert issued.claims[0].text in shown and "\nWork\n" not in shown
