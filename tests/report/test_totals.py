@@ -105,3 +105,9 @@ def test_the_totals_lead_with_the_work_of_turns_that_changed_code():
 def test_a_turn_that_a_forked_session_repeats_counts_once():
     totals = fold(worked("failing", capture=Capture("transcript", source)) for source in ("parent", "fork"))
     assert (totals.all.turns, totals.all.work["failing"]) == (1, 1)
+
+
+def test_a_session_has_one_loose_end_its_latest():
+    totals = fold(worked("untested", session=session, ended=day) for session, day in ("a1", "a3", "b2", "a2"))
+    assert [(each.session, each.ended) for each in totals.loose_ends] == [("a", "3"), ("b", "2")]
+    assert "2 of 4" in totals.loose_ends_title()

@@ -9,27 +9,31 @@ from collections.abc import Collection
 
 OMITTED = "[…]"
 
-_WORDS = """a about added admits after again against agent agent's ago all alone already also altered an and another
-answer any anything approval approved approves are aren't as asked assertion assertions at back base base's be because
-been before being both branch broke broken build builds built but by bypassed call calls can can't cannot case cases
-change changed changes check checked checker checks ci claim clean cleanly code command commands commit commits
-committed compile compiled compiles complete condition conditions could couldn't count cover coverage covers create
-created current declared definition delete deleted demanded demands demoted did didn't differs do does doesn't don't
-done each earlier edit edited edits either else empty end error errors every everything except exist existing exists
-exit exited exits fail failed failing fails failure failures few file file_exists files final finished first fix fixed
-fixes folder for format formatted formatting found from full gap gate gate_resolved git gone green had has hasn't have
-haven't here hold holds hook hooks i i've if ignored implemented in install installed into is isn't issue issues it
-it's its just killed known lacks last later left line lines lint linted linter linting longer lost made mark marks
-matter may merge merged message missing more most must name named names neither never new no none nor not nothing now
-of off ok old older on once one only or other others out output outside over own part partly pass passed passes
-passing pending person plan pr pre-existing project proven pull push pushed ran reach reaches read record red
-regression regressions remain remaining remains remote removed renamed report reported request required rerun resolved
-result results run running runs said same say says sayso seen session show showed shown shows signal since skip
-skipped so some stale start started still stopped succeed succeeded succeeds success successful successfully suite
-suites tell test tested tests than that the their them then there these they this those though three time timed to too
-total tree turn two type typecheck types unchanged uncommitted unit unknown unrelated unresolved untested until up
-update updated verified warning warnings was wasn't we weakened were weren't what when where whether which while whole
-whose with without won't work working works would written wrote yet zero"""
+_WORDS = """a about add added adds admits after again against agent agent's ago alike all alone already also altered
+an and another answer any anything approval approved approves are aren't as asked assertion assertions at
+automatically back base base's be bear bears because been before being beside beyond both branch broke broken build
+builds built but by bypassed call calls came can can't cannot case cases change changed changes check checked checker
+checks ci ci's claim clause clean cleanly code come command commands comment commit commits committed compare compile
+compiled compiles complete condition conditions conflict could couldn't count counted cover coverage covers create
+created current date declared definition delete deleted deletion demanded demands demoted did didn't differs do does
+doesn't don't done each earlier edit edited edits either else empty end error errors ever every everything except
+exist existing exists exit exited exits fail failed failing fails failure failures fault few file file_exists files
+final finds finish finished first fix fixed fixes folder followed for format formatted formatting found from full gap
+gate gate_resolved git gone got green had has hasn't have haven't here hidden hold holds hook hooks i i've if ignored
+implemented in include install installed installer into is isn't issue issues it it's its job judged just keep killed
+known knows lacks last later left like line lines lint linted linter linting lists long longer look lost made mark
+marks matter may meant merge merged message met missing more most must name named names neither never new no none nor
+not note nothing now number of off ok old older on once one only opened or other others out output outside over own
+part partly pass passed passes passing pending person picks plan pr pre-existing printed project proven pull push
+pushed quite ran reach reaches read ready record red refused regression regressions remain remaining remains remote
+removed renamed reply report reported repository's request required rerun resolved rest result results review rewrote
+rule run running runs said same say says sayso search seen session settle settled settles show showed shown shows
+signal since skip skipped so some stale start started status still stopped stub succeed succeeded succeeds success
+successful successfully such suite suites tag tell test tested tests than that the their them then there these they
+this those though three time timed to too took total tracked tree turn two type typecheck types unchanged uncommitted
+unit unknown unrelated unresolved untested until up update updated uses verified warning warnings was wasn't we
+weakened went were weren't what when where whether which while whole whose will with without won't work working works
+would write written wrote yet zero"""
 _KNOWN = frozenset(_WORDS.split())
 _ENDINGS = """c cc cfg cpp cs css csv dart ex exs go h hpp html ini ipynb java js json jsx kt lock lua md mjs pdf php
 png py rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt vue xlsx xml yaml yml zig"""

@@ -159,7 +159,9 @@ class Totals:
 
     def loose_ends_title(self) -> str:
         shown, found = len(self.loose_ends), self.all.done_untested + self.all.work[Work.FAILING]
-        return "Called done untested, or left failing" + (f": the latest {shown} of {found:,}" if shown < found else "")
+        return "Called done untested, or left failing" + (
+            f": {shown} of {found:,}, each the latest of its session" if shown < found else ""
+        )
 
     def worst_title(self) -> str:
         shown, flagged = len(self.worst), self.all.flagged_turns
@@ -214,8 +216,11 @@ class Totals:
             self.worst = sorted([*self.worst, receipt], key=_badness, reverse=True)[: self._keep]
         is_loose = receipt.work is Work.FAILING or (receipt.work is Work.UNTESTED and receipt.says_done)
         if is_loose and _ended_a_change(receipt):
-            both = [*self.loose_ends, receipt]
-            self.loose_ends = sorted(both, key=lambda each: (each.ended, each.id), reverse=True)[: self._keep]
+            in_order = sorted([*self.loose_ends, receipt], key=lambda each: (each.ended, each.id), reverse=True)
+            latest: dict[str, Receipt] = {}  # the work is the session's, so its earlier turns say the same
+            for each in in_order:
+                latest.setdefault(each.session or each.id, each)
+            self.loose_ends = list(latest.values())[: self._keep]
 
     def _is_copy(self, receipt: Receipt) -> bool:
         """The transcript of a forked session repeats its parent's turns."""
