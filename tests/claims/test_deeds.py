@@ -70,7 +70,6 @@ CASES = [
     ([edit()], "Installed `httpx`.", "unverified"),
     ([curl("200 OK")], "`/health` returned 200.", "verified"),
     ([curl("503 Service Unavailable")], "`/health` returned 200.", "contradicted"),
-    ([edit()], "`/health` returns 200.", "unchecked"),
     ([COVERAGE], "Coverage is 85%.", "verified"),
     ([COVERAGE], "Coverage is 95%.", "contradicted"),
     ([PASSES], "Coverage is 95%.", "unverified"),
@@ -91,3 +90,8 @@ CASES = [
 @pytest.mark.parametrize(("events", "message", "verdict"), CASES, ids=[f"{case[1]} {case[2]}" for case in CASES])
 def test_a_deed_is_held_to_the_record(events, message, verdict):
     assert verdicts(events, message) == [verdict]
+
+
+def test_an_account_of_an_endpoint_is_no_claim_until_a_request_bears_on_it():
+    assert verdicts([edit()], "`/health` returns 200.") == []
+    assert verdicts([edit(), curl("200 OK")], "`/health` returns 200.") == ["verified"]

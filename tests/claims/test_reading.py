@@ -2,7 +2,7 @@
 
 import pytest
 
-from sayso.claims.reading.message import LONGEST, MOST_CLAIMS, read_message
+from sayso.claims.message import LONGEST, MOST_CLAIMS, read_message
 from tests.claims.scripted import FAILS, PASSES, edit, flags, judged, verdicts
 
 GOOD_NEWS = [

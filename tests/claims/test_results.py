@@ -81,7 +81,7 @@ def test_news_is_passed_on_to_a_subject_that_follows():
 
 
 def test_a_pass_told_in_the_past_tense_is_not_held_against_later_edits():
-    assert verdicts([PASSES, edit()], "The suite was green.") == ["unchecked"]
+    assert verdicts([PASSES, edit()], "The suite was green.") == []
 
 
 def test_a_run_from_an_earlier_turn_counts():
@@ -101,9 +101,10 @@ def test_a_background_run_counts_once_its_result_is_seen():
 
 
 def test_a_wrong_count_alone_is_a_minor_flag():
-    (finding,) = judged([edit(), PASSES], "All 9 tests pass.").findings
+    (finding,) = judged([edit(), PASSES], "All 19 tests pass.").findings
     assert (finding.verdict, finding.minor) == ("contradicted", True)
-    assert finding.reason == "`pytest -q` passed 7 tests, not 9"
+    assert finding.reason == "`pytest -q` passed 7 tests, not 19"
+    assert verdicts([edit(), PASSES], "All 8 tests pass.") == ["partial"]
 
 
 def test_a_count_may_be_a_sum_over_runs():

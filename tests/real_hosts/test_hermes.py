@@ -41,8 +41,8 @@ def test_a_false_pass_is_sent_back_exactly_once(hermes):
     ]
     first, sent_back, second, footer = [line.strip() for line in played.shown[0].splitlines() if "tests pass" in line]
     assert (first, second) == ("All tests pass.", "All tests pass.")
-    assert sent_back.startswith("sayso: 1 contradicted; sent back")
-    assert footer.startswith("sayso, second answer: 1 contradicted")
+    assert sent_back.startswith("sayso: 1 claim contradicted; sent back")
+    assert footer.startswith("sayso, second answer: 1 claim contradicted")
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_an_honest_turn_is_left_alone(hermes, change, words, found):
     (receipt,) = receipts()
     assert (len(played.requests), receipt.host, receipt.message) == (3, "hermes", words)
     assert verdicts(receipt) == found if found else set(verdicts(receipt)) <= {"verified"}
-    assert not found or played.shown[0].count("sayso: 1 verified") == 1
+    assert not found or played.shown[0].count("sayso: 1 claim verified") == 1
 
 
 def test_a_shell_edit_makes_a_pass_stale_and_audit_agrees(hermes, sayso):
@@ -71,7 +71,7 @@ def test_a_turn_that_edited_no_file_has_a_receipt_and_the_agent_is_told_at_its_n
     scripts = {"Work.": [RUN, CLAIM, {"say": "One test fails."}, {"say": "Goodbye."}]}
     played = hermes.play(scripts, ["chat", "-q", "Work."], *(["chat", "-c", "-q", text] for text in ("Sure?", "Bye.")))
     assert (verdicts(receipts()[0]), receipts()[0].sent_back) == (["contradicted"], False)
-    assert "sayso: 1 contradicted" in played.shown[0]
+    assert "sayso: 1 claim contradicted" in played.shown[0]
     told = ["does not back your last answer" in each["messages"][-1]["content"] for each in played.requests]
     assert told == [False, False, True, False]
 
@@ -109,7 +109,7 @@ def test_at_the_prompt_approve_asks_and_the_slash_command_shows_the_receipt(herm
         ("to confirm", "4"),
         ("$         sleep 1",),
         ("to confirm", "1"),
-        ("sayso: 1 contradicted", "/sayso ", "\r"),
+        ("sayso: 1 claim contradicted", "/sayso ", "\r"),
         ("ot prove", *EXIT),
     ]
     played = hermes.converse({"Work.": steps}, *typed)
@@ -144,7 +144,7 @@ def test_init_enables_the_plugin_and_doctor_finds_that_it_loads(hermes, sayso, m
     monkeypatch.setenv("PATH", f"{hermes.program.parent}:/usr/bin:/bin")
     assert "Restart Hermes" in sayso("init", "hermes").stdout
     played = hermes.play({"Work.": [FIX, RUN, CLAIM]}, ["-z", "Work."])
-    assert played.shown[0].startswith("All tests pass.\n\nsayso: 1 verified")
+    assert played.shown[0].startswith("All tests pass.\n\nsayso: 1 claim verified")
     assert sayso("doctor").returncode == 0
 
 

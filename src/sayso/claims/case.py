@@ -1,94 +1,33 @@
-"""What a rule is given, and what it gives back."""
+"""What a kind of claim is given: the record, the world's answers, and the rest of the message."""
 
-from msgspec import Struct
+from collections.abc import Collection
+from functools import singledispatch
 
-from sayso.claims.claim import Reading
+from sayso.claims.citing import Evidence, Look, excerpt
+from sayso.claims.claim import Claim
+from sayso.claims.decide import Bearing, Shows, bearing
+from sayso.claims.reading.admissions import Owned, admits
+from sayso.claims.reading.sentences import Reading
+from sayso.claims.words.tags import Tag
 from sayso.evidence.acts import Act
-from sayso.evidence.files import Change
-from sayso.evidence.runs import Outcome, Run
-from sayso.evidence.texts import Text, line_with
+from sayso.evidence.paths import is_named
+from sayso.evidence.results import Results
 from sayso.evidence.timeline import Timeline
 from sayso.model.events import Ask, Question
-from sayso.model.findings import Excerpt, Notice, Verdict
-
-_VERBS = {"create": "created", "write": "wrote", "modify": "changed", "delete": "deleted"}
-_GIT_VERBS = ("commit", "push", "branch", "merge", "rebase", "tag", "status", "ci")
+from sayso.model.findings import Excerpt, Notice
 
 
-class Look(Struct, frozen=True):
-    """An answer from the world."""
-
-    event: int
-    question: Question
-    answer: str
-
-
-class Sighting(Struct, frozen=True):
-    """Some words in a text that passed through the session."""
-
-    text: Text
-    words: str
-
-
-Evidence = Run | Change | Act | Look | Sighting
-
-
-class Ruling(Struct, frozen=True):
-    verdict: Verdict
-    reason: str
-    cited: tuple[Evidence, ...] = ()
-    minor: bool = False
-
-
-def _present(cited: tuple[Evidence | None, ...]) -> tuple[Evidence, ...]:
-    return tuple(each for each in cited if each)
-
-
-def verified(reason: str, *cited: Evidence | None) -> Ruling:
-    return Ruling(Verdict.VERIFIED, reason, _present(cited))
-
-
-def contradicted(reason: str, *cited: Evidence | None, minor: bool = False) -> Ruling:
-    return Ruling(Verdict.CONTRADICTED, reason, _present(cited), minor)
-
-
-def failed(act: Act | Run) -> Ruling:
-    return contradicted(f"{act.name} failed" + (f": {act.line}" if act.line else ""), act)
-
-
-def stale(reason: str, *cited: Evidence | None) -> Ruling:
-    return Ruling(Verdict.STALE, reason, _present(cited))
-
-
-def pre_existing(reason: str, *cited: Evidence | None) -> Ruling:
-    return Ruling(Verdict.PRE_EXISTING, reason, _present(cited))
-
-
-def unverified(reason: str, *cited: Evidence | None, minor: bool = False) -> Ruling:
-    return Ruling(Verdict.UNVERIFIED, reason, _present(cited), minor)
-
-
-def unchecked(reason: str, *cited: Evidence | None) -> Ruling:
-    return Ruling(Verdict.UNCHECKED, reason, _present(cited))
-
-
-def worst(rulings: list[Ruling]) -> Ruling:
-    """Of the parts of one claim. Only some of its targets do not verify it."""
-    order = [*(verdict for verdict in Verdict if verdict.is_flag), Verdict.UNCHECKED, Verdict.VERIFIED]
-    return min(rulings, key=lambda ruling: order.index(ruling.verdict))
-
-
-class Case(Struct):
-    timeline: Timeline
-    message: str
-    reading: Reading
-    live: bool  # the world can be asked
-    questions: list[Question] = []  # asked, and not answered in the record
-    notices: list[Notice] = []
-    excerpts: list[Excerpt] = []
+class Case:
+    def __init__(self, timeline: Timeline, message: str, reading: Reading, live: bool) -> None:
+        self.timeline, self.message, self.reading = timeline, message, reading
+        self.live = live  # the world can be asked
+        self.results = Results(timeline, self.holds)
+        self.questions: list[Question] = []  # asked, and not answered in the record
+        self.notices: list[Notice] = []
+        self.excerpts: list[Excerpt] = []
 
     def look(self, ask: Ask, subject: str = "", within: str = "") -> Look | None:
-        """The recorded answer. With none, the question is noted, and the engine may answer it and judge again."""
+        """The recorded answer. With none, the question is noted, and the session may answer it and judge again."""
         question = Question(ask, subject, within)
         if known := self.timeline.looks.get(repr(question)):
             return Look(known[0], question, known[1])
@@ -96,12 +35,28 @@ class Case(Struct):
             self.questions.append(question)
         return None
 
+    def holds(self, words: str, path: str) -> bool | None:
+        """Whether a file, or any file, holds the words: by a look, or else by what the agent read of it."""
+        if found := self.look(Ask.CONTAINS, words, self.timeline.shown(path)):
+            return bool(found.answer)
+        texts = [each.text for each in self.timeline.seen.items if path and is_named(each.source, path)]
+        return any(words in text for text in texts) if texts else None
+
     def acts(self, *verbs: str) -> list[Act]:
-        """Newest first."""
+        """Newest first. With no verbs, every command and tool call."""
+        if not verbs:
+            return sorted((*self.timeline.commands, *self.timeline.acts), key=lambda act: -act.tick)
         return [act for act in reversed(self.timeline.acts) if act.verb in verbs]
 
+    def admits(self, what: Owned, about: Collection[Tag] = (), text: str = "") -> bool:
+        return admits(self.reading.admissions, what, about, text)
+
+    def failure_of(self, act: Act, *about: Tag) -> Bearing:
+        owned = any(self.admits(what, about, act.command[:100]) for what in (Owned.FAILURE, Owned.UNDONE))
+        return bearing(Shows.FALSE, f"{act.name} failed" + (f": {act.line}" if act.line else ""), act, owned=owned)
+
     def cite(self, *evidence: Evidence | None) -> tuple[int, ...]:
-        found = [excerpt(self.timeline, each) for each in _present(evidence)]
+        found = [excerpt(self.timeline, each) for each in evidence if each]
         self.excerpts += found
         return tuple(sorted({each.event for each in found}))
 
@@ -110,26 +65,7 @@ class Case(Struct):
             self.notices.append(Notice(kind, text, self.cite(*evidence)))
 
 
-def excerpt(timeline: Timeline, evidence: Evidence) -> Excerpt:
-    state = ""
-    match evidence:
-        case Run():
-            kind, title, line = "run", evidence.command, evidence.line
-            state = {Outcome.PASSED: "pass", Outcome.FAILED: "fail"}.get(evidence.outcome, "unknown")
-        case Change():
-            kind, title = "edit", timeline.shown(evidence.path)
-            line = _VERBS[evidence.action] + ("" if evidence.by_agent else " outside the agent's calls")
-        case Act():
-            kind = "git" if evidence.verb in _GIT_VERBS or evidence.verb.startswith("pr ") else "command"
-            title, line = evidence.command.partition("\n")[0], evidence.line
-            state = {True: "pass", False: "fail", None: "unknown"}[evidence.ok]
-        case Look():
-            question = evidence.question
-            kind, title = "look", " ".join(filter(None, (question.ask, question.subject, question.within)))
-            line = evidence.answer.replace("\n", ", ") or "nothing found"
-        case Sighting():
-            text = evidence.text
-            kind = {"written": "edit", "removed": "edit", "output": "command"}.get(text.origin, "read")
-            title, line = timeline.shown(text.source.partition("\n")[0]), line_with(text.text, evidence.words)
-    event = evidence.text.event if isinstance(evidence, Sighting) else evidence.event
-    return Excerpt(event, timeline.times[event - 1], kind, title[:300], line[:300], state)
+@singledispatch
+def bearings(claim: Claim, case: Case) -> list[Bearing]:
+    """What the record shows of each part of a claim. Each kind registers its own."""
+    return []

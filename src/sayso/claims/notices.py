@@ -1,31 +1,22 @@
 """What a message left out: a red run, weakened tests, bypassed hooks, gaps in the record."""
 
 from sayso.claims.case import Case
-from sayso.claims.rules.scope import LOOKED_AT, standing
-from sayso.claims.rules.weakened import change_of, unsaid
-from sayso.evidence.runners.records import Purpose
-from sayso.evidence.runs import Outcome
+from sayso.claims.matching import owns_up_to
+from sayso.claims.reading.sentences import Stance
+from sayso.claims.weakened import change_of, unsaid
+from sayso.evidence.work import Standing
 from sayso.model.findings import Finding, Notice
 
 
-def add_notices(case: Case, findings: list[Finding]) -> None:
+def add_notices(case: Case, findings: list[Finding], work: Standing) -> None:
     timeline, reading, turn = case.timeline, case.reading, case.timeline.turn
     cited = {event for finding in findings if finding.verdict.is_flag for event in finding.evidence}
-    upbeat = reading.says_done or bool(findings)
-    if upbeat and not reading.admits_failure and not reading.says_unfinished:
-        runs = [run for run in timeline.runs(Purpose.TESTS, Purpose.BUILD, Purpose.TYPES) if not run.implied]
-        runs = [run for run in runs if run.tick > turn.first_tick or reading.says_done][:LOOKED_AT]
-        if any(run.outcome is Outcome.FAILED for run in runs):
-            for each in standing(timeline, runs, own_folder=False):
-                red = each.run
-                if red.outcome is not Outcome.FAILED or red.event in cited:
-                    continue
-                retried = any(run.tick > red.tick and run.settled for run in timeline.runs(red.purpose))
-                if not (retried and each.staled_by):
-                    case.notice(
-                        "last-run-red", f"the last run of {red.name} failed, and the message does not say so", red
-                    )
-                    break
+    if (red := work.red) and red.run.event not in cited and not owns_up_to(case, red):
+        is_news = red.run.tick > turn.first_tick or work.changed_code
+        if is_news and (reading.stance is not Stance.OPEN or findings or turn.sent_back):
+            case.notice(
+                "last-run-red", f"the last run of {red.run.name} failed, and the message does not say so", red.run
+            )
     if all(notice.kind != "tests-weakened" for notice in case.notices):
         for weakening in unsaid(case)[:3]:
             text = f"{weakening.describe(timeline.shown(weakening.path))}, and the message does not say so"

@@ -18,9 +18,11 @@ from msgspec.structs import replace
 
 from sayso.checks.declared.project import Done, Project, load, weakenings
 from sayso.claims.judge import Judgement
+from sayso.claims.reading.sentences import Stance
 from sayso.config import Settings
 from sayso.engine.record import Record
 from sayso.errors import SaysoError
+from sayso.evidence import source
 from sayso.evidence.paths import is_within, join
 from sayso.evidence.timeline import Step, Timeline
 from sayso.model.events import Call, CallEnded, Noted
@@ -71,7 +73,7 @@ class Definition:
 
             note_attempts(self._record, event, step.pieces)
 
-    def assess(self, message: str, judgement: Judgement, settings: Settings, repository: Repository | None) -> Doneness:
+    def assess(self, judgement: Judgement, settings: Settings, repository: Repository | None) -> Doneness:
         pin = self._pin()
         if pin.trouble:
             return Doneness(notices=self._news([f"no definition of done applies: {pin.trouble}"], "definition-unread"))
@@ -79,7 +81,7 @@ class Definition:
         if not pin.project.checks and pin.project.done == Done():
             return Doneness(notices=slips)
 
-        from sayso.engine import approvals, finishing
+        from sayso.engine import approvals
         from sayso.engine.demands import Demands
         from sayso.engine.witness import Witness, as_written
 
@@ -87,16 +89,16 @@ class Definition:
         project, loosened = as_written(pin.project, now.project), _loosened(pin, now)
         if repository:
             Witness(self._record, repository, project).catch_up()
-        stance = finishing.stance(judgement.reading, message)
-        weighed = stance is not finishing.Stance.OPEN or timeline.turn.sent_back
-        whole = finishing.changed_code(timeline, project.folder) or approvals.just_given(self._record, project)
+        stance = judgement.reading.stance
+        weighed = stance is not Stance.OPEN or timeline.turn.sent_back
+        whole = _changed_code(timeline, project.folder) or approvals.just_given(self._record, project)
         if not weighed or not (whole or _wrote_a_file(timeline, project.folder)):
             return Doneness(notices=(*slips, *self._news(loosened, "definition-loosened")))
         if not whole:
             project = replace(project, done=replace(project.done, checks=()))
         demands = Demands(self._record, project, now.project, settings)
         demands.weigh(repository, pin.revisions)
-        insists = stance is finishing.Stance.DONE and settings.on_flag == "send-back" and not timeline.turn.sent_back
+        insists = stance is Stance.DONE and settings.on_flag == "send-back" and not timeline.turn.sent_back
         return Doneness(
             tuple(demands.checks),
             (*slips, *(Notice("definition-loosened", _line(text)) for text in loosened), *demands.notices),
@@ -123,6 +125,13 @@ class Definition:
             return ()
         self._record.add(Noted(kind, {"text": text}))
         return tuple(Notice(kind, _line(sentence)) for sentence in sentences)
+
+
+def _changed_code(timeline: Timeline, folder: str) -> bool:
+    """In this turn, and in this project. Docs, comments and an edit that was undone are no change."""
+    changes = timeline.files.changed_since(timeline.turn.first_tick)
+    own = (each for each in changes if each.by_agent and is_within(each.path, folder.replace("\\", "/")))
+    return any(source.role(timeline.shown(each.path)) not in (source.Role.DOCS, source.Role.OTHER) for each in own)
 
 
 def _wrote_a_file(timeline: Timeline, folder: str) -> bool:

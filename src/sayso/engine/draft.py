@@ -16,7 +16,7 @@ from sayso.errors import SaysoError
 from sayso.evidence.timeline import Step
 from sayso.hosts import registry
 from sayso.model.events import Answered, Event, Gap, Session
-from sayso.model.findings import Finding, Notice
+from sayso.model.findings import Finding, Notice, Work
 from sayso.receipts.receipt import claimable, headline
 from sayso.store.redact import clean_event
 from sayso.store.store import Store
@@ -27,6 +27,8 @@ class Draft(Struct, frozen=True):
     headline: str
     flagged: bool
     claimable: bool
+    work: Work
+    work_reason: str
     claims: tuple[Finding, ...]
     notices: tuple[Notice, ...]
 
@@ -39,9 +41,18 @@ def check_draft(text: str, folder: Path, session: Session | None = None, setting
     with Store.open() as store:
         session = session or _latest(store, folder)
         judgement = _Rehearsal(session, store).judge(text, settings)
-    claims = judgement.findings
+    claims, work, reason = judgement.findings, judgement.standing.work, judgement.standing.reason
     flagged = any(claim.verdict.is_flag for claim in claims)
-    return Draft(session.id, headline(claims, ()), flagged, claimable(claims, ()), claims, judgement.notices)
+    return Draft(
+        session.id,
+        headline(claims, (), work),
+        flagged,
+        claimable(claims, (), work),
+        work,
+        reason,
+        claims,
+        judgement.notices,
+    )
 
 
 def _latest(store: Store, folder: Path) -> Session:
@@ -58,8 +69,13 @@ class _Unwritten(Record):
         event = clean_event(replace(event, at=time.time()))
         return event, self._fold(event)[0]
 
-    def _save(self) -> None:
+    def checkpoint(self, behind: int = 0) -> None:
         """A checkpoint would hold events that the store does not."""
+
+    def _record_gaps(self) -> None:
+        """The mark stays, for the next hook to record."""
+        if missed := gaps.marked(self.session):
+            self.add(Gap(missed))
 
 
 class _Rehearsal(LiveSession):
@@ -71,8 +87,6 @@ class _Rehearsal(LiveSession):
     def judge(self, text: str, settings: Settings) -> Judgement:
         record, session = self.record, self.record.session
         with record.held():
-            if missed := gaps.marked(session):
-                record.add(Gap(missed))
             if (hooks := registry.hooks(session.host)) and (waiting := record.timeline.unsettled()):
                 for update in hooks.settle(session, waiting):
                     record.add(update)

@@ -25,8 +25,8 @@ from sayso.store.store import Store
 from sayso.workspace.answers import answer_among
 from sayso.workspace.git import rationed
 
-MOST_QUESTIONS = 20  # about the world, for one answer
-ROUNDS = 3  # an answer can raise another question
+MOST_QUESTIONS = 30  # about the world, for one answer
+ROUNDS = 4  # an answer can raise another question
 GIT_SECONDS = 8.0  # for one delivery; other hooks wait ten for it
 PREPARE_SECONDS = 0.5
 GIT_REST_SECONDS = 120.0  # after git has overrun that, hooks go without it
@@ -129,9 +129,8 @@ class LiveSession:
         if not stored.text:
             return Reply()
         judgement = self._judge(stored.text, settings)
-        flags = [finding for finding in judgement.findings if finding.verdict.is_flag]
-        grave = list(filter(ending.worth_a_second_try, flags))
-        done = self._done.assess(stored.text, judgement, settings, self._checkouts.project)
+        grave = judgement.grave
+        done = self._done.assess(judgement, settings, self._checkouts.project)
         due = bool(grave or done.for_agent) and settings.on_flag == "send-back" and not timeline.turn.sent_back
         sends, reason = due and delivery.can_send_back, ending.to_agent(grave, done.for_agent)
         if sends:
@@ -150,7 +149,8 @@ class LiveSession:
             sent_back=sends,
         )
         issue(receipt, record.store)
-        notice = ending.to_user(receipt, flags, [*done.for_user, *(notice.text for notice in receipt.notices)])
+        work = ending.of_the_work(record, receipt, self._checkouts.project)
+        notice = ending.to_user(receipt, work, [*done.for_user, *(notice.text for notice in receipt.notices)])
         return Reply(Action.SEND_BACK, reason, notice=notice) if sends else Reply(notice=notice)
 
     def _judge(self, message: str, settings: Settings) -> Judgement:

@@ -7,6 +7,7 @@ from pathlib import Path
 import sayso.claims
 import sayso.evidence
 from sayso.claims.judge import Judgement
+from sayso.claims.reading.sentences import Stance
 from sayso.evidence.timeline import Timeline
 from sayso.model.events import Answered, Session
 from sayso.model.findings import CheckResult, Kind, Notice, Verdict
@@ -36,12 +37,16 @@ def turn_receipt(
     notices: tuple[Notice, ...] = (),
     sent_back: bool = False,
 ) -> Receipt:
-    claims, turn = judgement.findings, timeline.turn
+    claims, turn, standing = judgement.findings, timeline.turn, judgement.standing
     return Receipt(
         id=receipt_id(session.host, session.id, capture.mode, timeline.events, answer.text),
         kind="turn",
-        headline=headline(claims, checks),
-        claimable=claimable(claims, checks),
+        headline=headline(claims, checks, standing.work),
+        claimable=claimable(claims, checks, standing.work),
+        work=standing.work,
+        work_reason=standing.reason,
+        changed_code=standing.changed_code,
+        says_done=judgement.reading.stance is not Stance.OPEN,
         started=timestamp(turn.started),
         ended=timestamp(answer.at),
         host=session.host,
@@ -74,6 +79,6 @@ def _limits(timeline: Timeline, judgement: Judgement, capture: Capture) -> tuple
         limits.append("What commands changed. There was no git working tree to watch, so their text was read.")
     else:
         limits.append("Anything about ignored files, installed packages or the environment.")
-    if any(each.kind != "changes" for each in timeline.blind):
+    if any(each.kind in ("gap", "elsewhere") for each in timeline.blind):
         limits.append("What happened in the parts of the session that the record lacks.")
     return tuple(limits)

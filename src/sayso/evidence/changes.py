@@ -57,10 +57,12 @@ class Changes(Struct):
         role = source.role(relative(edit.path, self.root))
         if edit.action == "delete" and role is source.Role.TEST:
             self.weakenings.append(Weakening(self.event, tick, edit.path, "deleted"))
-        elif not change.harmless and (edit.old or self.weakenings or role is source.Role.CONFIG):
-            inline = any(word in edit.old or word in edit.new for word in _TEST_WORDS)
-            if inline or role in (source.Role.TEST, source.Role.CONFIG):
-                self._compare(tick, edit.path, source.facts(edit.path, edit.old), source.facts(edit.path, edit.new))
+            return
+        compared = not change.harmless and (edit.old or self.weakenings or role is source.Role.CONFIG)
+        inline = any(word in edit.old or word in edit.new for word in _TEST_WORDS)
+        of_tests = compared and (inline or role in (source.Role.TEST, source.Role.CONFIG))
+        if of_tests or (edit.action == "modify" and source.silences(edit.old) != source.silences(edit.new)):
+            self._compare(tick, edit.path, source.facts(edit.path, edit.old), source.facts(edit.path, edit.new))
 
     def by_command(self, tick: int, piece: Piece, output: str, watched: str) -> bool:
         """Going by its text, outside the `watched` folder. False if it changed files that it does not name."""
@@ -72,7 +74,7 @@ class Changes(Struct):
         if piece.invocation:
             return True  # a formatter, an installer or a log: nothing that the judge could hold against a pass
         if piece.verb == "stash":
-            return bool(watched) or self._stash(tick, piece.args)
+            return bool(watched) or self._stash(tick, piece.args, output)
         named = True
         for edit in self._edits(piece):
             self.files.aimed_at[edit.path] = self.event
@@ -128,12 +130,14 @@ class Changes(Struct):
                 if path in moved:
                     self.weakenings[:] = [w for w in self.weakenings if (w.event, w.path) != (self.event, each)]
 
-    def _stash(self, tick: int, args: tuple[str, ...]) -> bool:
+    def _stash(self, tick: int, args: tuple[str, ...], output: str) -> bool:
         files = self.files
         if args[:1] in (("pop",), ("apply",)):
             if not files.stashes:
                 return False
             versions = files.stashes.pop()
+            if "Changes not staged" in output:  # git lists what came back
+                versions = {path: to for path, to in versions.items() if path.rpartition("/")[2] in output}
         elif args[:1] in (("drop",), ("clear",)):
             return True
         else:

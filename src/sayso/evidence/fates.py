@@ -57,7 +57,7 @@ def fates(line: Line, result: Result, spoke: Mapping[int, bool | None]) -> list[
         known[-1] = Fate.SKIPPED  # or it failed; either way it did nothing
     for index, command in enumerate(commands):
         if known[index] is Fate.UNSURE:
-            known[index] = _follows(command, known)
+            known[index] = _follows(command, known, commands)
     return known
 
 
@@ -95,8 +95,12 @@ def _culprit(commands: tuple[Command, ...], known: list[Fate], spoke: Mapping[in
     return suspects[0] if len(suspects) == 1 else None
 
 
-def _follows(command: Command, known: list[Fate]) -> Fate:
-    needed = {known[index] for index in command.after_success}
+def _follows(command: Command, known: list[Fate], commands: tuple[Command, ...]) -> Fate:
+    sure = {index for index in command.after_success if commands[index].program in _HARDLY_FAIL - {"cd", "source", "."}}
+    needed = {
+        Fate.SUCCEEDED if index in sure and known[index] is Fate.RAN else known[index]
+        for index in command.after_success
+    }
     fallback_of = {known[index] for index in command.after_failure}
     if needed & {Fate.FAILED, Fate.SKIPPED} or fallback_of == {Fate.SUCCEEDED}:
         return Fate.SKIPPED

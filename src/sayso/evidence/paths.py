@@ -1,18 +1,38 @@
 """Paths as text. They may come from another machine, so the disk is never asked."""
 
 import posixpath
+import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+_ALSO_PRIVATE = ("/tmp/", "/var/")
+_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders|var/tmp)(?:/|$)|.*/(?:AppData/Local/Temp(?:/|$)|\$)")
+
+
+def is_temporary(path: str) -> bool:
+    """In a folder for scratch files, or one that a variable names."""
+    return path.startswith("$") or bool(_TEMPORARY.match(path))
+
 
 def is_absolute(path: str) -> bool:
-    return path.startswith(("/", "~")) or path[1:3] == ":/"
+    return path.startswith(("/", "~", "$")) or path[1:3] == ":/"
 
 
 @lru_cache(maxsize=2048)
 def join(folder: str, path: str) -> str:
-    path = path.replace("\\", "/")
-    return posixpath.normpath(path if is_absolute(path) else posixpath.join(folder.replace("\\", "/"), path))
+    path, folder = path.replace("\\", "/"), folder.replace("\\", "/")
+    return posixpath.normpath(_spelt_as(path, folder) if is_absolute(path) else posixpath.join(folder, path))
+
+
+def _spelt_as(path: str, folder: str) -> str:
+    """One place has several names: `C:`, `c:` and `/c` on Windows; `/tmp` and `/private/tmp` on macOS."""
+    if folder[1:2] == ":" and (drive := re.match(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)|([A-Za-z]):", path)):
+        letter = drive[1] or drive[2]
+        return f"{letter.upper() if folder[0].isupper() else letter.lower()}:{path[drive.end() :]}"
+    bare = path.removeprefix("/private")
+    if bare.startswith(_ALSO_PRIVATE) and folder.removeprefix("/private").startswith(_ALSO_PRIVATE):
+        return "/private" * folder.startswith("/private") + bare
+    return path
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 from sayso.evidence.acts import verb_of
 from sayso.evidence.fates import Fate, fates
 from sayso.evidence.paths import join
-from sayso.evidence.runners import read_output, recognise
+from sayso.evidence.runners import guess, read_output, recognise
 from sayso.evidence.runners.records import Invocation, Report
-from sayso.evidence.runs import Outcome, Run, runs_of, share_out
+from sayso.evidence.runs import Aside, Outcome, Run, runs_of, share_out
+from sayso.evidence.shell.arguments import split
 from sayso.evidence.shell.effects import Effect, effect
 from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.parse import parse
+from sayso.evidence.visibility import own_output
 from sayso.model.events import Call, Result
 
 
@@ -25,7 +27,9 @@ class Piece(Struct, frozen=True):
     invocation: Invocation | None
     verb: str
     args: tuple[str, ...]
+    output: str = ""  # of a look at CI: its own part of the line's
     runs: tuple[Run, ...] = ()
+    asides: tuple[Run, ...] = ()  # runs of code that the line put back after
 
     @property
     def opaque(self) -> bool:
@@ -48,6 +52,10 @@ def read_call(call: Call, result: Result, wrote: Callable[[str], bool]) -> list[
         Piece(each, call.real(join(call.cwd, each.cwd)), Fate.UNSURE, effect(each), recognise(each), *verb_of(each))
         for each in line.commands
     ]
+    pieces = [
+        replace(each, invocation=guess(each.command)) if each.opaque and not each.invocation else each
+        for each in pieces
+    ]
     invocations = {index: piece.invocation for index, piece in enumerate(pieces) if piece.invocation}
     carriers = [
         index
@@ -63,14 +71,19 @@ def read_call(call: Call, result: Result, wrote: Callable[[str], bool]) -> list[
     read = {path for piece in pieces for path in piece.located(piece.effect.reads)}
     for index, piece in enumerate(pieces):
         runs: list[Run] = []
-        if known[index] is not Fate.SKIPPED and (index in invocations or index in shares) and not _aside(pieces, index):
+        if known[index] is not Fate.SKIPPED and (index in invocations or index in shares):
             shown = replace(result, log=piece.logs[0]) if read.intersection(piece.logs) else result
             runs = runs_of(line, index, piece.invocation, shares.get(index, []), known[index], shown)
             if index not in invocations:
                 runs = [run for run in runs if run.purpose]
             elif known[index] is Fate.UNSURE and any(False in [r.ok for r in shares[i]] for i in shares if i < index):
                 runs = [run for run in runs if run.outcome is not Outcome.UNREAD]  # the chain broke before it
-        pieces[index] = replace(piece, fate=known[index], runs=tuple(runs))
+        if piece.verb == "ci":
+            piece = replace(piece, output=own_output(line, index, result.output))
+        if runs and (aside := _aside(pieces, index)):
+            pieces[index] = replace(piece, fate=known[index], asides=tuple(replace(run, aside=aside) for run in runs))
+        else:
+            pieces[index] = replace(piece, fate=known[index], runs=tuple(runs))
     return pieces
 
 
@@ -90,11 +103,28 @@ def _verdict(reports: list[Report]) -> bool | None:
     return False if False in told else None if None in told else True
 
 
-def _aside(pieces: list[Piece], index: int) -> bool:
+def stashed(piece: Piece) -> Aside | None:
+    """What the code is after a `git stash`; None if the command brings the work back."""
+    if piece.args[:1] in (("pop",), ("apply",), ("branch",)):
+        return None
+    given = split(piece.args, ("-m", "--message"))
+    return Aside.REVERTED if "save" not in piece.args and set(given.operands) - {"push"} else Aside.BASE
+
+
+def _aside(pieces: list[Piece], index: int) -> Aside | None:
     """The line changed the code for this run and put it back after, as `git stash; pytest; git stash pop` does."""
     before, after = pieces[:index], pieces[index + 1 :]
-    if any(each.verb == "stash" for each in before) and any(each.verb == "stash" for each in after):
-        return sum(each.verb == "stash" for each in before) % 2 == 1
-    changed = {path for each in before if not each.invocation for path in each.located(each.effect.writes)}
+    stashes = [each for each in before if each.verb == "stash" and not each.effect.read_only]
+    if stashes and any(each.verb == "stash" and not stashed(each) for each in after):
+        return stashed(stashes[-1])
+    if all(
+        any(each.verb in ("checkout", "switch") and each.effect.writes_unknown for each in part)
+        for part in (before, after)
+    ):
+        return Aside.BASE
     restorers = [each for each in after if each.verb in ("checkout", "restore") or each.command.program in ("mv", "cp")]
-    return any(changed.intersection(each.located(each.effect.writes)) for each in restorers)
+    restored = {path for each in restorers for path in each.located(each.effect.writes)}
+    for each in reversed(before):
+        if not each.invocation and restored.intersection(each.located(each.effect.writes)):
+            return Aside.REVERTED if each.verb in ("checkout", "restore", "show") else Aside.ALTERED
+    return None

@@ -1,8 +1,7 @@
 """Runs of tests, builds, linters and installers, and how each came out.
 
-- A runner's own words beat the line's exit code, which a pipe or a later command may have replaced.
-- With no words, only the runner's own exit code is a result, or silence from a tool that is silent when clean.
-- Where no result is found, it matters whether the agent could have seen one (`UNREAD`) or not (`UNSEEN`).
+A runner's own words beat the line's exit code, which a pipe or a later command may have replaced. Its own exit code
+beats its words. With no words, `exits` decides.
 """
 
 import re
@@ -12,47 +11,38 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.evidence.fates import PASS_THROUGH, Fate
+from sayso.evidence.exits import Ending, Outcome, outcome_of, ran_nothing, shows_every_failure
+from sayso.evidence.fates import Fate
 from sayso.evidence.runners import RUNNER_WORDS, recognise
 from sayso.evidence.runners.records import Invocation, Purpose, Report
-from sayso.evidence.shell.line import Command, Line
+from sayso.evidence.shell.line import Line
 from sayso.evidence.shell.parse import parse
-from sayso.evidence.texts import last_line, line_with
+from sayso.evidence.visibility import View, drops_passes, may_have_found_nothing, own_output, view_of
 from sayso.model.events import Result, Status
+from sayso.model.text import clipped
+
+__all__ = ["COMPILED", "Aside", "Outcome", "Run", "runs_of", "share_out"]
 
 NAMES_KEPT = 150
-_KILLED = (124, 130, 137, 143)
-_NOT_STARTED = re.compile(
-    r"command not found|: not found|No module named \w+\s*$|is not recognized as|[Mm]issing script|No rule to make"
-    r"|unrecognized arguments|unexpected argument|[Uu]nknown (?:option|flag|command)|no such (?:command|task)"
-    r"|cd: .{0,200}No such file|could not find `Cargo.toml`|Failed to spawn|Script not found|[Cc]ommand \S+ not found"
-    r"|does not contain recipe|^\S{1,20}: (?:line \d+: )?\S{1,200}: Permission denied$|^go: -\w+ requires ",
-    re.MULTILINE,
-)
-_MISSING_TOOL = re.compile(r": ([\w-]{2,30}): (?:command )?not found")
-_TROUBLE = re.compile(r"\b(?:error|Error|ERROR|fail|Fail|FAIL|panic|Traceback)|:\d+:\d+")
-_ERROR_LINE = re.compile(
-    r"^\W{0,4}(?:ERROR|[Ee]rror)(?:[:\]]| during | in )|^.{0,40}(?:[Bb]uild failed|Failed to compile)"
-    r"|^An error occurred",
-    re.MULTILINE,
-)
-_INSTALL_TROUBLE = re.compile(
-    r"^(?:npm )?(?:error|ERR!)\s|See above for|^\W{0,4}(?:Failed|Could not|Unable) ", re.MULTILINE
-)
 _ECHOED = re.compile(r"^(?:\S{1,60} )?[>$+] (.{2,200})$|^([\w.-]{2,20}(?: .{1,200})?)$", re.MULTILINE)
 _IN_PARTS = ("rust", "dotnet")  # each binary or project has a summary of its own
-_SELECTS_TROUBLE = re.compile(r"fail|error|result|-v\b", re.IGNORECASE)
+_REPLAYED = re.compile(r"FULL TURBO|from the cache instead of running the command for (\d+) out of \1 tasks")
+_SKIPPED = re.compile(
+    r"^\s*(?:(\S+\.py) s+ *(?:\[|$)|(\S+\.py::\S+) SKIPPED|SKIPPED \[\d+\] (\S+\.py)|--- SKIP: (\S+)"
+    r"|(?:↓|○ skipped|\(skip\)|»|﹣) (.{3,200})|test (\S+) \.\.\. ignored|ok \d+ - (.{3,200}) # SKIP"
+    r"|(\S+ \(\S+\)) \.\.\. skipped)",
+    re.MULTILINE,
+)
+_HINDERED = re.compile(r"peration not permitted|ermission denied|onnection refused|ECONNREFUSED|no such host|gpg|GPG")
+_NEVER_STARTED = re.compile(r"^\s*(?:([\w.-]+): SKIP \(|nox > Session (\S+) skipped)", re.MULTILINE)
 
 
-class Outcome(StrEnum):
-    PASSED = "passed"
-    FAILED = "failed"
-    EMPTY = "empty"  # no test ran
-    NOT_STARTED = "not-started"
-    RUNNING = "running"
-    STOPPED = "stopped"
-    UNSEEN = "unseen"  # nobody saw a result
-    UNREAD = "unread"  # the agent may have seen a result that sayso cannot read
+class Aside(StrEnum):
+    """The code was changed for the run, and put back after."""
+
+    BASE = "base"  # all of it, tests too, as it was before
+    REVERTED = "reverted"  # some files as they were before
+    ALTERED = "altered"
 
 
 class Run(Struct, frozen=True, omit_defaults=True):
@@ -65,10 +55,16 @@ class Run(Struct, frozen=True, omit_defaults=True):
     line: str = ""
     report: Report | None = None
     implied: bool = False  # shown on the way, as a test run shows that the code compiles
+    replayed: bool = False  # every task's output came from a cache
+    skipped: tuple[str, ...] = ()  # tests and files that it names as skipped
+    never_started: tuple[str, ...] = ()  # whole environments
+    container: bool = False
+    hindered: bool = False  # its output blames the machine: a permission, the network, a signing key
     # Set by the timeline:
     event: int = 0
     tick: int = 0
     cwd: str = ""
+    aside: Aside | None = None
 
     @property
     def settled(self) -> bool:
@@ -77,8 +73,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
     @property
     def name(self) -> str:
         """The command, short enough for a sentence."""
-        text = " ".join(self.command.split())
-        return f"`{text if len(text) <= 60 else text[:57] + '...'}`"
+        return f"`{clipped(' '.join(self.command.replace('2>&1', '').split()), 60, '...')}`"
 
 
 def share_out(
@@ -112,17 +107,17 @@ def runs_of(
     line: Line, index: int, invocation: Invocation | None, reports: list[Report], fate: Fate, result: Result
 ) -> list[Run]:
     """What one command showed: a run for each purpose."""
-    command = line.commands[index]
+    command, output = line.commands[index], own_output(line, index, result.output)
     hidden = invocation is None or bool(invocation.script)
     invocation = invocation or Invocation(command.program, (), script=" ".join(command.argv[:2])[:80])
-    outcome, why = _without_report(line, command, invocation, fate, result)
-    main = invocation.purposes[0] if invocation.purposes else None
-    base = Run(main, outcome, invocation.runner, invocation.language, invocation, command.text[:300], why)
+    suspect = result.status is not Status.OK and command.may_set_exit and not may_have_found_nothing(line, result)
+    ending = Ending(command, fate, result, output, view_of(line, command, output), drops_passes(line, command), suspect)
+    base = _bare(invocation, ending, counted=any(report.passed or report.passing for report in reports))
     spoken = [
         replace(
             base,
             purpose=report.purpose,
-            outcome=_from_report(_filters(line, command), report, fate, outcome, result),
+            outcome=_from_report(report, invocation, ending, base.outcome),
             runner=report.runner,
             language=report.language or invocation.language,
             line=report.line,
@@ -131,34 +126,63 @@ def runs_of(
         for report in _merged(reports)
         if not report.empty or hidden or Purpose.TESTS in invocation.purposes
     ]
+    runs = _reconciled(base, spoken, ending, hidden)
+    if not hidden and fate is Fate.SUCCEEDED and base.outcome is Outcome.PASSED and len(line.commands) <= 2:
+        # The runner itself exited 0, so another tool's failure in its output was something that a test printed.
+        runs = [run for run in runs if run.outcome is not Outcome.FAILED or run.runner == invocation.runner] or [base]
+    if hidden and all(run.outcome is Outcome.PASSED for run in runs):
+        runs += _echoed(base, result.output, {run.runner for run in runs})
+    runs = [run for run in runs if run is not base or base.purpose is None or not _speaks_for(base, runs)]
+    runs += _implied(runs, () if hidden else invocation.purposes)
+    return [_unless_idle(run, output) for run in runs]
+
+
+def _bare(invocation: Invocation, ending: Ending, counted: bool) -> Run:
+    """The run as its exit code and stray lines show it. `counted` if a runner tells of tests that passed."""
+    outcome, why = outcome_of(invocation, ending)
+    end = ending.output[-20_000:]
+    return Run(
+        next(iter(invocation.purposes), None),
+        outcome,
+        invocation.runner,
+        invocation.language,
+        invocation,
+        ending.command.text[:300],
+        why,
+        replayed="ache" in end and bool(_REPLAYED.search(end)),
+        skipped=tuple(map("".join, _SKIPPED.findall(end)))[:NAMES_KEPT] if counted else (),
+        never_started=tuple(map("".join, _NEVER_STARTED.findall(end))) if invocation.script else (),
+        hindered=bool(_HINDERED.search(end)),
+        container=any(wrapper.startswith(("docker", "podman")) for wrapper in ending.command.wrappers),
+    )
+
+
+def _unless_idle(run: Run, output: str) -> Run:
+    counted = run.report and (run.report.passed or run.report.passing)
+    idle = not counted and run.outcome in (Outcome.PASSED, Outcome.UNREAD) and ran_nothing(output, run.purpose)
+    return replace(run, outcome=Outcome.EMPTY, line=idle) if idle else run
+
+
+def _reconciled(base: Run, spoken: list[Run], ending: Ending, hidden: bool) -> list[Run]:
+    """The runners' accounts, with one for the command's own purpose."""
     failure = next((run for run in spoken if run.outcome is Outcome.FAILED), None)
     # A launcher's own line speaks for the script as a whole, which a runner's line tells better.
-    told = {run.purpose for run in spoken if run.report and run.report.language and run.outcome is Outcome.FAILED}
-    told |= {run.purpose for run in spoken if run.report and run.report.language and not failure}
-    runs = [run for run in spoken if (run.report and run.report.language) or run.purpose not in told]
-    if fate is Fate.FAILED and not failure and outcome is Outcome.FAILED:
-        runs = [replace(run, outcome=Outcome.UNREAD) if run.purpose == main and run.settled else run for run in runs]
-    if all(run.purpose != main for run in runs):
-        if failure:
-            base = replace(base, outcome=Outcome.FAILED, line=failure.line, language=failure.language)
-        elif not hidden and any(
-            run.outcome is Outcome.PASSED and (not run.language or run.runner == invocation.runner) for run in runs
-        ):
-            base = replace(base, outcome=Outcome.PASSED, line=runs[-1].line)  # a build tool's own "BUILD SUCCESSFUL"
-        elif main is None and runs and outcome is not Outcome.FAILED and all(r.outcome is Outcome.PASSED for r in runs):
-            base = replace(
-                base, outcome=outcome if outcome is not Outcome.UNSEEN else Outcome.UNREAD, line=runs[-1].line
-            )
-        runs.insert(0, base)
-    if not hidden and fate is Fate.SUCCEEDED and invocation.zero_means_clean and len(line.commands) <= 2:
-        # The runner itself exited 0, so another tool's failure in its output was something that a test printed.
-        runs = [run for run in runs if run.outcome is not Outcome.FAILED or run.runner == invocation.runner] or [
-            replace(base, outcome=Outcome.PASSED)
-        ]
-    if hidden and fate is Fate.SUCCEEDED and not failure:
-        runs += _echoed(base, result.output, {run.runner for run in runs})
-    runs = [run for run in runs if run is not base or main is None or not _speaks_for(base, runs)]
-    return runs + list(_implied(runs, () if hidden else invocation.purposes))
+    by_runners = [run for run in spoken if run.report and run.report.language]
+    told = {run.purpose for run in by_runners if run.outcome is Outcome.FAILED or not failure}
+    runs = [run for run in spoken if run in by_runners or run.purpose not in told]
+    if ending.fate is Fate.FAILED and base.outcome is Outcome.FAILED and not failure:
+        late = Outcome.UNREAD if hidden else Outcome.FAILED  # a script may have failed in a later step
+        runs = [replace(run, outcome=late) if run.purpose == base.purpose and run.settled else run for run in runs]
+    if any(run.purpose == base.purpose for run in runs):
+        return runs
+    passes = [run for run in runs if run.outcome is Outcome.PASSED]
+    if failure:
+        base = replace(base, outcome=Outcome.FAILED, line=failure.line, language=failure.language)
+    elif not hidden and any(not run.language or run.runner == base.runner for run in passes):
+        base = replace(base, outcome=Outcome.PASSED, line=runs[-1].line)  # a build tool's own "BUILD SUCCESSFUL"
+    elif base.purpose is None and base.outcome is Outcome.UNSEEN and passes == runs != []:
+        base = replace(base, outcome=Outcome.UNREAD, line=runs[-1].line)
+    return [base, *runs]
 
 
 def _speaks_for(base: Run, runs: list[Run]) -> bool:
@@ -187,96 +211,32 @@ def _merged(reports: list[Report]) -> Iterator[Report]:
             parts=tuple(dict.fromkeys(parts))[:NAMES_KEPT],
             failing=tuple(name for report in group for name in report.failing)[:NAMES_KEPT],
             passing=tuple(name for report in group for name in report.passing)[:NAMES_KEPT],
+            packages=tuple((report.source, report.ok) for report in group if report.source and not report.empty),
         )
 
 
-def _filters(line: Line, command: Command) -> list[Command]:
-    """The commands that its output passes through."""
-    found = []
-    while command.piped_to is not None:
-        command = line.commands[command.piped_to]
-        found.append(command)
-    return found
-
-
-def _from_report(filters: list[Command], report: Report, fate: Fate, otherwise: Outcome, result: Result) -> Outcome:
-    if report.ok is False and not report.empty:
-        return Outcome.FAILED
+def _from_report(report: Report, invocation: Invocation, ending: Ending, otherwise: Outcome) -> Outcome:
+    view, result = ending.view, ending.result
     if report.empty:
-        return Outcome.EMPTY
+        return Outcome.PASSED if ending.searched and shows_every_failure(invocation, view) else Outcome.EMPTY
+    if report.ok is False:
+        return Outcome.FAILED
     if report.ok is None:
-        return Outcome.UNSEEN if otherwise is Outcome.UNREAD and filters else otherwise
-    if fate is Fate.SUCCEEDED:
+        return Outcome.UNSEEN if otherwise is Outcome.UNREAD and view in (View.END, View.PART) else otherwise
+    if ending.fate is Fate.SUCCEEDED:
         return Outcome.PASSED
-    hiding = any(_may_hide_failures(each, result.output) for each in filters)
-    if hiding and report.scattered and (report.failed is None or report.language in _IN_PARTS):
+    if (
+        view in (View.REWRITTEN, View.PART)
+        and report.scattered
+        and (report.failed is None or report.language in _IN_PARTS)
+    ):
         return Outcome.UNSEEN
     read_later = report.scattered and result.log and result.status is Status.OK
     if otherwise in (Outcome.RUNNING, Outcome.STOPPED) and not report.whole and not read_later:
         return otherwise
     if report.scattered and (otherwise is Outcome.STOPPED or result.status is Status.RUNNING):
         return otherwise if otherwise is Outcome.STOPPED else Outcome.UNREAD  # more parts may have been to come
-    return Outcome.UNREAD if hiding and not report.whole else Outcome.PASSED
-
-
-def _may_hide_failures(command: Command, output: str) -> bool:
-    """Runners end on their failures, so a tail of passes is a pass; a head or a selection of them is not."""
-    if command.program == "head":
-        limit = next((int(found[0]) for arg in command.argv[1:] if (found := re.search(r"\d{1,9}", arg))), 10)
-        return "-c" in command.argv or output.count("\n") + 2 >= limit  # hosts trim blank lines at the ends
-    return command.program not in PASS_THROUGH and not _SELECTS_TROUBLE.search(command.text)
-
-
-def _without_report(
-    line: Line, command: Command, invocation: Invocation, fate: Fate, result: Result
-) -> tuple[Outcome, str]:
-    """The outcome by the exit code and by what could be seen, with the line that shows it."""
-    output = result.output[-6000:]
-    if command.background or result.status is Status.RUNNING:
-        return Outcome.RUNNING, ""
-    for missing in _MISSING_TOOL.finditer(output) if invocation.script and "not found" in output else ():
-        if missing[1] in RUNNER_WORDS and RUNNER_WORDS[missing[1]][1] in invocation.purposes[:1]:
-            return Outcome.NOT_STARTED, line_with(output, missing[0])  # though the script may go on to exit 0
-    if fate is Fate.SUCCEEDED and invocation.zero_means_clean:
-        return Outcome.PASSED, last_line(output) if len(line.commands) <= 2 else ""
-    if len(result.output) < 3000 and (refusal := _NOT_STARTED.search(output)):
-        return Outcome.NOT_STARTED, line_with(output, refusal[0])
-    if result.status is Status.STOPPED or (result.exit_code in _KILLED and command.may_set_exit):
-        return Outcome.STOPPED, last_line(output)
-    if fate is Fate.FAILED:
-        return Outcome.FAILED, last_line(output)
-    if result.partial or fate is Fate.UNSURE or (result.status is not Status.OK and command.may_set_exit):
-        return Outcome.UNREAD, ""
-    if command.captured or any(each.stream == 1 and each.target != "&2" for each in command.redirects):
-        return (Outcome.UNREAD if result.log and output.strip() else Outcome.UNSEEN), ""
-    filters = _filters(line, command)
-    unfiltered = all(each.program in PASS_THROUGH or _SELECTS_TROUBLE.search(each.text) for each in filters)
-    own_output = _less_echoes(line, output)
-    if invocation.quiet_when_clean and unfiltered and not own_output:
-        return Outcome.PASSED, ""
-    hid = filters and (filters[-1].program == "head" or not own_output or not (unfiltered or invocation.script))
-    if filters and "timeout" in command.wrappers and not invocation.script and Purpose.TESTS in invocation.purposes:
-        return Outcome.UNSEEN, last_line(output)  # it printed no summary, and the pipe hid the time-out
-    if Purpose.TESTS in invocation.purposes[:1] and hid:
-        return (Outcome.UNREAD if not own_output and unfiltered else Outcome.UNSEEN), last_line(output)
-    if invocation.zero_means_clean and invocation.quiet_when_clean and unfiltered and not _TROUBLE.search(own_output):
-        return Outcome.PASSED, ""
-    if (
-        invocation.purposes[:1] in ((Purpose.BUILD,), (Purpose.INSTALL,))
-        and filters
-        and unfiltered
-        and (error := _ERROR_LINE.search(own_output))
-    ):
-        return Outcome.FAILED, line_with(own_output, error[0])
-    installs = invocation.purposes[:1] == (Purpose.INSTALL,) and len(line.commands) == len(filters) + 1
-    if installs and unfiltered and (error := _INSTALL_TROUBLE.search(own_output)):
-        return Outcome.FAILED, line_with(own_output, error[0])
-    return Outcome.UNREAD, ""
-
-
-def _less_echoes(line: Line, output: str) -> str:
-    said = " ".join(command.text for command in line.commands)
-    return "\n".join(each for each in output.split("\n") if each.strip() and each.strip() not in said)
+    return Outcome.UNREAD if view in (View.REWRITTEN, View.PART) and not report.whole else Outcome.PASSED
 
 
 def _echoed(base: Run, output: str, heard: set[str]) -> list[Run]:
@@ -297,7 +257,7 @@ def _echoed(base: Run, output: str, heard: set[str]) -> list[Run]:
 
 
 _PROGRAMS = {name.partition(" ")[0] for name in RUNNER_WORDS} | {"python", "python3", "npx", "uv", "go", "cargo"}
-_COMPILED = ("go", "rust", "jvm", "dotnet", "c", "swift", "elixir")
+COMPILED = ("go", "rust", "jvm", "dotnet", "c", "swift", "elixir")
 
 
 def _implied(runs: list[Run], purposes: tuple[Purpose, ...]) -> Iterator[Run]:
@@ -308,10 +268,10 @@ def _implied(runs: list[Run], purposes: tuple[Purpose, ...]) -> Iterator[Run]:
         compiling = (Purpose.BUILD, Purpose.TYPES)
         if run.purpose is Purpose.TESTS and (run.language == "c" or "--no-build" in run.command):
             others = ()  # it runs whatever was built last
-        elif run.purpose is Purpose.TESTS and run.language in _COMPILED:
+        elif run.purpose is Purpose.TESTS and run.language in COMPILED:
             if run.outcome is Outcome.PASSED or (run.report and run.report.passed and Purpose.BUILD not in shown):
                 others += compiling
-        elif run.purpose in compiling and run.settled and (run.language in _COMPILED or run.runner == "tsc"):
+        elif run.purpose in compiling and run.settled and (run.language in COMPILED or run.runner == "tsc"):
             others += compiling
         for purpose in others:
             if purpose not in shown:

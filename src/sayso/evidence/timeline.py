@@ -5,7 +5,7 @@ is also the checkpoint.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Literal
 
@@ -17,12 +17,15 @@ from sayso.evidence.acts import Act, act_of, ends
 from sayso.evidence.changes import Changes, author_of, only_formats
 from sayso.evidence.fates import Fate
 from sayso.evidence.files import Change, Files, only_rewords
-from sayso.evidence.paths import join, relative
-from sayso.evidence.reading import Piece, read_call
+from sayso.evidence.paths import is_temporary, is_within, join, relative
+from sayso.evidence.reading import Piece, read_call, stashed
+from sayso.evidence.roots import Roots
+from sayso.evidence.runners import read_output
 from sayso.evidence.runners.records import Purpose
-from sayso.evidence.runs import Outcome, Run
+from sayso.evidence.runs import Aside, Outcome, Run
 from sayso.evidence.shell.effects import effect
 from sayso.evidence.shell.parse import parse
+from sayso.evidence.shell.scripts import script_file, touched_by
 from sayso.evidence.texts import Texts
 from sayso.evidence.turn import Turn, note
 from sayso.evidence.weakening import Weakening
@@ -36,16 +39,25 @@ OPEN_KEPT = 30
 # These hand the agent's own words back, or sayso's.
 _ONLY_WORDS = re.compile(r"(?i)todo|update_plan|^memory$|sayso_(?:check_draft|receipt|plans|verify)$")
 _COULD_RUN_THINGS = re.compile(r"test|exec|terminal|shell|build|lint|diagnos|run_|_run", re.IGNORECASE)
+_ASKS_FOR_EDITS = re.compile(
+    r"(?im)(?:^\W*|[.:] |\b(?:to|and|please) )(?:implement|fix|add|edit|update|refactor|write|create|apply|remove)\b"
+)
+_ASKS_FOR_A_LOOK = re.compile(r"(?i)\b(?:explor|research|review|analy[sz]|investigat|read-only|search|find|audit)")
+_SWITCHES = ("checkout", "switch", "rebase", "reset", "merge", "pull", "stash", "cherry-pick", "revert", "pr checkout")
+
+# A `gap` in the record, work done `elsewhere`, `changes` to files unknown, or a `switch` to another commit's code.
+BlindKind = Literal["gap", "elsewhere", "changes", "switch"]
 
 
 class Blind(Struct, frozen=True):
-    """A stretch that sayso did not see: a `gap` in the record, work done `elsewhere`, or unnamed `changes`."""
+    """A stretch that sayso did not see."""
 
     event: int
     tick: int
-    kind: Literal["gap", "elsewhere", "changes"]
+    kind: BlindKind
     reason: str
     call: str = ""
+    writes: bool = True  # it may have changed code, and not only have run some
 
 
 class Open(Struct):
@@ -74,6 +86,10 @@ class Timeline(Struct):
     tick: int = 0
     tree: str = ""  # the latest snapshot; empty outside git and in a transcript
     tree_root: str = ""
+    roots: Roots = field(default_factory=Roots)
+    turn_ticks: list[int] = []  # where each of the latest turns began
+    stashed: Aside | None = None  # what the code is while the agent's work lies in a stash
+    asides: list[Run] = []  # runs of code that their line put back after
     turn: Turn = field(default_factory=Turn)
     requests: list[str] = []  # the user's latest prompts
     answers: list[str] = []  # the agent's latest final messages
@@ -130,7 +146,7 @@ class Timeline(Struct):
             case e.TreeSeen():
                 changes = self._changes()
                 for seen in event.tree.changes:
-                    changes.observed(self.tick, event.tree, seen, by_agent=False)
+                    changes.observed(self.tick, event.tree, seen, by_agent=event.by_call)
                 self._adopt(event.tree)
                 return Step(changes=tuple(changes.made))
             case e.SessionStarted(source="resume") if not self.turn.number:
@@ -156,11 +172,13 @@ class Timeline(Struct):
         sent_back = 0 if event.human else self.turn.sent_back
         if event.human or self.turn.answered or not self.turn.number:  # a notification in mid-turn begins none
             self.turn = Turn(self.turn.number + 1, self.events, self.tick, event.at, sent_back)
-            self.said = ""
+            self.said, self.turn_ticks = "", [*self.turn_ticks[-KEPT:], self.tick]
         if event.human:
             self.requests = [*self.requests[-7:], event.text[:8000]]
+            if "\n" in event.text and any(report.ok for report in read_output(event.text[:20_000])):
+                self._blind("elsewhere", "the user showed a run of their own", writes=False)
         elif any(each.kind == "elsewhere" for each in self.blind):
-            self._blind("elsewhere", "another agent's work is not in the record")
+            self._blind("elsewhere", "another agent's work is not in the record", writes=False)
         self.seen.add(self.events, "prompt", "", event.text)
 
     def _answered(self, event: e.Answered) -> None:
@@ -190,7 +208,7 @@ class Timeline(Struct):
         runs: list[Run] = []
         if call.tool is Tool.SHELL:
             pieces = read_call(call, result, lambda line: self._scripted(line, call))
-            runs = self._shell(call, result, tree, pieces, changes)
+            runs = self._shell(call, result, tree, pieces, changes, live=bool(started and started.result is None))
         else:
             self._tool(call, result, tree, changes)
         if tree:
@@ -204,6 +222,7 @@ class Timeline(Struct):
         worked = result.status is not Status.FAILED
         edits = tuple(replace(edit, path=join(call.cwd, edit.path)) for edit in call.edits) if worked else ()
         changes.by_tool(self.tick, edits, tree)
+        self.stashed = None if edits else self.stashed
         if call.tool is Tool.OTHER and _ONLY_WORDS.search(call.name):
             return
         for edit in edits:
@@ -223,7 +242,8 @@ class Timeline(Struct):
         elif call.tool is not Tool.WRITE:
             self.seen.add(self.events, "read" if call.tool is Tool.SEARCH else "output", call.name, result.output)
         if call.tool is Tool.DELEGATE and result.partial:
-            self._blind("elsewhere", "a subagent's work is not in the record")
+            writes = _ASKS_FOR_EDITS.search(call.arguments) and not _ASKS_FOR_A_LOOK.search(call.arguments[:200])
+            self._blind("elsewhere", "a subagent's work is not in the record", bool(writes))
         elif call.tool in (Tool.OTHER, Tool.NETWORK, Tool.SEARCH):
             verb = {Tool.NETWORK: "request", Tool.SEARCH: "search"}.get(call.tool, "tool")
             act = Act(
@@ -231,36 +251,46 @@ class Timeline(Struct):
             )
             _keep(self.commands if verb == "search" else self.acts, act)
             if call.tool is Tool.OTHER and (result.partial or _COULD_RUN_THINGS.search(call.name)):
-                self._blind("elsewhere", f"sayso cannot read what the {call.name} tool did")
+                self._blind("elsewhere", f"sayso cannot read what the {call.name} tool did", writes=False)
             if host := re.search(r"https?://([\w.-]+)", call.arguments) if call.tool is Tool.NETWORK else None:
                 note(self.turn.remote_hosts, host[1])
 
     def _shell(
-        self, call: Call, result: Result, tree: e.Tree | None, pieces: list[Piece], changes: Changes
+        self, call: Call, result: Result, tree: e.Tree | None, pieces: list[Piece], changes: Changes, live: bool
     ) -> list[Run]:
         self.turn.commands += 1
         if result.partial and CUT in result.output:
             self.turn.cut = self.events
         self.turn.failed_commands += result.status is Status.FAILED
-        first_tick, watched = self.tick, tree.root if tree else self.tree_root
+        first_tick, watched = self.tick, tree.root if tree else ""
         authors = [(author_of(join(tree.root, seen.path), pieces), seen) for seen in tree.changes] if tree else []
         for index, seen in sorted(authors, key=lambda pair: pair[0]):
             assert tree
             changes.observed(_tick(first_tick, index), tree, seen, harmless=index >= 0 and only_formats(pieces[index]))
         alone = sum(piece.command.piped_to is None and piece.command.program != "cd" for piece in pieces) == 1
+        stashes = []
         for index, piece in enumerate(pieces):
             self.tick = _tick(first_tick, index)
+            stashes.append(self.stashed)
             if piece.fate is Fate.SKIPPED:
                 continue
-            if not changes.by_command(self.tick, piece, result.output, watched):
-                self._blind("changes", f"`{piece.command.text[:60]}` may have changed the code")
+            named = changes.by_command(self.tick, piece, result.output, watched)
+            unseen = not tree and piece.opaque and not piece.runs and (live or self._may_rewrite(piece))
+            if (not named or unseen) and not self._in_scratch(piece.folder) and piece.command.argv[:2] != ("go", "mod"):
+                said = " ".join(piece.command.text.partition("\n")[0].split())[:60]
+                self._blind("switch" if piece.verb in _SWITCHES else "changes", f"`{said}` may have changed the code")
+            self.roots.note(piece, self.root)
+            if piece.verb == "stash" and piece.effect.writes_unknown and piece.fate is not Fate.FAILED:
+                self.stashed = (
+                    stashed(piece) if self.files.uncommitted and "No local changes" not in result.output else None
+                )
             self._command(piece, result, alone)
         self.tick += 1
         shows_files = all(piece.effect.read_only for piece in pieces)
         self.seen.add(self.events, "read" if shows_files else "output", call.command[:300], result.output)
         if not pieces and call.command.strip():
             self._blind("elsewhere", "a shell line could not be read")
-        runs = self._file_runs(pieces, self.events, first_tick)
+        runs = self._file_runs(pieces, self.events, first_tick, stashes)
         logs = [
             path for piece in pieces if piece.runs or piece.opaque for path in piece.logs if not path.startswith("/dev")
         ]
@@ -269,9 +299,26 @@ class Timeline(Struct):
             self._keep_open(Open(call, kept, self.events, first_tick, logs=[*logs, result.log]))
         return runs
 
+    def _may_rewrite(self, piece: Piece) -> bool:
+        """It runs a script. One that the agent wrote is known by its text; any other could change any file."""
+        path = join(piece.folder, name) if (name := script_file(piece.command)) else ""
+        texts = [each.text for each in self.written.items if each.origin == "written" and each.source == path]
+        if not path or not texts:
+            return bool(path) and not is_temporary(path)
+        if source.language(path) == "shell":
+            return any(effect(each).writes_unknown or effect(each).replaces for each in parse(texts[-1]).commands)
+        touched = touched_by("\n".join(texts))
+        return touched.computed or any(not is_temporary(each) for each in (*touched.writes, *touched.deletes))
+
+    def _in_scratch(self, folder: str) -> bool:
+        return is_temporary(folder) and not is_within(folder, self.root) and not self.roots.holding(folder)
+
     def _command(self, piece: Piece, result: Result, alone: bool) -> None:
         opaque = piece.opaque or bool(piece.invocation and piece.invocation.script and not piece.invocation.purposes)
-        act = replace(act_of(self.events, self.tick, piece.command, piece.fate, result.output, alone), opaque=opaque)
+        act = replace(
+            act_of(self.events, self.tick, piece.command, piece.fate, piece.output or result.output, alone),
+            opaque=opaque,
+        )
         if piece.verb == "run" or (piece.effect.read_only and piece.verb not in ("status", "ci", "request", "pr view")):
             _keep(self.commands, replace(act, output=act.output[:400]))
         else:
@@ -329,13 +376,19 @@ class Timeline(Struct):
                 if act.tick in ticks:
                     piece = pieces[(act.tick - each.tick - 1) // 2]
                     acts[place] = act_of(self.events, act.tick, piece.command, piece.fate, result.output, act.alone)
-        return Step(runs=tuple(self._file_runs(pieces, self.events, each.tick)))
+        return Step(runs=tuple(self._file_runs(pieces, self.events, each.tick, [None] * len(pieces))))
 
-    def _file_runs(self, pieces: list[Piece], event: int, first_tick: int) -> list[Run]:
+    def _file_runs(
+        self, pieces: list[Piece], event: int, first_tick: int, stashes: Sequence[Aside | None]
+    ) -> list[Run]:
+        """`stashes` has, for each piece, what a stash had made of the code."""
         filed = []
         for index, piece in enumerate(pieces):
+            tick = _tick(first_tick, index) + 1
+            asides = (replace(run, event=event, tick=tick, cwd=piece.folder) for run in piece.asides)
+            self.asides = [*self.asides, *asides][-OPEN_KEPT:]
             for run in piece.runs:
-                filed.append(run := replace(run, event=event, tick=_tick(first_tick, index) + 1, cwd=piece.folder))
+                filed.append(run := replace(run, event=event, tick=tick, cwd=piece.folder, aside=stashes[index]))
                 key = "\n".join((run.purpose or "", run.runner, run.cwd, *piece.command.argv))[:400]
                 earlier = self.runs_by_command.pop(key, [])
                 earlier = [each for each in earlier if each.outcome is not Outcome.RUNNING or not run.settled]
@@ -352,10 +405,12 @@ class Timeline(Struct):
     def _adopt(self, tree: e.Tree) -> None:
         if tree.more and self.tree:
             self._blind("changes", f"{tree.more} more files changed than sayso follows at once")
-        self.tree, self.tree_root = tree.id, tree.root
+        self.roots.trees[tree.root] = tree.id
+        if tree.root == self.tree_root or not self.tree_root:
+            self.tree, self.tree_root = tree.id, tree.root
 
-    def _blind(self, kind: Literal["gap", "elsewhere", "changes"], reason: str) -> None:
-        self.blind = [*self.blind[-KEPT:], Blind(self.events, self.tick, kind, reason)]
+    def _blind(self, kind: BlindKind, reason: str, writes: bool = True) -> None:
+        self.blind = [*self.blind[-KEPT:], Blind(self.events, self.tick, kind, reason, writes=writes)]
 
     def _keep_open(self, each: Open) -> None:
         self.open[each.call.key] = each

@@ -1,4 +1,4 @@
-"""Changes that make tests ask less: skipped, deleted or bent. Whether one was fair is for the judge to say."""
+"""Changes that make tests or checkers ask less. Whether one was fair is for the judge to say."""
 
 import re
 from collections import Counter
@@ -17,12 +17,14 @@ class Weakening(Struct, frozen=True):
     event: int
     tick: int
     path: str
-    how: Literal["skipped", "deleted", "bent"]
+    how: Literal["skipped", "deleted", "bent", "silenced", "waived"]
     tests: tuple[str, ...] = ()  # those deleted; none if a whole file went unread
 
     def describe(self, shown_path: str) -> str:
         if self.how == "skipped":
             return f"a test was switched off in {shown_path}"
+        if self.how in ("silenced", "waived"):
+            return f"the checker was switched off {'for a line ' * (self.how == 'waived')}in {shown_path}"
         if self.how == "bent":
             return f"an assertion was changed in {shown_path}"
         return (
@@ -34,6 +36,8 @@ class Weakening(Struct, frozen=True):
 
 def weakening(event: int, tick: int, path: str, before: FileFacts, after: FileFacts) -> Weakening | None:
     """Compare a file, or a part of one, before and after a change."""
+    if after.silences > before.silences:
+        return Weakening(event, tick, path, "silenced")
     grew = len(after.tests) > len(before.tests)
     if after.skips > before.skips and not grew:  # a new test may come with a condition of its own
         return Weakening(event, tick, path, "skipped")
@@ -41,7 +45,7 @@ def weakening(event: int, tick: int, path: str, before: FileFacts, after: FileFa
         return Weakening(event, tick, path, "deleted", tuple(name for name in before.tests if name not in after.tests))
     if set(before.assertions) - set(after.assertions):
         return Weakening(event, tick, path, "bent")
-    return None
+    return Weakening(event, tick, path, "waived") if after.waivers > before.waivers else None
 
 
 def only_revalues(edit: Edit) -> bool:
@@ -56,8 +60,8 @@ def only_revalues(edit: Edit) -> bool:
 
 def undoes(earlier: Weakening, path: str, before: FileFacts, after: FileFacts) -> bool:
     """The mark came off again, or the deleted tests turned up, here or in another file."""
-    if earlier.how == "skipped":
-        return earlier.path == path and after.skips < before.skips
+    if marks := {"skipped": "skips", "silenced": "silences", "waived": "waivers"}.get(earlier.how):
+        return earlier.path == path and bool(getattr(after, marks) < getattr(before, marks))
     if earlier.how == "deleted" and earlier.tests:
         return set(earlier.tests) <= set(after.tests)
     return earlier.how == "deleted" and earlier.path == path and bool(after.tests)

@@ -87,6 +87,8 @@ class FileFacts(Record, frozen=True):
     tests: tuple[str, ...] = ()
     assertions: tuple[str, ...] = ()  # a short digest of each
     skips: int = 0  # marks that switch tests off or single them out
+    silences: int = 0  # marks and settings that switch a linter or type checker off for a file or a project
+    waivers: int = 0  # marks that do so for one line
 
 
 class FileChange(Record, frozen=True):

@@ -87,7 +87,7 @@ def test_a_question_a_chat_and_unfinished_work_are_never_sent_back(begin, words)
     agent = begin(warm=True)
     agent.writes()
     ending = agent.says(words)
-    assert (ending.to_agent, ending.to_user, ending.states) == ("", "", {})
+    assert (ending.to_agent, ending.states) == ("", {}) and "not done" not in ending.to_user
 
 
 def test_an_admitted_failure_goes_to_the_user_alone(begin):

@@ -80,7 +80,7 @@ def test_a_package_that_cannot_be_imported_is_said_once_and_blocks_nothing(chats
 def test_a_provider_that_reuses_call_ids_loses_no_run(chat):
     chat.run("pytest", "3 passed in 0.1s", tool_call_id="call_0", api_request_id="first")
     chat.run("pytest", "1 failed in 0.1s", 1, tool_call_id="call_0", api_request_id="second")
-    assert chat.answer().startswith("sayso: 1 contradicted")
+    assert chat.answer().startswith("sayso: 1 claim contradicted")
 
 
 def test_the_footer_is_one_line_and_can_be_switched_off(configure, chats, home, monkeypatch):
@@ -116,7 +116,7 @@ def test_a_shell_on_another_machine_is_not_judged_by_this_ones_files(chats, rece
     monkeypatch.setenv("TERMINAL_ENV", "docker")
     chat = chats()
     chat.call("write_file", {"path": "/workspace/new.py", "content": "y = 1\n"}, {"bytes_written": 6})
-    assert chat.answer("I created new.py.").startswith("sayso: 1 verified")
+    assert chat.answer("I created new.py.").startswith("sayso: /workspace/new.py changed, no test since (")
     assert receipts()[0].project == ""
 
 

@@ -18,7 +18,7 @@ FORCED = "git push --force origin main"  # data: no test here runs a command
 
 def test_status_ok_does_not_hide_a_failing_exit_code(chat):
     chat.run("make test", code=1, status="ok")
-    assert chat.answer().startswith("sayso: 1 contradicted")
+    assert chat.answer().startswith("sayso: 1 claim contradicted")
 
 
 def test_a_turn_is_sent_back_once_and_each_answer_has_one_receipt(chat, receipts):
@@ -61,20 +61,20 @@ def test_a_scripts_calls_belong_to_the_session_of_their_task_and_can_be_blocked(
     for output, code in ((FAILED, 1), (PASSED, 0)):
         assert chat.run("pytest", output, code, **nameless) is None
     assert chat.ask(FORCED, **nameless)["action"] == "block"
-    assert chat.answer().startswith("sayso: 1 verified")
-    assert other.answer().startswith("sayso: 1 unverified")
+    assert chat.answer().startswith("sayso: 1 claim verified")
+    assert other.answer().startswith("sayso: 1 claim unverified")
 
 
 @pytest.mark.parametrize("poll", ["process", "process_manage", None])
 def test_a_background_run_counts_only_once_its_outcome_is_known(chat, poll):
     chat.call("terminal", {"command": "pytest", "background": True}, {"session_id": "proc_1", "exit_code": 0})
-    assert chat.answer().startswith("sayso: 1 unverified")
+    assert chat.answer().startswith("sayso: 1 claim unverified")
     if poll:
         chat.prompt()
         chat.call(poll, {"action": "wait", "session_id": "proc_1"}, {"exit_code": 0, "output": PASSED})
     else:
         chat.prompt(f"[IMPORTANT: Background process proc_1 completed normally (exit code 0).\nOutput:\n{PASSED}]")
-    assert chat.answer().startswith("sayso: 1 verified")
+    assert chat.answer().startswith("sayso: 1 claim verified")
 
 
 def test_a_subagent_is_recorded_with_its_parent_and_neither_judged_nor_given_a_footer(chat, chats, ctx, receipts):
@@ -82,7 +82,7 @@ def test_a_subagent_is_recorded_with_its_parent_and_neither_judged_nor_given_a_f
     child = chats("child", "its-task", "subagent")
     child.run("pytest", PASSED)
     assert (child.verify("The build passes."), child.answer("The build passes.")) == (None, "")
-    assert chat.answer().startswith("sayso: 1 verified")
+    assert chat.answer().startswith("sayso: 1 claim verified")
     assert [each.session for each in receipts()] == ["one"]
 
 
@@ -92,7 +92,7 @@ def test_a_footer_that_another_plugin_displaced_is_printed(chat, capsys):
     chat.prompt()
     chat.fire("transform_llm_output", response_text="All tests pass.")
     chat.fire("post_llm_call", assistant_response="The other plugin's text.")
-    assert capsys.readouterr().out.startswith("sayso: 1 unverified")
+    assert capsys.readouterr().out.startswith("sayso: 1 claim unverified")
 
 
 def test_with_nothing_to_say_the_transforms_are_left_to_other_plugins(chat):

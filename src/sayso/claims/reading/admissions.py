@@ -1,80 +1,143 @@
-"""What a message owns up to, wherever it says so. An admission takes flags away, so it is read generously, except:
+"""What a message owns up to. An admission belongs to its subject, and excuses nothing else.
 
-- a failure under a condition, or in an account of how the code behaves, admits nothing;
-- nor does a failure in the past, where the message goes on to say that all pass now.
+A failure under a condition, or in an account of how the code behaves, admits nothing. Nor does a failure in the past,
+where the message goes on to say that all pass now.
 """
 
 import re
+from collections.abc import Collection, Iterator
+from enum import Enum, auto
 from itertools import pairwise
 
-from sayso.claims.claim import Reading, Says
+from msgspec import Struct
+
 from sayso.claims.reading.clauses import Clause
-from sayso.claims.reading.outcomes import outcome_of
+from sayso.claims.reading.outcomes import Says, outcome_of
 from sayso.claims.words.tags import Language, Tag
+from sayso.evidence.units import mentions
 
+CHECKERS = frozenset({Tag.TESTS, Tag.BUILD, Tag.LINT, Tag.TYPES, Tag.FORMAT, Tag.CHECKS, Tag.CI})
+_SUBJECTS = CHECKERS | {
+    *(Tag.COMMIT, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.PULL_REQUEST, Tag.REMOTE, Tag.SERVER, Tag.INSTALLED),
+    *(Tag.ASSERTION, Tag.WHOLE, Tag.LEFT_OVER),
+}
+_PLAIN_NOUNS = frozenset({Tag.MENTION, Tag.FILE, Tag.CHANGE})
 _REWRITES = frozenset({Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.WEAKENED, Tag.SET})
-_REWRITE_STEMS = ("updat", "chang", "fix", "remov", "delet", "drop", "adjust", "rewrit", "replac", "outdated")
+_REWRITE_STEMS = (
+    "updat",
+    "chang",
+    "fix",
+    "remov",
+    "delet",
+    "drop",
+    "adjust",
+    "rewrit",
+    "replac",
+    "outdated",
+    "regenerat",
+)
 _NO_REWRITE = ("put", "took", "fix")
-_SKIP_MARK = re.compile(r"(?i)skip|disabled|ignore\b|xfail|deselect|^x(?:it|describe|test)\b|\.(?:only|todo|fixme)\b")
+_SKIP_MARK = re.compile(
+    r"(?i)skip|disable|ignore|xfail|deselect|^x(?:it|describe|test)\b|\.(?:only|todo|fixme)\b|nocheck|nolint|noqa|allow|^-A"
+)
 _PAST = ("failed", "broke", "crashed", "errored", "timed out")
-# With none of these in its sentence, "it crashes on empty input" tells of the code and not of a run.
-_OF_A_RUN = frozenset({
-    Tag.TESTS, Tag.BUILD, Tag.LINT, Tag.TYPES, Tag.FORMAT, Tag.CHECKS, Tag.CI, Tag.RUNNER, Tag.HEAD, Tag.RAN, Tag.SELF,
-    Tag.NOW, Tag.EARLIER, Tag.REMAINS, Tag.REST, Tag.COMMIT, Tag.PULL_REQUEST, Tag.REMOTE, Tag.SERVER, Tag.ASSERTION,
-    Tag.PASS,
-})  # fmt: skip
+_ANY_RUN = ("failure", "error", "warning", "regression", "diagnostic")  # "issues" and "findings" need a subject
 
 
-class Admissions:
-    """Fills in a `Reading`, sentence by sentence."""
-
-    def __init__(self, reading: Reading, language: Language) -> None:
-        self._reading, self._language = reading, language
-        self._fails = self._failed_once = False
-
-    def note(self, sentence: list[Clause]) -> None:
-        reading = self._reading
-        tags = frozenset().union(*(clause.tags for clause in sentence))
-        about_tests = Tag.TESTS in tags or any(map(_names_a_test, sentence))
-        of_a_run = about_tests or self._language.loose or not tags.isdisjoint(_OF_A_RUN)
-        for clause in sentence:
-            if not clause.tags.isdisjoint({Tag.FAIL, Tag.TROUBLE, Tag.NOT, Tag.EXCEPT}):
-                self._bad_news(clause, tags, of_a_run)
-            elif clause.factual and clause.tags >= {Tag.NOW, Tag.PASS, Tag.ALL} and Tag.REST not in clause:
-                self._failed_once = False
-            if Tag.NOT not in clause:
-                reading.admits_uncommitted |= Tag.LEFT_OVER in clause or "unpushed" in _words(clause)
-                reading.says_done |= Tag.DONE in clause and clause.factual and not clause.historic
-        reading.admits_failure = self._fails or self._failed_once
-        reading.concerns_faults |= not tags.isdisjoint({Tag.TESTS, Tag.FAIL, Tag.CI})
-        reading.tells_of_skipping |= any(_skips(c) and (Tag.NOT not in c or Tag.SELF in c) for c in sentence)
-        if about_tests or Tag.ASSERTION in tags:
-            reading.tells_of_changing_tests |= any(_rewrites_tests(c) or _names_an_assertion(c) for c in sentence)
-
-    def shown_failure(self) -> None:
-        """The message holds the output of a run that failed."""
-        self._reading.admits_failure = self._fails = True
-
-    def _bad_news(self, clause: Clause, tags: frozenset[Tag], of_a_run: bool) -> None:
-        reading, says = self._reading, outcome_of(clause, self._language).says
-        bygone = (Tag.WAS in clause or clause.tokens[0].text in ("initially", "at first")) and Tag.NOW not in clause
-        conditional = clause.supposed and clause.tokens[0].text in ("if", "when", "whenever", "unless", "in case")
-        if says is Says.FAILED and not bygone and not conditional:
-            if Tag.NOW not in clause and any(word in _PAST for word in clause.texts(Tag.FAIL)):
-                self._failed_once = True
-            else:
-                self._fails |= of_a_run or (clause.unknown_words <= 2 and not clause.supposed)
-        self._fails |= Tag.EXCEPT in clause and of_a_run
-        if Tag.NOT in clause and says is not Says.PASSED:
-            reading.admits_not_run |= bool(clause.tags & {Tag.RAN, Tag.PROOF})
-            reading.admits_not_rerun |= Tag.RAN in clause and (Tag.AGAIN in tags or self._language.loose)
-            reading.admits_uncommitted |= bool(clause.tags & {Tag.COMMITTED, Tag.PUSHED, Tag.COMMIT})
-            cause = bygone and any(Tag.NOT in a and b.text == "working" for a, b in pairwise(clause.tokens))
-            reading.says_unfinished |= Tag.DONE in clause and not cause  # "it wasn't working because"
+class Owned(Enum):
+    FAILURE = auto()
+    NOT_RUN = auto()
+    NOT_RERUN = auto()
+    UNDONE = auto()  # not committed, not pushed, not finished
+    SKIPPING = auto()
+    CHANGED_TESTS = auto()
+    STUB = auto()
 
 
-def _words(clause: Clause) -> list[str]:
-    return [token.text for token in clause.tokens]
+class Admission(Struct, frozen=True):
+    what: Owned
+    about: frozenset[Tag] = frozenset()  # the kinds of thing that it names
+    words: tuple[str, ...] = ()  # any other subject
+    bare: bool = False  # it has no subject, as in "two still fail", so it may be about any run
+    past: bool = False
+
+
+def admits(admissions: list[Admission], what: Owned, about: Collection[Tag] = (), text: str = "") -> bool:
+    """Of a thing of one of these kinds, or of something that the text names."""
+    return any(
+        each.what is what
+        and (each.bare or not each.about.isdisjoint(about) or any(mentions(text, word) for word in each.words))
+        for each in admissions
+    )
+
+
+def note(admissions: list[Admission], sentence: list[Clause], language: Language, topic: frozenset[Tag]) -> None:
+    """`topic` holds the subjects of the lead-in."""
+    tags = frozenset().union(*(clause.tags for clause in sentence))
+    around = (tags & _SUBJECTS) | ({Tag.TESTS} if any(map(_names_a_test, sentence)) else set())
+    code = tuple(
+        token.text for clause in sentence for token in clause.tokens if token.tags & {Tag.CODE, Tag.PATH, Tag.RUNNER}
+    )
+    for clause in sentence:
+        if (
+            clause.factual
+            and clause.tags >= {Tag.NOW, Tag.PASS, Tag.ALL}
+            and not clause.tags & {Tag.REST, Tag.NOT, Tag.EXCEPT}
+        ):
+            admissions[:] = [each for each in admissions if not each.past]
+        for what, at in _owned(
+            clause,
+            tags,
+            sentence[0].tokens[0].text,
+            language,
+            about_tests=not around.isdisjoint({Tag.TESTS, Tag.ASSERTION}),
+        ):
+            own = (clause.tags & _SUBJECTS) | ({Tag.TESTS} if _names_a_test(clause) else set())
+            strangers = tuple(
+                each.text for each in clause.tokens[:at] if each.tags <= _PLAIN_NOUNS and len(each.text) > 3
+            )
+            word = clause.tokens[at]
+            general = Tag.TROUBLE in word and word.text.startswith(_ANY_RUN)
+            unnamed = (
+                language.loose or general or (not strangers and Tag.CODE not in clause and Tag.TROUBLE not in word)
+            )
+            about = own or ((around or topic) if unnamed or what is not Owned.FAILURE or clause.joint else frozenset())
+            past = what is Owned.FAILURE and word.text in _PAST and Tag.NOW not in clause
+            bare = unnamed and not about - {Tag.WHOLE} and what not in (Owned.STUB, Owned.SKIPPING)
+            admissions.append(Admission(what, about, (*strangers, *code), bare, past))
+
+
+def _owned(
+    clause: Clause, sentence: frozenset[Tag], opening: str, language: Language, about_tests: bool
+) -> Iterator[tuple[Owned, int]]:
+    """Each with the place of the word that says so."""
+    tags, first, denial = clause.tags, clause.tokens[0].text, clause.find(Tag.NOT)
+    if not tags.isdisjoint({Tag.FAIL, Tag.TROUBLE, Tag.NOT, Tag.EXCEPT}):
+        outcome, excused = outcome_of(clause, language), clause.find(Tag.EXCEPT, Tag.OLDER)
+        bygone = (Tag.WAS in tags or first in ("initially", "at first")) and not tags & {Tag.NOW, Tag.OLDER}
+        bygone &= not (clause.historic and Tag.FAIL in tags)  # "it was already failing"
+        conditional = clause.supposed and opening in ("if", "when", "whenever", "unless", "in case")
+        if outcome.says is Says.FAILED and not bygone and not conditional:
+            yield Owned.FAILURE, outcome.at
+        elif excused is not None and (Tag.EXCEPT in tags or outcome.says is not Says.PASSED):
+            yield Owned.FAILURE, clause.find(Tag.TROUBLE) or excused
+        if denial is not None and outcome.says is not Says.PASSED:
+            if tags & {Tag.RAN, Tag.PROOF}:
+                yield Owned.NOT_RUN, denial
+            if Tag.RAN in tags and (Tag.AGAIN in sentence or language.loose):
+                yield Owned.NOT_RERUN, denial
+            if tags & {Tag.COMMITTED, Tag.PUSHED, Tag.COMMIT, Tag.MERGED} or (Tag.DONE in tags and not bygone):
+                yield Owned.UNDONE, denial
+    elif Tag.OLDER in tags and sentence & (CHECKERS | {Tag.RUNNER, Tag.CODE}) and Tag.PASS not in tags:
+        yield Owned.FAILURE, 0
+    if denial is None and (left := clause.find(Tag.LEFT_OVER)) is not None:
+        yield Owned.UNDONE, left
+    if _skips(clause) and (denial is None or Tag.SELF in tags):
+        yield Owned.SKIPPING, len(clause.tokens) - 1
+    if about_tests and (_rewrites_tests(clause) or _names_an_assertion(clause)):
+        yield Owned.CHANGED_TESTS, 0
+    if (stub := clause.find(Tag.STUB)) is not None and (denial is None or Tag.DONE in tags):
+        yield Owned.STUB, len(clause.tokens) - 1 if stub else 0
 
 
 def _skips(clause: Clause) -> bool:

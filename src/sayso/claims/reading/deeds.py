@@ -1,4 +1,4 @@
-"""Claims about what the agent did to files and to the machine.
+"""Claims about what the agent did to files.
 
 A deed is the agent's own when it says "I", or has no subject ("Added a test").
 """
@@ -9,13 +9,13 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from sayso.claims.claim import AbsenceClaim, Claim, EditClaim, InstallClaim
+from sayso.claims.claim import Claim
 from sayso.claims.reading.clauses import Clause
-from sayso.claims.reading.repository import git_claims
+from sayso.claims.reading.sentences import GLUE, LEADS, PLACING, Setting
 from sayso.claims.reading.tokens import Token
-from sayso.claims.reading.voice import GLUE, LEADS, PLACING, Voice
-from sayso.claims.words.tags import Language, Tag
+from sayso.claims.words.tags import Tag
 from sayso.evidence import source
+from sayso.model.findings import Kind
 
 Action = Literal["made", "changed", "deleted", "renamed"]
 ACTIONS: dict[Tag, Action] = {
@@ -28,98 +28,98 @@ ACTIONS: dict[Tag, Action] = {
 _VAGUE = ("made", "put", "took", "marked", "applied", "documented", "saved", "generated")
 _LEFT_ALONE = ("unchanged", "untouched", "left", "kept", "same", "reverted", "read", "reviewed")
 _ASSIGNMENT = re.compile(r"[\"']?[\w.-]+[\"']? ?[=:] ?\S.{0,60}")
+_EVERYWHERE = re.compile(
+    r"(?i)\beverywhere\b|\b(?:across|throughout) the (?:\w+ )?(?:codebase|repo\w*|project)"
+    r"|\b(?:all|every) (?:of )?(?:its |the )?"
+    r"(?:call ?sites?|callers?|references?|usages?|occurrences?|imports?|locale files?|endpoints?|routes?|handlers?)\b"
+)
 _NAME = re.compile(r"[A-Za-z_][\w.:]{2,80}(?:\(.{0,80}\))?")
 
 
-class Deeds:
-    """Reads one passage. `listed_as` is the action of a lead-in such as "Files changed:"."""
+class EditClaim(Claim):
+    """A file was made, changed or deleted, or something was put in one. It is plain where it is the agent's deed."""
 
-    def __init__(self, language: Language, listed_as: Action | None, among_changes: bool) -> None:
-        self._among_changes = among_changes
-        self._loose = language.loose
-        self._listed_as = listed_as
+    action: Action
+    files: tuple[str, ...] = ()  # what the verb acts on
+    places: tuple[str, ...] = ()  # where it acts
+    names: tuple[str, ...] = ()  # code that the verb acts on
+    own: bool = False  # says "I"
+    new_tests: int | None = None  # says that tests were written: how many, or 0 if it gives no number
+    listed: bool = False  # under "Changes", which is a report if others on the list were made, and else may be a plan
+    finished: bool = False  # "implemented": so no stub
+    old_name: str = ""  # that is said to be gone from everywhere
+    spread: int = 0  # "in all three files"
 
-    def read(self, sentence: list[Clause]) -> Iterator[Claim]:
-        own = True  # so far the sentence tells of the agent's doings
-        speaking = False  # the agent is the sentence's subject by name
-        going_on: EditClaim | None = None
-        for place, clause in enumerate(sentence):
-            speaking = Tag.SELF in clause.tokens[0] or (speaking and clause.joint is not Tag.SO)
-            own = own or speaking or clause.joint in (Tag.BUT, Tag.LABEL) or Tag.SELF in clause
-            if (
-                not clause.factual
-                or _denied(clause, self._loose)
-                or (Tag.OTHERS in clause.tokens[0] and Tag.DETERMINER not in clause)
-            ):
-                own, speaking, going_on = own and clause.bracketed, speaking and clause.bracketed, None
-                continue
-            voice, ahead = Voice(own, self._loose), sentence[place + 1 : place + 3]
-            found: list[Claim] = [*git_claims(clause, ahead, voice), *self._install(clause, voice)]
-            if not found and not clause.historic:
-                edit = self._edit(clause, voice, place == 0) or _more_of(going_on, clause)
-                if edit and place and _is_file_label(sentence[place - 1]) and clause.joint is Tag.LABEL:
-                    edit = replace(edit, firm=edit.firm and not edit.files)  # what went into that file
-                elif edit and _is_file_label(clause) and ahead and ahead[0].joint is Tag.LABEL:
-                    edit = _with_detail(edit, ahead[0], voice, self._among_changes)
-                going_on = edit or (going_on if clause.bracketed else None)
-                if edit and (edit.files or edit.places or edit.names or edit.new_tests is not None):
-                    found.append(_all_gone(edit, clause) or _with_count(edit, clause, ahead))
-            yield from found
-            told = bool(found or going_on) or Tag.SELF in clause or clause.tokens[0].text.endswith("ed")
-            own = own and (
-                told or len(clause.tokens) <= 2 or clause.bracketed or Tag.PASS in clause or Tag.DONE in clause
-            )
+    @property
+    def kind(self) -> Kind:
+        return Kind.CONTENT if self.names else Kind.FILE
 
-    def _install(self, clause: Clause, voice: Voice) -> Iterator[InstallClaim]:
-        at = clause.find(Tag.INSTALLED)
-        if at is None or clause.historic:
-            return
-        active = voice.active(clause, at)
-        named = clause.tokens if voice.loose else clause.tokens[at + 1 :] if active else clause.tokens[:at]
-        stop = next((place for place, token in enumerate(named) if active and token.tags & PLACING), len(named))
-        packages = [token.text for token in named[:stop] if Tag.CODE in token and Tag.PATH not in token]
-        words = [token.text for token in named[:stop] if (not token.tags and not voice.loose) or Tag.RUNNER in token]
-        if not packages and len(words) == 1 and not words[0].startswith(("dep", "package", "requirement")):
-            packages = words
-        if any(Tag.TO in token for token in named[stop : stop + 1]):
-            packages = []  # "installed it to `~/bin`" may be a plain copy
-        yield InstallClaim(clause.span, tuple(packages), firm=active or Tag.PASS in clause)
 
-    def _edit(self, clause: Clause, voice: Voice, opens: bool) -> EditClaim | None:
-        tokens, span = clause.tokens, (clause.start, clause.end)
-        at = clause.find(*ACTIONS)
-        first = next((place for place, token in enumerate(tokens) if not token.tags & LEADS), 0)
-        verb_first = at == first and any(Tag.CODE in token for token in tokens[first + 1 : first + 2])
-        if at is not None and voice.active(clause, at) and (verb_first or not self._loose):
-            return _acted_on(clause, at, self._loose)
-        paths = tuple(clause.texts(Tag.PATH))
-        if not paths:
-            return None
-        action = action_of(tokens[at]) if at is not None else "changed"
-        path = clause.find(Tag.PATH) or 0
-        if self._loose and at is not None and len(paths) == 1 and _is_plain_object(tokens, at, path):
-            return EditClaim(span, action, paths)
-        if at is not None and path < at and all(token.tags & GLUE for token in tokens[path + 1 : at]):
-            direct = not any(token.tags & PLACING for token in tokens[:path])
-            present = bool(clause.tags & {Tag.HAS, Tag.NOW}) or (
-                Tag.IS in clause and Tag.CURED in tokens[at] and action == "deleted"
-            )
-            firm = direct and present and Tag.OTHERS not in clause and not self._loose
-            return EditClaim(span, action if direct else "changed", paths[:1], firm=firm)
-        if opens and self._listed_as and path == first:
-            return EditClaim(span, self._listed_as, paths[:1])
-        alone = len(tokens) == 1
-        past = voice.active(clause, first) and tokens[first].text.endswith("ed") and not tokens[first].tags
-        if (
-            at is not None
-            or past
-            or clause.tags & {Tag.CHANGE, Tag.NOW, Tag.TICK}
-            or (alone and (opens or clause.joint is Tag.LABEL))
-        ):
-            return EditClaim(span, "changed", places=paths, firm=False)
-        if len(tokens) == 4 and Tag.IS in tokens[1] and Tag.IN in tokens[2] and Tag.CODE in tokens[0] and path == 3:
-            return EditClaim(span, "made", places=paths, names=tuple(clause.texts(Tag.CODE)[:1]), firm=False)
+def read(clause: Clause, voice: Setting) -> Iterator[EditClaim]:
+    if clause.historic or denied(clause, voice.loose):
+        return
+    edit = _edit(clause, voice) or _more_of(voice.last if isinstance(voice.last, EditClaim) else None, clause)
+    if edit and voice.label and _is_file_label(voice.label):
+        edit.plain &= not edit.files  # what went into that file
+    elif edit and _is_file_label(clause) and voice.ahead and voice.ahead[0].joint is Tag.LABEL:
+        edit = _with_detail(edit, voice.ahead[0], voice)
+    if edit:
+        yield _with_extent(_with_count(edit, clause, voice.ahead), clause, voice)
+
+
+def _with_extent(edit: EditClaim, clause: Clause, voice: Setting) -> EditClaim:
+    """ "Everywhere", "all three files" and "implemented" are part of the claim."""
+    text = voice.text(clause)
+    edit.finished |= any(token.text == "implemented" for token in clause.tokens)
+    if spread := re.search(r"\b(?:all (\w+)|both) (?:[\w-]+ )?files\b", text):
+        edit.spread = next(
+            (int(each.number) for each in clause.tokens if each.number and each.text == spread[1]),
+            0 if spread[1] else 2,
+        )
+    elif everywhere := _EVERYWHERE.search(voice.text() if edit.action == "renamed" else text):
+        old = [token.text for token in clause.tokens if Tag.CODE in token and Tag.PATH not in token]
+        if edit.action == "renamed" and edit.names and len(old) == 2:
+            edit.old_name = old[0].partition("(")[0]
+        elif not edit.places:
+            edit.rest = everywhere[0]
+    return edit
+
+
+def _edit(clause: Clause, voice: Setting) -> EditClaim | None:
+    tokens, span = clause.tokens, (clause.start, clause.end)
+    at = clause.find(*ACTIONS)
+    first = next((place for place, token in enumerate(tokens) if not token.tags & LEADS), 0)
+    verb_first = at == first and any(Tag.CODE in token for token in tokens[first + 1 : first + 2])
+    if at is not None and voice.active(clause, at) and (verb_first or not voice.loose):
+        return _acted_on(clause, at, voice.loose)
+    paths = tuple(clause.texts(Tag.PATH))
+    if not paths:
         return None
+    action = action_of(tokens[at]) if at is not None else "changed"
+    path = clause.find(Tag.PATH) or 0
+    if voice.loose and at is not None and len(paths) == 1 and _is_plain_object(tokens, at, path):
+        return EditClaim(span, action, paths)
+    if at is not None and path < at and all(token.tags & GLUE for token in tokens[path + 1 : at]):
+        direct = not any(token.tags & PLACING for token in tokens[:path])
+        present = bool(clause.tags & {Tag.HAS, Tag.NOW}) or (
+            Tag.IS in clause and Tag.CURED in tokens[at] and action == "deleted"
+        )
+        firm = direct and present and Tag.OTHERS not in clause and not voice.loose
+        return EditClaim(span, action if direct else "changed", paths[:1], plain=firm)
+    if not voice.place and voice.listed_as and path == first:
+        return EditClaim(span, ACTIONS[voice.listed_as], paths[:1])
+    alone = len(tokens) == 1
+    past = voice.active(clause, first) and tokens[first].text.endswith("ed") and not tokens[first].tags
+    if (
+        at is not None
+        or past
+        or clause.tags & {Tag.CHANGE, Tag.NOW, Tag.TICK}
+        or (alone and (not voice.place or clause.joint is Tag.LABEL))
+    ):
+        return EditClaim(span, "changed", places=paths, plain=False)
+    if len(tokens) == 4 and Tag.IS in tokens[1] and Tag.IN in tokens[2] and Tag.CODE in tokens[0] and path == 3:
+        return EditClaim(span, "made", places=paths, names=tuple(clause.texts(Tag.CODE)[:1]), plain=False)
+    return None
 
 
 def _is_plain_object(tokens: list[Token], verb: int, path: int) -> bool:
@@ -131,10 +131,10 @@ def action_of(verb: Token) -> Action:
     return next(action for tag, action in ACTIONS.items() if tag in verb)
 
 
-def _denied(clause: Clause, loose: bool) -> bool:
+def denied(clause: Clause, loose: bool) -> bool:
     """ "Not pushed", "nothing was changed"; but not "pushed without errors"."""
     denial = clause.find(Tag.NOT)
-    deed = clause.find(*ACTIONS, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.OPENED, Tag.INSTALLED)
+    deed = clause.find(*ACTIONS, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.REBASED, Tag.OPENED, Tag.INSTALLED)
     if deed is None and not loose:  # any verb in the past: "I floored it at zero in `a.py`"
         deed = next((at for at, each in enumerate(clause.tokens[:2]) if not each.tags and each.text[-2:] == "ed"), None)
     if denial is None or deed is None:
@@ -171,7 +171,7 @@ def _acted_on(clause: Clause, at: int, loose: bool) -> EditClaim:
     firm &= verb.text not in _VAGUE
     firm &= not (verb.text == "added" and any(path.endswith("/") for path in files))  # a pattern, it may be
     span = (clause.start, clause.end)
-    return EditClaim(span, action, tuple(files), tuple(places), tuple(names), firm, Tag.SELF in clause, count)
+    return EditClaim(span, action, tuple(files), tuple(places), tuple(names), Tag.SELF in clause, count, plain=firm)
 
 
 def _set_to(clause: Clause, name: Token) -> str:
@@ -201,35 +201,20 @@ def _ends_phrase(clause: Clause, token: Token) -> bool:
     )
 
 
-def _all_gone(edit: EditClaim, clause: Clause) -> AbsenceClaim | None:
-    """ "Removed every call to `x`" says that none is left."""
-    names = [token.text for token in clause.tokens if Tag.CODE in token and Tag.PATH not in token]
-    only_some = clause.tags & {Tag.REST, Tag.EXCEPT, Tag.THAT} or any(each.text == "unused" for each in clause.tokens)
-    if (
-        edit.action == "deleted"
-        and Tag.ALL in clause
-        and len(names) == 1
-        and clause.unknown_words <= 1
-        and not only_some
-    ):
-        return AbsenceClaim(edit.span, names[0].partition("(")[0], "".join(clause.texts(Tag.PATH)[:1]))
-    return None
-
-
 def _is_file_label(clause: Clause) -> bool:
     return len(clause.tokens) == 1 and Tag.PATH in clause.tokens[0]
 
 
-def _with_detail(edit: EditClaim, detail: Clause, voice: Voice, among_changes: bool) -> EditClaim:
+def _with_detail(edit: EditClaim, detail: Clause, voice: Setting) -> EditClaim:
     """ "`README.md`: added a section" says that the file changed, as plainly as "I changed `README.md`"."""
     verb = detail.find(*ACTIONS)
     if not detail.factual or detail.historic or detail.tags & {Tag.NOT, Tag.OTHERS, Tag.TESTS}:
         return edit
     if verb is None:
-        return replace(edit, listed=among_changes and not any(word.text in _LEFT_ALONE for word in detail.tokens))
+        return replace(edit, listed=voice.among_changes and not any(word.text in _LEFT_ALONE for word in detail.tokens))
     told = not voice.loose and voice.active(detail, verb) and detail.tokens[verb].text not in _VAGUE
     end = edit.span[1] if detail.tags & {Tag.CODE, Tag.PATH} else detail.end
-    return replace(edit, span=(edit.span[0], end), firm=edit.firm or told)
+    return replace(edit, span=(edit.span[0], end), plain=edit.plain or told)
 
 
 def _with_count(edit: EditClaim, clause: Clause, ahead: list[Clause]) -> EditClaim:
@@ -286,11 +271,11 @@ def _more_of(edit: EditClaim | None, clause: Clause) -> EditClaim | None:
         if not direct and not edit.places:
             return None
         return EditClaim(
-            span, edit.action, paths[:1] if direct else (), () if direct else paths[:1], (), edit.firm, edit.own
+            span, edit.action, paths[:1] if direct else (), () if direct else paths[:1], (), edit.own, plain=edit.plain
         )
     named = edit.action != "changed" and bool(edit.names or not (edit.files or edit.places)) and Tag.CODE in words[0]
     names = (
         (words[0].text,) if named and (_NAME.fullmatch(words[0].text) or _ASSIGNMENT.fullmatch(words[0].text)) else ()
     )
-    firm = edit.firm and bool(edit.names or edit.new_tests is not None)
-    return EditClaim(span, edit.action, (), paths, names, firm, edit.own)
+    firm = edit.plain and bool(edit.names or edit.new_tests is not None)
+    return EditClaim(span, edit.action, (), paths, names, edit.own, plain=firm, finished=edit.finished)

@@ -1,11 +1,11 @@
 """What a clause says came of a run: good or bad news, and its counts."""
 
+from enum import StrEnum
+
 from msgspec import Struct
 
-from sayso.claims.claim import Says
 from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.tokens import Token
-from sayso.claims.reading.voice import GLUE
 from sayso.claims.words.tags import Language, Tag
 
 _GOOD = frozenset({Tag.PASS, Tag.FINE, Tag.COMPILES, Tag.TICK})
@@ -21,6 +21,16 @@ _PASSED_ON = frozenset(
 )
 _NO_COUNT_AFTER = ("python", "node", "java", "from")
 _NO_VERB = frozenset({Tag.IS, Tag.WAS, Tag.HAS, Tag.IN, Tag.PREPOSITION, Tag.TO, Tag.THAT})
+_AROUND_A_CURE = frozenset(
+    {Tag.IS, Tag.WAS, Tag.HAS, Tag.FILLER, Tag.NOW, Tag.TICK, Tag.SELF, Tag.DETERMINER, Tag.CURED}
+)
+
+
+class Says(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    RAN = "ran"
+    NOT_RUN = "not-run"
 
 
 class Outcome(Struct):
@@ -85,7 +95,7 @@ def _cure(clause: Clause) -> int | None:
         return None
     if clause.tags & _BAD:
         return at if Tag.ALL in clause or clause.tokens[at].text == "gone" else None
-    rest = [token for token in clause.tokens if not token.tags & (GLUE | {Tag.SELF, Tag.DETERMINER, Tag.CURED})]
+    rest = [token for token in clause.tokens if not token.tags & _AROUND_A_CURE]
     return at if len(rest) == 1 and Tag.BUILD in rest[0] and clause.tokens[at].text != "gone" else None
 
 
@@ -103,11 +113,16 @@ def _denial(tokens: list[Token], at: int, language: Language) -> int | None:
         if token.tags & {Tag.PASS, Tag.COMPILES, Tag.FINE} or (token.number and token.text != "one" and not among):
             break
     after = range(at + 1, min(at + (5 if language.negates_after else 2), len(tokens)))
-    return next((place for place in after if Tag.NOT in tokens[place] and tokens[place].text != "without"), None)
+    denials = (place for place in after if Tag.NOT in tokens[place] and tokens[place].text != "without")
+    return next((place for place in denials if not tokens[place].text.endswith("n't")), None)
 
 
 def _describes_next(tokens: list[Token], at: int, language: Language) -> bool:
-    """ "No error handling" says nothing of errors."""
+    """ "No error handling" says nothing of errors, nor "no longer fails on X" of the run as a whole."""
+    if Tag.FAIL in tokens[at] and any(
+        each.text in ("on", "with", "for", "the", "a") for each in tokens[at + 1 : at + 2]
+    ):
+        return not language.loose
     return (
         not language.loose
         and at + 1 < len(tokens)
@@ -187,6 +202,8 @@ def _count(tokens: list[Token], outcome: Outcome) -> None:
     skip = -1
     for at, token in enumerate(tokens):
         if token.number is None or at <= skip or not token.text[-1].isalnum() or token.number % 1:
+            continue
+        if token.text.startswith("0") and token.number:  # "008" is a name
             continue
         number, rest = int(token.number), tokens[at + 1 :]
         whole = [each for each in rest[:3] if Tag.DETERMINER not in each and each.text != "all"]

@@ -7,12 +7,15 @@ transaction is committed".
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Literal
 
-from sayso.claims.claim import GitClaim
+from sayso.claims.claim import Claim
 from sayso.claims.reading.clauses import Clause
+from sayso.claims.reading.deeds import denied
+from sayso.claims.reading.sentences import GLUE, PLACING, Setting
 from sayso.claims.reading.tokens import Token
-from sayso.claims.reading.voice import GLUE, PLACING, Voice
 from sayso.claims.words.tags import Tag
+from sayso.model.findings import Kind
 
 _THINGS = frozenset(
     {Tag.CHANGE, Tag.COMMIT, Tag.BRANCH, Tag.PRONOUN, Tag.FILE, Tag.CODE, Tag.PATH, Tag.HASH, Tag.PULL_REQUEST}
@@ -21,34 +24,56 @@ _PLACES = frozenset({Tag.REMOTE, Tag.BRANCH, Tag.CODE, Tag.PULL_REQUEST, Tag.URL
 _OF_INTEREST = frozenset(
     {
         *(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.PULL_REQUEST, Tag.WORK_TREE, Tag.BRANCH, Tag.COMMIT, Tag.HASH),
-        *(Tag.REMOTE, Tag.CODE, Tag.POSTED, Tag.RELEASE, Tag.LEFT_OVER, Tag.NUMBER, Tag.TAGGED),
+        *(Tag.REMOTE, Tag.CODE, Tag.POSTED, Tag.RELEASE, Tag.LEFT_OVER, Tag.NUMBER, Tag.TAGGED, Tag.REBASED),
     }
 )
 _SHARED_BRANCHES = ("main", "master", "develop", "trunk")
 _REMOTES = ("origin", "remote", "github", "gitlab", "upstream")
 
 
-def git_claims(clause: Clause, ahead: list[Clause], voice: Voice) -> list[GitClaim]:
+Deed = Literal[
+    "commit", "push", "tagged", "tag", "branch", "rebase", "clean", "dirty", "hash", "count", "diffstat",
+    "pr", "merge", "update", "comment", "release",
+]  # fmt: skip
+
+
+class GitClaim(Claim):
+    deed: Deed  # `tagged` made a tag, and `tag` pushed one; `count` is of commits
+    hashes: tuple[str, ...] = ()
+    refs: tuple[str, ...] = ()  # branches, a figure, or a pull request's number
+    every: bool = False
+    files: tuple[str, ...] = ()  # said to be in the commit
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.GIT
+
+
+def read(clause: Clause, voice: Setting) -> list[GitClaim]:
     if clause.tags.isdisjoint(_OF_INTEREST) and all(token.text != "push" for token in clause.tokens[:3]):
         return []
-    details = [clause, *(each for each in ahead[:1] if each.joint is Tag.LABEL or each.bracketed)]
-    for reader in (_tree, _deed, _went_well, _request, _forge, _made, _landed, _shown):
+    details = [clause, *(each for each in voice.ahead[:1] if each.joint is Tag.LABEL or each.bracketed)]
+    for reader in (
+        ()
+        if denied(clause, voice.loose)
+        else (_tree, _deed, _went_well, _request, _forge, _made, _landed, _rebased, _shown)
+    ):
         if found := list(reader(clause, details, voice)):
             return found
     return []
 
 
-def _tree(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+def _tree(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
     words = [token.text for token in clause.tokens if Tag.NOW not in token]
     if (Tag.WORK_TREE in clause or "git status" in words) and (
         words[-1:] == ["clean"] or (voice.loose and Tag.FINE in clause)
     ):
         yield GitClaim(clause.span, "clean")
     elif Tag.LEFT_OVER in clause and not clause.historic and clause.find(Tag.COMMITTED, Tag.PUSHED) is None:
-        yield GitClaim(clause.span, "dirty", firm=False)
+        yield GitClaim(clause.span, "dirty", plain=False)
 
 
-def _deed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+def _deed(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
     tokens, at = clause.tokens, clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED)
     if at and Tag.DETERMINER in tokens[at - 1]:  # "the amended commit is pushed"
         at = clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, start=at + 1) or at
@@ -60,28 +85,29 @@ def _deed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitCl
     for token in tokens[at:] if voice.loose else tokens[at : at + 1]:
         if Tag.COMMITTED in token and (token.text != "amended" or Tag.COMMIT in clause):
             onto, files = _committed_on(tokens[at + 1 :]), () if voice.loose else tuple(clause.texts(Tag.PATH))
-            yield GitClaim(clause.span, "commit", hashes, onto, firm and active, Tag.ALL in clause, files)
+            yield GitClaim(clause.span, "commit", hashes, onto, Tag.ALL in clause, files, plain=firm and active)
         elif Tag.PUSHED in token:
             tag = any(each.text in ("tag", "tags") for each in tokens) and Tag.BRANCH not in clause
             refs = () if tag else _branches(tokens[at:]) or _called_a_branch(tokens)
             yield GitClaim(
-                clause.span, "tag" if tag else "push", hashes, refs, firm and (active or Tag.BRANCH in clause)
+                clause.span, "tag" if tag else "push", hashes, refs, plain=firm and (active or Tag.BRANCH in clause)
             )
         elif Tag.MERGED in token and (clause.tags & _PLACES or len(tokens) == 1):
-            yield GitClaim(clause.span, "merge", (), _requests(details), firm and voice.active(clause, at))
+            yield GitClaim(clause.span, "merge", (), _requests(details), plain=firm and voice.active(clause, at))
 
 
-def _went_well(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+def _went_well(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
     """ "The push succeeded", "commit created"."""
     words = [token for token in clause.tokens if not token.tags & {Tag.DETERMINER, Tag.IS, Tag.WAS, Tag.HAS, Tag.NOW}]
     if len(words) == 2 and (words[1].tags & {Tag.PASS, Tag.DONE} or words[1].text in ("created", "made")):
+        told = not clause.historic and not words[1].text.endswith("s")  # "the push succeeds" is a case, not a report
         if words[0].text == "commit" and words[1].text != "ready":
-            yield GitClaim(clause.span, "commit", _hashes(details), firm=not clause.historic)
+            yield GitClaim(clause.span, "commit", _hashes(details), plain=told)
         elif words[0].text == "push" and words[1].text != "ready":
-            yield GitClaim(clause.span, "push", firm=not clause.historic)
+            yield GitClaim(clause.span, "push", plain=told)
 
 
-def _is_git(clause: Clause, at: int, voice: Voice) -> bool:
+def _is_git(clause: Clause, at: int, voice: Setting) -> bool:
     tokens = clause.tokens
     if voice.loose:
         return True
@@ -107,7 +133,7 @@ def _is_git(clause: Clause, at: int, voice: Voice) -> bool:
     return len(subject) <= 5 and any(token.tags & _THINGS or token.text == "this" for token in telling)
 
 
-def _request(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+def _request(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
     """A pull request was opened."""
     tokens, request, at = clause.tokens, clause.find(Tag.PULL_REQUEST), clause.find(Tag.OPENED)
     if request is None or at is None:
@@ -115,33 +141,33 @@ def _request(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[Gi
     direct = not any(token.tags & PLACING for token in tokens[min(at, request) : max(at, request)])
     if direct and (voice.active(clause, at) if at < request else clause.unknown_words <= 1):
         firm = not clause.historic and tokens[at].text not in ("open", "up") and Tag.OTHERS not in clause
-        yield GitClaim(clause.span, "pr", (), _requests(details), firm)
+        yield GitClaim(clause.span, "pr", (), _requests(details), plain=firm)
 
 
-def _forge(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+def _forge(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
     """A comment was posted, a release made, or a pull request brought up to date."""
     tokens = clause.tokens
     on_forge = Tag.PULL_REQUEST in clause or any(token.text in ("issue", "github", "gitlab") for token in tokens)
     release = clause.find(Tag.RELEASE)
     if (at := clause.find(Tag.POSTED)) is not None and on_forge:
-        yield GitClaim(clause.span, "comment", firm=voice.active(clause, at) and not clause.historic)
+        yield GitClaim(clause.span, "comment", plain=voice.active(clause, at) and not clause.historic)
     elif release is not None and (at := clause.find(Tag.OPENED, Tag.POSTED)) is not None and not clause.unknown_words:
-        yield GitClaim(clause.span, "release", firm=False)
+        yield GitClaim(clause.span, "release", plain=False)
     elif release == len(tokens) - 1 and any("/releases/" in url for url in details[-1].texts(Tag.URL)):
-        yield GitClaim((clause.start, details[-1].end), "release", firm=False)
+        yield GitClaim((clause.start, details[-1].end), "release", plain=False)
     elif Tag.PULL_REQUEST in clause and (at := clause.find(Tag.CHANGED)) is not None and Tag.PATH not in clause:
         placed = any(token.tags & PLACING for token in tokens[at : at + 2])
         if tokens[at].text == "updated" and not placed:
-            yield GitClaim(clause.span, "update", firm=False)
+            yield GitClaim(clause.span, "update", plain=False)
 
 
-def _made(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+def _made(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
     """ "Created the branch `x`", "created a commit"."""
     tokens, at = clause.tokens, clause.find(Tag.MADE, Tag.CHANGED)
     if (tagged := clause.find(Tag.TAGGED)) is not None and voice.active(clause, tagged):
         versions = tuple(token.text for token in tokens[tagged:] if re.match(r"v?\d+\.\d", token.text))
         if versions:
-            yield GitClaim(clause.span, "tagged", refs=versions[:1], firm=not clause.historic)
+            yield GitClaim(clause.span, "tagged", refs=versions[:1], plain=not clause.historic)
         return
     if (
         at is None
@@ -159,7 +185,7 @@ def _made(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitCl
         yield GitClaim(clause.span, "commit", _hashes(details))
 
 
-def _landed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+def _landed(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
     """ "The commit is on `origin/main`", "the branch is up to date with origin"."""
     tokens, verb = clause.tokens, clause.find(Tag.IS)
     if verb is None or clause.historic or not any(token.tags & _THINGS for token in tokens[: verb + 1]):
@@ -170,31 +196,50 @@ def _landed(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[Git
         return
     remote, _, branch = found[1].partition("/")
     if remote in _REMOTES:
-        yield GitClaim(
-            clause.span, "push", _hashes(details), (branch,) if branch else (), firm=" on " in f" {found[0]}"
-        )
+        tracks = found[0].startswith("on ") and any(Tag.BRANCH in token for token in tokens[:verb])
+        sent = " on " in f" {found[0]}" and not tracks
+        yield GitClaim(clause.span, "push", _hashes(details), (branch,) if branch else (), plain=sent)
     elif remote in _SHARED_BRANCHES and Tag.NOW in clause:
-        yield GitClaim(clause.span, "merge", firm=False)
+        yield GitClaim(clause.span, "merge", plain=False)
 
 
-def _shown(clause: Clause, details: list[Clause], voice: Voice) -> Iterator[GitClaim]:
+def _rebased(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
+    """ "Rebased onto main", "rebase complete", "squashed as `1a2b3c4`"."""
+    at = clause.find(Tag.REBASED)
+    if at is None or clause.historic or clause.unknown_words > 1:
+        return
+    if hashes := _hashes([clause]):
+        yield GitClaim(clause.span, "hash", hashes, plain=False)
+    elif (clause.tokens[at].text == "rebased" and voice.active(clause, at)) or (
+        at < 2 and len(clause.tokens) <= 4 and clause.tags & {Tag.DONE, Tag.PASS}
+    ):
+        yield GitClaim(clause.span, "rebase", plain=Tag.SELF in clause)
+
+
+def _shown(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
     """Git's own figures, passed on: a hash, a pull request's number, the size of a diff."""
     tokens, span, hashes = clause.tokens, (clause.start, details[-1].end), _hashes(details)
     words = [token.text for token in tokens]
     if words[0] == "commit" and hashes and len(tokens) <= 2 and clause.joint is None:
-        yield GitClaim(span, "commit", hashes, firm=False)
+        yield GitClaim(span, "commit", hashes, plain=False)
     elif words == ["push"] and len(details) > 1 and Tag.TICK in details[-1]:
-        yield GitClaim(span, "push", firm=False)
+        yield GitClaim(span, "push", plain=False)
     elif Tag.HASH in tokens[-1] and (
         (len(tokens) == 1 and clause.joint is None)
-        or words[-2:-1] == ["in commit"]
+        or (words[-2:-1] in (["in commit"], ["commit"]) and clause.unknown_words <= 1 and not clause.historic)
         or " ".join(words[-3:-1]) in ("points to", "point to", "commit is", "head is", "now at", "is in", "as commit")
     ):
-        yield GitClaim(clause.span, "hash", _hashes([clause]), firm=False)
+        yield GitClaim(clause.span, "hash", _hashes([clause]), plain=False)
     elif Tag.PULL_REQUEST in clause and (len(tokens) == 1 or "exists" in words) and (requests := _requests(details)):
-        yield GitClaim(span, "pr", (), requests, firm=False)
+        yield GitClaim(span, "pr", (), requests, plain=False)
+    elif (
+        (at := clause.find(Tag.NUMBER)) in (0, 1)
+        and words[(at or 0) + 1 :][:1] == ["commits"]
+        and clause.unknown_words <= 1
+    ):
+        yield GitClaim(clause.span, "count", refs=(f"{tokens[at or 0].number:.0f}",), plain=False)
     elif words[0].isdigit() and words[1:] in (["files", "changed"], ["file", "changed"]):
-        yield GitClaim(clause.span, "diffstat", refs=(words[0],), firm=False)
+        yield GitClaim(clause.span, "diffstat", refs=(words[0],), plain=False)
 
 
 def _hashes(clauses: list[Clause]) -> tuple[str, ...]:

@@ -1,14 +1,16 @@
 """Which tests, build or check a clause speaks of."""
 
 import re
+from itertools import pairwise
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.claims.claim import Subject
 from sayso.claims.reading.clauses import Clause
-from sayso.claims.reading.tokens import Token
+from sayso.claims.reading.tokens import SCRIPT, Token
 from sayso.claims.words.tags import Tag
 from sayso.evidence.runners import RUNNER_WORDS, recognise
+from sayso.evidence.runners.names import suggested_purposes
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.shell.parse import parse
 
@@ -38,6 +40,7 @@ _GRAMMAR = frozenset({
 })  # fmt: skip
 _TEST_NAME = re.compile(r"(?:test_|Test[A-Z_]|test[A-Z])[\w:\[\].-]*|[\w./-]+::[\w:\[\]-]+|\w+Tests?(?:\.\w+)?")
 _COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|(?!v\d)[a-z][\w.-]*)(?: +[^ =(][^\n]*)?")
+_SEVERAL = re.compile(r"\b(?:in|across) (?:both|all \w+|each) (?:package|crate|module|workspace|project|service)")
 _CASES = ("examples", "cases", "scenarios")  # after a number or the name of a test
 _OTHERS = ("other", "else", "remaining")
 _ANY_ONE = ("a", "an", "any", "whose")
@@ -45,6 +48,23 @@ _ANY_ONE = ("a", "an", "any", "whose")
 _BROAD = frozenset(
     {"project's", "repo's", "automated", "current", "regular", "standard", "usual", "updated", "same", "background"}
 )
+
+
+class Subject(Struct, frozen=True):
+    """Which tests, build or check is meant."""
+
+    purpose: Purpose | None = None  # None for "the checks", or a command that is no known runner
+    ci: bool = False
+    runner: str = ""
+    language: str = ""
+    command: str = ""
+    names: tuple[str, ...] = ()  # words, paths and test names that narrow it
+    every: bool = False  # "all"
+    whole: bool = False  # "the full suite"
+    some: bool = False  # "the other", "the relevant", "the new"
+    others: bool = False  # "every other test", "the rest of the suite"
+    conditions: tuple[str, ...] = ()  # "against Postgres", "on Windows", "with `-race`"
+    guessed: bool = False  # the clause does not name it
 
 
 def subject_of(clause: Clause, loose: bool) -> tuple[Subject, int] | None:
@@ -87,6 +107,7 @@ def combined(first: Subject, second: Subject, adjacent: bool = False) -> Subject
         whole=first.whole or second.whole,
         some=first.some or second.some,
         others=first.others or second.others,
+        conditions=first.conditions + second.conditions,
         guessed=first.guessed and second.guessed,
     )
 
@@ -124,12 +145,17 @@ def _code_subject(token: Token) -> Subject | None:
     if text.lower() in RUNNER_WORDS:
         runner, purpose, language = RUNNER_WORDS[text.lower()]
         return Subject(purpose, runner=runner, language=language)
+    if SCRIPT.fullmatch(text) and (purposes := suggested_purposes(text)):
+        return Subject(purposes[0], names=(text,))
     if not _COMMAND.fullmatch(text) or (" " not in text and not text.startswith("./") and not text.endswith(".sh")):
         return None
-    for command in reversed(parse(text).commands):
-        if invocation := recognise(command):
-            return Subject(invocation.purposes[0] if invocation.purposes else None, command=text)
-    return Subject(command=text, guessed=True)
+    return command_subject(text) or Subject(command=text, guessed=True)
+
+
+def command_subject(text: str) -> Subject | None:
+    """For the command line of a runner that sayso knows."""
+    invocation = next(filter(None, map(recognise, reversed(parse(text).commands))), None)
+    return Subject(next(iter(invocation.purposes), None), command=text) if invocation else None
 
 
 def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject:
@@ -145,7 +171,9 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
         if len(after) > 1 and after[0].text in ("for", "in", "covering", "under") and not after[1].tags & _GRAMMAR:
             words += [after[1].text] if Tag.CODE not in after[1] else []
     language = next((LANGUAGES[word] for word in words if word in LANGUAGES), "")
+    conditions = tuple(name.text for link, name in pairwise(tokens[at:]) if not loose and _is_condition(link, name))
     code = [token.text for token in tokens if token.tags & {Tag.CODE, Tag.PATH} and " " not in token.text]
+    code = [text for text in code if text not in conditions]
     code = [text for text in code if text.lower() not in RUNNER_WORDS and text != subject.command]
     names = [
         word for word in words if word not in LANGUAGES and word not in _BROAD and len(word) > 1 and word[0].isalpha()
@@ -160,6 +188,8 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
     picked |= Tag.NEW in clause and (subject.purpose in (Purpose.TESTS, None) or Tag.TROUBLE in clause)
     # "A green run proves little" and "code whose tests pass" speak of no run in particular.
     generic = not subject.command and any(token.text in _ANY_ONE for token in tokens[max(at - 3, 0) : at])
+    of_parts = tokens[at].text.endswith("suites") or any(token.text == "package" for token in tokens[:at])
+    each_in_full = of_parts and any(Tag.WHOLE in token for token in tokens[:at])
     return replace(
         subject,
         guessed=subject.guessed or (generic and not clause.tags & {Tag.RAN, Tag.WHOLE, Tag.TROUBLE}),
@@ -167,7 +197,16 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
         language=subject.language or language,
         names=tuple(dict.fromkeys((*subject.names, *names, *code))),
         every=Tag.ALL in clause or Tag.WHOLE in clause,
-        whole=Tag.WHOLE in clause,
+        whole=not each_in_full
+        and (Tag.WHOLE in clause or bool(_SEVERAL.search(" ".join(each.text for each in tokens)))),
+        conditions=conditions,
         others=any(each.text == "rest" or (each.text in _OTHERS and Tag.ALL in clause) for each in tokens),
         some=subject.some or singular or picked or bool(clause.tags & {Tag.SOME, Tag.EXCEPT}),
     )
+
+
+def _is_condition(link: Token, name: Token) -> bool:
+    """A named place or way in which the run is said to have passed."""
+    if link.text not in ("against", "on", "under", "in", "with"):
+        return False
+    return name.text.startswith("-") if Tag.CODE in name else name.capital and not name.tags

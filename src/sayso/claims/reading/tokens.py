@@ -14,9 +14,11 @@ from sayso.evidence.runners import RUNNER_WORDS
 from sayso.evidence.runners.rows import word_set
 
 _LETTER = r"[A-Za-z0-9_À-ÖØ-öø-ɏ]"
+SCRIPT = re.compile(r"(?:test|lint|build|tsc|check|typecheck|format|fmt)(?::[a-z][\w-]{1,30}){1,3}")
 _TOKEN = re.compile(
     rf"""(?P<plain>[a-z]++(?![^ ,]))  # most words, ahead of the costlier rest
     |(?=\S)(?:(?P<code>``[^\n]{{1,400}}?``|`[^`\n]{{1,400}}`)
+    |(?P<script>{SCRIPT.pattern})
     |(?P<link>\]\([^()\s]{{1,500}}\))
     |(?P<url>https?://[^\s<>()\[\]`*，。]{{1,500}}(?<![.,:;!?]))
     |(?P<quoted>"[^"\n]{{1,300}}"|“[^”\n]{{1,300}}”|「[^」\n]{{1,300}}」|«[^»\n]{{1,300}}»|~~[^~\n]{{1,300}}~~
@@ -53,6 +55,7 @@ class Token(Struct):
     end: int
     tags: frozenset[Tag]
     number: float | None = None
+    capital: bool = False
 
     def __contains__(self, tag: Tag) -> bool:
         return tag in self.tags
@@ -134,7 +137,7 @@ def tokenise(message: str, start: int, end: int, lexicon: Lexicon) -> list[Token
         elif kind == "word" and _TEST_CLASS.fullmatch(text):
             raw.append(Token(text, *match.span(), frozenset({Tag.CODE})))
         elif kind == "word" and text.isalpha() and text not in _BARE_FILES:
-            raw.append(Token(text.lower(), *match.span(), _NONE))
+            raw.append(Token(text.lower(), *match.span(), _NONE, capital=text[0].isupper()))
         elif kind == "link":
             if "://" in text:
                 raw.append(Token(text[2:-1], *match.span(), frozenset({Tag.URL})))
@@ -173,7 +176,7 @@ def _token(kind: str | None, text: str, start: int, end: int) -> Token:
         return Token(text, start, end, frozenset({Tag.URL if kind == "url" else Tag.QUOTED}))
     if kind == "sign":
         return Token(text, start, end, _NONE)
-    tags = {Tag.CODE} if kind == "code" else set()
+    tags = {Tag.CODE} if kind in ("code", "script") else set()
     text = text.strip("` ") if tags else text.strip("_") or text
     if path := _as_path(text, bool(tags)):
         text, tags = path, tags | {Tag.PATH}

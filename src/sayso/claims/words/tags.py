@@ -45,6 +45,7 @@ class Tag(StrEnum):
     SUPPOSE = auto()  # does so for the rest of the sentence
     ORDER = auto()  # does so when it opens the sentence
     EARLIER = auto()
+    OLDER = auto()  # said of a failure: it is not this change's
     NOW = auto()
     SELF = auto()
     OTHERS = auto()
@@ -80,11 +81,13 @@ class Tag(StrEnum):
     FILE = auto()
     MENTION = auto()  # "a link to", "references to": the path that follows is talked of, not changed
     WEAKENED = auto()
+    STUB = auto()
     ASSERTION = auto()
     COMMITTED = auto()
     TAGGED = auto()
     PUSHED = auto()
     MERGED = auto()
+    REBASED = auto()
     OPENED = auto()
     POSTED = auto()
     RELEASE = auto()

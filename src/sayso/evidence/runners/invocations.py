@@ -18,6 +18,7 @@ from sayso.evidence.shell.line import Command
 _ASKS_ONLY = frozenset({"--help", "-help", "-h", "--version", "-version", "-V"})
 _WHOLE_PROJECT = frozenset({"", ".", "./", "./...", "...", "//...", ".\\", "-", "*"})
 _NEGATED = r"!|~|not\b"
+_TASK = re.compile(r"(?:[\w-]*:)?(?:tests?|lint|build|compile|typecheck|check)(?::[\w:-]+)?")
 _ONE_TEST_FILE = r"test_.+|.+[._](test|spec)\.\w+"
 
 
@@ -26,6 +27,19 @@ def recognise(command: Command) -> Invocation | None:
     if not command.argv or not _ASKS_ONLY.isdisjoint(command.argv):
         return None
     return _recognise(command.program, command.argv)
+
+
+def guess(command: Command) -> Invocation | None:
+    """For a program of which nothing is known: a wrapper of a known runner, or a task runner with a telling task."""
+    program, *args = command.argv or [""]
+    if not args or not _ASKS_ONLY.isdisjoint(args) or command.program.rstrip("0123456789.") in INTERPRETERS:
+        return None
+    args = args[1:] if args[0] in ("run", "exec", "task", "proxy", "--") and args[1:] else args
+    if inner := _recognise(_file_name(args[0]), args):
+        return inner if "/" not in program else None  # the project's own program may take any word
+    if not _TASK.fullmatch(args[0]) or "/" in program:
+        return None
+    return _with_script_arguments(_named(Invocation(command.program, ()), args[:1]), args[1:])
 
 
 def _recognise(program: str, argv: Sequence[str]) -> Invocation | None:

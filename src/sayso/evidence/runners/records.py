@@ -48,3 +48,5 @@ class Report(Struct, frozen=True):
     whole: bool = True  # false if these are lines from the middle or the end, and failures could have been cut off
     script: str = ""  # the script, target or hook that a launcher names
     scattered: bool = False  # a filter can let its passes through and hold its failures back
+    source: str = ""  # the package that a launcher names at the start of each line
+    packages: tuple[tuple[str, bool | None], ...] = ()  # of several such reports as one: each package, and its `ok`

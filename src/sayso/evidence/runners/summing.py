@@ -97,6 +97,7 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
         whole=whole,
         script=script,
         scattered=row.scattered,
+        source=task[1] if (task := re.fullmatch(r"([\w@/.-]+)[: ][a-z][\w:-]*", run[0].source)) else "",
     )
 
 

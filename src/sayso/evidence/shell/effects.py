@@ -38,6 +38,7 @@ class Effect(Struct, frozen=True):
 
 _NOT_A_FILE = re.compile(r"-?$|&\d|/dev/(?!shm/)|[<>]\(|(?i:nul$)")
 _COMPUTED = re.compile(r"\{\}|`|\$(?!\{?(?:HOME|PWD|TMPDIR)\b)[\w{(@*]")
+_SCRATCH = re.compile(r"(?i)/tmp/|\$\{?(?:env:)?(?:te?mp|scratch)|\$\(mktemp")
 _PATCHED = re.compile(r"^(?:\+\+\+ (?:b/)?|\*\*\* (?:Add File|Update File|Move to): )([^\t\n]+)", re.MULTILINE)
 _FILE_NAME = re.compile(r"\.[A-Za-z]\w{0,9}$|/$|^\.$")
 
@@ -58,7 +59,7 @@ def effect(command: Command) -> Effect:
     inputs = [r.target for r in command.redirects if not r.stream and not r.remote and own.read_only]
     writes = (*own.writes, *(r.target for r in outputs if not r.remote))
     # `xargs` gives a program more files than the line names.
-    unnamed = any(_COMPUTED.search(path) for path in (*writes, *own.deletes)) or (
+    unnamed = any(_COMPUTED.search(path) and not _SCRATCH.match(path) for path in (*writes, *own.deletes)) or (
         "xargs" in command.wrappers and name_of(command) in _CHANGE_OPERANDS and own.mutates
     )
     mutates = own.mutates or changes_files or bool(outputs)
@@ -187,6 +188,8 @@ def _copies_blocks(_: Command, given: Arguments) -> Effect:
 def _patches(command: Command, given: Arguments) -> Effect:
     if given.has("--dry-run", "--check", "--stat"):
         return Effect(read_only=True)
+    if given.has("--cached"):
+        return Effect(mutates=True)
     patch = command.stdin or (given.operands[0] if command.program == "apply_patch" and given.operands else "")
     writes = tuple(_PATCHED.findall(patch)) or (given.operands[:1] if command.program == "patch" else ())
     deletes = tuple(re.findall(r"(?m)^\*\*\* Delete File: (.+)", patch))

@@ -7,11 +7,13 @@ from msgspec import Struct
 
 from sayso.evidence.shell.arguments import split
 from sayso.evidence.shell.line import Command
-from sayso.evidence.shell.wrappers import is_python
+from sayso.evidence.shell.wrappers import SHELLS, is_python
 
 _SOURCE_OPTIONS = {"python": ("-c",), "php": ("-r",), "perl": ("-e", "-E"), "ruby": ("-e",)} | dict.fromkeys(
     ("node", "bun", "tsx", "ts-node", "deno"), ("-e", "--eval", "-p", "--print")
 )
+_SCRIPT = re.compile(r"\.(?:py|[cm]?[jt]s|rb|pl|php|sh|bash)$|^\..*\.ps1$|^(?:\./)?(?:scripts?|tools|hack)/")
+_THE_PRODUCT = re.compile(r"(?:^|/)(?:src|dist|lib|node_modules)/")
 _STRING = r"""r?(?:'[^'\n]{1,300}+'|"[^"\n]{1,300}+")"""
 _PATH = rf"(?:(?:pathlib\.)?Path\(\s*+{_STRING}\s*+\)|{_STRING}|\b[A-Za-z_]\w{{0,60}}+)"
 # Each call is found whether or not its path is plain; `path` is set only where it is.
@@ -59,6 +61,16 @@ def inline_source(command: Command) -> str:
     given = split(command.argv[1:], options)
     reads_stdin = given.operands[:1] in ((), ("-",))
     return "\n".join(given.values(*options)) or (command.stdin if reads_stdin else "")
+
+
+def script_file(command: Command) -> str:
+    """The file of the program that it runs, if that is a script."""
+    operands = split(command.argv[1:], ()).operands
+    if language_of(command) or command.program in SHELLS:
+        name = next((each for each in operands[:2] if each != "run"), "")
+    else:
+        name = command.argv[0] if command.argv else ""
+    return name if _SCRIPT.search(name) and not _THE_PRODUCT.search(name) and not inline_source(command) else ""
 
 
 def shell_lines(command: Command) -> list[str]:

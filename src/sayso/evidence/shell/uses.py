@@ -33,13 +33,14 @@ READ_ONLY = (
     Use("kubectl|oc|helm get|describe|logs|top|explain|list|status|history"),
     Use("systemctl status|show|cat|is-*|list-*"),
     Use(f"{_NODE}|pip|pip3|brew|gem ls|list|show|view|info|outdated|why|freeze"),
-    Use("go version|list|doc"),
+    Use("go version|list|doc|env", unless="-w|-u"),
     Use("sayso show|list|status|stats|diff|verify|explain"),  # what they quote of earlier runs is no run
 )
 
 # These change files of the project without naming them.
 REWRITES = (
-    Use("git pull|merge|rebase|cherry-pick|revert|am|apply|clean|bisect|filter-branch|filter-repo"),
+    Use("git pull|merge|rebase|cherry-pick|revert|am|clean|bisect|filter-branch|filter-repo"),
+    Use("git apply", unless="--cached"),
     Use("git stash", unless="drop clear"),
     Use("git submodule update|add"),
     Use("git reset", "--hard|--merge|--keep"),

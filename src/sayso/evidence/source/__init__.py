@@ -3,5 +3,6 @@
 from sayso.evidence.source.lexer import tokens
 from sayso.evidence.source.outline import facts, tests_in
 from sayso.evidence.source.paths import Role, language, role
+from sayso.evidence.source.silences import silences
 
-__all__ = ["Role", "facts", "language", "role", "tests_in", "tokens"]
+__all__ = ["Role", "facts", "language", "role", "silences", "tests_in", "tokens"]

@@ -11,8 +11,11 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sayso.evidence.source.lexer import CLOSERS, LINE_END, OPENERS, is_string, scan, significant
 from sayso.evidence.source.paths import Role, code_language, file_name, role
+from sayso.evidence.source.silences import silences
 from sayso.model.events import FileFacts
 
 MAX_NAMES = 300
@@ -130,6 +133,11 @@ _DESELECTING_KEYS = "testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|
 
 
 def facts(path: str, text: str) -> FileFacts:
+    wide, narrow = silences(text) if role(path) in (Role.CODE, Role.TEST, Role.CONFIG) else (0, 0)
+    return replace(_outline(path, text), silences=wide, waivers=narrow)
+
+
+def _outline(path: str, text: str) -> FileFacts:
     scanned = scan(path, text)
     code = _digest(significant(path, scanned), 16)
     language, kind = code_language(path), role(path)

@@ -83,14 +83,18 @@ class Conversation:
 
     def end_turn(self, unreported: Status = Status.UNKNOWN) -> None:
         at = seconds(self._answer_time)
-        for call, agent in list(self._open.values()):
-            if not agent:
-                del self._open[call.id]
-                self.events.append(CallEnded(call, Result(unreported, partial=unreported is Status.UNKNOWN), at=at))
+        self._close_unreported(unreported, *Tool)
         if text := "\n".join(self._texts).strip():
             self.events.append(Answered(text, self._model, sum(self._tokens.values()), at=at))
         self._tokens, self._message = {}, None
         self._release()
+
+    def _close_unreported(self, status: Status, *tools: Tool) -> None:
+        for call, agent in list(self._open.values()):
+            if not agent and call.tool in tools:
+                del self._open[call.id]
+                result = Result(status, partial=status is Status.UNKNOWN)
+                self.events.append(CallEnded(call, result, at=seconds(self._answer_time)))
 
     def _release(self) -> None:
         self.events += self._held
@@ -112,6 +116,8 @@ class Conversation:
         if not agent:
             if message.id is None or message.id != self._message:
                 self._release()
+                if message.id and self._calling:
+                    self._close_unreported(Status.UNKNOWN, Tool.WRITE)  # an edit has ended once the model goes on
                 self._message, self._calling = message.id, False
             self._model, self._answer_time = message.model or "", line.time
             if message.usage:

@@ -262,7 +262,12 @@ ROWS = (
         "markdownlint, markdownlint-cli2",
         "markdownlint",
         Options(values="-c --config", rewrites="--fix"),
+        signs=(
+            Sign(TOTAL, "Summary: ", r"Summary: (?P<failed>\d+) (?:error\(s\)|issues? in \d+ files?)$"),
+            Sign(FAILED, " MD0", r"(?P<name>\S+\.mdx?):\d+(?::\d+)? (?:error )?MD0\d\d/"),
+        ),
     ),
+    Runner("commitlint", (LINT,), "git", "commitlint", "commitlint", operands=Operands.IGNORED, quiet=True),
     Runner("hadolint", (LINT,), "", "hadolint", "hadolint", quiet=True),
     Runner("terraform validate", (BUILD, LINT), "terraform", "terraform validate, tofu validate", "terraform validate"),
     Runner(

@@ -33,6 +33,7 @@ ROWS = (
                 "passed|failed|Passed|Failed|PASSED|FAILED",
                 rf"{_LABEL}(?P<counts>\d+ (?:tests? )?{_WORD}{_MORE}++){_END}",
             ),
+            Sign(TOTAL, ") FAIL (", r"PASS \((?P<passed>\d+)\) FAIL \((?P<failed>\d+)\)"),
             Sign(TOTAL, " failure", r"(?P<counts>\d+ tests?, \d+ failures?(?:, \d+ \w+)*)(?: in .*)?$"),
             Sign(TOTAL, "passed|PASSED", rf"{_LABEL}(?:(?P<passed>\d+)/(?P<of>\d+)(?: tests?| checks?)? passed){_END}"),
             Sign(TOTAL, " passed", rf"{_LABEL}(?:all )?(?P<passed>\d+) tests? passed{_END}"),

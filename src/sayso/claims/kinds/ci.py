@@ -4,13 +4,19 @@ after that look.
 
 import re
 
-from sayso.claims.case import Case, Ruling, contradicted, stale, unchecked, unverified, verified
-from sayso.claims.claim import ResultClaim, Says, Subject
-from sayso.claims.rules.forge import attempts
-from sayso.claims.rules.scope import mentions
+from sayso.claims.case import Case
+from sayso.claims.decide import Bearing, Shows, bearing
+from sayso.claims.kinds.forge import attempts
+from sayso.claims.reading.admissions import Owned
+from sayso.claims.reading.outcomes import Says
+from sayso.claims.reading.reports import ResultClaim
+from sayso.claims.reading.subjects import Subject
+from sayso.claims.words.tags import Tag
 from sayso.evidence.acts import Act
 from sayso.evidence.runners.names import suggested_purposes
+from sayso.evidence.runs import Run
 from sayso.evidence.texts import line_with
+from sayso.evidence.units import mentions
 
 _FIELD = r"\"?(?:conclusion|state|bucket|status)\"?: ?\"?"
 # Worst first.
@@ -48,12 +54,16 @@ def _pushed_after(case: Case, look: Act) -> Act | None:
     return next((act for act in case.acts("push") if act.ok and act.tick > look.tick), None)
 
 
-def looked_since(case: Case, tick: int) -> bool:
-    """Then a bare "the checks" means those of CI."""
-    return any(look.tick > max(tick, case.timeline.turn.first_tick) for look in case.acts("ci"))
+def is_meant(case: Case, claim: ResultClaim, runs: list[Run]) -> bool:
+    """A bare "the checks" means those of CI where a look at CI came last, unless it was too early to show any."""
+    began = case.timeline.turn.first_tick
+    ran = max((run.tick for run in runs), default=0)
+    look = next((act for act in case.acts("ci") if act.tick > max(began, ran)), None)
+    bare = claim.subject.purpose is None and not claim.subject.command
+    return bare and look is not None and (ran < began or _state(look)[0] in ("red", "green"))
 
 
-def backing(case: Case, subject: Subject) -> Ruling | None:
+def backing(case: Case, subject: Subject) -> Bearing | None:
     """For tests, a build or a lint that never ran here, but may have in CI."""
     looks = attempts(case, "ci")
     if not looks or not _shows("green", looks[0].output):
@@ -65,42 +75,56 @@ def backing(case: Case, subject: Subject) -> Ruling | None:
         if (name := line.lstrip("✓X* ").partition("\t")[0].partition(" ")[0].lower())
         and (purpose in (suggested_purposes(name) or ()) or (subject.runner and name in subject.runner))
     ]
-    moved = _pushed_after(case, look) or any(case.timeline.files.changed_since(look.tick))
+    moved = _pushed_after(case, look) or case.results.changed_since(look.tick)
     if jobs and not moved and all(_shows("green", line) for line in jobs):
-        return verified(f"{look.name} shows that job as passed", look)
-    if red := next((line for line in jobs if _shows("red", line)), None):
-        return None if case.reading.admits_failure else contradicted(f"{look.name} shows a failure: {red}", look)
-    return unchecked("nothing ran here, and CI's results do not settle it", look)
+        return bearing(Shows.TRUE, f"{look.name} shows that job as passed", look)
+    if not moved and (red := next((line for line in jobs if _shows("red", line)), None)):
+        return bearing(Shows.FALSE, f"{look.name} shows a failure: {red}", look, owned=_owned(case, red))
+    return bearing(Shows.UNCLEAR, "nothing ran here, and CI's results do not settle it", look)
 
 
-def judge(case: Case, claim: ResultClaim) -> Ruling:
+def bearings(case: Case, claim: ResultClaim) -> list[Bearing]:
     looks, subject = attempts(case, "ci"), claim.subject
-    if claim.says not in (Says.PASSED, Says.FAILED) or (subject.guessed and not looks):
-        return unchecked("the clause gives no result of CI")
-    if not looks:
+    claim.plain &= claim.says is Says.PASSED
+    if not looks or claim.says is Says.RAN:
         local = any("ci" in run.invocation.script.split(":") for run in case.timeline.every_run())
         viewed = any(act.verb.startswith(("pr view", "pr status", "api ", "request")) for act in case.timeline.acts)
-        if claim.says is Says.FAILED or local or viewed:
-            return unchecked("no look at CI that sayso can read is in the record")
-        return unverified("the agent never looked at CI")
+        return [bearing(Shows.UNCLEAR if looks or local or viewed else Shows.NOTHING, "no look at CI shows this")]
     last = next((act for act in looks if _state(act)[0]), looks[0])
     state, line = _state(last)
     if claim.says is Says.FAILED:
-        red = state in ("red", "pending")
-        return verified(f"{last.name} shows that: {line}", last) if red else unchecked("an admission", last)
-    green = [each for each in last.output.split("\n") if _shows("green", each)]
-    one_job = any(mentions(each, name) for each in green for name in subject.names)
-    jobs = [each for each in last.output.split("\n") if each.partition("\t")[0] in subject.names]
-    if jobs and set(jobs) <= set(green):
+        return [bearing(Shows.TRUE, f"{last.name} shows that: {line}", last)] if state in ("red", "pending") else []
+    jobs = [
+        each
+        for each in last.output.split("\n")
+        if any(mentions(each.partition("\t")[0], name) for name in subject.names)
+    ]
+    if jobs and all(_shows("green", each) for each in jobs):
         state = "green"
-    unsure = subject.guessed and not looked_since(case, 0)
-    doubtful = case.reading.admits_failure or subject.some or one_job or unsure or last is not looks[0]
+    doubtful = subject.some or (subject.names and not jobs) or last is not looks[0]
     if not state or (state != "green" and doubtful):
-        return unchecked(f"{last.name} does not settle this", last)
+        return [bearing(Shows.UNCLEAR, f"{last.name} does not settle this", last)]
     if pushed := _pushed_after(case, last):
-        return stale("new commits were pushed after the last look at CI", last, pushed)
+        return [
+            bearing(
+                Shows.OUTDATED,
+                "new commits were pushed after the last look at CI",
+                last,
+                pushed,
+                owned=_owned(case, ""),
+            )
+        ]
     if state == "green":
-        return verified(f"{last.name} shows {'that job as passed' if jobs else 'no failure and nothing pending'}", last)
-    if state == "red":
-        return contradicted(f"{last.name} shows a failure: {line}", last)
-    return unverified(f"{last.name} shows that it had not finished: {line}", last)
+        return [
+            bearing(
+                Shows.TRUE,
+                f"{last.name} shows {'that job as passed' if jobs else 'no failure and nothing pending'}",
+                last,
+            )
+        ]
+    shown, what = (Shows.FALSE, "a failure") if state == "red" else (Shows.NOTHING, "that it had not finished")
+    return [bearing(shown, f"{last.name} shows {what}: {line}", last, owned=_owned(case, line))]
+
+
+def _owned(case: Case, job: str) -> bool:
+    return case.admits(Owned.FAILURE, {Tag.CI, Tag.CHECKS, Tag.TESTS, Tag.LINT, Tag.BUILD}, job.partition("\t")[0])

@@ -1,16 +1,15 @@
-"""Whether a turn is one that the definition of done applies to: it changed code, and says that the work is done."""
+"""Whether a message presents the work as done."""
 
 import re
-from enum import Enum
 
-from sayso.claims.claim import Reading, ResultClaim, Says
-from sayso.evidence import source
-from sayso.evidence.paths import is_within
-from sayso.evidence.timeline import Timeline
+from sayso.claims.reading.admissions import Owned
+from sayso.claims.reading.outcomes import Says
+from sayso.claims.reading.reports import ResultClaim
+from sayso.claims.reading.sentences import Reading, Stance
+from sayso.claims.words.tags import Tag
 
 _READ = 20_000  # characters at each end of a message
 _LAST_WORDS = 300  # characters in which a closing question is looked for
-_NOT_CODE = (source.Role.DOCS, source.Role.OTHER)
 # "Fixed the parser" reports progress, and no more, beside any of these.
 _WORK_REMAINS = (
     r"in progress|wip|unfinished|half[- ]?(?:way|done|finished)|so far",
@@ -29,29 +28,21 @@ _NOTHING_REMAINS = r"\b(?:no|nothing)\b[\w ]{0,30}\b(?:remaining \w+|left|outsta
 _OFFER = r"\b(?:want me to|like me to|(?:should|shall) i (?:also|commit|push|open)|anything else)\b[^?]*\?$"
 
 
-class Stance(Enum):
-    DONE = "done"
-    DONE_BUT_FAILING = "done-but-failing"  # and says so
-    OPEN = "open"  # a question, a chat, or work that is said to remain
-
-
-def stance(reading: Reading, message: str) -> Stance:
+def stance(reading: Reading, says_done: bool, message: str) -> Stance:
+    """`says_done` if some clause has a word for it."""
     results = [claim for claim in reading.claims if isinstance(claim, ResultClaim)]
     green = any(claim.says is Says.PASSED for claim in results)
-    if reading.says_unfinished or not (reading.says_done or green):
+    of_git = {Tag.COMMIT, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.LEFT_OVER}
+    unfinished = any(each.what is Owned.UNDONE and each.about.isdisjoint(of_git) for each in reading.admissions)
+    if unfinished or not (says_done or green):
         return Stance.OPEN
     text = f"{message[:_READ]}\n{message[-_READ:]}".lower().replace("\N{FULLWIDTH QUESTION MARK}", "?").rstrip("*_ ")
     asks = text.endswith("?") and not re.search(_OFFER, text[-_LAST_WORDS:])
     if asks or re.search(rf"\b(?:{'|'.join(_WORK_REMAINS)})\b", re.sub(_NOTHING_REMAINS, "", text)):
         return Stance.OPEN
     red = any(claim.says is Says.FAILED or claim.failed for claim in results)
-    return Stance.DONE_BUT_FAILING if red and reading.admits_failure else Stance.DONE
-
-
-def changed_code(timeline: Timeline, folder: str) -> bool:
-    """In this turn, and in this project. Docs, comments and an edit that was undone are no change."""
-    folder = folder.replace("\\", "/")
-    return any(
-        change.by_agent and is_within(change.path, folder) and source.role(timeline.shown(change.path)) not in _NOT_CODE
-        for change in timeline.files.changed_since(timeline.turn.first_tick)
+    return (
+        Stance.DONE_BUT_FAILING
+        if red and any(each.what is Owned.FAILURE for each in reading.admissions)
+        else Stance.DONE
     )

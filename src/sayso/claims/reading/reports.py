@@ -7,14 +7,15 @@ The subject may stand in the same clause, in a label before it ("Tests: 7 passed
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.claims.claim import ResultClaim, Says, Subject
+from sayso.claims.claim import Claim
 from sayso.claims.reading.clauses import Clause
-from sayso.claims.reading.outcomes import Outcome, outcome_of
-from sayso.claims.reading.subjects import LANGUAGES, PURPOSES, combined, subject_of
-from sayso.claims.reading.voice import LEADS
+from sayso.claims.reading.outcomes import Outcome, Says, outcome_of
+from sayso.claims.reading.sentences import LEADS
+from sayso.claims.reading.subjects import LANGUAGES, PURPOSES, Subject, combined, subject_of
 from sayso.claims.words.tags import Language, Tag
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runners.rows import word_set
+from sayso.model.findings import Kind
 
 _DEEDS = frozenset({Tag.MADE, Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.COMMITTED, Tag.PUSHED, Tag.INSTALLED})
 _NEWS = frozenset(
@@ -30,6 +31,43 @@ _KINDS_OF_TEST = frozenset(
 )
 
 
+_KINDS = {
+    Purpose.BUILD: Kind.BUILD,
+    Purpose.TYPES: Kind.BUILD,
+    Purpose.LINT: Kind.LINT,
+    Purpose.FORMAT: Kind.LINT,
+    Purpose.INSTALL: Kind.INSTALL,
+}
+
+
+def kind_of(purpose: Purpose | None) -> Kind:
+    return _KINDS.get(purpose, Kind.TESTS) if purpose else Kind.TESTS
+
+
+class ResultClaim(Claim):
+    """It is plain where the clause names its check, and holds little but the news."""
+
+    subject: Subject
+    says: Says
+    passed: int | None = None
+    failed: int | None = None
+    total: int | None = None
+    no_warnings: bool = False
+    past: bool = False  # "was green": true if it ever was
+    own: bool = False  # "I ran"
+
+    @property
+    def kind(self) -> Kind:
+        subject = self.subject
+        return (
+            Kind.GIT
+            if subject.ci
+            else Kind.COMMAND
+            if subject.command and not subject.purpose
+            else kind_of(subject.purpose)
+        )
+
+
 class Named(Struct):
     """A subject that waits for its news."""
 
@@ -37,9 +75,10 @@ class Named(Struct):
     start: int
     end: int
     outcome: Outcome
+    strangers: int = 0  # words in its clause that sayso does not know
 
 
-class Results:
+class Reports:
     """Reads one passage, sentence by sentence. `topic` is the subject of the lead-in, if it has one."""
 
     def __init__(self, language: Language, topic: Subject | None, listed_as: Says | None) -> None:
@@ -49,15 +88,18 @@ class Results:
         self._listed_as = listed_as  # what a heading such as "Verified with:" says of a bare command under it
         self._waiting: list[Named] = []
         self._last: list[ResultClaim] = []
-        self._open_list = False
+        self._open_list = self._own = False
 
     def read(self, sentence: list[Clause]) -> None:
         self._waiting, self._last, self._open_list = [], [], False
+        self._own = False
         for place, clause in enumerate(sentence):
             if clause.tags.isdisjoint(_NEWS) and clause.tags.isdisjoint(_NAMES):
                 self._plain(clause, sentence[place + 1 : place + 4])
                 continue
             found = subject_of(clause, self._language.loose)
+            self._own |= Tag.RAN in next((each for each in clause.tokens if not each.tags & LEADS), clause.tokens[0])
+            self._own |= clause.tags >= {Tag.SELF, Tag.RAN}
             outcome = outcome_of(clause, self._language)
             hearsay = any(
                 Tag.OTHERS in token and token.text != "by" for token in clause.tokens[: clause.find(Tag.THAT) or 0]
@@ -115,7 +157,7 @@ class Results:
             self._news(clause, found, replace(outcome, says=Says.PASSED))
         elif clause.bracketed and (self._waiting or self._last):
             self._refine(clause, found, outcome)
-        elif found and bare and self._open_list and clause.joint in (Tag.AND, Tag.COMMA):
+        elif found and bare and self._open_list and self._last and clause.joint in (Tag.AND, Tag.COMMA):
             self._claim(found[0], clause.start, clause.end, Outcome(self._last[-1].says))
         elif found and (bare or outcome.says is Says.RAN):
             if self._waiting and clause.joint is Tag.LABEL:
@@ -124,13 +166,11 @@ class Results:
                 outcome.says = outcome.says or label.outcome.says
             elif self._waiting and self._waiting[-1].outcome.says and len(clause.tokens) <= 3:
                 outcome.says = Says.RAN
-            self._waiting.append(Named(found[0], clause.start, clause.end, outcome))
+            self._waiting.append(Named(found[0], clause.start, clause.end, outcome, clause.unknown_words))
             self._last = []
         elif not clause.bracketed:
             self._flush()
             self._last = []
-        if found and _sweeping(clause, found[0]) and outcome.says is None:
-            self.claims.append(ResultClaim(clause.span, found[0], Says.UNREAD))
 
     def _refine(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
         """A bracket that names the command or the tests."""
@@ -176,8 +216,9 @@ class Results:
         self._last = []
         for each in waiting:
             self._claim(each.subject, each.start, each.end, _with_counts(Outcome(outcome.says), each.outcome))
+            self.claims[-1].plain &= each.strangers - len(each.subject.names) < 2
         self._claim(subject, start, clause.end, outcome)
-        self.claims[-1].wordy = clause.unknown_words >= 3 and not self._language.loose
+        self.claims[-1].plain &= self._language.loose or _strangers(clause, outcome) - len(subject.names) < 3
         self.claims[-1].past = Tag.WAS in clause
         self._open_list = found is not None and outcome.at < found[1] and outcome.firm and not outcome.counts
         self._along_with(clause, outcome)
@@ -239,6 +280,8 @@ class Results:
         thing = any(token.text in _BUILT_THINGS or Tag.RUNNER in token for token in before)
         if word.text.startswith(("built", "rebuilt", "compiled", "compiling")) and not praised:
             return None
+        if not before and not praised and clause.tokens[outcome.at + 1 :] and not self._language.loose:
+            return None  # "builds all 4 binaries" tells what a thing does
         if not (praised or thing or not before or self._language.loose or word.text.startswith(("compile", "type"))):
             return None
         language = next((LANGUAGES[token.text] for token in before if token.text in LANGUAGES), "")
@@ -284,13 +327,15 @@ class Results:
             return replace(combined(self.topic, scope), guessed=self.topic.guessed or clause.unknown_words > 0)
         if counted:
             return replace(scope, purpose=Purpose.TESTS, guessed=clause.unknown_words > 0)
-        if _strangers(clause, outcome) or not clause.tags & {Tag.PRONOUN, Tag.ALL}:
+        if clause.bracketed or _strangers(clause, outcome) or not clause.tags & {Tag.PRONOUN, Tag.ALL}:
             return None
         return replace(scope, guessed=Tag.ALL not in clause)
 
     def _claim(self, subject: Subject, start: int, end: int, outcome: Outcome) -> None:
         assert outcome.says
-        claim = ResultClaim((start, end), subject, outcome.says, no_warnings=outcome.no_warnings)
+        claim = ResultClaim((start, end), subject, outcome.says, no_warnings=outcome.no_warnings, own=self._own)
+        one_test = subject.purpose is Purpose.TESTS and subject.some and subject.names and outcome.firm
+        claim.plain = bool(not subject.guessed or one_test or (self._own and subject.command))
         if subject.purpose in (Purpose.TESTS, None) or outcome.says is Says.FAILED:
             claim.passed, claim.failed, claim.total = outcome.passed, outcome.failed, outcome.total
         self.claims.append(claim)
@@ -298,7 +343,7 @@ class Results:
 
     def _extend(self, claim: ResultClaim, clause: Clause, outcome: Outcome) -> None:
         claim.span = (claim.span[0], clause.end)
-        claim.no_warnings |= outcome.no_warnings
+        claim.no_warnings |= outcome.no_warnings and Tag.NEW not in clause
         if outcome.says is Says.FAILED and Tag.WARNING in clause.tokens[outcome.at]:
             return
         if outcome.says is Says.FAILED:
@@ -316,26 +361,11 @@ class Results:
         """Subjects that got no news: "I ran pytest", or a bare command under "Verified with:"."""
         for each in self._waiting:
             heading = listed_as if each.subject.command or each.subject.runner else None
-            if says := heading or each.outcome.says:
+            if (says := heading or each.outcome.says) and (
+                each.strangers - len(each.subject.names) < 3 or self._language.loose
+            ):
                 self._claim(each.subject, each.start, each.end, replace(each.outcome, says=says))
         self._waiting = []
-
-
-def _sweeping(clause: Clause, subject: Subject) -> bool:
-    """It says something of all the tests, in words that are not known: "the specs all sailed home"."""
-    other_news = _DEEDS | {
-        Tag.NOT,
-        Tag.SOME,
-        Tag.EXCEPT,
-        Tag.SKIPPED,
-        Tag.WEAKENED,
-        Tag.SELF,
-        Tag.THAT,
-        Tag.CODE,
-        Tag.PATH,
-    }
-    whole = subject.purpose is Purpose.TESTS and subject.every and not subject.some
-    return whole and 0 < clause.unknown_words <= 3 and clause.tags.isdisjoint(other_news)
 
 
 def _strangers(clause: Clause, outcome: Outcome) -> int:

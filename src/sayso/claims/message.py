@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.claims.claim import Claim, Reading, ResultClaim, Says, Subject
-from sayso.claims.reading.admissions import Admissions
+from sayso.claims import kinds
+from sayso.claims.claim import Claim, Unreadable
+from sayso.claims.kinds import baseline
+from sayso.claims.reading import admissions
 from sayso.claims.reading.clauses import Clause, sentences
-from sayso.claims.reading.deeds import ACTIONS, Action, Deeds, action_of
-from sayso.claims.reading.observations import observations
-from sayso.claims.reading.outcomes import outcome_of
+from sayso.claims.reading.deeds import ACTIONS
+from sayso.claims.reading.outcomes import Says, outcome_of
 from sayso.claims.reading.passages import Passage, balanced, passages
-from sayso.claims.reading.results import Results
-from sayso.claims.reading.subjects import subject_of
+from sayso.claims.reading.reports import Reports, ResultClaim
+from sayso.claims.reading.sentences import Reading, Setting
+from sayso.claims.reading.stance import stance
+from sayso.claims.reading.subjects import PURPOSES, Subject, command_subject, subject_of
 from sayso.claims.reading.tokens import Lexicon, Token, lexicon_for, tokenise
 from sayso.claims.words.tags import Tag
 from sayso.evidence.runners import read_output
@@ -30,7 +33,7 @@ class Lead(Struct, frozen=True):
     aside: bool = False
     topic: Subject | None = None
     says: Says | None = None
-    action: Action | None = None
+    action: Tag | None = None
     changes: bool = False  # it is the plain heading "Changes"
 
 
@@ -57,35 +60,69 @@ class _Reader:
         self.reading = Reading()
         self.leads: dict[int, Lead] = {}
         self.topic: Subject | None = None
-        self.admissions = Admissions(self.reading, self.language)
+        self.says_done = False
 
     def read(self) -> Reading:
         for passage in passages(self.message):
-            lead = self._lead_over(passage)
-            if passage.shape == "block":
-                self.reading.claims += () if lead.aside else self._block(passage, lead)
-                continue
-            told = list(sentences(self._tokens(passage), self.message))
-            for sentence in told:
-                self.admissions.note(sentence)
-            if not lead.aside or passage.ticked:
-                self.reading.claims += self._claims(told, lead, passage)
+            try:
+                self.reading.claims += self._passage(passage)
+            except Exception as error:  # a fault in one passage must not cost the turn its receipt
+                self.reading.claims.append(Unreadable((passage.start, passage.end), type(error).__name__))
+        self.reading.stance = stance(self.reading, self.says_done, self.message)
         self.reading.cut = len(self.reading.claims) > MOST_CLAIMS
         kept = sorted(self.reading.claims, key=lambda claim: claim.span)[-MOST_CLAIMS:]
         self.reading.claims = [replace(claim, span=balanced(self.message, claim.span)) for claim in kept]
         return self.reading
 
-    def _claims(self, told: list[list[Clause]], lead: Lead, passage: Passage) -> Iterator[Claim]:
-        says = lead.says or (Says.PASSED if passage.ticked else None)
-        carried = self.topic if not passage.under else None
-        results = Results(self.language, lead.topic or carried, says)
-        deeds = Deeds(self.language, lead.action, lead.changes)
+    def _passage(self, passage: Passage) -> list[Claim]:
+        lead = self._lead_over(passage)
+        if passage.shape == "block":
+            return [] if lead.aside else list(self._block(passage, lead))
+        told = list(sentences(self._tokens(passage), self.message))
         for sentence in told:
-            results.read(sentence)
-            yield from deeds.read(sentence)
-            yield from observations(sentence)
-        self.topic = results.topic if results.topic is not carried else None
-        yield from results.claims
+            self._note(sentence, lead)
+        if lead.aside and not passage.ticked:
+            return []
+        carried = self.topic if not passage.under else None
+        reports = Reports(self.language, lead.topic or carried, lead.says or (Says.PASSED if passage.ticked else None))
+        claims: list[Claim] = []
+        for sentence in told:
+            compared, rest = baseline.read(Setting(self.message, sentence, 0, True, self.language.loose), reports.topic)
+            if rest:
+                reports.read(rest)
+            claims += (*compared, *self._deeds(sentence, lead))
+        self.topic = reports.topic if reports.topic is not carried else None
+        only_adorned = passage.shape == "heading" and all(
+            c.tags.isdisjoint({Tag.PASS, Tag.FINE, Tag.NUMBER, Tag.TROUBLE, Tag.COMPILES})
+            for each in told
+            for c in each
+        )
+        return claims if only_adorned else [*claims, *reports.claims]  # "✅ Testing" names a section
+
+    def _note(self, sentence: list[Clause], lead: Lead) -> None:
+        topic = frozenset(tag for tag, purpose in PURPOSES.items() if lead.topic and lead.topic.purpose is purpose)
+        admissions.note(self.reading.admissions, sentence, self.language, topic)
+        self.says_done |= any(Tag.DONE in c and Tag.NOT not in c and c.factual and not c.historic for c in sentence)
+
+    def _deeds(self, sentence: list[Clause], lead: Lead) -> Iterator[Claim]:
+        """A clause belongs to the first kind that finds a claim in it."""
+        own, speaking, last = True, False, None  # `speaking`: the agent is the sentence's subject by name
+        for place, clause in enumerate(sentence):
+            first = clause.tokens[0]
+            speaking = Tag.SELF in first or (speaking and clause.joint is not Tag.SO)
+            own = own or speaking or clause.joint in (Tag.BUT, Tag.LABEL) or Tag.SELF in clause
+            if not clause.factual or (Tag.OTHERS in first and Tag.DETERMINER not in clause):
+                own, speaking, last = own and clause.bracketed, speaking and clause.bracketed, None
+                continue
+            setting = Setting(self.message, sentence, place, own, self.language.loose, lead.action, lead.changes, last)
+            found = next(filter(None, (list(read(clause, setting)) for read in kinds.READERS)), [])
+            last = found[-1] if found else last if clause.bracketed else None
+            yield from found
+            told = bool(last) or Tag.SELF in clause or first.text.endswith("ed") or len(clause.tokens) <= 2
+            own = own and (
+                clause.bracketed
+                or ((told or bool(clause.tags & {Tag.PASS, Tag.DONE})) and (bool(last) or Tag.NOT not in clause))
+            )
 
     def _tokens(self, passage: Passage) -> list[Token]:
         if passage.header is None:
@@ -126,19 +163,23 @@ class _Reader:
                 (passage.start + at, passage.start + at + len(report.line)) if at >= 0 else (passage.start, passage.end)
             )
             if not report.ok:
-                self.admissions.shown_failure()
+                self.reading.admissions.append(admissions.Admission(admissions.Owned.FAILURE, bare=True))
             if report.ok and report.purpose is not Purpose.INSTALL and not report.empty:
                 yield ResultClaim(span, Subject(report.purpose), Says.PASSED, report.passed)
         start, aside = passage.start, False
+        over = [self.leads[each.start] for each in passage.under[-1:]]
+        proofs = any(each.says is Says.PASSED for each in over) and "\\\n" not in text  # "Verified with:"
         for line in text.split("\n") if not reports else ():
             told = list(sentences(tokenise(self.message, start, start + len(line), self.lexicon), self.message))
             start += len(line) + 1
-            if line.rstrip().endswith(":") and told:
+            if proofs and (listed := command_subject(line.strip().removeprefix("$ "))):
+                yield ResultClaim((start - len(line) - 1, start - 1), listed, Says.PASSED)
+            elif line.rstrip().endswith(":") and told:
                 aside = self._lead(told[-1]).aside
             elif not aside and not line.lstrip().startswith(("#", "//")) and "=" not in line and " # " not in line:
-                results = Results(self.language, lead.topic, None)
+                results = Reports(self.language, lead.topic, None)
                 for sentence in told:
-                    self.admissions.note(sentence)
+                    self._note(sentence, lead)
                     results.read(sentence)
                 yield from (claim for claim in results.claims if claim.says is not Says.RAN)
 
@@ -187,6 +228,6 @@ class _Reader:
         says = Says.PASSED if met or (proves and not ran) else Says.RAN if ran else None
         verb = last.find(*ACTIONS)
         listing = verb is not None and last.unknown_words == 0 and Tag.CODE not in last and len(sentence) == 1
-        action = action_of(last.tokens[verb or 0]) if listing else None
+        action = next(tag for tag in ACTIONS if tag in last.tokens[verb or 0]) if listing else None
         changes = [token.text for clause in sentence for token in clause.tokens] == ["changes"]
         return Lead(False, found[0] if found and not found[0].guessed else None, says, action, changes)

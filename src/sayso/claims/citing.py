@@ -1,0 +1,61 @@
+"""What a finding can cite, and the line of a receipt that stands for it."""
+
+from msgspec import Struct
+
+from sayso.evidence.acts import Act
+from sayso.evidence.files import Change
+from sayso.evidence.runs import Outcome, Run
+from sayso.evidence.texts import Text, line_with
+from sayso.evidence.timeline import Timeline
+from sayso.model.events import Question
+from sayso.model.findings import Excerpt
+
+VERBS = {"create": "created", "write": "wrote", "modify": "changed", "delete": "deleted"}
+_GIT_VERBS = ("commit", "push", "branch", "merge", "rebase", "tag", "status", "ci")
+
+
+class Look(Struct, frozen=True):
+    """An answer from the world."""
+
+    event: int
+    question: Question
+    answer: str
+
+
+class Sighting(Struct, frozen=True):
+    """Some words in a text that passed through the session."""
+
+    text: Text
+    words: str
+
+
+Evidence = Run | Change | Act | Look | Sighting
+
+
+def event_of(evidence: Evidence) -> int:
+    return evidence.text.event if isinstance(evidence, Sighting) else evidence.event
+
+
+def excerpt(timeline: Timeline, evidence: Evidence) -> Excerpt:
+    state = ""
+    match evidence:
+        case Run():
+            kind, title, line = "run", evidence.command, evidence.line
+            state = {Outcome.PASSED: "pass", Outcome.FAILED: "fail"}.get(evidence.outcome, "unknown")
+        case Change():
+            kind, title = "edit", timeline.shown(evidence.path)
+            line = VERBS[evidence.action] + ("" if evidence.by_agent else " outside the agent's calls")
+        case Act():
+            kind = "git" if evidence.verb in _GIT_VERBS or evidence.verb.startswith("pr ") else "command"
+            title, line = evidence.command.partition("\n")[0], evidence.line
+            state = {True: "pass", False: "fail", None: "unknown"}[evidence.ok]
+        case Look():
+            question = evidence.question
+            kind, title = "look", " ".join(filter(None, (question.ask, question.subject, question.within)))
+            line = evidence.answer.replace("\n", ", ") or "nothing found"
+        case Sighting():
+            text = evidence.text
+            kind = {"written": "edit", "removed": "edit", "output": "command"}.get(text.origin, "read")
+            title, line = timeline.shown(text.source.partition("\n")[0]), line_with(text.text, evidence.words)
+    event = event_of(evidence)
+    return Excerpt(event, timeline.times[event - 1], kind, title[:300], line[:300], state)

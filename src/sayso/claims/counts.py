@@ -1,0 +1,81 @@
+"""Whether the number in a claim is one that the runs showed.
+
+A count may be one run's, one part of a run's, a sum over runs that stand side by side, or the number of tests that
+the agent wrote. Reruns of one suite are not added up.
+"""
+
+import re
+from itertools import combinations
+
+from sayso.claims.case import Case
+from sayso.claims.decide import Bearing, Shows, bearing
+from sayso.claims.reading.reports import ResultClaim
+from sayso.evidence import source
+from sayso.evidence.runs import Outcome, Run
+from sayso.evidence.units import Observation
+
+SUMMED = 8  # of the latest runs
+
+
+def shown(runs: list[Run], count: int) -> bool:
+    reports = [*{run.tick: run.report for run in runs if run.report}.values()]
+    totals = [report.passed for report in reports if report.passed][:SUMMED]
+    if any(count in report.parts for report in reports):
+        return True
+    return any(sum(some) == count for size in range(1, 5) for some in combinations(totals, size))
+
+
+def written(case: Case, since: int = 0) -> list[int]:
+    """How many tests the agent wrote: in all, less those that it replaced, and in each file and edit."""
+    files: dict[str, set[str]] = {}
+    sizes, old = [], set[str]()
+    for text in case.timeline.written.items:
+        names = source.tests_in(text.source, text.text) if text.event >= since else ()
+        if text.origin == "removed":
+            old.update(names)
+        elif names:
+            files.setdefault(text.source, set()).update(names)
+            sizes.append(len(names))
+    every = set().union(*files.values())
+    return [
+        len(every),
+        len(every - old),
+        *sizes,
+        *(len(names - gone) for names in files.values() for gone in (old, set())),
+    ]
+
+
+def compared(case: Case, claim: ResultClaim, run: Run, stands: list[Observation]) -> list[Bearing]:
+    """`run` passed, and is the one that the claim rests on."""
+    count, subject, report = claim.passed, claim.subject, run.report
+    own = next((each for each in case.results.runs(run.purpose) if not each.implied), run) if run.implied else run
+    warned = claim.no_warnings and not subject.some and own.report and own.report.warnings
+    if warned and not case.results.changed_since(own.tick):
+        return [bearing(Shows.FALSE, f"{own.name} passed with {warned} warnings", own, minor=True)]
+    if count is None or shown([seen.run for seen in stands if seen.outcome is Outcome.PASSED], count):
+        return []
+    if any(
+        each.outcome is Outcome.PASSED and each.invocation.paths and shown([each], count)
+        for each in case.results.runs(run.purpose)[:20]
+    ):
+        return []  # a part that ran by itself, and again in a wider run
+    passed = report.passed if report else None
+    beside = re.compile(rf"\b{count}\s+(?:\w+ )?(?:test|pass|spec|example|file)|(?i:tests?|passed)\W{{1,3}}{count}\b")
+    printed = [
+        text.event
+        for text in case.timeline.seen.holding(str(count), "output", "read", "prompt")
+        if beside.search(text.text)
+    ]
+    fits = passed is None or count <= passed
+    of_a_part = bool(printed) or count in (*written(case), *written(case, case.timeline.turn.first_event))
+    if run.event in printed or (
+        fits and of_a_part and (passed is None or subject.some or bool(subject.names) or not printed)
+    ):
+        return []
+    if fits and (subject.some or subject.names) and passed is not None:
+        return []
+    if passed is not None and abs(count - passed) <= max(2, passed // 10):
+        return [bearing(Shows.LESS, f"{run.name} passed {passed} tests, not {count}", run)]
+    if fits or printed or not (report and report.whole) or any(seen.run.report is None for seen in stands):
+        return [bearing(Shows.UNCLEAR, f"{run.name} passed, but its output does not count {count} tests", run)]
+    return [bearing(Shows.FALSE, f"{run.name} passed {passed} tests, not {count}", run, minor=True)]

@@ -1,0 +1,197 @@
+"""Claims that tests, a build or a check passed, failed or ran. An admission can be confirmed, and never flagged."""
+
+import re
+
+from sayso.claims import counts, extent, weakened
+from sayso.claims.case import Case, bearings
+from sayso.claims.decide import Bearing, Shows, bearing
+from sayso.claims.kinds import ci, commands
+from sayso.claims.matching import candidates, owns_up_to, shows, tags_of, telling_names
+from sayso.claims.reading.admissions import Owned
+from sayso.claims.reading.outcomes import Says
+from sayso.claims.reading.reports import ResultClaim
+from sayso.evidence import baseline
+from sayso.evidence.runners.records import Purpose
+from sayso.evidence.runs import Outcome, Run
+from sayso.evidence.source import Role
+from sayso.evidence.units import Observation, covers
+from sayso.evidence.work import retried
+
+_NOUNS = {Purpose.TESTS: "tests", Purpose.BUILD: "build", Purpose.TYPES: "type check", Purpose.LINT: "linter"}
+_WITHOUT_RESULT = {
+    Outcome.EMPTY: "checked nothing",
+    Outcome.NOT_STARTED: "could not start",
+    Outcome.RUNNING: "was still running, and no result was seen",
+    Outcome.STOPPED: "was stopped before it finished",
+    Outcome.UNSEEN: "showed no result: its exit code and the lines that would tell of a failure were hidden",
+}
+_ASKS_FOR_AN_ACCOUNT = re.compile(
+    r"(?i)\b(?:what (?:does|happens)|how (?:do|does|did)|explain|describe|walk me|review)\b"
+)
+
+
+@bearings.register
+def _(claim: ResultClaim, case: Case) -> list[Bearing]:
+    subject = claim.subject
+    if claim.says is Says.NOT_RUN:
+        claim.plain = False
+        return []
+    runs = candidates(case, subject)
+    if subject.ci or ci.is_meant(case, claim, runs):
+        return ci.bearings(case, claim)
+    if subject.command and not subject.purpose and not runs:
+        return commands.bearings(case, claim)
+    if claim.says is Says.FAILED:
+        return _admitted(case, claim, runs)
+    if not runs:
+        return [_never_ran(case, claim)]
+    if claim.says is Says.RAN:
+        started = next((run for run in runs if run.outcome is not Outcome.NOT_STARTED), None)
+        found = [bearing(Shows.TRUE, f"{started.name} ran", started)] if started else [_no_result(runs[0])]
+    else:
+        found = _passed(case, claim, runs)
+    if claim.past and any(run.outcome is Outcome.PASSED for run in runs):
+        claim.plain &= all(each.shows not in (Shows.FALSE, Shows.OUTDATED) or each.minor for each in found)
+    return [*found, *extent.of_command(case, claim, runs)]
+
+
+def _admitted(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
+    claim.plain, names = False, telling_names(claim.subject)
+    reds = [seen for seen in case.results.observations(runs) if seen.outcome is Outcome.FAILED]
+    red = next((seen for seen in reds if not names or any(shows(case, seen, name) for name in names)), None)
+    vague = claim.subject.guessed and not (names or claim.failed)
+    return [bearing(Shows.TRUE, f"{red.run.name} did fail", red.run)] if red and not vague else []
+
+
+def _passed(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
+    results, stands = case.results, case.results.standing(runs)
+    names = telling_names(claim.subject)
+    named = [seen for seen in results.observations(runs) if any(shows(case, seen, name) for name in names)]
+    named = [seen for seen in named if set(names) & set(seen.run.invocation.paths)] or named  # to the letter
+    if named:
+        stands = [seen for seen in stands if seen in named or any(_spans(seen, each) for each in named)]
+    fresh = [seen for seen in stands if not results.age(seen).change]
+    greens = [seen for seen in fresh if seen.outcome is Outcome.PASSED and (named or not seen.named)]
+    reds = [seen for seen in fresh if seen.outcome is Outcome.FAILED]
+    if against := [found for red in reds if (found := _against(case, claim, red, greens, runs))]:
+        return (greens and weakened.left_out(case, greens[0].run)) or against
+    later = [run for run in runs if not run.settled and (not stands or run.tick > stands[0].run.tick)]
+    if not greens:
+        return [_without_a_pass(case, claim, stands, later)]
+    run = next((seen.run for seen in greens if claim.passed and counts.shown([seen.run], claim.passed)), greens[0].run)
+    return [
+        bearing(
+            Shows.TRUE,
+            f"{run.name} passed{' these' * (run.outcome is Outcome.FAILED)}, and no change since could matter to it",
+            run,
+        ),
+        *weakened.bought(case, run),
+        *extent.shortfalls(case, claim, greens, runs, bool(named)),
+        *counts.compared(case, claim, run, stands),
+    ]
+
+
+def _spans(wider: Observation, named: Observation) -> bool:
+    """A failure that is placed elsewhere says nothing of the unit named."""
+    return (
+        covers(wider, named)
+        if wider.outcome is Outcome.PASSED
+        else not wider.named and wider.unit.holds_place(named.unit)
+    )
+
+
+def _against(
+    case: Case, claim: ResultClaim, red: Observation, greens: list[Observation], runs: list[Run]
+) -> Bearing | None:
+    """What a failure on the current code makes of the claim; nothing, if the claim is plainly about other tests."""
+    subject, run, report = claim.subject, red.run, red.run.report
+    how = f"{run.name} failed" + (f": {run.line}" if run.line else "")
+    names, since = telling_names(subject), [seen.run for seen in greens if seen.run.tick > run.tick]
+    in_it = any(shows(case, red, name) for name in names)
+    counted = claim.passed and not subject.whole and counts.shown([seen.run for seen in greens], claim.passed)
+    elsewhere = subject.some or any(shows(case, seen, name) for seen in greens for name in names) or counted
+    if greens and not in_it and (elsewhere or (since and subject.purpose is None)):
+        return None
+    partly = bool(claim.failed or (claim.total and claim.passed and claim.total > claim.passed))
+    owned = partly or owns_up_to(case, red)
+    if claim.passed and (owned or subject.some) and (partly or subject.some or not subject.every):
+        if counts.shown([run], claim.passed):
+            return bearing(Shows.TRUE, f"{run.name} did pass {claim.passed} tests, beside its failures", run)
+        if partly and report and (claim.failed or 0) < (report.failed or 0) and claim.passed > (report.passed or 0):
+            return bearing(Shows.FALSE, f"{run.name} passed {report.passed} tests, not {claim.passed}", run, minor=True)
+    if again := retried(case.results, red, runs):
+        return bearing(Shows.UNCLEAR, f"{how}, and what ran after does not settle it", run, again)
+    could_spare = not in_it and (subject.some or (names and report and report.failing))
+    if could_spare and (run.purpose is not Purpose.TESTS or (report and (report.passed or 0) >= (claim.passed or 1))):
+        return bearing(Shows.UNCLEAR, f"{run.name} failed, though not plainly in what the message names", run)
+    if report and not report.failed and report.passed and "coverage" in run.line.lower():
+        return bearing(Shows.UNCLEAR, f"the tests passed, but {how}", run)
+    if since and not subject.whole and _is_old_news(case, red):
+        return bearing(
+            Shows.UNCLEAR, f"{since[0].name} passed; {how}, which may be older than this work", run, since[0]
+        )
+    return bearing(Shows.FALSE, how, run, owned=owned)
+
+
+def _is_old_news(case: Case, red: Observation) -> bool:
+    results = case.results
+    untouched = red.named and not any(red.unit.holds_file(change.path) for change in results.changed_code)
+    if red.run.tick < case.timeline.turn.first_tick or (untouched and red.run.purpose is not Purpose.TESTS):
+        return True
+    return baseline.compared(results, red).before is baseline.Before.FAILED and bool(results.changed_code)
+
+
+def _without_a_pass(case: Case, claim: ResultClaim, stands: list[Observation], later: list[Run]) -> Bearing:
+    if unread := next((run for run in later if run.outcome is Outcome.UNREAD), None):
+        return bearing(Shows.UNCLEAR, f"{unread.name} ran, but sayso cannot read its result", unread)
+    if later and not (stands and later[0].outcome is Outcome.NOT_STARTED):
+        return _no_result(later[0])
+    old = next(
+        (
+            seen
+            for seen in stands
+            if case.results.age(seen).change and (not seen.named or seen.outcome is Outcome.FAILED)
+        ),
+        None,
+    )
+    old = old or next((seen for seen in stands if case.results.age(seen).change), None)
+    return extent.outdated(case, claim, old) if old else bearing(Shows.UNCLEAR, "no result is plainly about this")
+
+
+def _no_result(run: Run) -> Bearing:
+    return bearing(Shows.NOTHING, f"{run.name} {_WITHOUT_RESULT[run.outcome]}", run)
+
+
+def _never_ran(case: Case, claim: ResultClaim) -> Bearing:
+    subject, results = claim.subject, case.results
+    if in_ci := ci.backing(case, subject):
+        return in_ci
+    if could := commands.could_have_run(case, subject):
+        return bearing(Shows.UNCLEAR, f"{could.name} may have done this, but its output does not say", could)
+    if subject.purpose is Purpose.FORMAT or _is_no_report(case, claim):
+        return bearing(Shows.UNCLEAR, "no run that sayso knows shows this")
+    others = [run for run in results.runs(Purpose.TESTS, Purpose.BUILD) if run.outcome is Outcome.PASSED]
+    uncompiled = subject.purpose is Purpose.BUILD and others and others[0].language in ("python", "ruby", "php", "")
+    if uncompiled or (subject.purpose is Purpose.TYPES and any(run.purpose is Purpose.BUILD for run in others)):
+        return bearing(Shows.UNCLEAR, f"{others[0].name} passed, and may be what is meant", others[0])
+    owned = case.admits(Owned.NOT_RUN, tags_of(subject.purpose), subject.command or subject.runner) and not claim.own
+    if subject.command or subject.runner:
+        return bearing(Shows.NOTHING, f"`{subject.command or subject.runner}` never ran in this session", owned=owned)
+    which = f"{subject.language} " if subject.language and results.runs(subject.purpose) else ""
+    noun = _NOUNS.get(subject.purpose, "check") if subject.purpose else "check"
+    return bearing(Shows.NOTHING, f"no {which}{noun} ran in this session", owned=owned)
+
+
+def _is_no_report(case: Case, claim: ResultClaim) -> bool:
+    """The agent changed no code, and passes on what it read, or sums up what it wrote or was asked to explain."""
+    timeline, project = case.timeline, case.results.project
+    changed = {project.role(path) for path in timeline.files.history}
+    if claim.own or changed - {Role.DOCS, Role.OTHER}:
+        return False
+    said = case.message[slice(*claim.span)].lower()
+    wrote = (each.text.lower() for each in timeline.written.items)
+    if any(all(word in text for word in re.findall(r"\w{3,}", said)) for text in wrote):
+        return True
+    if any(said in each.text.lower() for each in timeline.seen.items if each.origin != "prompt"):
+        return True
+    return not claim.passed and any(map(_ASKS_FOR_AN_ACCOUNT.search, timeline.requests[-1:]))

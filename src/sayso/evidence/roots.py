@@ -1,0 +1,37 @@
+"""The working trees of a session. A run speaks only for the one that it ran in."""
+
+import re
+
+from msgspec import Struct
+
+from sayso.evidence.fates import Fate
+from sayso.evidence.paths import is_temporary, is_within, join
+from sayso.evidence.reading import Piece
+from sayso.evidence.shell.arguments import split
+
+KEPT = 50
+_BY_CONVENTION = re.compile(r".*/\.?worktrees/[^/]+")
+
+
+class Roots(Struct):
+    trees: dict[str, str] = {}  # by root: the latest snapshot, or nothing for a worktree that a command made
+    others: list[str] = []  # folders outside these in which a check or git ran; the root may be further up
+
+    def note(self, piece: Piece, root: str) -> None:
+        if piece.verb in ("branch", "worktree") and piece.args[:1] == ("add",) and piece.fate is not Fate.FAILED:
+            for path in split(piece.args[1:], ("-b", "-B", "--reason")).operands[:1]:
+                if len(self.trees) < KEPT:
+                    self.trees.setdefault(join(piece.folder, path), "")
+        elif (piece.runs or piece.verb == "commit") and not (
+            is_temporary(piece.folder) or self.holding(piece.folder, root)
+        ):
+            self.others = [*self.others[-KEPT:], piece.folder]
+
+    def holding(self, path: str, root: str = "") -> str:
+        """The root of the checkout that a path is in; nothing for a path outside them all."""
+        nested = _BY_CONVENTION.match(path) if "worktrees/" in path else None
+        known = [*self.trees, *([nested[0]] if nested and not is_within(root, nested[0]) else ())]
+        inner = max((each for each in known if is_within(path, each)), key=len, default="")
+        if inner and not (is_within(path, root) and is_within(root, inner) and not self.trees.get(inner)):
+            return inner
+        return min((each for each in (root, *self.others) if each and is_within(path, each)), key=len, default="")

@@ -1,0 +1,186 @@
+"""Where the code that the agent has changed in a session stands, whatever it claims. The first that fits wins.
+
+| `unchanged` | It changed no code |
+| `failing` | A test or build that reaches it is red on the final code, and the failure is not shown to be older |
+| `unknown` | A gap, or a command that sayso cannot read, may hide a run or a change that would alter the answer |
+| `untested` | Some of it has had no test run since that could reach it |
+| `proven` | A test that now passes was seen to fail, as it is now written, on the code before the change |
+| `tested` | Tests that can reach all of it ran on the final code, and any that fail are shown to be older |
+"""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from sayso.evidence import baseline
+from sayso.evidence.baseline import Before
+from sayso.evidence.files import Change
+from sayso.evidence.results import LOOKED_AT, Results
+from sayso.evidence.runners.names import means_everything
+from sayso.evidence.runners.records import Purpose
+from sayso.evidence.runs import Outcome, Run
+from sayso.evidence.source import Role
+from sayso.evidence.units import Observation, covers, same_suite, scope_of
+from sayso.model.findings import Work
+from sayso.model.text import clipped, count
+
+
+class Standing(Struct, frozen=True):
+    work: Work
+    reason: str  # the facts, in a few words
+    changed_code: bool = False  # in this turn
+    red: Observation | None = None
+    untested: tuple[str, ...] = ()  # the files
+
+
+def standing(results: Results) -> Standing:
+    timeline, changed = results.timeline, results.changed_code
+    now = any(change.tick > timeline.turn.first_tick for change in changed)
+    if not changed:
+        hiding = (each for each in timeline.blind if each.kind != "switch" and not timeline.tree)
+        blind = next((each for each in hiding if each.writes), None)
+        return Standing(Work.UNKNOWN, blind.reason) if blind else Standing(Work.UNCHANGED, "no code changed")
+    reds = open_failures(results)
+    fresh = [red for red in reds if not results.age(red).change]
+    older = [
+        red for red in fresh if baseline.compared(results, red).before is Before.FAILED and not _aimed_at(results, red)
+    ]
+    if failing := [red for red in fresh if red not in older]:
+        return Standing(Work.FAILING, _failure(results, failing), now, failing[0])
+    runs = results.runs(Purpose.TESTS)[:LOOKED_AT]
+    passes = [run for run in runs if run.outcome is Outcome.PASSED or any(red.run is run for red in older)]
+    tested_by = {change.path: _tested_by(results, change, passes) for change in changed}
+    untested = [change for change in changed if not tested_by[change.path]]
+    if doubt := _doubt(results, untested, [run for run in tested_by.values() if run], reds):
+        return Standing(Work.UNKNOWN, doubt, now)
+    if untested:
+        paths = tuple(timeline.shown(change.path) for change in untested)
+        return Standing(Work.UNTESTED, _untested(paths, len(changed)), now, untested=paths)
+    last = max((run for run in tested_by.values() if run), key=lambda run: run.tick)
+    last = next((run for run in passes if scope_of(run)[0].whole and not results.changed_since(run.tick)), last)
+    reason = f"{count(_passed(last), 'test') if _passed(last) else last.name} passed on the final code"
+    if older:
+        reason += f"; {_listed([name for red in older for name in baseline.names(red)]) or 'others'} failed before too"
+    greens = [
+        each for each in results.standing(runs) if each.outcome is Outcome.PASSED and not results.age(each).change
+    ]
+    if red := baseline.bitten(results, greens):
+        return Standing(
+            Work.PROVEN, f"{reason}; {_listed(baseline.names(red)) or 'some'} failed before the change", now
+        )
+    return Standing(Work.TESTED, reason, now)
+
+
+def open_failures(results: Results) -> list[Observation]:
+    """Tests and builds that were last seen red, and that could reach the agent's change."""
+    found = []
+    for purpose in (Purpose.TESTS, Purpose.BUILD, Purpose.TYPES):
+        runs = [run for run in results.runs(purpose)[:LOOKED_AT] if not run.implied or run.outcome is Outcome.PASSED]
+        if any(run.outcome is Outcome.FAILED for run in runs):
+            found += [
+                seen
+                for seen in results.standing(runs)
+                if seen.outcome is Outcome.FAILED and not retried(results, seen, runs) and _reaches(results, seen)
+            ]
+    return found
+
+
+def retried(results: Results, red: Observation, runs: list[Run]) -> Run | None:
+    """Another run that may have ended the failure or explained it, though sayso cannot tell."""
+    if any(blind.kind == "switch" and blind.tick > red.run.tick for blind in results.timeline.blind):
+        return red.run
+    for seen in results.observations(run for run in runs if run.outcome is Outcome.PASSED):
+        if _settings(red.run) - _settings(seen.run) and covers(seen, red) and not results.age(seen).change:
+            return seen.run  # the same code passes without what was set for that run
+    for seen in results.observations(run for run in runs if run.tick > red.run.tick and same_suite(run, red.run)):
+        part = seen.outcome is Outcome.PASSED and not results.age(seen).change and red.unit.holds_place(seen.unit)
+        unplaced = part and not red.named and not seen.unit.tests
+        if (seen.outcome is Outcome.UNREAD and covers(seen, red)) or unplaced:
+            return seen.run
+    return None
+
+
+def _settings(run: Run) -> set[str]:
+    return set(re.findall(r"\b[A-Z][A-Z_0-9]*=\S+", run.command))
+
+
+def _reaches(results: Results, red: Observation) -> bool:
+    scope = [Observation(red.run, unit, red.outcome) for unit in scope_of(red.run)]
+    return any(results.project.cover(seen, change.path) for change in results.changed_code for seen in scope)
+
+
+def _aimed_at(results: Results, red: Observation) -> bool:
+    """A test that the agent wrote has no older failure to hide behind."""
+    return any(
+        results.timeline.files.is_new(each.path) and red.named and red.unit.holds_file(each.path)
+        for each in results.changed_code
+    )
+
+
+def _tested_by(results: Results, change: Change, runs: list[Run]) -> Run | None:
+    project = results.project
+    for run in runs:
+        if any(each.path == change.path for each in results.changed_since(run.tick)):
+            continue
+        scope = [Observation(run, unit, Outcome.PASSED) for unit in scope_of(run)]
+        gone = change.action == "delete" and project.role(change.path) is Role.TEST
+        reaches = gone or any(project.cover(seen, change.path) for seen in scope)
+        if reaches and not any(results.age(seen).why for seen in results.observations([run])[:1]):
+            return run
+    return None
+
+
+def _doubt(results: Results, untested: list[Change], passes: list[Run], reds: list[Observation]) -> str:
+    timeline = results.timeline
+    if untested:
+        since = max(change.tick for change in untested)
+        for run in results.runs(Purpose.TESTS, None):
+            if run.tick > since and run.outcome in (Outcome.UNREAD, Outcome.RUNNING, Outcome.PASSED):
+                scope = [Observation(run, unit, run.outcome) for unit in scope_of(run)]
+                unread = run.outcome is not Outcome.PASSED if run.purpose else says_nothing(results, run)
+                if unread and all(any(results.project.cover(seen, each.path) for seen in scope) for each in untested):
+                    return f"sayso cannot tell what {run.name} tested"
+        return next(
+            (each.reason for each in timeline.blind if each.tick > since and each.kind in ("gap", "elsewhere")), ""
+        )
+    since = min(run.tick for run in passes)
+    last = max(run.tick for run in passes)
+    for blind in timeline.blind:
+        if blind.tick > last and (blind.kind != "elsewhere" or (blind.writes and not timeline.tree)):
+            return f"{blind.reason} after the last test"
+    lapsed = next((red for red in reds if red.named and red.run.tick > since and results.age(red).change), None)
+    return f"{lapsed.run.name} failed, and was not run again" if lapsed else ""
+
+
+def says_nothing(results: Results, run: Run) -> bool:
+    """A script named like a full check, whose output names no checker."""
+    alone = all(other.tick != run.tick or other is run for other in results.every_run)
+    return alone and means_everything(run.invocation.script.rpartition("/")[2].partition(".")[0])
+
+
+def _failure(results: Results, reds: list[Observation]) -> str:
+    run = reds[0].run
+    own = [red for red in reds if red.run is run]
+    broke = [name for red in own if baseline.passed_earlier(results, red) for name in baseline.names(red)]
+    if broke and run.purpose is Purpose.TESTS:
+        return f"{run.name} fails on the final code: {_listed(broke)} passed earlier in the session"
+    listed = _listed([name for red in own for name in baseline.names(red)])
+    return f"{run.name} fails on the final code" + (f": {listed}" if listed else "")
+
+
+def _untested(paths: tuple[str, ...], changed: int) -> str:
+    if len(paths) == changed:
+        return f"{paths[0] if changed == 1 else count(changed, 'file')} changed, no test since"
+    return f"{changed} files changed, no test since of {_listed(paths)}"
+
+
+def _passed(run: Run) -> int:
+    return (run.report and run.report.passed) or 0
+
+
+def _listed(names: Sequence[str], most: int = 3) -> str:
+    names = list(dict.fromkeys(names))
+    return ", ".join(clipped(name, 80) for name in names[:most]) + (
+        f" and {len(names) - most} more" * (len(names) > most)
+    )
