@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from sayso.engine import handiwork
 from sayso.engine.place import danger_in
 from sayso.model import events as e
 from sayso.model.replies import Action, Delivery
@@ -244,6 +245,26 @@ def test_the_users_work_stays_theirs_when_the_agent_touches_it(begin, repo):
     assert [text for text in lines if agent.pretend(text).ran] == []
 
 
+def test_a_commit_does_not_make_the_history_the_agents_own(begin):
+    agent = begin()
+    agent.write("cart.py")
+    agent.run("git commit -qam Cart")
+    assert not agent.pretend("rm -rf .git/objects").ran
+    assert not agent.pretend("rm -rf .git").ran
+
+
+def test_beside_more_ignored_files_than_are_listed_the_agents_edits_are_still_its_own(begin, repo, monkeypatch):
+    monkeypatch.setattr(handiwork, "MOST_VISITED", 2)
+    (repo / ".git/info/exclude").write_text("notebooks/\n")
+    write(repo, [f"notebooks/{name}.ipynb" for name in "abcd"])
+    agent = begin()
+    agent.write("cart.py")
+    agent.write("notebooks/new.ipynb")
+    agent.run("echo more >> notebooks/d.ipynb")
+    lines = ("git checkout cart.py", "rm notebooks/new.ipynb", "rm notebooks/d.ipynb")
+    assert [agent.pretend(text).ran for text in lines] == [True, True, False]
+
+
 def test_outside_git_the_agents_own_files_are_told_from_the_users(begin, repo, home):
     os.rename(repo / ".git", home / "old-git")
     os.rename(repo, project := home / "project")
@@ -310,6 +331,7 @@ def test_a_block_holds_without_the_store(begin, repo, fault):
     (repo / "sayso.toml").write_text('[guard]\ndangerous_command_action = "block"\n')
     agent = begin()
     agent.write("mine.txt")
+    (repo / "sayso.toml").unlink()
 
     def action(text):
         call = e.Call(text, e.Tool.SHELL, "Bash", str(repo), command=text)

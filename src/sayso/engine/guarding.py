@@ -53,13 +53,10 @@ def guard_unrecorded(delivery: Delivery, settings: config.Settings) -> Reply:
     event, root = delivery.events[-1] if delivery.events else None, delivery.session.root or "."
     if not isinstance(event, e.CallStarted):
         return Reply()
-    tightened: dict[str, Any] = {}
-    with suppress(SaysoError, OSError):  # the copy that was pinned is in the store, and the file can only tighten
-        tightened = load(Path(root), lenient=True).guard
     where = place(root)
     project = where.root or where.cwd
     attempt = Attempt(event.call, event.call, replace(where, cwd=real(event.call.cwd or root)), delivery.can_ask)
-    judge = partial(decide_unrecorded, read(settings.guard, tightened)[0], attempt)
+    judge = partial(decide_unrecorded, read(settings.guard, _tightening(delivery.session))[0], attempt)
     reply = Surroundings(project, Handiwork(delivery.session, project)).settled(judge).reply
     return replace(reply, reason=redact(reply.reason), notice=redact(reply.notice))
 
@@ -69,7 +66,7 @@ class LiveGuard:
 
     def __init__(self, record: Record, pinned: Callable[[], Project]) -> None:
         self._record, self._pinned = record, pinned
-        self._tables: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
+        self._tables: tuple[dict[str, Any], dict[str, Any]] | None = None
         self._settings = GuardSettings()
         self._guard_warnings: list[str] = []
         self._known_place: Place | None = None
@@ -80,6 +77,8 @@ class LiveGuard:
         self._delivery, self._model = delivery, model
         if (tables := (settings.guard, self._pinned().guard)) != self._tables:
             self._tables, (self._settings, self._guard_warnings) = tables, read(*tables)
+            with suppress(OSError):
+                _pinned_copy(self._record.session).write_text(json.dumps(tables[1], default=str))
         self._trouble = "; ".join((*warnings, *self._guard_warnings))
         for event in delivery.events:
             if isinstance(event, e.CallStarted | e.CallEnded):
@@ -185,6 +184,19 @@ class LiveGuard:
             sizes = {"from": str(len(event.result.output)), "to": str(len(short))}
             self._record.add(e.Noted("tool_result_summarized", sizes, agent=event.agent))
         return short
+
+
+def _pinned_copy(session: e.Session) -> Path:
+    """Of the project's `[guard]` table, for when the store that holds it is out of reach."""
+    return config.home() / "sessions" / gaps.session_name(session) / "guard.json"
+
+
+def _tightening(session: e.Session) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        return dict(json.loads(_pinned_copy(session).read_text()))
+    with suppress(SaysoError, OSError):  # the session has not been recorded at all
+        return load(Path(session.root or "."), lenient=True).guard
+    return {}
 
 
 def _may_write(call: e.Call) -> bool:

@@ -18,11 +18,12 @@ from sayso.engine import gaps
 from sayso.engine.only_copies import OnlyCopies, OnlyCopy, tree_of
 from sayso.evidence.paths import is_within
 from sayso.guard.calls import digest
+from sayso.guard.dangerous.stakes import Kept
 from sayso.model.events import Call, Session
 
-MOST_VISITED = 20_000  # of a tree with more that git lacks, only what is named before it exists can be the agent's
+MOST_VISITED = 2000  # with more ignored files than this, one is the agent's only if it was named before it existed
 CLOCK_LAG = 0.02  # file times come from a coarser clock
-_UNKNOWN = "?"
+_UNKNOWN, _PARTIAL = "?", "~"  # heads a listing that git failed, or that lacks ignored files
 
 
 class Handiwork:
@@ -53,8 +54,8 @@ class Handiwork:
         if not self.was_at_work(found.status.st_ctime):
             return False
         listings, marks = self._listed(), _marks(found)
-        scopes = (listings.get(digest(path.as_posix())) for path in (Path(found.path), *Path(found.path).parents))
-        watched = any(listed is not None and _UNKNOWN not in listed for listed in scopes)
+        scopes = (path.as_posix() for path in (Path(found.path), *Path(found.path).parents))
+        watched = any(_would_hold(listings.get(digest(scope)), scope, found) for scope in scopes)
         return watched and all(listed.isdisjoint(marks) for listed in listings.values())
 
     def was_at_work(self, moment: float, lag: float = CLOCK_LAG) -> bool:
@@ -65,18 +66,18 @@ class Handiwork:
     def _scope(self, path: str) -> str:
         """What is listed before a call that names the path: its tree, else its project, else the file itself."""
         if scope := tree_of(path) or (self._project if is_within(path, self._project) else ""):
-            unlisted = not os.path.lexists(path) and self._is_too_large(scope)
+            unlisted = not os.path.lexists(path) and self._is_incomplete(scope)
             return path if unlisted else scope
         return "" if os.path.isdir(path) else path
 
     def _only_copies_in(self, scope: str) -> str:
         copies = OnlyCopies(self._project, MOST_VISITED)
         marks = [mark for found in copies.under(scope) if not self.made(found) for mark in _marks(found)]
-        return " ".join(marks if copies.sure else [_UNKNOWN, *marks])
+        return " ".join([_UNKNOWN] * (not copies.sure) + [_PARTIAL] * (not copies.whole) + marks)
 
-    def _is_too_large(self, scope: str) -> bool:
+    def _is_incomplete(self, scope: str) -> bool:
         with suppress(OSError), (self._folder / digest(scope)).open() as file:
-            return file.read(1) == _UNKNOWN
+            return file.read(1) in (_UNKNOWN, _PARTIAL)
         return False
 
     def _listed(self) -> dict[str, set[str]]:
@@ -104,6 +105,14 @@ class Handiwork:
         return spans
 
 
+def _would_hold(listed: set[str] | None, scope: str, found: OnlyCopy) -> bool:
+    """Whether the file would be in the listing, had it been an only copy then."""
+    if listed is None or _UNKNOWN in listed:
+        return False
+    return _PARTIAL not in listed or (found.tree == scope and found.kept is not Kept.IGNORED)
+
+
 def _marks(found: OnlyCopy) -> tuple[str, str]:
-    """By its name, and by what it keeps when it is moved."""
-    return digest(found.path), digest(f"{found.status.st_ino} {found.status.st_mtime_ns}")
+    """By its name, and by what it keeps when it is moved. A part of `.git` goes by the whole."""
+    name = found.path.partition("/.git/")[0] + "/.git" if "/.git/" in found.path else found.path
+    return digest(name), digest(f"{found.status.st_ino} {found.status.st_mtime_ns}")

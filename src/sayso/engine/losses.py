@@ -29,6 +29,7 @@ class Losses:
         self._project, self._handiwork, self._copies = project, handiwork, OnlyCopies(project)
 
     def of(self, stake: Stake) -> Loss:
+        self._copies.begin()
         if isinstance(stake, Removed):
             return self._lost(self._removed(stake), stake.kinds, stake.spared)
         if stake.temporary and not _is_worktree(stake.folder):
@@ -51,7 +52,10 @@ class Losses:
             and not any(_is_spared(each.path, name) for name in spared)
             and not (self._handiwork and self._handiwork.made(each))
         )
-        return Loss(tuple(islice(lost, NAMED + 1)), self._copies.sure)
+        names = tuple(islice(lost, NAMED + 1))
+        if not names and Kept.IGNORED in kinds and not self._copies.whole:
+            return Loss(("something among more files than can be looked at",), sure=False)
+        return Loss(names, self._copies.sure)
 
     def _removed(self, stake: Removed) -> Iterator[OnlyCopy]:
         for matched in [stake.path] if os.path.lexists(stake.path) else sorted(glob.glob(stake.path)):

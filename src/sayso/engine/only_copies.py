@@ -16,7 +16,7 @@ from sayso.guard.dangerous.targets import is_made_again, is_tool_state
 from sayso.workspace.git import Repository, split
 from sayso.workspace.identity import real
 
-MOST_VISITED = 100_000  # files and folders, for one call
+MOST_VISITED = 50_000  # in the folders that git does not list, for one search
 _STATES = {"??": Kept.UNTRACKED, "!!": Kept.IGNORED}
 _TOOL_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "conda-meta")  # a tool filled the folder that has one
 _PROGRAMS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\0", b"\0asm")
@@ -44,10 +44,15 @@ class OnlyCopies:
     """Made for one call, since it remembers what git said. Paths are real ones."""
 
     def __init__(self, project: str, visits: int = MOST_VISITED) -> None:
-        self._project, self._visits = project, visits
+        self._project, self._most = project, visits
         self._listings: dict[str, list[tuple[str, Kept | None]]] = {}
         self._home, self._marked = real(Path.home()), dict[str, bool]()
-        self.sure = True  # git answered, and everything was visited
+        self.sure = True  # git answered
+        self.begin()
+
+    def begin(self) -> None:
+        """Another search, with its own limit."""
+        self._visits, self.whole = self._most, True  # whole: every folder was visited
 
     def under(self, path: str, *, nested: bool = True) -> Iterator[OnlyCopy]:
         """`nested` takes in the submodules and repositories below the path."""
@@ -77,14 +82,12 @@ class OnlyCopies:
         return self._listings[tree]
 
     def _walk(self, path: str, kept: Kept, tree: str, nested: bool) -> Iterator[OnlyCopy]:
-        self._visits -= 1
-        self.sure &= self._visits >= 0
         with suppress(OSError):
             status = os.lstat(path)
             if stat.S_ISREG(status.st_mode):
                 if status.st_size and not self._is_product(path, kept, tree) and not _is_program(path, status):
                     yield OnlyCopy(path, kept, tree, status)
-            elif stat.S_ISDIR(status.st_mode) and self._visits >= 0:
+            elif stat.S_ISDIR(status.st_mode):
                 yield from self._walk_folder(path, kept, tree, nested)
 
     def _walk_folder(self, path: str, kept: Kept, tree: str, nested: bool) -> Iterator[OnlyCopy]:
@@ -95,6 +98,10 @@ class OnlyCopies:
                 yield from self.under(path)
         elif not made:
             for name in sorted(set(os.listdir(path)) - {".git"}):
+                self._visits -= 1
+                if self._visits < 0:
+                    self.whole = False
+                    return
                 yield from self._walk(f"{path}/{name}", kept, tree, nested)
 
     def _is_product(self, path: str, kept: Kept, tree: str) -> bool:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sayso.evidence.paths import join
 from sayso.guard.dangerous import Danger, Place, Rules, assess, lost_by, paths_in, protects, stakes_in
-from sayso.guard.dangerous.stakes import Loss, Removed, Stake
+from sayso.guard.dangerous.stakes import Loss, Losses, Removed, Stake
 from sayso.guard.dangerous.targets import locate
 from sayso.guard.questions import Answers, NamesOf, Question
 from sayso.model.events import Call, Tool
@@ -30,10 +30,12 @@ def danger_of(
     losses = {stake: Loss() if stake in edits else answers[stake] for stake in stakes}
     if call.tool is Tool.SHELL:
         return assess(call.command, place, rules, losses)
+    return _lost_by_tool(call, rules, losses) or protects(paths, place, rules, writes=call.tool is Tool.WRITE)
+
+
+def _lost_by_tool(call: Call, rules: Rules, losses: Losses) -> Danger | None:
     rule = next((each for each in rules if each.id == "files.only-copy"), None)
-    if rule and any(loss and loss.names for loss in losses.values()):
-        return lost_by(call.name, rule, losses.values())
-    return protects(paths, place, rules, writes=call.tool is Tool.WRITE)
+    return lost_by(call.name, rule, losses.values()) if rule and any(loss.names for loss in losses.values()) else None
 
 
 def _deleted_by_tool(call: Call, place: Place) -> list[Stake]:
