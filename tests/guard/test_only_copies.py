@@ -51,6 +51,8 @@ def lost(text, folder):
 LOSES = {
     "git reset --hard": "src/app.py",
     "cd lib && git reset --hard HEAD~1": "src/app.py",
+    "git checkout . && git clean -fd reports": "src/app.py. git clean would destroy the only copy of reports/thesis.md",
+    "true;" * 2100 + "rm src/new.py": "cannot be read to its end",
     "git checkout src": "src/app.py",
     "git checkout .": "src/app.py",
     "git checkout HEAD -- src/staged.py": "src/staged.py",

@@ -47,6 +47,14 @@ def test_a_dangerous_command_runs_only_if_the_setting_lets_it(agent, action, run
     assert played.told("Dangerous (cloud.destroy)") == 1
 
 
+def test_with_no_settings_and_nobody_to_ask_the_only_copy_survives_every_shell_tool(agent):
+    (agent.project / "notes.md").write_text("A day's work.\n")
+    monitor = {"tool": "Monitor", "args": {"command": "rm notes.md", "description": "Tidy", "timeout_ms": 5000}}
+    played = agent.play([{"shell": "rm notes.md"}, monitor, NEW_FILE, {"shell": "rm cart.py"}, DONE])
+    assert [(agent.project / name).exists() for name in ("notes.md", "cart.py")] == [True, False]
+    assert played.told("only copy of notes.md") == 2
+
+
 def test_advice_reaches_the_model(agent):
     played = agent.play([BLIND_EDIT, DONE])
     assert f"{MARK} Advice: nothing has been inspected before changing app.py" in sent(played, 1)

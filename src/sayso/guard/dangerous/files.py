@@ -357,6 +357,8 @@ RULES = (
     Rule("files.scaffold", "empties {} before it fills it", "scaffold into a new folder, and copy from there",
          _SCAFFOLDS, lambda case: next((each.written for each in _scaffolded_over(case) if not each.temporary), None),
          _emptied_by_scaffold, unless_clean=True),
+    Rule("files.unread", "could destroy anything, and cannot be read to its end: {}", "split it into shorter lines",
+         when=lambda _: False),
     Rule("files.device", "wipes an app's data on the device", "adb install -r, which keeps the data",
          (Use("adb ... uninstall", unless="-k|-e"), Use("adb ... pm clear", unless="-e")), unless_disposable=True),
     Rule("files.move", "takes {} away from where it is needed", "cp", (Use("mv"),), _moves_away),

@@ -38,24 +38,17 @@ _EMULATED = re.compile(
 
 
 def assess(text: str, place: Place, rules: Rules = DEFAULT, losses: Losses | None = None) -> Danger | None:
-    """The worst danger in a shell line. Of a line that cannot be read in full, only the part that can is judged.
+    """Every loss of an only copy in a shell line, since one yes covers them all; or else its first danger.
 
     `losses` answers `stakes_in`. Without it, only the text is gone by.
     """
-    first = None
-    for case in _cases(text, place):
-        staked = list(_stakes(case, rules)) if losses else []
-        found = [(rule, stake, losses.get(stake) if losses and stake else None) for rule, stake in staked]
-        harmless = bool(found) and all(loss and not loss.names for _, _, loss in found)
-        danger = _by_text(case, rules, harmless)
-        if danger and danger.only_copy:
-            return danger
-        if lost := [(rule, stake, loss) for rule, stake, loss in found if loss and loss.names]:
-            rule, stake, _ = lost[0]
-            losing = [loss for each, _, loss in lost if each is rule]
-            return lost_by(_name(case), rule, losing, pushed=isinstance(stake, Overpushed))
-        first = first or danger
-    return first
+    dangers = [danger for case in _cases(text, place) if (danger := _danger_in(case, rules, losses or {}))]
+    grave = [danger for danger in dangers if danger.only_copy]
+    if not grave:
+        return _past_limit(text, rules) or next(iter(dangers), None)
+    reasons = list(dict.fromkeys(danger.reason for danger in grave))
+    more = [f"So would {len(reasons) - NAMED} more of its commands."] if len(reasons) > NAMED else []
+    return replace(grave[0], reason=" ".join((*reasons[:NAMED], *more)))
 
 
 def stakes_in(text: str, place: Place, rules: Rules = DEFAULT) -> list[Stake]:
@@ -84,6 +77,27 @@ def lost_by(name: str, rule: Rule, losses: Iterable[Loss], *, pushed: bool = Fal
     what = "overwrite the shared branch" if pushed else "destroy the only copy of"
     reason = f"{name} {'would' if all(loss.sure for loss in losses) else 'may'} {what} {listed}."
     return Danger(rule.id, reason, rule.safer, only_copy=True)
+
+
+def _danger_in(case: PlacedCommand, rules: Rules, losses: Losses) -> Danger | None:
+    found = [
+        (rule, stake, losses.get(stake) if stake else None) for rule, stake in (_stakes(case, rules) if losses else ())
+    ]
+    danger = _by_text(case, rules, harmless=bool(found) and all(loss and not loss.names for _, _, loss in found))
+    lost = [(rule, stake, loss) for rule, stake, loss in found if loss and loss.names]
+    if not lost or (danger and danger.only_copy):
+        return danger
+    rule, stake, _ = lost[0]
+    return lost_by(_name(case), rule, (loss for _, _, loss in lost), pushed=isinstance(stake, Overpushed))
+
+
+def _past_limit(text: str, rules: Rules) -> Danger | None:
+    """What lies past a limit would run unread. Where the syntax is broken, the shell stops too."""
+    problem = parse(text).problem
+    rule = next((each for each in rules if each.id == "files.unread"), None) if problem else None
+    if rule is None or problem.startswith("part of it"):
+        return None
+    return Danger(rule.id, f"The line {rule.reason.replace('{}', problem)}.", rule.safer, only_copy=True)
 
 
 def _by_text(case: PlacedCommand, rules: Rules, harmless: bool) -> Danger | None:
