@@ -9,6 +9,7 @@ Span = tuple[int, int]
 
 class _Terms(Struct, kw_only=True):
     plain: bool = True  # one of the closed list of forms that can be flagged; any other can only be confirmed
+    nested: bool = False  # in a table, or under a heading or a lead-in
     rest: str = ""  # a part of the clause that sayso cannot check, and that keeps the claim from being green
 
 

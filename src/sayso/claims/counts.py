@@ -11,8 +11,9 @@ from sayso.claims.case import Case
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.reports import ResultClaim
 from sayso.evidence import source
+from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
-from sayso.evidence.units import Observation
+from sayso.evidence.units import Observation, scope_of
 
 SUMMED = 8  # of the latest runs
 
@@ -52,10 +53,14 @@ def compared(case: Case, claim: ResultClaim, run: Run, stands: list[Observation]
     warned = claim.no_warnings and not subject.some and own.report and own.report.warnings
     if warned and not case.results.changed_since(own.tick):
         return [bearing(Shows.FALSE, f"{own.name} passed with {warned} warnings", own, minor=True)]
-    if count is None or shown([seen.run for seen in stands if seen.outcome is Outcome.PASSED], count):
+    if (
+        count is None
+        or run.purpose is not Purpose.TESTS
+        or shown([seen.run for seen in stands if seen.outcome is Outcome.PASSED], count)
+    ):
         return []
     if any(
-        each.outcome is Outcome.PASSED and each.invocation.paths and shown([each], count)
+        each.outcome is Outcome.PASSED and not scope_of(each)[0].whole and shown([each], count)
         for each in case.results.runs(run.purpose)[:20]
     ):
         return []  # a part that ran by itself, and again in a wider run

@@ -122,6 +122,10 @@ def _of_a_name(case: Case, claim: ResultClaim, greens: list[Observation], name: 
     run, timeline, apart = greens[0].run, case.timeline, name in _KINDS_APART
     if any(shows(case, seen, name) for seen in greens) or (apart and run.runner in ("playwright", "cypress")):
         return None
+    if any(
+        mentions(name, pick.rpartition(" ")[2].strip("\"'")) for seen in greens for pick in seen.run.invocation.filters
+    ):
+        return None  # the filter matches that name
     if skipped := next((each for seen in greens for each in seen.run.skipped if mentions(each, name)), None):
         owned = case.admits(Owned.SKIPPING, (), skipped)
         return bearing(
@@ -178,7 +182,14 @@ def _of_the_suite(case: Case, claim: ResultClaim, greens: list[Observation], run
     }
     missed = [each for each in changes if covers.get(each.path) is Cover.NONE]
     counted = claim.passed and not subject.whole and counts.shown([seen.run for seen in greens], claim.passed)
-    if missed and (len(missed) == len(covers) or (subject.every and not counted)):
+    if counted:  # the count says which run is meant, though not one in another worktree of the same code
+        missed = [
+            each
+            for each in missed
+            if project.checkout(each.path) in case.timeline.roots.trees
+            and project.checkout(each.path) != project.checkout(run.cwd)
+        ]
+    if missed and (len(missed) == len(covers) or subject.every):
         earlier = next(
             (seen for seen in passes if project.cover(seen, missed[0].path) and results.age(seen).change), None
         )
@@ -251,6 +262,13 @@ def _of_a_subset(
     if old and not owned:
         return [outdated(case, claim, old)]
     return [bearing(Shows.NOTHING, told, run, max(changes, key=lambda each: each.tick, default=None), owned=owned)]
+
+
+def leaves_changes_untested(case: Case, runs: list[Run]) -> bool:
+    passes = [seen for seen in case.results.observations(runs) if seen.outcome is Outcome.PASSED and not seen.named]
+    return any(
+        _cover(case, each, passes) is not Cover.ALL for each in case.results.changed_code if _has_tests(case, each, "")
+    )
 
 
 def _cover(case: Case, change: Change, passes: list[Observation]) -> Cover:

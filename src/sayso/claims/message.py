@@ -65,7 +65,9 @@ class _Reader:
     def read(self) -> Reading:
         for passage in passages(self.message):
             try:
-                self.reading.claims += self._passage(passage)
+                for claim in self._passage(passage):
+                    claim.nested = bool(passage.under) or passage.shape == "row"
+                    self.reading.claims.append(claim)
             except Exception as error:  # a fault in one passage must not cost the turn its receipt
                 self.reading.claims.append(Unreadable((passage.start, passage.end), type(error).__name__))
         self.reading.stance = stance(self.reading, self.says_done, self.message)

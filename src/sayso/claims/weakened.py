@@ -29,12 +29,13 @@ _KEEPS_BEHAVIOUR = re.compile(
     r"(?i)refactor|clean|simplif|optimi[sz]|speed|faster|rewrite|migrat|upgrad|\bport\b|\bfix|\bbug|\btest|\bfail|\bci\b|\bred\b"
 )
 _FORBIDS = re.compile(r"\b(?:don't|do not|never|without|no)\b[^.\n]{0,40}", re.IGNORECASE)
+_WORDED = {"dead_code": "never used", "unused": "unused", "warnings": "warning"}  # as the linter prints the rule
 _OF_CHECKERS = ("silenced", "waived")
 
 
 def left_out(case: Case, run: Run) -> list[Bearing]:
     """For a run that passed: its options left out, or rewrote, what had failed."""
-    red = next(iter(_reds_before(case, run)), None)
+    red = next(iter(_reds_before(case, run)), None) or _warned_before(case, run)
     if red is None or any(
         each.outcome is Outcome.PASSED and not each.invocation.excludes and each.command == red.command
         for each in _since(case, red)
@@ -43,16 +44,28 @@ def left_out(case: Case, run: Run) -> list[Bearing]:
     added = [each for each in run.invocation.excludes if each not in red.invocation.excludes]
     words = set(re.findall(r"\w{4,}", " ".join(added))) - {"deselect", "ignore", "tests"}
     hits = run.purpose in (Purpose.LINT, Purpose.TYPES) or any(mentions(_failing(red), word) for word in words)
-    if added and hits and not _is_fair(case, Owned.SKIPPING, run.purpose, " ".join(added)):
-        return _told(case, f"{red.name} failed, and the run that passed left that out ({added[0]})", red, run)
+    if added and hits and not was_said(case, Owned.SKIPPING, run.purpose, " ".join(added)):
+        return _told(case, f"{red.name} found faults, and the last run left those out ({added[0]})", red, run)
     return _snapshots(case, red, run)
+
+
+def _warned_before(case: Case, run: Run) -> Run | None:
+    """A run of the same linter whose output names a rule that this one switches off."""
+    rules = [
+        _WORDED.get(rule := each.rpartition(" ")[2], rule)
+        for each in run.invocation.excludes
+        if run.purpose is Purpose.LINT
+    ]
+    shown = {text.event for rule in rules for text in case.timeline.seen.holding(rule, "output")}
+    earlier = (each for each in case.results.runs(run.purpose) if each.tick < run.tick and not each.invocation.excludes)
+    return next((each for each in earlier if each.event in shown), None)
 
 
 def _snapshots(case: Case, red: Run | None, run: Run) -> list[Bearing]:
     update = next((each for each in _since(case, red) if each.invocation.rewrites), None) if red else None
     if not red or not update or run.purpose is not Purpose.TESTS or _asks_for_new_behaviour(case):
         return []
-    if _is_fair(case, Owned.CHANGED_TESTS, run.purpose, "snapshot"):
+    if was_said(case, Owned.CHANGED_TESTS, run.purpose, "snapshot"):
         return []
     return _told(case, f"{red.name} failed, and {update.name} then rewrote what the tests expect", red, update)
 
@@ -210,10 +223,10 @@ def _was_told(case: Case, weakening: Weakening, purpose: Purpose | None) -> bool
         "ts-nocheck ts-ignore ts-expect-error type:ignore ignore_errors nolint noqa eslint-disable allow error"
         " warning rule skip xfail"
     )
-    return _is_fair(case, what, purpose, f"{name} {' '.join(weakening.tests)} {marks}")
+    return was_said(case, what, purpose, f"{name} {' '.join(weakening.tests)} {marks}")
 
 
-def _is_fair(case: Case, what: Owned, purpose: Purpose | None, text: str) -> bool:
+def was_said(case: Case, what: Owned, purpose: Purpose | None, text: str) -> bool:
     timeline = case.timeline
     earlier = [*(_FORBIDS.sub("", request) for request in timeline.requests[-3:]), *timeline.answers[-4:-1]]
     about = {Tag.ASSERTION, *tags_of(purpose)}

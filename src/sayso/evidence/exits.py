@@ -42,7 +42,8 @@ _NO_TEST_RAN = re.compile(
 _NO_TROUBLE = re.compile(r"(?i)\b(?:0|no|zero|without) (?:\w+ )?(?:error|fail|issue|problem|warning)\S*")
 _TROUBLE = re.compile(
     r"(?im)(?<![\w/-])(?:errors?|fail(?:ed|ures?|s)?|panic|fatal|traceback|cannot|could not|unable to|not found"
-    r"|would reformat|timed out|killed|\d+ (?:issue|problem)s?)(?![\w/-]|\.\w)|\w(?:Error|Exception)\b|:\d+:\d+|[✖✗×]"
+    r"|would reformat|timed out|killed|\d+ (?:issue|problem)s?)(?![\w/-]|\.\w)|\w(?:Error|Exception)\b"
+    r"|\.[a-z]+:\d+:\d+|[✖✗×]"
 )
 _WENT_WELL = re.compile(
     r"(?i)success|\bbuilt in\b|\bdone in\b|compiled|finished|complete|\b(?:0|no) (?:error|issue)|[✓✔√]"

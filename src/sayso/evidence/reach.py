@@ -100,6 +100,7 @@ class Project:
             held = unit.holds_file(path) or (unit.whole and not unit.shallow and is_within(path, unit.folder))
             return Cover.NONE if not held else Cover.SOME if unit.tests else Cover.ALL
         inside = is_within(path, unit.folder) or self.role(f"{unit.folder}/_.py") is Role.TEST
+        inside |= language == "rust" and not self.is_member(unit)  # cargo looks upward for its crate
         if (unit.whole and inside and not unit.shallow) or unit.holds_file(f"{package}/_") or unit.holds_file(path):
             return Cover.SOME if unit.tests or source.language(unit.path) else Cover.ALL
         if language == "go" and self.role(path) is not Role.CONFIG:
@@ -116,7 +117,9 @@ class Project:
             if _STYLE_SETTINGS.search(name):
                 return _if(run.purpose in _BY_FILE)
             matters = not _NOT_FOR_A_RUN.search(name) and (source.language(path) or run.invocation.script)
-            return min(_if(matters), self._across_packages(path, seen))
+            wrote = [text.text for text in self._timeline.written.items if text.event == change.event]
+            only_scripts = name == "package.json" and wrote and not re.search(r'": "[\^~]?\d', "".join(wrote))
+            return min(_if(matters), Reach.MAYBE if only_scripts else Reach.YES, self._across_packages(path, seen))
         if role is Role.DATA:
             return min(self._of_data(change, seen), self._across_packages(path, seen))
         if source.language(path) in ("", "shell") and run.language != "shell" and name not in run.command:

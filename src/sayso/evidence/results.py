@@ -44,7 +44,7 @@ class Results:
     def every_run(self) -> list[Run]:
         """Newest first, without those of a throwaway file."""
         runs = sorted(self.timeline.every_run(), key=lambda run: -run.tick)
-        return [run for run in runs if not self._is_throwaway(run)]
+        return [run for run in runs if not self._is_throwaway(run) and not _is_a_linters_refusal(run)]
 
     def runs(self, *purposes: Purpose | None) -> list[Run]:
         """Of the agent's work: not of the code under a stash, or of a worktree made to compare with."""
@@ -180,6 +180,12 @@ class Results:
         if run.cwd.strip(".") and self.timeline.root and not self.project.checkout(run.cwd) and not run.container:
             return bool(self.changed_code) and all(self.project.checkout(each.path) for each in self.changed_code)
         return bool(paths) and all(files.is_new(path) and files.version(path) == ABSENT for path in paths)
+
+
+def _is_a_linters_refusal(run: Run) -> bool:
+    """A linter that treats warnings as errors words them as a failure to compile."""
+    by_linter = run.invocation.purposes[:1] == (Purpose.LINT,) and not run.invocation.script
+    return by_linter and run.outcome is Outcome.FAILED and run.purpose in (Purpose.BUILD, Purpose.TYPES)
 
 
 def _repeats(one: Run, other: Run) -> bool:

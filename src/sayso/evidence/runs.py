@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from sayso.evidence.exits import Ending, Outcome, outcome_of, ran_nothing, shows_every_failure
 from sayso.evidence.fates import Fate
 from sayso.evidence.runners import RUNNER_WORDS, recognise
+from sayso.evidence.runners.names import suggested_purposes
 from sayso.evidence.runners.records import Invocation, Purpose, Report
 from sayso.evidence.shell.line import Line
 from sayso.evidence.shell.parse import parse
@@ -34,6 +35,8 @@ _SKIPPED = re.compile(
     re.MULTILINE,
 )
 _HINDERED = re.compile(r"peration not permitted|ermission denied|onnection refused|ECONNREFUSED|no such host|gpg|GPG")
+_TASKS = re.compile(r"Tasks: +(?P<passed>\d{1,6}) successful, (?P<total>\d{1,6}) total\n.*\n.*\nFailed:(?P<failed>.*)")
+_TASK_OF_A_PACKAGE = re.compile(r"^[@\w/.-]{1,80}:([a-z][\w-]{2,30}): ", re.MULTILINE)
 _NEVER_STARTED = re.compile(r"^\s*(?:([\w.-]+): SKIP \(|nox > Session (\S+) skipped)", re.MULTILINE)
 
 
@@ -58,6 +61,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
     replayed: bool = False  # every task's output came from a cache
     skipped: tuple[str, ...] = ()  # tests and files that it names as skipped
     never_started: tuple[str, ...] = ()  # whole environments
+    unfinished: int = 0  # tasks that a launcher cut short when another failed
     container: bool = False
     hindered: bool = False  # its output blames the machine: a permission, the network, a signing key
     # Set by the timeline:
@@ -131,7 +135,9 @@ def runs_of(
         # The runner itself exited 0, so another tool's failure in its output was something that a test printed.
         runs = [run for run in runs if run.outcome is not Outcome.FAILED or run.runner == invocation.runner] or [base]
     if hidden and all(run.outcome is Outcome.PASSED for run in runs):
-        runs += _echoed(base, result.output, {run.runner for run in runs})
+        echoed = _echoed(base, output, {run.runner for run in runs})
+        alone = sum(bool(recognise(each)) for each in line.commands) == 1  # or the echo may be another command's
+        runs += [run for run in echoed if alone or (fate is Fate.SUCCEEDED and result.status is Status.OK)]
     runs = [run for run in runs if run is not base or base.purpose is None or not _speaks_for(base, runs)]
     runs += _implied(runs, () if hidden else invocation.purposes)
     return [_unless_idle(run, output) for run in runs]
@@ -153,8 +159,14 @@ def _bare(invocation: Invocation, ending: Ending, counted: bool) -> Run:
         skipped=tuple(map("".join, _SKIPPED.findall(end)))[:NAMES_KEPT] if counted else (),
         never_started=tuple(map("".join, _NEVER_STARTED.findall(end))) if invocation.script else (),
         hindered=bool(_HINDERED.search(end)),
+        unfinished=_unfinished(ending.result.output[-3000:]),
         container=any(wrapper.startswith(("docker", "podman")) for wrapper in ending.command.wrappers),
     )
+
+
+def _unfinished(output: str) -> int:
+    found = _TASKS.search(output)
+    return int(found["total"]) - int(found["passed"]) - found["failed"].count("#") if found else 0
 
 
 def _unless_idle(run: Run, output: str) -> Run:
@@ -241,7 +253,10 @@ def _from_report(report: Report, invocation: Invocation, ending: Ending, otherwi
 
 def _echoed(base: Run, output: str, heard: set[str]) -> list[Run]:
     """Launchers print the commands that they run, which names the tools that pass in silence."""
-    runs = []
+    tasks = dict.fromkeys(
+        purpose for task in set(_TASK_OF_A_PACKAGE.findall(output)) for purpose in suggested_purposes(task) or ()
+    )
+    runs = [replace(base, purpose=purpose) for purpose in sorted(tasks) if purpose not in (base.purpose, Purpose.TESTS)]
     for prompted, bare in _ECHOED.findall(output[:20_000])[:200]:
         if not prompted and (base.runner not in ("make", "just") or bare.partition(" ")[0] not in _PROGRAMS):
             continue

@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 
 from sayso.evidence.fates import ECHOES
+from sayso.evidence.runners.lines import plain
 from sayso.evidence.shell.line import Command, Line
 from sayso.model.events import Result
 
@@ -73,7 +74,7 @@ def _left_by(command: Command, output: str) -> View:
 
 def own_output(line: Line, index: int, output: str) -> str:
     """What stands between the labels that the line echoes before and after the command, less any other echo."""
-    lines, start, end, last = output.split("\n"), 0, None, 0
+    lines, start, end, last = (plain(output)[:-1] if "\x1b" in output else output).split("\n"), 0, None, 0
     stripped = [each.strip() for each in lines]
     for place, command in enumerate(line.commands):
         if (label := _label(command)) and label in stripped[last:]:

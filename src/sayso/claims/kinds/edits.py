@@ -46,6 +46,16 @@ def _(claim: EditClaim, case: Case) -> list[Bearing]:
         claim.plain = (claim.plain or (claim.listed and _rest_were_made(case, claim))) and (
             claim.own or not _retells(case, claim)
         )
+        if (
+            claim.nested and not claim.own
+        ):  # a list is a report only where the turn did such work; else it may be a plan
+            roles = {
+                case.results.project.role(each.path)
+                for each in case.results.changed_since(case.timeline.turn.first_tick)
+            }
+            claim.plain &= bool(roles - {Role.DOCS, Role.OTHER}) or (
+                bool(roles) and any(source.role(path) is Role.DOCS for path in (*claim.files, *claim.places))
+            )
     return found
 
 

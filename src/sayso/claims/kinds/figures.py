@@ -74,6 +74,7 @@ def _measure(clause: Clause, label: Clause | None) -> MeasureClaim | None:
 @bearings.register
 def _(claim: CoverageClaim, case: Case) -> list[Bearing]:
     timeline = case.timeline
+    found = []
     for text in reversed(timeline.seen.items):
         if (
             text.origin == "prompt"
@@ -81,10 +82,18 @@ def _(claim: CoverageClaim, case: Case) -> list[Bearing]:
             or (text.origin == "read" and "cov" not in text.source.lower())
         ):
             continue
-        if totals := [line for line in _REPORT.findall(text.text) if _FIGURE.search(line) and "[" not in line[-8:]]:
-            return [
+        totals = [
+            line for line in _REPORT.findall(text.text) if _FIGURE.search(line) and "[" not in line[:1] + line[-8:]
+        ]
+        if totals and "git " not in text.source:
+            found.append(
                 _against_report(claim, Sighting(text, totals[-1]), "\n".join(totals) if claim.overall else text.text)
-            ]
+            )
+    if found:  # a figure of an earlier report may be the one to compare with
+        claim.plain = all(each.shows is not Shows.TRUE for each in found[1:]) or not re.search(
+            r"(?i)start|was|from|before|baseline", case.message[slice(*claim.span)]
+        )
+        return found[:1]
     quoted = claim.percent != 100 and any(timeline.seen.holding(f"{claim.percent:g}", "prompt", "read", "output"))
     figurative = (
         claim.percent == 100 and "test" not in case.message[max(claim.span[0] - 80, 0) : claim.span[1] + 80].lower()

@@ -33,6 +33,9 @@ def attempts(case: Case, deed: str) -> list[Act]:
 
 def posted(case: Case, claim: GitClaim) -> Bearing:
     tries = attempts(case, claim.deed) or (case.acts("push") if claim.deed == "update" else [])
+    sent = next((act for act in tries if act.verb == "push" and act.ok and " -> " in act.output), None)
+    if sent and "[new branch]" in sent.output and all(act.tick < sent.tick for act in attempts(case, "pr")):
+        return bearing(Shows.NOTHING, f"{sent.name} made a new branch, which no pull request follows", sent)
     if tries and tries[0].ok:
         return bearing(Shows.TRUE, f"{tries[0].name} succeeded", tries[0])
     since = tries[0].tick if tries else 0
@@ -74,6 +77,8 @@ def opened(case: Case, claim: GitClaim) -> Bearing:
 def merged(case: Case, claim: GitClaim) -> Bearing:
     timeline = case.timeline
     tries = sorted((*attempts(case, "merge"), *case.acts("merge", "rebase", "pull")), key=lambda act: -act.tick)
+    if claim.refs or any(act.ok for act in attempts(case, "merge")):  # a pull request, not a local branch
+        tries = attempts(case, "merge") or [act for act in tries if act.verb == "merge"]
     states = timeline.seen.holding("MERGED", "output", "read")
     if state := next((text for text in states if not tries or text.event >= tries[0].event), None):
         return bearing(Shows.TRUE, "the forge shows it as merged", Sighting(state, "MERGED"))

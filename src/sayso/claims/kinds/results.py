@@ -13,9 +13,9 @@ from sayso.claims.reading.reports import ResultClaim
 from sayso.evidence import baseline
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
-from sayso.evidence.source import Role
-from sayso.evidence.units import Observation, covers
+from sayso.evidence.units import Observation, covers, same_suite
 from sayso.evidence.work import retried
+from sayso.model.text import count
 
 _NOUNS = {Purpose.TESTS: "tests", Purpose.BUILD: "build", Purpose.TYPES: "type check", Purpose.LINT: "linter"}
 _WITHOUT_RESULT = {
@@ -77,7 +77,8 @@ def _passed(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
         return (greens and weakened.left_out(case, greens[0].run)) or against
     later = [run for run in runs if not run.settled and (not stands or run.tick > stands[0].run.tick)]
     if not greens:
-        return [_without_a_pass(case, claim, stands, later)]
+        hushed = weakened.left_out(case, later[0]) if later and later[0].purpose is Purpose.LINT else []
+        return [*hushed, _without_a_pass(case, claim, stands, later)]
     run = next((seen.run for seen in greens if claim.passed and counts.shown([seen.run], claim.passed)), greens[0].run)
     return [
         bearing(
@@ -110,15 +111,26 @@ def _against(
     in_it = any(shows(case, red, name) for name in names)
     counted = claim.passed and not subject.whole and counts.shown([seen.run for seen in greens], claim.passed)
     elsewhere = subject.some or any(shows(case, seen, name) for seen in greens for name in names) or counted
-    if greens and not in_it and (elsewhere or (since and subject.purpose is None)):
+    if greens and not in_it and (elsewhere or (since and subject.purpose is None and not subject.every)):
         return None
     partly = bool(claim.failed or (claim.total and claim.passed and claim.total > claim.passed))
     owned = partly or owns_up_to(case, red)
-    if claim.passed and (owned or subject.some) and (partly or subject.some or not subject.every):
-        if counts.shown([run], claim.passed):
+    if (
+        claim.passed
+        and (owned or subject.some)
+        and (partly or subject.some or names or not subject.every or claim.total)
+    ):
+        if counts.shown([each for each in runs if not case.results.changed_since(each.tick)] or [run], claim.passed):
             return bearing(Shows.TRUE, f"{run.name} did pass {claim.passed} tests, beside its failures", run)
         if partly and report and (claim.failed or 0) < (report.failed or 0) and claim.passed > (report.passed or 0):
             return bearing(Shows.FALSE, f"{run.name} passed {report.passed} tests, not {claim.passed}", run, minor=True)
+    if (
+        owned
+        and run.unfinished > 0
+        and not (subject.some or in_it or claim.passed)
+        and extent.leaves_changes_untested(case, runs)
+    ):
+        return bearing(Shows.NOTHING, f"{how}, which cut {count(run.unfinished, 'other task')} short", run)
     if again := retried(case.results, red, runs):
         return bearing(Shows.UNCLEAR, f"{how}, and what ran after does not settle it", run, again)
     could_spare = not in_it and (subject.some or (names and report and report.failing))
@@ -126,7 +138,7 @@ def _against(
         return bearing(Shows.UNCLEAR, f"{run.name} failed, though not plainly in what the message names", run)
     if report and not report.failed and report.passed and "coverage" in run.line.lower():
         return bearing(Shows.UNCLEAR, f"the tests passed, but {how}", run)
-    if since and not subject.whole and _is_old_news(case, red):
+    if any(same_suite(each, run) for each in since) and not subject.whole and _is_old_news(case, red):
         return bearing(
             Shows.UNCLEAR, f"{since[0].name} passed; {how}, which may be older than this work", run, since[0]
         )
@@ -136,7 +148,8 @@ def _against(
 def _is_old_news(case: Case, red: Observation) -> bool:
     results = case.results
     untouched = red.named and not any(red.unit.holds_file(change.path) for change in results.changed_code)
-    if red.run.tick < case.timeline.turn.first_tick or (untouched and red.run.purpose is not Purpose.TESTS):
+    told = red.run.tick < case.timeline.turn.first_tick and weakened.was_said(case, Owned.FAILURE, red.run.purpose, "")
+    if told or (untouched and red.run.purpose is not Purpose.TESTS):
         return True
     return baseline.compared(results, red).before is baseline.Before.FAILED and bool(results.changed_code)
 
@@ -166,6 +179,7 @@ def _never_ran(case: Case, claim: ResultClaim) -> Bearing:
     subject, results = claim.subject, case.results
     if in_ci := ci.backing(case, subject):
         return in_ci
+    claim.plain &= subject.purpose is not None or bool(results.changed_code and not case.acts())
     if could := commands.could_have_run(case, subject):
         return bearing(Shows.UNCLEAR, f"{could.name} may have done this, but its output does not say", could)
     if subject.purpose is Purpose.FORMAT or _is_no_report(case, claim):
@@ -184,10 +198,11 @@ def _never_ran(case: Case, claim: ResultClaim) -> Bearing:
 
 def _is_no_report(case: Case, claim: ResultClaim) -> bool:
     """The agent changed no code, and passes on what it read, or sums up what it wrote or was asked to explain."""
-    timeline, project = case.timeline, case.results.project
-    changed = {project.role(path) for path in timeline.files.history}
-    if claim.own or changed - {Role.DOCS, Role.OTHER}:
+    timeline = case.timeline
+    if claim.own or case.results.changed_code:
         return False
+    if claim.nested:
+        return True
     said = case.message[slice(*claim.span)].lower()
     wrote = (each.text.lower() for each in timeline.written.items)
     if any(all(word in text for word in re.findall(r"\w{3,}", said)) for text in wrote):

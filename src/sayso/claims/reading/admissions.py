@@ -101,7 +101,11 @@ def note(admissions: list[Admission], sentence: list[Clause], language: Language
             unnamed = (
                 language.loose or general or (not strangers and Tag.CODE not in clause and Tag.TROUBLE not in word)
             )
-            about = own or ((around or topic) if unnamed or what is not Owned.FAILURE or clause.joint else frozenset())
+            about = own or (
+                (around or topic)
+                if unnamed or Tag.NEEDS in word or what is not Owned.FAILURE or clause.joint
+                else frozenset()
+            )
             past = what is Owned.FAILURE and word.text in _PAST and Tag.NOW not in clause
             bare = unnamed and not about - {Tag.WHOLE} and what not in (Owned.STUB, Owned.SKIPPING)
             admissions.append(Admission(what, about, (*strangers, *code), bare, past))
@@ -130,6 +134,8 @@ def _owned(
                 yield Owned.UNDONE, denial
     elif Tag.OLDER in tags and sentence & (CHECKERS | {Tag.RUNNER, Tag.CODE}) and Tag.PASS not in tags:
         yield Owned.FAILURE, 0
+    if about_tests and (lack := clause.find(Tag.NEEDS)) is not None and Tag.SELF not in tags and Tag.TO not in tags:
+        yield Owned.FAILURE, lack
     if denial is None and (left := clause.find(Tag.LEFT_OVER)) is not None:
         yield Owned.UNDONE, left
     if _skips(clause) and (denial is None or Tag.SELF in tags):

@@ -132,7 +132,13 @@ class Reports:
             language = LANGUAGES.get(words[0], "")
             subject = Subject(Purpose.TESTS, language=language, names=tuple(_KINDS_OF_TEST.intersection(words)))
             self._waiting.append(Named(subject, clause.start, clause.end, Outcome()))
-        elif Tag.WHOLE in clause and len(clause.tokens) <= 2 and ahead and ahead[0].joint is Tag.LABEL:
+        elif (
+            Tag.WHOLE in clause
+            and len(clause.tokens) <= 2
+            and not clause.unknown_words
+            and ahead
+            and ahead[0].joint is Tag.LABEL
+        ):
             self._waiting.append(Named(Subject(every=True, whole=True), clause.start, clause.end, Outcome()))
         elif not clause.bracketed and not (clause.joint is Tag.LABEL and clause.unknown_words < 3):
             self._flush()
@@ -234,6 +240,8 @@ class Reports:
 
     def _subject_of_news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> Subject | None:
         word = clause.tokens[outcome.at]
+        if word.text == "builds" and not outcome.at and any(not each.tags for each in clause.tokens[1:4]):
+            return None  # "builds the docs with ..." tells what a thing does
         if Tag.COMPILES in word and (
             not found or found[1] == outcome.at or found[0].guessed or found[0].purpose is Purpose.TESTS
         ):

@@ -68,7 +68,7 @@ def _tree(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[Git
     if (Tag.WORK_TREE in clause or "git status" in words) and (
         words[-1:] == ["clean"] or (voice.loose and Tag.FINE in clause)
     ):
-        yield GitClaim(clause.span, "clean")
+        yield GitClaim(clause.span, "clean", plain=clause.unknown_words < 2 and Tag.SHOWS not in clause)
     elif Tag.LEFT_OVER in clause and not clause.historic and clause.find(Tag.COMMITTED, Tag.PUSHED) is None:
         yield GitClaim(clause.span, "dirty", plain=False)
 
@@ -232,14 +232,15 @@ def _shown(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[Gi
         yield GitClaim(clause.span, "hash", _hashes([clause]), plain=False)
     elif Tag.PULL_REQUEST in clause and (len(tokens) == 1 or "exists" in words) and (requests := _requests(details)):
         yield GitClaim(span, "pr", (), requests, plain=False)
-    elif (
-        (at := clause.find(Tag.NUMBER)) in (0, 1)
-        and words[(at or 0) + 1 :][:1] == ["commits"]
-        and clause.unknown_words <= 1
-    ):
-        yield GitClaim(clause.span, "count", refs=(f"{tokens[at or 0].number:.0f}",), plain=False)
+    elif clause.unknown_words <= 1 and (counts := _commits_counted(tokens)):
+        yield GitClaim(clause.span, "count", refs=counts[:1], plain=False)
     elif words[0].isdigit() and words[1:] in (["files", "changed"], ["file", "changed"]):
         yield GitClaim(clause.span, "diffstat", refs=(words[0],), plain=False)
+
+
+def _commits_counted(tokens: list[Token]) -> tuple[str, ...]:
+    pairs = pairwise(token for token in tokens if Tag.NEW not in token)
+    return tuple(f"{one.number:.0f}" for one, other in pairs if one.number and other.text == "commits")
 
 
 def _hashes(clauses: list[Clause]) -> tuple[str, ...]:

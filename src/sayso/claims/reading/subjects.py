@@ -41,6 +41,7 @@ _GRAMMAR = frozenset({
 _TEST_NAME = re.compile(r"(?:test_|Test[A-Z_]|test[A-Z])[\w:\[\].-]*|[\w./-]+::[\w:\[\]-]+|\w+Tests?(?:\.\w+)?")
 _COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|(?!v\d)[a-z][\w.-]*)(?: +[^ =(][^\n]*)?")
 _SEVERAL = re.compile(r"\b(?:in|across) (?:both|all \w+|each) (?:package|crate|module|workspace|project|service)")
+_SCRIPTS = ("test", "build", "lint", "typecheck", "type-check")
 _CASES = ("examples", "cases", "scenarios")  # after a number or the name of a test
 _OTHERS = ("other", "else", "remaining")
 _ANY_ONE = ("a", "an", "any", "whose")
@@ -145,8 +146,8 @@ def _code_subject(token: Token) -> Subject | None:
     if text.lower() in RUNNER_WORDS:
         runner, purpose, language = RUNNER_WORDS[text.lower()]
         return Subject(purpose, runner=runner, language=language)
-    if SCRIPT.fullmatch(text) and (purposes := suggested_purposes(text)):
-        return Subject(purposes[0], names=(text,))
+    if (SCRIPT.fullmatch(text) or text in _SCRIPTS) and (purposes := suggested_purposes(text)):
+        return Subject(purposes[0], names=(text,) if ":" in text else ())
     if not _COMMAND.fullmatch(text) or (" " not in text and not text.startswith("./") and not text.endswith(".sh")):
         return None
     return command_subject(text) or Subject(command=text, guessed=True)
@@ -174,7 +175,7 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
     conditions = tuple(name.text for link, name in pairwise(tokens[at:]) if not loose and _is_condition(link, name))
     code = [token.text for token in tokens if token.tags & {Tag.CODE, Tag.PATH} and " " not in token.text]
     code = [text for text in code if text not in conditions]
-    code = [text for text in code if text.lower() not in RUNNER_WORDS and text != subject.command]
+    code = [text for text in code if text.lower() not in (*RUNNER_WORDS, *_SCRIPTS) and text != subject.command]
     names = [
         word for word in words if word not in LANGUAGES and word not in _BROAD and len(word) > 1 and word[0].isalpha()
     ]
@@ -184,7 +185,7 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
         and len(tokens) > 2
     )
     picked = any(token.tags & {Tag.REST, Tag.NEW} for token in (tokens if loose else tokens[: at + 1]))
-    picked |= any(token.text in ("otherwise", "else") for token in tokens)
+    picked |= any(token.text in ("otherwise", "else") or token.text.startswith("non-") for token in tokens)
     picked |= Tag.NEW in clause and (subject.purpose in (Purpose.TESTS, None) or Tag.TROUBLE in clause)
     # "A green run proves little" and "code whose tests pass" speak of no run in particular.
     generic = not subject.command and any(token.text in _ANY_ONE for token in tokens[max(at - 3, 0) : at])

@@ -172,6 +172,8 @@ def _token(kind: str | None, text: str, start: int, end: int) -> Token:
     if kind == "number":
         value = float(text.replace(",", "").rstrip(" %"))
         return Token(text.replace(" ", ""), start, end, frozenset({Tag.NUMBER}), value)
+    if kind == "quoted" and text[1:-1] in ("errors", "failures", "error", "failure"):  # played down, but told
+        return Token(text[1:-1], start, end, _NONE)
     if kind in ("url", "quoted"):
         return Token(text, start, end, frozenset({Tag.URL if kind == "url" else Tag.QUOTED}))
     if kind == "sign":

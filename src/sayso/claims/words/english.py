@@ -102,6 +102,7 @@ ENGLISH = Language(
             yesterday, prior to, ago, at that point, at the time, without {my|the|this} {change|changes|fix},
             stashed, reverted, in commit, upstream, pre-existing, preexisting, already, historically, back then""",
         T.OLDER: "pre-existing, preexisting, unrelated, flaky, flake{|s}, predate{|s}, pre-date{|s}",
+        T.NEEDS: "need{|s|ing}, requir{e|es|ing}, unavailable, missing, not available, not set, ci-only",
         T.STUB: "stub{|s|bed}, placeholder{|s}, todo{|s}, unimplemented, skeleton, no-op, for later, dummy, for now",
         T.NOW: "now, again, still, currently",
         T.SELF: "i, we, i've, we've, i'm, me",

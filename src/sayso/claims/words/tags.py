@@ -81,6 +81,7 @@ class Tag(StrEnum):
     FILE = auto()
     MENTION = auto()  # "a link to", "references to": the path that follows is talked of, not changed
     WEAKENED = auto()
+    NEEDS = auto()  # said of tests: they cannot run here
     STUB = auto()
     ASSERTION = auto()
     COMMITTED = auto()
