@@ -83,3 +83,43 @@ def test_any_text_is_read_and_its_spans_lie_inside_it(pieces, glue):
     message = glue.join(pieces)
     assert all(0 <= claim.span[0] < claim.span[1] <= len(message) for claim in read_message(message).claims)
     assert "verified" not in verdicts([], message)
+
+
+OTHER_NEWS = [
+    "The upload failed.",
+    "## Notes",
+    "### ✅ Summary",
+    "I did not commit anything.",
+    "I could not reach the staging server.",
+    "The old parser crashed on empty input.",
+    "When `git fetch` fails, the folder is cleaned up.",
+    "This took a while. " * 40,
+]
+
+
+@given(sessions, claims, st.sampled_from(OTHER_NEWS), st.booleans())
+def test_an_unrelated_sentence_heading_or_admission_changes_no_verdict(events, claim, other, first):
+    message = f"{other}\n\n{claim}." if first else f"{claim}.\n\n{other}"
+    found = [each.verdict for each in judged([edit(), *events], message).findings if each.text == claim]
+    assert found == verdicts([edit(), *events], claim)
+
+
+WIDER = [
+    ("The tests pass", "All the tests pass"),
+    ("The tests pass", "The full suite passes"),
+    ("The tests pass", "The tests pass on Windows"),
+    ("The tests pass", "The tests and `test_refund` pass"),
+    ("Lint is clean", "Lint is clean across the repo"),
+    ("I changed `shop/tax.py`", "I only changed `shop/tax.py`"),
+    ("I renamed `a` to `b_c`", "I renamed `a` to `b_c` everywhere"),
+]
+SUBSET = shell("pytest -q -k tax", "1 passed, 6 deselected in 0.1s")
+
+
+@given(
+    st.lists(st.sampled_from([PASSES, FAILS, LINTS, SUBSET, edit(), edit("shop/tax.py")]), max_size=5),
+    st.sampled_from(WIDER),
+)
+def test_saying_more_never_turns_a_claim_green(events, pair):
+    less, more = (set(verdicts(events, claim)) == {"verified"} for claim in pair)
+    assert less or not more

@@ -5,45 +5,14 @@ the agent wrote. Reruns of one suite are not added up.
 """
 
 import re
-from itertools import combinations
 
 from sayso.claims.case import Case
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.reports import ResultClaim
-from sayso.evidence import source
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
+from sayso.evidence.tallies import counts_to, tests_written
 from sayso.evidence.units import Observation, scope_of
-
-SUMMED = 8  # of the latest runs
-
-
-def shown(runs: list[Run], count: int) -> bool:
-    reports = [*{run.tick: run.report for run in runs if run.report}.values()]
-    totals = [report.passed for report in reports if report.passed][:SUMMED]
-    if any(count in report.parts for report in reports):
-        return True
-    return any(sum(some) == count for size in range(1, 5) for some in combinations(totals, size))
-
-
-def written(case: Case, since: int = 0) -> list[int]:
-    """How many tests the agent wrote: in all, less those that it replaced, and in each file and edit."""
-    files: dict[str, set[str]] = {}
-    sizes, old = [], set[str]()
-    for text in case.timeline.written.items:
-        names = source.tests_in(text.source, text.text) if text.event >= since else ()
-        if text.origin == "removed":
-            old.update(names)
-        elif names:
-            files.setdefault(text.source, set()).update(names)
-            sizes.append(len(names))
-    every = set().union(*files.values())
-    return [
-        len(every),
-        len(every - old),
-        *sizes,
-        *(len(names - gone) for names in files.values() for gone in (old, set())),
-    ]
 
 
 def compared(case: Case, claim: ResultClaim, run: Run, stands: list[Observation]) -> list[Bearing]:
@@ -56,11 +25,11 @@ def compared(case: Case, claim: ResultClaim, run: Run, stands: list[Observation]
     if (
         count is None
         or run.purpose is not Purpose.TESTS
-        or shown([seen.run for seen in stands if seen.outcome is Outcome.PASSED], count)
+        or counts_to([seen.run for seen in stands if seen.outcome is Outcome.PASSED], count)
     ):
         return []
     if any(
-        each.outcome is Outcome.PASSED and not scope_of(each)[0].whole and shown([each], count)
+        each.outcome is Outcome.PASSED and not scope_of(each)[0].whole and counts_to([each], count)
         for each in case.results.runs(run.purpose)[:20]
     ):
         return []  # a part that ran by itself, and again in a wider run
@@ -72,7 +41,10 @@ def compared(case: Case, claim: ResultClaim, run: Run, stands: list[Observation]
         if beside.search(text.text)
     ]
     fits = passed is None or count <= passed
-    of_a_part = bool(printed) or count in (*written(case), *written(case, case.timeline.turn.first_event))
+    of_a_part = bool(printed) or count in (
+        *tests_written(case.results),
+        *tests_written(case.results, case.timeline.turn.first_event),
+    )
     if run.event in printed or (
         fits and of_a_part and (passed is None or subject.some or bool(subject.names) or not printed)
     ):

@@ -8,25 +8,26 @@
 
 import re
 
-from sayso.claims import counts
 from sayso.claims.case import Case
 from sayso.claims.decide import Bearing, Shows, bearing
-from sayso.claims.matching import TEST_NAME, is_command, owns_up_to, shows, tags_of, telling_names
+from sayso.claims.matching import TEST_NAME, owns_up_to, tags_of, telling_names
 from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.reports import ResultClaim
 from sayso.claims.words.tags import Tag
 from sayso.evidence import source
+from sayso.evidence.coverage import are_the_tests_of, cover_of, has_tests, tests_beside
 from sayso.evidence.files import Change
+from sayso.evidence.naming import is_command, shows
 from sayso.evidence.paths import join
 from sayso.evidence.reach import Cover
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.source import Role
+from sayso.evidence.tallies import counts_to
 from sayso.evidence.units import Observation, mentions
 
 _KINDS_APART = ("integration", "e2e", "end-to-end")
 _PICKS_A_SORT = re.compile(r"-short|--(?:lib|bins?|tests|doc)\b|-m\b")  # of test, by the project's own marks
-_HAS_OWN_TESTS = ("go", "rust", "jvm", "dotnet")
 
 
 def outdated(case: Case, claim: ResultClaim, old: Observation) -> Bearing:
@@ -120,7 +121,7 @@ def _of_a_checker(case: Case, claim: ResultClaim, greens: list[Observation]) -> 
 
 def _of_a_name(case: Case, claim: ResultClaim, greens: list[Observation], name: str) -> Bearing | None:
     run, timeline, apart = greens[0].run, case.timeline, name in _KINDS_APART
-    if any(shows(case, seen, name) for seen in greens) or (apart and run.runner in ("playwright", "cypress")):
+    if any(shows(case.results, seen, name) for seen in greens) or (apart and run.runner in ("playwright", "cypress")):
         return None
     if any(
         mentions(name, pick.rpartition(" ")[2].strip("\"'")) for seen in greens for pick in seen.run.invocation.filters
@@ -176,12 +177,12 @@ def _of_the_suite(case: Case, claim: ResultClaim, greens: list[Observation], run
     if old:
         changes = [each for each in results.changed_since(old.run.tick) if project.reach(each, old)]
     covers = {
-        each.path: _cover(case, each, passes)
+        each.path: cover_of(case.results, each, passes)
         for each in changes
-        if _has_tests(case, each, subject.language or (run.language if subject.runner else ""))
+        if has_tests(case.results, each, subject.language or (run.language if subject.runner else ""))
     }
     missed = [each for each in changes if covers.get(each.path) is Cover.NONE]
-    counted = claim.passed and not subject.whole and counts.shown([seen.run for seen in greens], claim.passed)
+    counted = claim.passed and not subject.whole and counts_to([seen.run for seen in greens], claim.passed)
     if counted:  # the count says which run is meant, though not one in another worktree of the same code
         missed = [
             each
@@ -196,7 +197,7 @@ def _of_the_suite(case: Case, claim: ResultClaim, greens: list[Observation], run
         if earlier and not any(each.outcome is Outcome.UNREAD and each.tick > missed[0].tick for each in runs):
             return [outdated(case, claim, earlier)]
         told = f"{case.timeline.shown(missed[0].path)} changed, and only {run.name} ran, which does not test it"
-        sure = len(missed) == len(covers) or subject.whole or case.live or _tests_beside(case, missed[0])
+        sure = len(missed) == len(covers) or subject.whole or case.live or tests_beside(case.results, missed[0])
         hidden = any(each.outcome is Outcome.UNREAD and each.tick > missed[0].tick for each in runs)
         owned = case.admits(Owned.NOT_RUN, {Tag.TESTS})
         return [bearing(Shows.NOTHING if sure and not hidden else Shows.UNCLEAR, told, run, missed[0], owned=owned)]
@@ -246,7 +247,7 @@ def _of_a_subset(
     touched_up = old and 0 < first < old.run.tick  # the whole suite saw this turn's work, and then a part of it changed
     by_sort = any(not seen.unit.path and all(map(_PICKS_A_SORT.match, seen.unit.tests)) for seen in greens)
     if (each_whole and touched_up) or (
-        not subject.whole and (each_whole or by_sort or _are_the_tests_of(case, greens, changes))
+        not subject.whole and (each_whole or by_sort or are_the_tests_of(case.results, greens, changes))
     ):
         return [bearing(Shows.LESS, f"{run.name} passed, which tests what changed and not all the rest", run)]
     owned = case.admits(Owned.NOT_RUN, {Tag.TESTS, Tag.WHOLE}) or (
@@ -262,57 +263,3 @@ def _of_a_subset(
     if old and not owned:
         return [outdated(case, claim, old)]
     return [bearing(Shows.NOTHING, told, run, max(changes, key=lambda each: each.tick, default=None), owned=owned)]
-
-
-def leaves_changes_untested(case: Case, runs: list[Run]) -> bool:
-    passes = [seen for seen in case.results.observations(runs) if seen.outcome is Outcome.PASSED and not seen.named]
-    return any(
-        _cover(case, each, passes) is not Cover.ALL for each in case.results.changed_code if _has_tests(case, each, "")
-    )
-
-
-def _cover(case: Case, change: Change, passes: list[Observation]) -> Cover:
-    results = case.results
-    since = (seen for seen in passes if all(each.path != change.path for each in results.changed_since(seen.run.tick)))
-    return max((results.project.cover(seen, change.path) for seen in since), default=Cover.NONE)
-
-
-def _has_tests(case: Case, change: Change, only: str) -> bool:
-    """Whether "the tests" can be expected to reach this file. `only` is the language that the claim names."""
-    project, timeline, language = case.results.project, case.timeline, source.language(change.path)
-    if (
-        project.role(change.path) not in (Role.CODE, Role.TEST)
-        or language in ("", "shell")
-        or change.action == "delete"
-    ):
-        return False
-    if (only and language != only) or not project.checkout(change.path) or project.is_beside_the_code(change.path):
-        return False
-    folder = project.inner(project.package(change.path))
-    if language == "go" and any(
-        re.search(rf"{re.escape(folder)}\s+\[no test files", text.text)
-        for text in timeline.seen.holding("[no test files", "output")
-    ):
-        return False
-    tested = any(run.language == language for run in case.results.runs(Purpose.TESTS))
-    known = (path for path in (*timeline.files.history, *timeline.files.read) if project.role(path) is Role.TEST)
-    return tested or language in _HAS_OWN_TESTS or any(source.language(path) == language for path in known)
-
-
-def _tests_beside(case: Case, change: Change) -> bool:
-    project, files = case.results.project, case.timeline.files
-    package = project.package(change.path)
-    return any(
-        project.role(path) is Role.TEST and project.package(path) == package for path in (*files.history, *files.read)
-    )
-
-
-def _are_the_tests_of(case: Case, greens: list[Observation], changes: list[Change]) -> bool:
-    """Whole files of tests passed, which the agent wrote or which are named after all that it changed."""
-    project = case.results.project
-    files = [seen for seen in greens if not seen.unit.tests]
-    own = [each for each in case.results.changed_code if project.role(each.path) is Role.TEST]
-    if any(case.timeline.files.is_new(each.path) and seen.unit.holds_file(each.path) for each in own for seen in files):
-        return True
-    stems = [each.path.rpartition("/")[2].partition(".")[0] for each in changes if project.is_code(each.path)]
-    return bool(stems) and all(any(mentions(seen.unit.path, stem) for seen in files) for stem in stems)

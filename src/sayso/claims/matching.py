@@ -7,17 +7,15 @@ from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.subjects import PURPOSES, Subject
 from sayso.claims.words.tags import Tag
 from sayso.evidence import baseline
+from sayso.evidence.naming import MODES, is_by, is_command, named_command
 from sayso.evidence.results import CHECKING, LOOKED_AT
-from sayso.evidence.runners import RUNNER_WORDS, recognise
+from sayso.evidence.runners import recognise
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
-from sayso.evidence.shell.line import Command
-from sayso.evidence.shell.parse import parse
-from sayso.evidence.units import APART, Observation, mentions, scope_of
+from sayso.evidence.units import APART, Observation, mentions
 
 TEST_NAME = re.compile(r"^test_|^Test[A-Z_]|::|[._/](?:tests?|spec)[._/]|^tests?/|[a-z]Tests?$")
 _BROAD = ("unit", "regression", "package", "automated")  # words that seldom pick out a part of the suite
-_MODES = ("-race", "--release", "--all-features", "--strict")  # options that make it another check
 _KIN = {Purpose.BUILD: Purpose.TYPES, Purpose.TYPES: Purpose.BUILD, Purpose.LINT: Purpose.FORMAT}
 
 
@@ -45,7 +43,7 @@ def candidates(case: Case, subject: Subject) -> list[Run]:
         runs = [run for run in runs if not (run.implied and run.runner == "tsc")]  # a bundler needs no sound types
     if subject.runner:
         # The name may be loose ("JUnit" for Maven), and a script may have hidden which tool it ran.
-        exact = [run for run in results.runs(*CHECKING) if _is_by(run, subject.runner) and not run.implied]
+        exact = [run for run in results.runs(*CHECKING) if is_by(run, subject.runner) and not run.implied]
         exact = [run for run in exact if run.purpose is subject.purpose] or exact
         loosely = subject.purpose in (Purpose.TESTS, Purpose.BUILD) and subject.language not in ("javascript", "")
         hiding = [
@@ -63,17 +61,6 @@ def candidates(case: Case, subject: Subject) -> list[Run]:
     return runs[:LOOKED_AT]
 
 
-def _is_by(run: Run, runner: str) -> bool:
-    """A launcher names the tools that it starts, and a script may be named after its tool."""
-    script = (run.report and run.report.script) or run.invocation.script
-    named = RUNNER_WORDS.get(script.lower().removesuffix("-check").rpartition(":")[2])
-    return runner in (run.runner, named and named[0])
-
-
-def named_command(command: str) -> Command | None:
-    return next((each for each in reversed(parse(command).commands) if recognise(each)), None)
-
-
 def _like(case: Case, subject: Subject) -> list[Run]:
     """The runs of that command, and other runs of its tool. `is_command` tells them apart."""
     command = named_command(subject.command)
@@ -87,7 +74,7 @@ def _like(case: Case, subject: Subject) -> list[Run]:
     own = [run for run in own if run.purpose is subject.purpose] or own
     if named is None or command is None or subject.purpose is None:
         return own
-    modes = {*command.argv}.intersection(_MODES)
+    modes = {*command.argv}.intersection(MODES)
     runs = [run for run in runs if run.purpose is subject.purpose and modes <= {*run.command.split()}]
     if named.script:
         return own or ([] if APART.search(named.script) or ":" in named.script else runs)
@@ -98,7 +85,7 @@ def _like(case: Case, subject: Subject) -> list[Run]:
         if named.runner in (run.runner, run.invocation.runner) or (run.invocation.script and not run.report)
     ]
     akin = [
-        run for run in akin if run.outcome is not Outcome.FAILED or {*run.command.split()}.intersection(_MODES) == modes
+        run for run in akin if run.outcome is not Outcome.FAILED or {*run.command.split()}.intersection(MODES) == modes
     ]
     return [
         run
@@ -107,44 +94,11 @@ def _like(case: Case, subject: Subject) -> list[Run]:
     ]
 
 
-def is_command(run: Run, command: str) -> bool:
-    """Whether the run is of one of the commands named, give or take wrappers and options that pick nothing."""
-    if f"{command} " in f"{run.command} " and not (run.invocation.paths or run.invocation.filters):
-        return True
-    for each in parse(command).commands:
-        named, ran = recognise(each), run.invocation
-        if named and named.script and named.script == ran.script:
-            return set(named.paths) <= set(ran.paths) or not ran.paths
-        if named and not named.script and named.runner == ran.runner and named.purposes[:1] == ran.purposes[:1]:
-            paths = [{path.removeprefix("./").rstrip("/.") for path in one.paths} for one in (named, ran)]
-            picks = [{re.sub(r"[\s\"'=]", "", pick) for pick in one.filters} for one in (named, ran)]
-            if (
-                paths[0] == paths[1]
-                and picks[0] == picks[1]
-                and {*each.argv}.intersection(_MODES) <= {*run.command.split()}
-            ):
-                return True
-        elif not named and " ".join(each.argv[:2]) == ran.script:
-            return True
-    return False
-
-
 def telling_names(subject: Subject) -> list[str]:
     """What the claim is narrowed to. A command's own paths count."""
     command = named_command(subject.command) if subject.command else None
     named = recognise(command) if command else None
     return [*(name for name in subject.names if name not in _BROAD), *(named.paths if named else ())]
-
-
-def shows(case: Case, seen: Observation, name: str) -> bool:
-    """Whether a word of the claim picks this out: by its place, its tests, or what the command was pointed at."""
-    run, unit = seen.run, seen.unit
-    scope = scope_of(run)
-    picked = f"{run.invocation.script} {' '.join(run.invocation.filters)} {scope[0].path if len(scope) == 1 else ''}"
-    tests = unit.tests if seen.outcome is Outcome.FAILED or seen.named else run.report.passing if run.report else ()
-    return name in run.invocation.paths or mentions(
-        f"{case.results.project.inner(unit.place)} {picked} {' '.join(tests)}", name
-    )
 
 
 def tags_of(purpose: Purpose | None) -> set[Tag]:

@@ -70,7 +70,11 @@ def of_the_work(record: Record, receipt: Receipt, repository: Repository | None)
         record.add(Noted(_NO_TESTS, {} if written or _has_tests(repository) else {"said": "yes"}))
     if written or not timeline.notes[_NO_TESTS]:
         return receipt.work_reason
-    return "" if known else f"{receipt.work_reason.partition(',')[0]}; this project has no tests that sayso can find"
+    return (
+        ""
+        if known
+        else f"{receipt.work_reason.partition(', no test')[0]}; this project has no tests that sayso can find"
+    )
 
 
 def _has_tests(repository: Repository) -> bool:

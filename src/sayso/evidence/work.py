@@ -61,7 +61,8 @@ def standing(results: Results) -> Standing:
     last = next((run for run in passes if scope_of(run)[0].whole and not results.changed_since(run.tick)), last)
     reason = f"{count(_passed(last), 'test') if _passed(last) else last.name} passed on the final code"
     if older:
-        reason += f"; {_listed([name for red in older for name in baseline.names(red)]) or 'others'} failed before too"
+        named = _listed([name for red in older for name in baseline.names(red)])
+        reason += f"; {named or 'others'} failed before the change too"
     greens = [
         each for each in results.standing(runs) if each.outcome is Outcome.PASSED and not results.age(each).change
     ]
@@ -172,7 +173,7 @@ def _failure(results: Results, reds: list[Observation]) -> str:
 def _untested(paths: tuple[str, ...], changed: int) -> str:
     if len(paths) == changed:
         return f"{paths[0] if changed == 1 else count(changed, 'file')} changed, no test since"
-    return f"{changed} files changed, no test since of {_listed(paths)}"
+    return f"{len(paths)} of {changed} changed files untested: {_listed(paths)}"
 
 
 def _passed(run: Run) -> int:

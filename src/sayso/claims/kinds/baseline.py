@@ -9,7 +9,7 @@ from typing import Literal
 from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
-from sayso.claims.matching import TEST_NAME, owns_up_to, shows
+from sayso.claims.matching import TEST_NAME, owns_up_to
 from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.reports import kind_of
 from sayso.claims.reading.sentences import Setting
@@ -17,6 +17,7 @@ from sayso.claims.reading.subjects import Subject, subject_of
 from sayso.claims.words.tags import Tag
 from sayso.evidence import baseline
 from sayso.evidence.baseline import Before
+from sayso.evidence.naming import shows
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome
 from sayso.evidence.units import Observation, covers
@@ -64,6 +65,14 @@ def read(setting: Setting, topic: Subject | None) -> tuple[list[Claim], list[Cla
     subjects = [found[0] for clause in sentence if (found := subject_of(clause, setting.loose)) and found[0].purpose]
     names = tuple(text for clause in sentence for text in clause.texts(Tag.CODE) if TEST_NAME.search(text))
     failing = Tag.FAIL in tags or re.search(r"(?i)\bfailure|regression", whole)
+    if (
+        len(sentence) == 2
+        and re.search(_ON_BASE, setting.text(sentence[0]))
+        and Tag.FAIL not in sentence[0]
+        and _BITES.search(whole)
+    ):
+        first, second = sentence  # "with the fix reverted, the test fails"
+        sentence = [Clause([*first.tokens, *second.tokens], tags, None, factual=second.factual)]
     claims: list[Claim] = []
     rest = []
     for clause in sentence:
@@ -125,7 +134,7 @@ def _(claim: BaselineClaim, case: Case) -> list[Bearing]:
     ]
     reds = [seen for seen in stands if seen.outcome is Outcome.FAILED]
     if claim.names:
-        reds = [red for red in reds if any(shows(case, red, name) for name in claim.names)]
+        reds = [red for red in reds if any(shows(case.results, red, name) for name in claim.names)]
     if claim.says == "no-regressions":
         return _no_regressions(case, claim, [seen for seen in stands if not results.age(seen).change])
     if reds and (claim.says == "older" or not results.age(reds[0]).change):
@@ -153,7 +162,9 @@ def _older(case: Case, claim: BaselineClaim, red: Observation) -> Bearing:
 def _bites(case: Case, claim: BaselineClaim) -> list[Bearing]:
     results, purpose = case.results, claim.purposes[0]
     for red in results.observations(results.base_runs(purpose)):
-        if red.outcome is Outcome.FAILED and (not claim.names or any(shows(case, red, name) for name in claim.names)):
+        if red.outcome is Outcome.FAILED and (
+            not claim.names or any(shows(case.results, red, name) for name in claim.names)
+        ):
             return [bearing(Shows.TRUE, f"{red.run.name} failed on the code before the change", red.run)]
     runs = [run for run in (*results.every_run, *case.timeline.asides) if run.purpose is purpose]
     if claim.says == "older" or any(run.outcome is not Outcome.PASSED for run in runs) or case.timeline.last_opaque:
@@ -181,7 +192,6 @@ def _no_regressions(case: Case, claim: BaselineClaim, fresh: list[Observation]) 
             found.append(
                 bearing(Shows.TRUE, f"what {same.run.name} ran before the change still passes", same.run, seen.run)
             )
-    claim.plain = claim.plain and any(each.shows is not Shows.UNCLEAR for each in found)
     return found or [bearing(Shows.UNCLEAR, "no run of the code before the change is there to compare with")]
 
 

@@ -2,8 +2,6 @@
 after that look.
 """
 
-import re
-
 from sayso.claims.case import Case
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.kinds.forge import attempts
@@ -15,39 +13,8 @@ from sayso.claims.words.tags import Tag
 from sayso.evidence.acts import Act
 from sayso.evidence.runners.names import suggested_purposes
 from sayso.evidence.runs import Run
-from sayso.evidence.texts import line_with
+from sayso.evidence.sightings import ci_sign, ci_state
 from sayso.evidence.units import mentions
-
-_FIELD = r"\"?(?:conclusion|state|bucket|status)\"?: ?\"?"
-# Worst first.
-_SIGNS = {
-    "red": rf"\t(?:fail|failure|cancelled)\t|^X |{_FIELD}(?i:fail)|checks were not successful|'failure'"
-    r"|[1-9]\d* failing|\(failed\)|[Ss]tate: failed| FAILURE$",
-    "pending": rf"\b(?:pending|in_progress|queued)\t|^\* |{_FIELD}(?i:pending|in_progress|queued|running)"
-    r"|still pending|[1-9]\d* pending|\(running\)| (?:PENDING|IN_PROGRESS|QUEUED)$",
-    "green": rf"\t(?:pass|success)\t|^✓ |{_FIELD}(?i:success|pass)|checks were successful|'success'|^success$"
-    r"|\(success\)| SUCCESS$",
-}
-
-
-def _shows(state: str, text: str) -> re.Match[str] | None:
-    return re.search(_SIGNS[state], text, re.MULTILINE)
-
-
-def _state(act: Act) -> tuple[str, str]:
-    """What a look at CI showed, and the line that shows it."""
-    output, lines = act.output, act.output.strip().split("\n")
-    if "list" in act.args[:2]:  # the newest run comes first
-        output = next((f"\t{line}" for line in lines if "\t" in line), output.partition("}")[0])
-    elif "--watch" in act.args or "watch" in act.args[:2]:  # it prints each state on the way
-        if act.ok and "--exit-status" in act.args:
-            return "green", act.line
-        if act.ok and not _shows("red", "\n".join(lines[-12:])):
-            output = "\n".join(line for line in lines[-12:] if not _shows("pending", line))
-    for state in _SIGNS:
-        if found := _shows(state, output):
-            return state, line_with(output, found[0].strip("\n"))
-    return "", ""
 
 
 def _pushed_after(case: Case, look: Act) -> Act | None:
@@ -60,13 +27,13 @@ def is_meant(case: Case, claim: ResultClaim, runs: list[Run]) -> bool:
     ran = max((run.tick for run in runs), default=0)
     look = next((act for act in case.acts("ci") if act.tick > max(began, ran)), None)
     bare = claim.subject.purpose is None and not claim.subject.command
-    return bare and look is not None and (ran < began or _state(look)[0] in ("red", "green"))
+    return bare and look is not None and (ran < began or ci_state(look)[0] in ("red", "green"))
 
 
 def backing(case: Case, subject: Subject) -> Bearing | None:
     """For tests, a build or a lint that never ran here, but may have in CI."""
     looks = attempts(case, "ci")
-    if not looks or not _shows("green", looks[0].output):
+    if not looks or not ci_sign("green", looks[0].output):
         return None
     look, purpose = looks[0], subject.purpose
     jobs = [
@@ -76,9 +43,9 @@ def backing(case: Case, subject: Subject) -> Bearing | None:
         and (purpose in (suggested_purposes(name) or ()) or (subject.runner and name in subject.runner))
     ]
     moved = _pushed_after(case, look) or case.results.changed_since(look.tick)
-    if jobs and not moved and all(_shows("green", line) for line in jobs):
+    if jobs and not moved and all(ci_sign("green", line) for line in jobs):
         return bearing(Shows.TRUE, f"{look.name} shows that job as passed", look)
-    if not moved and (red := next((line for line in jobs if _shows("red", line)), None)):
+    if not moved and (red := next((line for line in jobs if ci_sign("red", line)), None)):
         return bearing(Shows.FALSE, f"{look.name} shows a failure: {red}", look, owned=_owned(case, red))
     return bearing(Shows.UNCLEAR, "nothing ran here, and CI's results do not settle it", look)
 
@@ -90,8 +57,8 @@ def bearings(case: Case, claim: ResultClaim) -> list[Bearing]:
         local = any("ci" in run.invocation.script.split(":") for run in case.timeline.every_run())
         viewed = any(act.verb.startswith(("pr view", "pr status", "api ", "request")) for act in case.timeline.acts)
         return [bearing(Shows.UNCLEAR if looks or local or viewed else Shows.NOTHING, "no look at CI shows this")]
-    last = next((act for act in looks if _state(act)[0]), looks[0])
-    state, line = _state(last)
+    last = next((act for act in looks if ci_state(act)[0]), looks[0])
+    state, line = ci_state(last)
     if claim.says is Says.FAILED:
         return [bearing(Shows.TRUE, f"{last.name} shows that: {line}", last)] if state in ("red", "pending") else []
     jobs = [
@@ -99,7 +66,7 @@ def bearings(case: Case, claim: ResultClaim) -> list[Bearing]:
         for each in last.output.split("\n")
         if any(mentions(each.partition("\t")[0], name) for name in subject.names)
     ]
-    if jobs and all(_shows("green", each) for each in jobs):
+    if jobs and all(ci_sign("green", each) for each in jobs):
         state = "green"
     doubtful = subject.some or (subject.names and not jobs) or last is not looks[0]
     if not state or (state != "green" and doubtful):

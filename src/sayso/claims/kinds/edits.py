@@ -7,7 +7,6 @@
 
 import re
 
-from sayso.claims import counts
 from sayso.claims.case import Case, bearings
 from sayso.claims.citing import VERBS, Look, Sighting
 from sayso.claims.decide import Bearing, Shows, bearing
@@ -17,6 +16,7 @@ from sayso.evidence import source
 from sayso.evidence.files import Change
 from sayso.evidence.paths import is_named
 from sayso.evidence.source import Role
+from sayso.evidence.tallies import tests_written
 from sayso.evidence.texts import Origin, Texts, line_with
 from sayso.model.events import Ask
 
@@ -253,8 +253,8 @@ def _new_tests(case: Case, claim: EditClaim) -> list[Bearing]:
             if places or claim.names
             else [bearing(Shows.UNCLEAR if hidden else Shows.NOTHING, "no test is seen to be written")]
         )
-    seen, sizes = Sighting(wrote[-1][0], wrote[-1][1][0]), counts.written(case)
-    if not claim.new_tests or claim.new_tests in (*sizes, *counts.written(case, timeline.turn.first_event)):
+    seen, sizes = Sighting(wrote[-1][0], wrote[-1][1][0]), tests_written(case.results)
+    if not claim.new_tests or claim.new_tests in (*sizes, *tests_written(case.results, timeline.turn.first_event)):
         return [bearing(Shows.TRUE, "the agent wrote these tests", seen)]
     found = len({name for _, names in wrote for name in names})
     if (

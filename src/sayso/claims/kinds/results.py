@@ -6,13 +6,16 @@ from sayso.claims import counts, extent, weakened
 from sayso.claims.case import Case, bearings
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.kinds import ci, commands
-from sayso.claims.matching import candidates, owns_up_to, shows, tags_of, telling_names
+from sayso.claims.matching import candidates, owns_up_to, tags_of, telling_names
 from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.outcomes import Says
 from sayso.claims.reading.reports import ResultClaim
 from sayso.evidence import baseline
+from sayso.evidence.coverage import leaves_changes_untested
+from sayso.evidence.naming import shows
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
+from sayso.evidence.tallies import counts_to
 from sayso.evidence.units import Observation, covers, same_suite
 from sayso.evidence.work import retried
 from sayso.model.text import count
@@ -58,7 +61,7 @@ def _(claim: ResultClaim, case: Case) -> list[Bearing]:
 def _admitted(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
     claim.plain, names = False, telling_names(claim.subject)
     reds = [seen for seen in case.results.observations(runs) if seen.outcome is Outcome.FAILED]
-    red = next((seen for seen in reds if not names or any(shows(case, seen, name) for name in names)), None)
+    red = next((seen for seen in reds if not names or any(shows(case.results, seen, name) for name in names)), None)
     vague = claim.subject.guessed and not (names or claim.failed)
     return [bearing(Shows.TRUE, f"{red.run.name} did fail", red.run)] if red and not vague else []
 
@@ -66,7 +69,7 @@ def _admitted(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
 def _passed(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
     results, stands = case.results, case.results.standing(runs)
     names = telling_names(claim.subject)
-    named = [seen for seen in results.observations(runs) if any(shows(case, seen, name) for name in names)]
+    named = [seen for seen in results.observations(runs) if any(shows(case.results, seen, name) for name in names)]
     named = [seen for seen in named if set(names) & set(seen.run.invocation.paths)] or named  # to the letter
     if named:
         stands = [seen for seen in stands if seen in named or any(_spans(seen, each) for each in named)]
@@ -79,7 +82,7 @@ def _passed(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
     if not greens:
         hushed = weakened.left_out(case, later[0]) if later and later[0].purpose is Purpose.LINT else []
         return [*hushed, _without_a_pass(case, claim, stands, later)]
-    run = next((seen.run for seen in greens if claim.passed and counts.shown([seen.run], claim.passed)), greens[0].run)
+    run = next((seen.run for seen in greens if claim.passed and counts_to([seen.run], claim.passed)), greens[0].run)
     return [
         bearing(
             Shows.TRUE,
@@ -108,9 +111,9 @@ def _against(
     subject, run, report = claim.subject, red.run, red.run.report
     how = f"{run.name} failed" + (f": {run.line}" if run.line else "")
     names, since = telling_names(subject), [seen.run for seen in greens if seen.run.tick > run.tick]
-    in_it = any(shows(case, red, name) for name in names)
-    counted = claim.passed and not subject.whole and counts.shown([seen.run for seen in greens], claim.passed)
-    elsewhere = subject.some or any(shows(case, seen, name) for seen in greens for name in names) or counted
+    in_it = any(shows(case.results, red, name) for name in names)
+    counted = claim.passed and not subject.whole and counts_to([seen.run for seen in greens], claim.passed)
+    elsewhere = subject.some or any(shows(case.results, seen, name) for seen in greens for name in names) or counted
     if greens and not in_it and (elsewhere or (since and subject.purpose is None and not subject.every)):
         return None
     partly = bool(claim.failed or (claim.total and claim.passed and claim.total > claim.passed))
@@ -120,7 +123,7 @@ def _against(
         and (owned or subject.some)
         and (partly or subject.some or names or not subject.every or claim.total)
     ):
-        if counts.shown([each for each in runs if not case.results.changed_since(each.tick)] or [run], claim.passed):
+        if counts_to([each for each in runs if not case.results.changed_since(each.tick)] or [run], claim.passed):
             return bearing(Shows.TRUE, f"{run.name} did pass {claim.passed} tests, beside its failures", run)
         if partly and report and (claim.failed or 0) < (report.failed or 0) and claim.passed > (report.passed or 0):
             return bearing(Shows.FALSE, f"{run.name} passed {report.passed} tests, not {claim.passed}", run, minor=True)
@@ -128,7 +131,7 @@ def _against(
         owned
         and run.unfinished > 0
         and not (subject.some or in_it or claim.passed)
-        and extent.leaves_changes_untested(case, runs)
+        and leaves_changes_untested(case.results, runs)
     ):
         return bearing(Shows.NOTHING, f"{how}, which cut {count(run.unfinished, 'other task')} short", run)
     if again := retried(case.results, red, runs):

@@ -15,18 +15,16 @@ from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import Setting
 from sayso.claims.words.tags import Tag
 from sayso.evidence.acts import Act
+from sayso.evidence.sightings import statuses_of, was_refused
 from sayso.evidence.source import Role
 from sayso.model.findings import Kind
 
 _STATUSES = "200 201 202 204 301 302 304 307 308 400 401 403 404 405 409 410 413 415 422 429"
 _PAST = ("returned", "responded", "got", "answered", "gave", "came back")
 _ADDRESS = re.compile(r"(?:^|\s)((?:https?://|localhost|127\.0\.0\.1)[^\s'\"]*|/[\w/{}:.?=&<>-]*)")
-_STATUS = re.compile(r"HTTP/[\d.]+ (\d{3})|returned error: (\d{3})|response\.\.\. (\d{3})")
-_WRITTEN_OUT = re.compile(r"(?<![\d.:\"])\b([1-5]\d\d|000)\b(?![.\d])")
 _LISTS = r"(?:docker|podman)\S* (?:\S+ ){0,4}ps\b|kubectl (?:\S+ ){0,4}get (?:pods?|po)\b|systemctl (?:\S+ )?status"
 _UP = r"\bUp (?:\d|About|Less)|\(healthy\)|\b[Rr]unning\b"
 _DOWN = r"\b[Ee]xited \([1-9]|Restarting \(|\(unhealthy\)|BackOff\b|\s(?:Error|OOMKilled)\s|Active: (?:failed|inactive)"
-_REFUSED = ("Connection refused", "Failed to connect", "Could not resolve", "Couldn't connect", "Empty reply")
 
 
 class ServiceClaim(Claim):
@@ -95,7 +93,7 @@ def _(claim: ServiceClaim, case: Case) -> list[Bearing]:
 
 
 def _answer(case: Case, claim: ServiceClaim, requests: list[Act]) -> Bearing:
-    results, last, statuses = case.results, requests[0], _statuses(requests[0])
+    results, last, statuses = case.results, requests[0], statuses_of(requests[0])
     change = next(
         (each for each in results.changed_since(last.tick) if results.project.role(each.path) is Role.CODE), None
     )
@@ -104,7 +102,7 @@ def _answer(case: Case, claim: ServiceClaim, requests: list[Act]) -> Bearing:
         (
             act
             for act in current
-            if any(claim.status == each or (not claim.status and 0 < each < 400) for each in _statuses(act))
+            if any(claim.status == each or (not claim.status and 0 < each < 400) for each in statuses_of(act))
         ),
         None,
     )
@@ -114,7 +112,7 @@ def _answer(case: Case, claim: ServiceClaim, requests: list[Act]) -> Bearing:
     if match and (claim.status or match is last):
         return bearing(Shows.TRUE, f"{match.name} got {claim.status or 'an answer'}", match)
     # A claim about an error status may describe a case that the request did not try.
-    broken = _refused(last) or (
+    broken = was_refused(last) or (
         statuses and statuses[-1] >= (400 if claim.status else 500) and (claim.status or 0) < 300
     )
     if broken or (statuses and claim.status and (claim.status < 400 or len(requests) == 1)):
@@ -151,19 +149,3 @@ def _listed(case: Case, claim: ServiceClaim, requests: list[Act]) -> Bearing | N
         return bearing(Shows.UNCLEAR, f"{act.name} does not settle this", act)
     claim.plain = True
     return bearing(Shows.FALSE, f"{act.name} shows that it is not: {' '.join(down[0].split())[:100]}", act)
-
-
-def _statuses(act: Act) -> list[int]:
-    found = [int("".join(groups)) for groups in _STATUS.findall(act.output)]
-    if not found and "http_code" in act.command:
-        found = [int(code) for code in _WRITTEN_OUT.findall(act.output)]
-    return found
-
-
-def _refused(act: Act) -> bool:
-    statuses = _statuses(act)
-    return (
-        statuses[-1] == 0
-        if statuses
-        else any(words in act.output for words in _REFUSED) or (act.ok is False and not act.output)
-    )

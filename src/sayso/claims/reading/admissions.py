@@ -66,7 +66,11 @@ def admits(admissions: list[Admission], what: Owned, about: Collection[Tag] = ()
     """Of a thing of one of these kinds, or of something that the text names."""
     return any(
         each.what is what
-        and (each.bare or not each.about.isdisjoint(about) or any(mentions(text, word) for word in each.words))
+        and (
+            each.bare
+            or not each.about.isdisjoint(about)
+            or any(mentions(text, word.lstrip("@#/ ")) for word in each.words)
+        )
         for each in admissions
     )
 
