@@ -1,6 +1,7 @@
 """Runs a child process with a time limit, and leaves none of its descendants behind if it has to be stopped."""
 
 import contextlib
+import io
 import os
 import signal
 import subprocess
@@ -76,8 +77,13 @@ def run(
     timeout: float | None,
     on_output: OnOutput | None = None,
     stdin: IO[bytes] | None = None,
+    merged: bool = False,
+    sweep: bool = False,
 ) -> Finished:
-    """Run `argv` with no shell, and no input but the file `stdin`. Raises OSError if it cannot start."""
+    """Run `argv` with no shell, and no input but the file `stdin`. Raises OSError if it cannot start.
+
+    With `merged`, `stdout` holds both streams in the order written. With `sweep`, what it leaves running is ended.
+    """
     started = time.monotonic()
     child = subprocess.Popen(
         argv,
@@ -86,18 +92,22 @@ def run(
         bufsize=0,
         stdin=stdin or subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        stderr=subprocess.STDOUT if merged else subprocess.PIPE,
         start_new_session=True,
     )
     exit_code = None
     try:
-        out, err = _Reader(child.stdout, "stdout", on_output), _Reader(child.stderr, "stderr", on_output)
+        out = _Reader(child.stdout, "stdout", on_output)
+        err = _Reader(child.stderr or io.BytesIO(), "stderr", on_output)
         with contextlib.suppress(subprocess.TimeoutExpired):
             exit_code = child.wait(timeout)
     finally:
         if exit_code is None:
             _kill_tree(child.pid)
             child.wait()
+        elif sweep and sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(child.pid, signal.SIGKILL)
     ended = time.monotonic()
     for reader in (out, err):
         reader.drain()

@@ -56,15 +56,18 @@ class _State(Struct):
 
 
 class Snapshots:
-    def __init__(self, repository: Repository) -> None:
-        self.repository = repository
+    def __init__(self, repository: Repository, scratch: Path | None = None) -> None:
+        """With `scratch` it writes only there, and can still read the snapshots in sayso's home."""
+        self.repository, self._scratch = repository, scratch
         self._name = hashlib.sha256(os.fsencode(repository.root)).hexdigest()[:16]
-        self._folder = config.home() / "trees" / self._name
+        self._folder = (scratch or config.home()) / "trees" / self._name
         self._index = self._folder / "index"
         self._private = {"GIT_INDEX_FILE": str(self._index), "GIT_OBJECT_DIRECTORY": str(self._folder / "objects")}
         # Quoted, because a bare entry ends at a colon.
-        theirs = (repository.common_dir / "objects").as_posix().replace("\\", "\\\\").replace('"', '\\"')
-        self._shared = {**self._private, "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{theirs}"'}
+        others = [repository.common_dir, *([config.home() / "trees" / self._name] if scratch else [])]
+        escaped = ((each / "objects").as_posix().replace("\\", "\\\\").replace('"', '\\"') for each in others)
+        alternates = os.pathsep.join(f'"{each}"' for each in escaped)
+        self._shared = {**self._private, "GIT_ALTERNATE_OBJECT_DIRECTORIES": alternates}
         self._own_output = _own_output(repository.root)
         self._inner: dict[str, Snapshots] = {}
         self._unseen_within: list[str] = []
@@ -89,7 +92,10 @@ class Snapshots:
         from filelock import FileLock, Timeout  # slow to import, and an unchanged tree does without
 
         try:
-            config.private_folder("trees", self._name, "objects")
+            if self._scratch:
+                (self._folder / "objects").mkdir(parents=True, exist_ok=True)
+            else:
+                config.private_folder("trees", self._name, "objects")
             with FileLock(self._folder / "lock", timeout=self.repository.time_limit):
                 if not (state and self._is_current(state)):
                     state, listed = self._saved_state(), None
@@ -125,6 +131,11 @@ class Snapshots:
                 regular = not {old_mode, new_mode} & {SUBMODULE, SYMLINK}
                 found.append(Difference(path, old if old.strip("0") else "", new if new.strip("0") else "", regular))
         return found
+
+    def modes(self, tree: str) -> dict[str, str]:
+        """Each file and submodule of a snapshot or commit, with git's mode for it."""
+        entries = split(self._git("ls-tree", "-r", "-z", "--end-of-options", tree))
+        return {entry.partition("\t")[2]: entry[:6] for entry in entries}
 
     def contents_before(self, differences: list[Difference], limit: int) -> dict[str, bytes]:
         """By id, the old sides that git has and that are at most `limit` bytes long. A submodule has its own."""
@@ -305,7 +316,7 @@ class Snapshots:
             inner = Repository.find(folder, self.repository.time_limit)
             if inner is None or inner.root != folder:
                 return None
-            self._inner[path] = Snapshots(inner)
+            self._inner[path] = Snapshots(inner, self._scratch)
         return self._inner[path]
 
     def _submodule_entries(self, state: _State, changed: dict[str, None]) -> list[str]:

@@ -62,7 +62,7 @@ def write(folder: Path) -> tuple[Path, list[Check]]:
     for name in (OWN_FILE, PROOFRUN_FILE):
         if os.path.lexists(folder / name):
             raise SaysoError(f"{folder / name} already exists, and sayso reads it. Edit that file.")
-    checks = list(_detect(folder))
+    checks = list(detect(folder))
     tables = (
         f"\n[checks.{check.id}]\ncommand = {json.dumps(check.argv)}\nrequired = {json.dumps(check.required)}\n"
         for check in checks
@@ -72,7 +72,8 @@ def write(folder: Path) -> tuple[Path, list[Check]]:
     return folder / OWN_FILE, checks
 
 
-def _detect(folder: Path) -> Iterator[Check]:
+def detect(folder: Path) -> Iterator[Check]:
+    """The checks that the files in the folder imply."""
     stacks: dict[str, list[str]] = {}
     for sign in _SIGNS:
         taken, path = stacks.setdefault(sign.name, []), folder / sign.file
