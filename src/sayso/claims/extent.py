@@ -15,7 +15,7 @@ from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.reports import ResultClaim
 from sayso.claims.words.tags import Tag
 from sayso.evidence import source
-from sayso.evidence.coverage import are_the_tests_of, cover_of, has_tests, tests_beside
+from sayso.evidence.coverage import are_the_tests_of, cover_of, has_tests, leaves_changes_untested, tests_beside
 from sayso.evidence.files import Change
 from sayso.evidence.naming import is_command, shows
 from sayso.evidence.paths import join
@@ -52,7 +52,10 @@ def outdated(case: Case, claim: ResultClaim, old: Observation) -> Bearing:
         else f"{run.name} passed, then {path} changed"
     )
     compiled = next((each for each in later if each.outcome is Outcome.PASSED and _compiles(each, run)), None)
-    if compiled and run.purpose is not Purpose.TESTS:
+    if run.purpose is Purpose.TESTS and old.unit.tests and not claim.subject.whole:  # one suite of several
+        retested = not leaves_changes_untested(case.results, [each for each in later if each.purpose is Purpose.TESTS])
+        compiled = later[0] if later and retested else None
+    if compiled and (run.purpose is not Purpose.TESTS or old.unit.tests):
         return bearing(Shows.LESS, f"{told}; {compiled.name} passed since", run, age.change, compiled)
     vague = claim.subject.purpose is None and later
     tidies = run.purpose is Purpose.FORMAT and (run.invocation.rewrites or "check" not in run.command)
@@ -100,6 +103,19 @@ def shortfalls(
         told = f"{run.name} passed, but skipped {', '.join(run.never_started)}"
         owned = case.admits(Owned.SKIPPING, {Tag.TESTS}, told)
         found.append(bearing(Shows.NOTHING, told, run, owned=owned))
+    if subject.command and subject.every and not named:
+        unrun = (each for each in case.results.latest_work if case.results.project.role(each.path) is Role.TEST)
+        if missed := next(
+            (
+                each
+                for each in unrun
+                if has_tests(case.results, each, run.language) and not cover_of(case.results, each, greens)
+            ),
+            None,
+        ):
+            found.append(
+                bearing(Shows.NOTHING, f"{run.name} does not run {case.timeline.shown(missed.path)}", run, missed)
+            )
     picked = subject.command or (subject.some and not subject.others) or named or (subject.names and not subject.whole)
     return found + ([] if picked else _of_the_suite(case, claim, greens, runs))
 

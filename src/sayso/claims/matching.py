@@ -20,7 +20,14 @@ _KIN = {Purpose.BUILD: Purpose.TYPES, Purpose.TYPES: Purpose.BUILD, Purpose.LINT
 
 
 def candidates(case: Case, subject: Subject) -> list[Run]:
-    """Newest first."""
+    """Newest first, and all in one checkout: that of the latest work if it has any, or else that of the last run."""
+    project, runs = case.results.project, _matching(case, subject)
+    homes = [project.checkout(run.cwd) for run in runs]
+    worked = {project.checkout(change.path) for change in case.results.latest_work}.intersection(homes) or homes[:1]
+    return [run for run, home in zip(runs, homes, strict=True) if home in worked or run.container]
+
+
+def _matching(case: Case, subject: Subject) -> list[Run]:
     results = case.results
     if subject.command:
         return _like(case, subject)[:LOOKED_AT]

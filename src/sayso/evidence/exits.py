@@ -23,9 +23,9 @@ _KILLED = (124, 130, 137, 143)
 _NOT_STARTED = re.compile(
     r"command not found|: not found|No module named \w+\s*$|is not recognized as|[Mm]issing script|No rule to make"
     r"|unrecognized (?:arguments|subcommand)|unexpected argument|[Uu]nknown (?:option|flag|command)"
-    r"|no such (?:command|task)|cd: .{0,200}No such file|could not find `Cargo.toml`|Failed to spawn|Script not found"
+    r"|no such (?:command|task)|cd:.{0,200}[Nn]o such file|could not find `Cargo.toml`|Failed to spawn|Script not found"
     r"|[Cc]ommand \S+ not found|does not contain (?:recipe|main module)|cannot find main module|^go: -\w+ requires "
-    r"|^\S{1,20}: (?:line \d+: )?\S{1,200}: Permission denied$|Could not read package.json",
+    r"|^\S{1,20}: (?:line \d+: )?\S{1,200}: Permission denied$|Could not read package.json|: directory not found$",
     re.MULTILINE,
 )
 _MISSING_TOOL = re.compile(r": ([\w-]{2,30}): (?:command )?not found")

@@ -4,6 +4,7 @@ import re
 
 from sayso.evidence.results import Results
 from sayso.evidence.runners import RUNNER_WORDS, recognise
+from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.parse import parse
@@ -31,8 +32,14 @@ def is_command(run: Run, command: str) -> bool:
         named, ran = recognise(each), run.invocation
         if named and named.script and named.script == ran.script:
             return set(named.paths) <= set(ran.paths) or not ran.paths
+        if (
+            named and not named.script and named.runner == run.runner != ran.runner and named.paths
+        ):  # started by its file
+            return all(path in run.command for path in named.paths)
         if named and not named.script and named.runner == ran.runner and named.purposes[:1] == ran.purposes[:1]:
             paths = [{path.removeprefix("./").rstrip("/.") for path in one.paths} for one in (named, ran)]
+            if not named.paths and Purpose.FORMAT in named.purposes:
+                return True
             picks = [{re.sub(r"[\s\"'=]", "", pick) for pick in one.filters} for one in (named, ran)]
             if (
                 paths[0] == paths[1]

@@ -14,6 +14,7 @@ from sayso.evidence.files import Change
 from sayso.evidence.paths import is_temporary, is_within, relative
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runners.rows import word_set
+from sayso.evidence.runs import Run
 from sayso.evidence.source import Role
 from sayso.evidence.timeline import Timeline
 from sayso.evidence.units import APART, Observation, Unit
@@ -30,6 +31,7 @@ _WORKSPACE = re.compile(
     r"(?:(?!src/)[^/]+/)?(?:packages|apps|crates|libs|services|modules|plugins)/(?:@[^/]+/)?[^/]+(?=/)"
 )
 _SHARED = re.compile(r"core|shared|common|lib|util|types")
+_LOOK_UPWARD = ("cargo", "mise", "just", "task")  # for their project, from whichever folder they start in
 _BY_FILE = (Purpose.LINT, Purpose.FORMAT)
 _MANIFESTS = {"javascript": "package.json", "rust": "Cargo.toml", "python": "pyproject.toml", "go": "go.mod"}
 
@@ -96,11 +98,13 @@ class Project:
         if self._apart(seen, path) or (language == "shell" and path.rpartition("/")[2] not in run.command):
             return Cover.NONE
         package = self.package(path)
+        if self._behind_a_tag(run, path):
+            return Cover.NONE
         if self.role(path) is Role.TEST and _picked_by_runners(path):
             held = unit.holds_file(path) or (unit.whole and not unit.shallow and is_within(path, unit.folder))
             return Cover.NONE if not held else Cover.SOME if unit.tests else Cover.ALL
         inside = is_within(path, unit.folder) or self.role(f"{unit.folder}/_.py") is Role.TEST
-        inside |= language == "rust" and not self.is_member(unit)  # cargo looks upward for its crate
+        inside |= run.invocation.runner.startswith(_LOOK_UPWARD) and not self.is_member(unit)
         if (unit.whole and inside and not unit.shallow) or unit.holds_file(f"{package}/_") or unit.holds_file(path):
             return Cover.SOME if unit.tests or source.language(unit.path) else Cover.ALL
         if language == "go" and self.role(path) is not Role.CONFIG:
@@ -135,6 +139,14 @@ class Project:
         if not self.is_code(change.path) or self._apart(red, change.path) or red.run.purpose in _BY_FILE:
             return False
         return change.path.endswith(".go") or self._across_packages(change.path, red) is not Reach.NO
+
+    def _behind_a_tag(self, run: Run, path: str) -> bool:
+        """A package of Go's integration or end-to-end tests that the run neither asks for nor lists."""
+        folder = self.inner(path).rpartition("/")[0]
+        kind = APART.search(folder) if path.endswith(".go") else None
+        if not kind or kind[0] in run.command or not run.report or run.cut or not run.report.passing:
+            return False
+        return not any(name.endswith(folder) for name in (*run.report.passing, *run.report.failing))
 
     def _apart(self, seen: Observation, path: str) -> bool:
         run, language = seen.run, source.language(path)

@@ -75,7 +75,7 @@ def read_call(call: Call, result: Result, wrote: Callable[[str], bool]) -> list[
             shown = replace(result, log=piece.logs[0]) if read.intersection(piece.logs) else result
             runs = runs_of(line, index, piece.invocation, shares.get(index, []), known[index], shown)
             if index not in invocations:
-                runs = [run for run in runs if run.purpose]
+                runs = [run for run in runs if run.purpose and run.outcome is not Outcome.UNSEEN]
             elif known[index] is Fate.UNSURE and any(False in [r.ok for r in shares[i]] for i in shares if i < index):
                 runs = [run for run in runs if run.outcome is not Outcome.UNREAD]  # the chain broke before it
         if piece.verb == "ci":

@@ -140,6 +140,12 @@ class Results:
         """A run that failed speaks for all that it ran, and one that failed before any test did is soon redone."""
         if later.run is seen.run:
             return False
+        again = (later.run.cwd, later.run.invocation) == (
+            seen.run.cwd,
+            seen.run.invocation,
+        ) and later.run.tick > seen.run.tick
+        if again and later.run.outcome is Outcome.PASSED and seen.run.invocation.purposes:
+            return True
         if covers(later, seen) or (later.outcome is Outcome.FAILED and _repeats(later.run, seen.run)):
             return True
         false_start = seen.outcome is Outcome.FAILED and not seen.named and not seen.unit.tests

@@ -10,7 +10,7 @@ from sayso.evidence.reading import Piece
 from sayso.evidence.shell.arguments import split
 
 KEPT = 50
-_BY_CONVENTION = re.compile(r".*/\.?worktrees/[^/]+")
+_BY_CONVENTION = re.compile(r".*/[\w.-]*worktrees/[^/]+")
 
 
 class Roots(Struct):

@@ -63,6 +63,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
     never_started: tuple[str, ...] = ()  # whole environments
     unfinished: int = 0  # tasks that a launcher cut short when another failed
     container: bool = False
+    cut: bool = False  # some of its output is not in the record
     hindered: bool = False  # its output blames the machine: a permission, the network, a signing key
     # Set by the timeline:
     event: int = 0
@@ -160,6 +161,7 @@ def _bare(invocation: Invocation, ending: Ending, counted: bool) -> Run:
         never_started=tuple(map("".join, _NEVER_STARTED.findall(end))) if invocation.script else (),
         hindered=bool(_HINDERED.search(end)),
         unfinished=_unfinished(ending.result.output[-3000:]),
+        cut=ending.view is not View.WHOLE or ending.result.partial,
         container=any(wrapper.startswith(("docker", "podman")) for wrapper in ending.command.wrappers),
     )
 
@@ -232,7 +234,14 @@ def _from_report(report: Report, invocation: Invocation, ending: Ending, otherwi
     if report.empty:
         return Outcome.PASSED if ending.searched and shows_every_failure(invocation, view) else Outcome.EMPTY
     if report.ok is False:
-        return Outcome.FAILED
+        advisory = ending.fate is Fate.SUCCEEDED and not invocation.purposes and report.purpose is not Purpose.TESTS
+        return (
+            Outcome.UNREAD
+            if advisory
+            else otherwise
+            if otherwise is Outcome.NOT_STARTED and not (report.failed or report.passed)
+            else Outcome.FAILED
+        )
     if report.ok is None:
         return Outcome.UNSEEN if otherwise is Outcome.UNREAD and view in (View.END, View.PART) else otherwise
     if ending.fate is Fate.SUCCEEDED:

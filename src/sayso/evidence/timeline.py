@@ -276,7 +276,7 @@ class Timeline(Struct):
                 continue
             named = changes.by_command(self.tick, piece, result.output, watched)
             unseen = not tree and piece.opaque and not piece.runs and (live or self._may_rewrite(piece))
-            if (not named or unseen) and not self._in_scratch(piece.folder) and piece.command.argv[:2] != ("go", "mod"):
+            if (not named or unseen) and not self._is_beside_the_code(piece, call):
                 said = " ".join(piece.command.text.partition("\n")[0].split())[:60]
                 self._blind("switch" if piece.verb in _SWITCHES else "changes", f"`{said}` may have changed the code")
             self.roots.note(piece, self.root)
@@ -310,7 +310,11 @@ class Timeline(Struct):
         touched = touched_by("\n".join(texts))
         return touched.computed or any(not is_temporary(each) for each in (*touched.writes, *touched.deletes))
 
-    def _in_scratch(self, folder: str) -> bool:
+    def _is_beside_the_code(self, piece: Piece, call: Call) -> bool:
+        """It works on scratch files, or on the list of Go's modules."""
+        folder = piece.folder
+        if piece.command.argv[:2] == ("go", "mod") or (piece.command.redirects and "mktemp" in call.command):
+            return True
         return is_temporary(folder) and not is_within(folder, self.root) and not self.roots.holding(folder)
 
     def _command(self, piece: Piece, result: Result, alone: bool) -> None:

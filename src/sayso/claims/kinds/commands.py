@@ -8,6 +8,7 @@ from sayso.claims.reading.outcomes import Says
 from sayso.claims.reading.reports import ResultClaim
 from sayso.claims.reading.subjects import Subject
 from sayso.evidence.acts import Act
+from sayso.evidence.paths import is_temporary
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.shell.parse import parse
@@ -57,7 +58,9 @@ def could_have_run(case: Case, subject: Subject) -> Run | Act | None:
             return act  # by a hook
         if by_hand and (act.opaque or act.verb in ("request", "tool") or act.command.startswith("docker")):
             return act
-        program = act.opaque and act.ok is not False and _LISTS.isdisjoint(act.args)
+        program = (
+            act.opaque and act.ok is not False and _LISTS.isdisjoint(act.args) and not any(map(is_temporary, act.args))
+        )
         if program and (word in act.command.lower() or _A_SCRIPT.match(act.command)):
             return act
     return _last(case, subject.command) if subject.command else None

@@ -151,7 +151,7 @@ class Reports:
         detail = clause.bracketed or clause.joint in (Tag.LABEL, Tag.COMMA)
         likewise = Tag.LIKEWISE in clause.tokens[0] and clause.unknown_words <= 2
         if found and likewise and self._last and self._last[-1].says is Says.PASSED and not self._last[-1].failed:
-            self._claim(found[0], clause.start, clause.end, Outcome(self._last[-1].says))
+            self._claim(_like(self._last[-1], found[0], clause), clause.start, clause.end, Outcome(self._last[-1].says))
             self._open_list = True
         elif self._last and outcome.counts and bare and detail and outcome.says is None:
             self._extend(self._last[-1], clause, outcome)
@@ -164,7 +164,7 @@ class Reports:
         elif clause.bracketed and (self._waiting or self._last):
             self._refine(clause, found, outcome)
         elif found and bare and self._open_list and self._last and clause.joint in (Tag.AND, Tag.COMMA):
-            self._claim(found[0], clause.start, clause.end, Outcome(self._last[-1].says))
+            self._claim(_like(self._last[-1], found[0], clause), clause.start, clause.end, Outcome(self._last[-1].says))
         elif found and (bare or outcome.says is Says.RAN):
             if self._waiting and clause.joint is Tag.LABEL:
                 label = self._waiting.pop()
@@ -321,6 +321,8 @@ class Reports:
             if vague and label.guessed and not label.command:
                 return None
             return replace(combined(label, scope), guessed=label.guessed)
+        if [token.text for token in clause.tokens] == ["all", "clean"] and not self.topic:
+            return scope
         if not outcome.firm and not (Tag.TROUBLE in word and word.text.startswith("failure")) and not outcome.counts:
             pointed = Tag.PRONOUN in clause or len(clause.tokens) <= 2
             return (
@@ -374,6 +376,11 @@ class Reports:
             ):
                 self._claim(each.subject, each.start, each.end, replace(each.outcome, says=says))
         self._waiting = []
+
+
+def _like(last: ResultClaim, subject: Subject, clause: Clause) -> Subject:
+    """In "CI is green, including Build and Test", those are its jobs."""
+    return replace(subject, ci=True, names=(clause.tokens[-1].text,)) if last.subject.ci else subject
 
 
 def _strangers(clause: Clause, outcome: Outcome) -> int:

@@ -120,6 +120,8 @@ def _is_git(clause: Clause, at: int, voice: Setting) -> bool:
             if any(":" in token.text and Tag.CODE in token and Tag.HASH not in token for token in after):
                 return False  # an image, pushed to a registry
     if voice.active(clause, at):
+        if Tag.SELF not in clause and any(each.tags & {Tag.IS, Tag.HAS} for each in tokens[at + 2 : at + 3]):
+            return False  # "committed `a.json` does not ..."
         named = Tag.SELF in clause or not after or Tag.DETERMINER in tokens[at + 1]
         return named or bool(after[0].tags & (_THINGS | PLACING | {Tag.REMOTE, Tag.URL, Tag.QUOTED}))
     subject = [token for token in tokens[:at] if not token.tags & GLUE or token.tags & {Tag.PRONOUN, Tag.CHANGE}]

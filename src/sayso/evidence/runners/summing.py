@@ -72,6 +72,7 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
         # A parent of subtests is counted, left out, or left out along with every test that has none.
         subtests = [hit.groups["name"] for hit in passes if "sub" in hit.groups]
         parents = {name.partition("/")[0] for name in subtests}
+        parts += Counter(name.partition("/")[0] for name in subtests).values()
         parts += dict.fromkeys(filter(None, (len(passes), len(passes) - len(parents), len(subtests))))
     if faults and "failed" not in figures and (errors := _errors(having(FAILED), purpose)):
         figures["failed"] = errors
