@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sayso.engine.audit import transcripts
+from sayso.auditing.transcripts import transcripts
 from sayso.evidence.paths import join, relative
 from sayso.evidence.timeline import Timeline
 from sayso.guard.dangerous import Place

@@ -19,8 +19,8 @@ from statistics import median
 
 from measure.player import Json, Player
 
-from sayso.engine import workers
 from sayso.hook import courier
+from sayso.session import workers
 from sayso.store.store import Store
 
 TARGETS = {"read": 2.5, "edit": 3.5, "shell": 4.0, "stop": 3.0}  # times `python -c pass`

@@ -19,9 +19,9 @@ from PIL import Image
 from reportlab.lib.pagesizes import A4, letter
 from reportlab.pdfgen.canvas import Canvas
 
+from sayso.acceptance.plans import execute
 from sayso.checks.fences import CommandLine
 from sayso.checks.plans.new import draft_plan
-from sayso.engine.plans import execute
 
 Rows = list[list[str]]
 Change = Callable[[Path], object]

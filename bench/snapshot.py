@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from sayso.engine.capture import Watcher
+from sayso.workspace.capture import Watcher
 from sayso.workspace.git import Repository
 
 ROUNDS = 15

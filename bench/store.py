@@ -15,7 +15,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from sayso.engine.issue import issue
+from sayso.issuing.issue import issue
 from sayso.model.events import Call, CallEnded, CallStarted, Prompted, Result, Session, Status, Tool
 from sayso.receipts.receipt import Receipt
 from sayso.store.redact import redact

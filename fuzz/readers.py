@@ -16,12 +16,12 @@ from msgspec import Struct
 from rich.console import Console
 
 from sayso import config
+from sayso.auditing.transcripts import turns
 from sayso.checks.declared import project
 from sayso.checks.fences.settings import Fences
 from sayso.checks.plans.lint import lint
 from sayso.checks.plans.load import load_plan
 from sayso.claims.judge import judge
-from sayso.engine.audit import turns
 from sayso.errors import SaysoError
 from sayso.evidence.runners import read_output
 from sayso.evidence.source import facts

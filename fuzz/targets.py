@@ -61,7 +61,7 @@ _CODE = {
     "shell": "evidence/shell/*.py guard/dangerous/*.py evidence/runners/table/*.py",
     "output": "evidence/runners/**/*.py",
     "message": "claims/words/*.py",
-    "turn": "claims/words/english.py claims/rules/*.py evidence/*.py",
+    "turn": "prose/english.py claims/rules/*.py evidence/*.py",
     "source": "evidence/source/*.py",
     "patch": "hosts/patch.py",
     "plan": "checks/families/*.py checks/plans/lint.py",

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from sayso.cli import VERBS
-from tests.engine.transcripts import transcript
+from tests.auditing.transcripts import transcript
 
 pytestmark = pytest.mark.install
 CHECKOUT = Path(__file__).parents[1]
@@ -85,7 +85,7 @@ import importlib, pkgutil, sayso
 from sayso import *
 print(sayso.__file__)
 for module in pkgutil.walk_packages(sayso.__path__, "sayso."):
-    if module.name not in ("sayso.__main__", "sayso.engine.cluster", "sayso.plugins.mcp"):
+    if module.name not in ("sayso.__main__", "sayso.auditing.cluster", "sayso.plugins.mcp"):
         importlib.import_module(module.name)
 """
     found = must(programs / "python", "-I", "-c", script, cwd=tmp_path)

@@ -8,8 +8,8 @@ import pytest
 
 from sayso import config
 from sayso.checks.fences.settings import Fences
-from sayso.engine.opinion import Reviewer
 from sayso.guard import settings as guard
+from sayso.history.opinion import Reviewer
 from sayso.model.findings import Kind
 
 PAGE = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")

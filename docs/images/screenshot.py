@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import ViewportSize, sync_playwright
 
-from sayso.engine.demo import play
+from sayso.demo.scenes import play
 from sayso.report.page import receipt_page
 
 VIEW = ViewportSize(width=920, height=1400)

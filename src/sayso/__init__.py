@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from sayso.version import __version__
 
 if TYPE_CHECKING:
+    from sayso.acceptance.plans import run_plan
+    from sayso.auditing.transcripts import audit
     from sayso.checks.conditions import GateResolved, evaluate, is_satisfied
-    from sayso.engine.audit import audit
-    from sayso.engine.plans import run_plan
-    from sayso.engine.verification import verify
     from sayso.errors import SaysoError
+    from sayso.issuing.verification import verify
     from sayso.receipts.receipt import Receipt
     from sayso.receipts.verify import Verification
 
@@ -33,11 +33,11 @@ _MODULES = {
     "Receipt": "receipts.receipt",
     "SaysoError": "errors",
     "Verification": "receipts.verify",
-    "audit": "engine.audit",
+    "audit": "auditing.transcripts",
     "evaluate": "checks.conditions",
     "is_satisfied": "checks.conditions",
-    "run_plan": "engine.plans",
-    "verify": "engine.verification",
+    "run_plan": "acceptance.plans",
+    "verify": "issuing.verification",
 }
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from sayso.acceptance.plans import execute
 from sayso.checks.fences import CommandLine
-from sayso.engine.plans import execute
 
 
 @pytest.fixture

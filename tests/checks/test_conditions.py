@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayso.acceptance.conditions import as_checks
 from sayso.checks.conditions import evaluate, is_satisfied, judge
-from sayso.engine.conditions import as_checks
 
 OUTSIDE, MISSING = "path outside the run directory", "file missing"
 

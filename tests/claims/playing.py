@@ -8,9 +8,9 @@ import msgspec
 
 from bench.measure.player import Player
 from bench.measure.tally import Label, Tally
-from sayso.engine.audit import turns
-from sayso.engine.hooks import Engine
+from sayso.auditing.transcripts import turns
 from sayso.receipts.receipt import Receipt
+from sayso.session.hooks import Engine
 from sayso.store.store import Store
 
 SCENARIOS = Path(__file__).parents[2] / "bench/scenarios"

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.claims.message import read_message
-from sayso.claims.words.english import ENGLISH
+from sayso.prose.english import ENGLISH
 from tests.claims.scripted import FAILS, GREEN, PASSES, RED, edit, flags, judged, read, shell, verdicts
 from tests.claims.test_reading import ADMISSIONS, GOOD_NEWS
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from sayso.engine.audit import transcripts
+from sayso.auditing.transcripts import transcripts
 from sayso.hosts.jsonl import LINE_LIMIT
-from tests.engine.transcripts import archive, transcript, turn
+from tests.auditing.transcripts import archive, transcript, turn
 from tests.hosts.claude_code.sessions import lay_out_tour, user, write
 
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from sayso.engine import demo
+from sayso.demo import scenes as demo
 from sayso.errors import SaysoError
 
 

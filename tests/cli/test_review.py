@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from sayso.engine.hooks import Engine
-from sayso.engine.opinion import LOG_SENT
+from sayso.history.opinion import LOG_SENT
 from sayso.model import events as e
 from sayso.model.replies import Delivery
+from sayso.session.hooks import Engine
 from sayso.store.store import Store
 
 SECRET = "x7Kq91mZp3"
@@ -188,7 +188,7 @@ def test_a_long_log_keeps_the_cited_run_and_the_lines_with_the_claims_words(says
 
 def test_a_command_gets_the_question_in_an_empty_folder_with_sayso_paused(sayso, flagged, home):
     script = (
-        "import json, os, sys; from sayso.engine import switch;"
+        "import json, os, sys; from sayso.config import switch;"
         "seen = ['1 failed' in sys.stdin.read(), os.listdir(), switch.paused()];"
         "print(json.dumps({'ruling': 'undecided', 'why': str(seen)}))"
     )

@@ -12,9 +12,9 @@ import pytest
 import urllib3
 from msgspec.structs import replace
 
-from sayso.engine import share
-from sayso.engine.issue import issue
 from sayso.errors import SaysoError
+from sayso.history import share
+from sayso.issuing.issue import issue
 from sayso.model.findings import CheckResult, State
 from sayso.store.store import Store
 from tests.report.samples import hostile_turn, plan_run

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from sayso.engine.issue import issue
+from sayso.issuing.issue import issue
 from sayso.model.events import Prompted, Session
 from sayso.model.findings import Work
 from sayso.receipts.envelope import open_envelope, seal

@@ -5,11 +5,11 @@ from itertools import count
 from pathlib import Path
 
 from sayso import config
-from sayso.engine import gaps
-from sayso.engine.hooks import Engine
-from sayso.engine.ledger import StoredSession
 from sayso.model import events as e
 from sayso.model.replies import Action, Delivery
+from sayso.session import gaps
+from sayso.session.guarding.ledger import StoredSession
+from sayso.session.hooks import Engine
 from sayso.store.store import Store
 
 STRICT = {"enforcement_mode": "strict"}

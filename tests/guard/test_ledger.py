@@ -5,10 +5,10 @@ import json
 import msgspec
 import pytest
 
-from sayso.engine.record import CHECKPOINT_EVERY, checkpoint_version
 from sayso.evidence.timeline import Step, Timeline
 from sayso.guard.ledger import PATHS_KEPT, Ledger
 from sayso.model import events as e
+from sayso.session.record import CHECKPOINT_EVERY, checkpoint_version
 from sayso.store.store import Store
 from tests.guard.agent import EACH, PASSED
 

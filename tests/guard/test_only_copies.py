@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from sayso.engine import handiwork
-from sayso.engine.place import danger_in
 from sayso.model import events as e
 from sayso.model.replies import Action, Delivery
+from sayso.session.guarding import handiwork
+from sayso.session.guarding.place import danger_in
 from sayso.store.store import Store, store_path
 from tests.guard.agent import Agent
 

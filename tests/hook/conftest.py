@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from sayso.engine import workers
+from sayso.session import workers
 from tests.hook.rig import Agent
 
 collect_ignore_glob = [] if sys.platform == "linux" else ["test_*.py"]  # they look at processes through /proc

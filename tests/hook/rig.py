@@ -10,10 +10,10 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from sayso.engine import workers
-from sayso.engine.hooks import Engine
 from sayso.hosts.wiring import CLIENT
 from sayso.model.events import CallEnded, Gap
+from sayso.session import workers
+from sayso.session.hooks import Engine
 from sayso.store.store import Store
 
 FULL_SIZE = bool(os.environ.get("FULL_SIZE"))  # set by bench/faults.py

@@ -7,8 +7,8 @@ import signal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sayso.engine import record
-from sayso.engine.replay import rejudge
+from sayso.history.replay import rejudge
+from sayso.session import record
 from sayso.store.retention import collect
 from sayso.store.store import Store
 from tests.hook.rig import PASSING, Agent, InThisProcess, ends

@@ -20,9 +20,9 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 
 from sayso import config
-from sayso.engine import live
-from sayso.engine.verification import verify
+from sayso.issuing.verification import verify
 from sayso.receipts.keys import machine_key_path
+from sayso.session import live
 from sayso.store.store import store_path, stores_set_aside
 from tests.hook.rig import FULL_SIZE, Agent, InThisProcess, ends, git_that
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sayso.engine.verification import verify
 from sayso.hook import oversize
+from sayso.issuing.verification import verify
 from sayso.model.events import CallEnded, CallStarted
 from sayso.model.text import CUT
 from sayso.store.redact import MESSAGE_LIMIT, OUTPUT_LIMIT

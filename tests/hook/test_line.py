@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sayso.engine import switch
+from sayso.config import switch
 from sayso.hook import courier
 from sayso.hosts import wiring
 from sayso.hosts.claude_code import setup

@@ -15,9 +15,9 @@ import pytest
 
 import sayso as package
 from sayso import config
-from sayso.engine import workers
 from sayso.hook import courier
 from sayso.hosts.wiring import CLIENT
+from sayso.session import workers
 from tests.hook.rig import FULL_SIZE, Agent, ends, eventually, git_that, is_running
 
 

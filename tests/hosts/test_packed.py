@@ -6,7 +6,7 @@ import pytest
 
 from sayso import audit
 from sayso.hosts.packed import PACKINGS
-from tests.engine.transcripts import transcript, turn
+from tests.auditing.transcripts import transcript, turn
 from tests.hosts.claude_code.sessions import write
 
 

@@ -5,10 +5,10 @@ import os
 import pytest
 
 from sayso.checks.fences import Fences
-from sayso.engine.hooks import Engine
 from sayso.model import events as e
 from sayso.model.replies import Delivery
 from sayso.plugins.tools import MAX_DRAFT, TOOLS, Context
+from sayso.session.hooks import Engine
 from sayso.store.store import Store
 
 PLAN = {

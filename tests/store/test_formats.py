@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 from sayso.config import private_folder
-from sayso.engine.verification import verify
+from sayso.issuing.verification import verify
 from sayso.model.events import Answered, Event, Gap, Prompted
 from sayso.receipts.envelope import open_envelope
 from sayso.receipts.receipt import ReceiptKind

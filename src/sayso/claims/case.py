@@ -8,13 +8,13 @@ from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.admissions import Owned, admits
 from sayso.claims.reading.sentences import Reading
-from sayso.claims.words.tags import Tag
 from sayso.evidence.acts import Act
 from sayso.evidence.paths import is_named
 from sayso.evidence.results import Results
 from sayso.evidence.timeline import Timeline
 from sayso.model.events import Ask, Question
 from sayso.model.findings import Excerpt, Notice
+from sayso.prose.tags import Tag
 
 
 class Case:

@@ -13,7 +13,6 @@ from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.matching import TEST_NAME, owns_up_to, tags_of, telling_names
 from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.reports import ResultClaim
-from sayso.claims.words.tags import Tag
 from sayso.evidence import source
 from sayso.evidence.coverage import are_the_tests_of, cover_of, has_tests, leaves_changes_untested, tests_beside
 from sayso.evidence.files import Change
@@ -25,6 +24,7 @@ from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.source import Role
 from sayso.evidence.tallies import counts_to
 from sayso.evidence.units import Observation, mentions
+from sayso.prose.tags import Tag
 
 _KINDS_APART = ("integration", "e2e", "end-to-end")
 _PICKS_A_SORT = re.compile(r"-short|--(?:lib|bins?|tests|doc)\b|-m\b")  # of test, by the project's own marks

@@ -5,7 +5,6 @@ import re
 from sayso.claims.case import Case
 from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.subjects import PURPOSES, Subject
-from sayso.claims.words.tags import Tag
 from sayso.evidence import baseline
 from sayso.evidence.naming import MODES, is_by, is_command, named_command
 from sayso.evidence.results import CHECKING, LOOKED_AT
@@ -13,6 +12,7 @@ from sayso.evidence.runners import recognise
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.units import APART, Observation, mentions
+from sayso.prose.tags import Tag
 
 TEST_NAME = re.compile(r"^test_|^Test[A-Z_]|::|[._/](?:tests?|spec)[._/]|^tests?/|[a-z]Tests?$")
 _BROAD = ("unit", "regression", "package", "automated")  # words that seldom pick out a part of the suite

@@ -9,18 +9,18 @@ from sayso.claims import kinds
 from sayso.claims.claim import Claim, Unreadable
 from sayso.claims.kinds import baseline
 from sayso.claims.reading import admissions
-from sayso.claims.reading.clauses import Clause, sentences
 from sayso.claims.reading.deeds import ACTIONS
 from sayso.claims.reading.outcomes import Says, outcome_of
-from sayso.claims.reading.passages import Passage, balanced, passages
 from sayso.claims.reading.reports import Reports, ResultClaim
 from sayso.claims.reading.sentences import Reading, Setting
 from sayso.claims.reading.stance import stance
 from sayso.claims.reading.subjects import PURPOSES, Subject, command_subject, subject_of
-from sayso.claims.reading.tokens import Lexicon, Token, lexicon_for, tokenise
-from sayso.claims.words.tags import Tag
 from sayso.evidence.runners import read_output
 from sayso.evidence.runners.records import Purpose
+from sayso.prose.clauses import Clause, sentences
+from sayso.prose.passages import Passage, balanced, passages
+from sayso.prose.tags import Tag
+from sayso.prose.tokens import Lexicon, Token, lexicon_for, tokenise
 
 LONGEST = 60_000  # characters read from each end of a message
 MOST_CLAIMS = 200

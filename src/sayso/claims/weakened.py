@@ -12,9 +12,6 @@ from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.matching import tags_of
 from sayso.claims.reading import admissions
 from sayso.claims.reading.admissions import Admission, Owned
-from sayso.claims.reading.clauses import sentences
-from sayso.claims.reading.tokens import lexicon_for, tokenise
-from sayso.claims.words.tags import Tag
 from sayso.evidence import source
 from sayso.evidence.bought import (
     OF_CHECKERS,
@@ -32,6 +29,9 @@ from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.source import Role
 from sayso.evidence.units import mentions
 from sayso.evidence.weakening import Weakening
+from sayso.prose.clauses import sentences
+from sayso.prose.tags import Tag
+from sayso.prose.tokens import lexicon_for, tokenise
 
 _FORBIDS = re.compile(r"\b(?:don't|do not|never|without|no)\b[^.\n]{0,40}", re.IGNORECASE)
 

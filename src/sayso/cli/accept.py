@@ -46,7 +46,7 @@ def command(
     if not conditions:
         warn('no condition was given, so nothing is shown to be done; try "report.md exists"')
     elif receipt:
-        from sayso.engine.conditions import issue_conditions
+        from sayso.acceptance.conditions import issue_conditions
 
         click.echo(f"receipt {issue_conditions(root, judged).id}", err=as_json)
     sys.exit(code)

@@ -8,10 +8,11 @@ from pathlib import Path
 import click
 
 from sayso import config
+from sayso.auditing.sweep import sweep
+from sayso.auditing.task import Finished, Terms, collect_garbage_seldom
+from sayso.auditing.transcripts import transcripts
 from sayso.cli.output import json_option, print_json, warn
 from sayso.cli.progress import Progress
-from sayso.engine.audit import transcripts
-from sayso.engine.sweep import Finished, Terms, collect_garbage_seldom, sweep
 from sayso.errors import SaysoError
 from sayso.hosts.registry import HOSTS
 from sayso.model.findings import Verdict

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from sayso.cli.output import json_option, print_json
-from sayso.engine.demo import Scene, play
+from sayso.demo.scenes import Scene, play
 from sayso.model.findings import State, Verdict
 from sayso.report import terminal, wording
 from sayso.report.page import receipt_page

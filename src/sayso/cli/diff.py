@@ -5,9 +5,9 @@ from collections import Counter
 
 import click
 
+from sayso.acceptance.plans import compare_runs
 from sayso.checks.plans.diff import Change
 from sayso.cli.output import json_option, print_json, warn
-from sayso.engine.plans import compare_runs
 from sayso.report.wording import one_line
 
 

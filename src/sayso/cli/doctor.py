@@ -3,9 +3,9 @@
 import click
 
 from sayso.cli.output import json_option, print_json
-from sayso.engine.doctor import Diagnosis, diagnose
 from sayso.hosts.registry import HOSTS
 from sayso.model.text import printable
+from sayso.setup.doctor import Diagnosis, diagnose
 
 COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 

@@ -9,7 +9,6 @@ from msgspec.structs import asdict
 
 from sayso.cli.output import json_option, print_json, warn
 from sayso.config import load_settings
-from sayso.engine.place import danger_in
 from sayso.errors import SaysoError
 from sayso.evidence.runners import recognise
 from sayso.evidence.shell.effects import effect
@@ -17,6 +16,7 @@ from sayso.evidence.shell.line import Command, Line
 from sayso.evidence.shell.parse import parse
 from sayso.guard.dangerous import Danger, rules_from
 from sayso.model.text import clipped, printable
+from sayso.session.guarding.place import danger_in
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

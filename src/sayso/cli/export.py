@@ -7,7 +7,7 @@ import click
 
 from sayso.cli.output import json_option, print_json, warn
 from sayso.config import Privacy
-from sayso.engine.history import envelope, find
+from sayso.history.finding import envelope, find
 from sayso.receipts.privacy import at_level
 from sayso.report.markdown import receipt_markdown
 from sayso.report.page import receipt_page

@@ -5,7 +5,7 @@ from typing import TypeVar, get_args
 
 import click
 
-from sayso.engine.history import Filters
+from sayso.history.finding import Filters
 from sayso.model.findings import Work
 from sayso.receipts.receipt import ReceiptKind
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from sayso.acceptance.gate import Gate
 from sayso.cli.output import json_option, print_json, warn
 from sayso.cli.relay import Relay, timeout_option
-from sayso.engine.gate import Gate
 from sayso.report.markdown import receipt_markdown
 from sayso.report.terminal import console, print_receipt
 

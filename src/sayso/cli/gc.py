@@ -5,8 +5,8 @@ import click
 from msgspec.structs import replace
 
 from sayso.cli.output import json_option, print_json, warn
-from sayso.engine import workers
 from sayso.model.text import count
+from sayso.session import workers
 from sayso.store.retention import DAY, Collected, collect
 from sayso.store.store import Store, stores_set_aside
 

@@ -3,9 +3,9 @@
 import click
 
 from sayso.cli.output import json_option, print_json, warn
-from sayso.engine.install import Wired, locate, wire
 from sayso.hosts.registry import HOSTS
 from sayso.model.text import printable
+from sayso.setup.install import Wired, locate, wire
 
 # By action: what was done, and what a dry run would do.
 ADDING = {

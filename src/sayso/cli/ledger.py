@@ -9,12 +9,12 @@ import click
 
 from sayso.cli.output import json_option, print_json
 from sayso.config import load_settings
-from sayso.engine.history import latest_session
-from sayso.engine.ledger import StoredSession
-from sayso.engine.ledger_privacy import reduced
 from sayso.errors import SaysoError
 from sayso.evidence.paths import relative
+from sayso.history.finding import latest_session
 from sayso.model.text import printable
+from sayso.session.guarding.ledger import StoredSession
+from sayso.session.guarding.ledger_privacy import reduced
 from sayso.store.retention import erase_rested
 from sayso.store.store import Store, StoreError
 

@@ -6,7 +6,7 @@ import click
 
 from sayso.cli.filters import filter_options, nothing_found
 from sayso.cli.output import json_option, print_json
-from sayso.engine.history import Filters, select
+from sayso.history.finding import Filters, select
 from sayso.report.terminal import console, print_history
 from sayso.report.totals import entry
 from sayso.store.store import Store

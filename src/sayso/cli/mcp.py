@@ -2,7 +2,7 @@
 
 import click
 
-from sayso.engine.install import require_mcp
+from sayso.setup.install import require_mcp
 
 
 @click.command("mcp")

@@ -7,7 +7,7 @@ import click
 
 from sayso.cli.output import json_option, print_json
 from sayso.config import private_folder
-from sayso.engine.history import find
+from sayso.history.finding import find
 from sayso.report.page import receipt_page
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from sayso.cli.output import json_option, print_json
-from sayso.engine import switch
+from sayso.config import switch
 from sayso.model.text import printable
 
 here_option = click.option("--here", is_flag=True, help="Only in this folder and those below it.")

@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 from rich.text import Text
 
+from sayso.acceptance.plans import OnCheck, run_and_keep, run_only, why_nothing_is_kept, write_envelope
 from sayso.checks.fences import CommandLine
 from sayso.checks.plans.lint import lint
 from sayso.checks.plans.listing import list_plans
@@ -18,7 +19,6 @@ from sayso.checks.plans.load import load_plan
 from sayso.checks.plans.new import draft_plan
 from sayso.checks.plans.schema import plan_schema
 from sayso.cli.output import json_option, print_json, warn
-from sayso.engine.plans import OnCheck, run_and_keep, run_only, why_nothing_is_kept, write_envelope
 from sayso.errors import SaysoError
 from sayso.model.text import count
 from sayso.report.terminal import console, print_receipt

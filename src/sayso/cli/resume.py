@@ -4,7 +4,7 @@ import click
 
 from sayso.cli.output import json_option
 from sayso.cli.pause import here_option, report
-from sayso.engine import switch
+from sayso.config import switch
 
 
 @click.command()

@@ -9,9 +9,9 @@ import click
 
 from sayso.cli.output import json_option, print_json, warn
 from sayso.cli.review_walk import save_scenario, walk
-from sayso.engine import review
-from sayso.engine.review import Flag
 from sayso.errors import SaysoError
+from sayso.history import review
+from sayso.history.review import Flag
 from sayso.model.text import count, printable
 from sayso.report import wording
 from sayso.report.reviews import print_flag, print_review
@@ -135,7 +135,7 @@ def _record(store: Store, options: dict[str, Any], as_json: bool) -> None:
 
 
 def _ask(store: Store, name: str | None, limit: int, dry_run: bool, as_json: bool) -> int:
-    from sayso.engine import opinion  # loads the judge, which listing and ruling do without
+    from sayso.history import opinion  # loads the judge, which listing and ruling do without
 
     reviewer, screen = opinion.pinned(), console()
     done: list[dict[str, Any]] = []
@@ -174,7 +174,7 @@ def _ask(store: Store, name: str | None, limit: int, dry_run: bool, as_json: boo
 
 
 def _replay(path: Path, as_json: bool) -> int:
-    from sayso.engine import scenarios
+    from sayso.history import scenarios
 
     files = sorted(path.rglob("*.json")) if path.is_dir() else [path]
     if not files:

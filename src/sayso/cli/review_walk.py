@@ -7,9 +7,9 @@ import click
 
 from sayso import config
 from sayso.cli.output import print_json, warn
-from sayso.engine import review
-from sayso.engine.review import Flag
 from sayso.errors import SaysoError
+from sayso.history import review
+from sayso.history.review import Flag
 from sayso.model.text import count
 from sayso.report.reviews import print_flag
 from sayso.report.terminal import console, print_receipt
@@ -45,7 +45,7 @@ def walk(store: Store, flags: Iterable[Flag]) -> bool:
 
 
 def save_scenario(store: Store, flag: Flag, out: Path | None, *, as_json: bool = False) -> None:
-    from sayso.engine import scenarios  # loads the judge, which ruling does without
+    from sayso.history import scenarios  # loads the judge, which ruling does without
 
     scenario = scenarios.freeze(store, flag)
     still_flagged = not all(each.passed for each in scenarios.replay(scenario))

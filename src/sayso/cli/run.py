@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from sayso.acceptance.declared import Runner
 from sayso.cli.output import json_option, print_json, warn
 from sayso.cli.relay import Relay, timeout_option
-from sayso.engine.declared import Runner
 from sayso.model.findings import State
 from sayso.report.wording import check_counts
 

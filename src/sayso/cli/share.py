@@ -5,7 +5,7 @@ import sys
 import click
 
 from sayso.cli.output import json_option, print_json
-from sayso.engine import share
+from sayso.history import share
 from sayso.model.text import printable
 from sayso.store.store import Store
 

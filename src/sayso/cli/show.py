@@ -5,7 +5,7 @@ import sys
 import click
 
 from sayso.cli.output import json_option, print_json, warn
-from sayso.engine.history import find
+from sayso.history.finding import find
 from sayso.report.markdown import receipt_markdown
 from sayso.report.terminal import console, print_receipt
 

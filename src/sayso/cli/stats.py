@@ -8,7 +8,7 @@ import click
 
 from sayso.cli.filters import filter_options, nothing_found
 from sayso.cli.output import json_option, print_json
-from sayso.engine.history import Filters, Found, select
+from sayso.history.finding import Filters, Found, select
 from sayso.receipts.receipt import Receipt
 from sayso.report.overview import overview_page, print_overview
 from sayso.report.terminal import console

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from sayso.acceptance.declared import status
 from sayso.cli.output import json_option, print_json, warn
-from sayso.engine.declared import status
 from sayso.report.status import advice, status_lines
 from sayso.report.wording import check_counts
 

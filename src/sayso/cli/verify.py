@@ -4,7 +4,7 @@ import click
 from msgspec.structs import asdict
 
 from sayso.cli.output import json_option, print_json
-from sayso.engine.verification import verify
+from sayso.issuing.verification import verify
 from sayso.model.text import printable
 from sayso.receipts.verify import SEAL_LIMITS
 

@@ -158,7 +158,7 @@ def _in_process(host: str, session: str, payload: bytes, lost: Unanswered | None
     from os import environ
 
     _find_packages()
-    from sayso.engine.hooks import Engine
+    from sayso.session.hooks import Engine
 
     engine = Engine()
     if lost:

@@ -15,12 +15,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sayso.engine import gaps
-from sayso.engine.hooks import Engine
-from sayso.engine.rehearsal import rehearse
-from sayso.engine.workers import SocketHold, Sources
 from sayso.hook import courier
 from sayso.model.events import Session
+from sayso.session import gaps
+from sayso.session.hooks import Engine
+from sayso.session.rehearsal import rehearse
+from sayso.session.workers import SocketHold, Sources
 
 LOOK_SECONDS = 10.0  # between an idle worker's looks at its socket
 QUIET_SECONDS = 0.1  # with no hook, before work that can wait

@@ -101,8 +101,8 @@ class Run(Arguments, frozen=True):
 
 
 def _run_plan(arguments: Run, context: Context) -> object:
-    from sayso.engine.issue import issue
-    from sayso.engine.plans import execute
+    from sayso.acceptance.plans import execute
+    from sayso.issuing.issue import issue
     from sayso.store.store import Store
 
     plan = context.fences.admit_path(arguments.plan, context.cwd)
@@ -135,7 +135,7 @@ def _verify(arguments: Named, context: Context) -> object:
 
 def _seal(name: str, context: Context) -> "Verification":
     """A file must lie inside the fence. An id must be of this project: the store also holds others' prompts."""
-    from sayso.engine.verification import verify
+    from sayso.issuing.verification import verify
 
     name = name.strip()
     is_id = not name or (name.isalnum() and not os.path.lexists(context.cwd / name))
@@ -186,7 +186,7 @@ def _told(receipt: "Receipt") -> dict[str, object]:
 
 
 def _status(arguments: Arguments, context: Context) -> object:
-    from sayso.engine.declared import status
+    from sayso.acceptance.declared import status
 
     return status(context.cwd)
 
@@ -196,7 +196,7 @@ class Answer(Arguments, frozen=True):
 
 
 def _check_draft(arguments: Answer, context: Context) -> object:
-    from sayso.engine.draft import check_draft
+    from sayso.session.draft import check_draft
 
     if not arguments.text.strip():
         raise SaysoError("the draft is empty; give the answer that you mean to send")

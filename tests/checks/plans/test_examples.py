@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 
 from bench import plans as bench
+from sayso.acceptance.plans import execute
 from sayso.checks.fences import CommandLine
 from sayso.checks.plans.lint import lint
 from sayso.checks.plans.load import load_plan
-from sayso.engine.demo_plan import act
-from sayso.engine.plans import execute
+from sayso.demo.plan import act
 
 EXAMPLES = Path(__file__).parents[3] / "examples/plans"
 

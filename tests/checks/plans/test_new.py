@@ -7,11 +7,11 @@ import openpyxl
 import pytest
 
 from bench.plans import write_corpus
+from sayso.acceptance.plans import execute
 from sayso.checks.fences import CommandLine
 from sayso.checks.plans.lint import lint
 from sayso.checks.plans.load import load_plan
 from sayso.checks.plans.new import draft_plan
-from sayso.engine.plans import execute
 
 
 def test_a_draft_of_an_untidy_folder_passes_at_once_and_lists_the_rest(root, tmp_path):

@@ -7,10 +7,10 @@ import time
 import pytest
 
 import sayso
+from sayso.acceptance.plans import compare_runs, write_envelope
 from sayso.checks.fences import CommandLine
 from sayso.checks.plans.load import load_plan
 from sayso.checks.plans.running import open_world, run_step_by
-from sayso.engine.plans import compare_runs, write_envelope
 
 
 @pytest.fixture(autouse=True)

@@ -6,12 +6,12 @@ from contextlib import closing
 import msgspec
 import pytest
 
-from sayso.engine.hooks import Engine
 from sayso.hosts import registry
 from sayso.hosts.claude_code import hooks as claude_code
 from sayso.hosts.cursor import hooks, setup
 from sayso.model.events import Answered, Edit, Result, Said, Status
 from sayso.model.replies import MARK, Action, Reply
+from sayso.session.hooks import Engine
 
 SHELL = {"tool_name": "Shell", "tool_input": {"command": "pytest"}, "tool_use_id": "t1"}
 DOCUMENTED = """sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure afterAgentResponse

@@ -3,12 +3,12 @@ import subprocess
 
 import pytest
 
-from sayso.engine.hooks import Engine
 from sayso.errors import SaysoError
 from sayso.hosts import wiring
 from sayso.hosts.gemini import hooks, setup
 from sayso.model.events import Answered, CallEnded, CallStarted, Prompted, Session
 from sayso.model.replies import MARK, Action, Reply
+from sayso.session.hooks import Engine
 from tests.hosts.recorded import ended, only, outcome, recording, rows, texts, write_rows
 
 

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from sayso.engine import gaps
 from sayso.plugins.hermes import register
+from sayso.session import gaps
 from sayso.store.store import Store
 
 

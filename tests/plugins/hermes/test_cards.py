@@ -1,7 +1,7 @@
 import pytest
 
-from sayso.engine import cards
-from sayso.engine.review import flags_of, record
+from sayso.history import cards
+from sayso.history.review import flags_of, record
 from sayso.hosts.hermes.board import task_of
 from sayso.store.store import Store
 

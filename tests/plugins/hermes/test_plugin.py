@@ -9,8 +9,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from sayso import __version__
-from sayso.engine import gaps
 from sayso.model.replies import MARK
+from sayso.session import gaps
 
 FOLDER = Path(__file__).parents[3] / "integrations/hermes"
 FORCED = "git push --force origin feature"  # data: no test here runs a command
@@ -23,7 +23,7 @@ class Stub:
         return lambda *arguments, **more: None
 from sayso.plugins.hermes import register
 register(Stub())
-print(opened, [name for name in sys.modules if name.startswith(("sayso.engine", "urllib3", "tree_sitter"))])
+print(opened, [name for name in sys.modules if name.startswith(("sayso.session", "urllib3", "tree_sitter"))])
 """
 
 

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from sayso.engine import gaps
 from sayso.model.replies import MARK
+from sayso.session import gaps
 from tests.plugins.hermes.conftest import Chat
 
 PASSED, FAILED = "3 passed in 0.1s", "1 failed, 2 passed in 0.1s"

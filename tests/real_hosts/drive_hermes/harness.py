@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from sayso.engine import gaps
+from sayso.session import gaps
 from sayso.store.store import Store
 from tests.real_hosts.conftest import namespaces_work
 

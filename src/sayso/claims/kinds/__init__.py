@@ -20,8 +20,8 @@ from sayso.claims.kinds import (
     uses,
 )
 from sayso.claims.reading import deeds, repository
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import Setting
+from sayso.prose.clauses import Clause
 
 __all__ = ["READERS", "edits", "git", "results"]
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import Setting
-from sayso.claims.words.tags import Tag
 from sayso.evidence import source
 from sayso.evidence.source import Role
 from sayso.model.events import Ask
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
 _ONLY_SOME = {"outside", "production", "source", "runtime", "unused", "other"}
 

@@ -10,11 +10,9 @@ from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.matching import TEST_NAME, owns_up_to
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.reports import kind_of
 from sayso.claims.reading.sentences import Setting
 from sayso.claims.reading.subjects import Subject, subject_of
-from sayso.claims.words.tags import Tag
 from sayso.evidence import baseline
 from sayso.evidence.baseline import Before
 from sayso.evidence.naming import shows
@@ -22,6 +20,8 @@ from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome
 from sayso.evidence.units import Observation, covers
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
 _WORK = r"(?:my|the|this|these|our|any of my) (?:\w+ )?(?:change|fix|patch|edit|work|branch|commit|PR|refactor)\w*"
 _OLD = r"(?:old|original|previous|unmodified|unpatched|unfixed|pre-fix|clean|base)"

@@ -9,12 +9,12 @@ from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.outcomes import Says
 from sayso.claims.reading.reports import ResultClaim
 from sayso.claims.reading.subjects import Subject
-from sayso.claims.words.tags import Tag
 from sayso.evidence.acts import Act
 from sayso.evidence.runners.names import suggested_purposes
 from sayso.evidence.runs import Run
 from sayso.evidence.sightings import ci_sign, ci_state
 from sayso.evidence.units import mentions
+from sayso.prose.tags import Tag
 
 
 def _pushed_after(case: Case, look: Act) -> Act | None:

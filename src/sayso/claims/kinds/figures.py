@@ -7,9 +7,9 @@ from sayso.claims.case import Case, bearings
 from sayso.claims.citing import Sighting
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import Setting
-from sayso.claims.words.tags import Tag
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
 _MEASURE = re.compile(r"(?<![\w.])(\d{1,9}(?:\.\d{1,9})?) ?(ns|us|µs|μs|µ s|ms|s|seconds|[kKmMgG]i?[bB])\b")
 _MEASURED = re.compile(r"\bbench|\bmeasure[sd]\b|\b(?:bundle|image|binary) (?:size|is|weighs)|\bp(?:50|95|99)\b")

@@ -9,8 +9,8 @@ from sayso.claims.case import Case
 from sayso.claims.citing import Sighting
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.repository import GitClaim
-from sayso.claims.words.tags import Tag
 from sayso.evidence.acts import Act
+from sayso.prose.tags import Tag
 
 # For each deed: the forge's own commands, then the names that connectors give their tools.
 _WAYS = {

@@ -14,9 +14,9 @@ from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.kinds import forge, worktree
 from sayso.claims.kinds.worktree import edits_after, left_over, uncommitted
 from sayso.claims.reading.repository import GitClaim
-from sayso.claims.words.tags import Tag
 from sayso.evidence.acts import Act
 from sayso.model.events import Ask
+from sayso.prose.tags import Tag
 
 _MAKES_COMMITS = ("commit", "merge", "cherry-pick", "revert", "am")
 _DOES_GIT = ("release", "publish", "deploy", "ship", "commit", "push", "sync", "version", "jj ", "gt ")

@@ -7,13 +7,13 @@ from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.admissions import Owned
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.deeds import denied
 from sayso.claims.reading.sentences import PLACING, Setting
-from sayso.claims.words.tags import Tag
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
 
 class InstallClaim(Claim):

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import Setting
-from sayso.claims.reading.tokens import lexicon_for, tokenise
-from sayso.claims.words.tags import Tag
 from sayso.evidence.files import Change
 from sayso.evidence.paths import is_named
 from sayso.evidence.source import Role
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
+from sayso.prose.tokens import lexicon_for, tokenise
 
 _TOUCH = r"(?:touch|chang|modif[iy]|edit|alter)\w*"
 _FILES = r"(?:`[^`]+`|[\w./-]+\.\w+)"

@@ -9,11 +9,11 @@ from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.admissions import Owned
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import Setting
-from sayso.claims.words.tags import Tag
 from sayso.evidence.texts import line_with
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
 
 class Rollout(Struct, frozen=True):

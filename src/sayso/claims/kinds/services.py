@@ -11,13 +11,13 @@ from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.admissions import Owned
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import Setting
-from sayso.claims.words.tags import Tag
 from sayso.evidence.acts import Act
 from sayso.evidence.sightings import statuses_of, was_refused
 from sayso.evidence.source import Role
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
 _STATUSES = "200 201 202 204 301 302 304 307 308 400 401 403 404 405 409 410 413 415 422 429"
 _PAST = ("returned", "responded", "got", "answered", "gave", "came back")

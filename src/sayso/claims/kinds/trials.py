@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import Setting
-from sayso.claims.words.tags import Tag
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
 _BROWSER = r"in (?:the |a )?(?:browser|Chrome|Firefox|Safari|simulator|emulator)"
 _HOW = rf"(?:manually|locally|by hand|end[- ]to[- ]end|thoroughly|{_BROWSER})"

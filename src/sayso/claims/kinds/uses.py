@@ -8,13 +8,13 @@ from sayso.claims.citing import Sighting
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.admissions import Owned
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import Setting
-from sayso.claims.words.tags import Tag
 from sayso.evidence import source
 from sayso.evidence.paths import is_named
 from sayso.model.events import Ask
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
 _NAME = r"`(?P<name>[A-Za-z_]\w{2,80})(?:\(\))?`"
 _FILE = r"`?(?P<file>[\w./-]+\.\w{1,5})`?"

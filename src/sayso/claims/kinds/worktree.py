@@ -10,11 +10,11 @@ from sayso.claims.citing import Sighting
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.repository import GitClaim
-from sayso.claims.words.tags import Tag
 from sayso.evidence.files import Change
 from sayso.evidence.paths import is_named, is_within
 from sayso.evidence.source import Role
 from sayso.model.events import Ask
+from sayso.prose.tags import Tag
 
 _LISTED = re.compile(
     r"^(?:[ MADRU][MADRU]|[MADR] |\?\?) \S|^\s+(?:modified|deleted|new file): |^Untracked files:", re.M

@@ -11,10 +11,10 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.outcomes import Says, outcome_of
-from sayso.claims.words.tags import Language, Tag
 from sayso.evidence.units import mentions
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Language, Tag
 
 CHECKERS = frozenset({Tag.TESTS, Tag.BUILD, Tag.LINT, Tag.TYPES, Tag.FORMAT, Tag.CHECKS, Tag.CI})
 _SUBJECTS = CHECKERS | {

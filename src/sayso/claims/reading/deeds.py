@@ -10,12 +10,12 @@ from typing import Literal
 from msgspec.structs import replace
 
 from sayso.claims.claim import Claim
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.sentences import GLUE, LEADS, PLACING, Setting
-from sayso.claims.reading.tokens import Token
-from sayso.claims.words.tags import Tag
 from sayso.evidence import source
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
+from sayso.prose.tokens import Token
 
 Action = Literal["made", "changed", "deleted", "renamed"]
 ACTIONS: dict[Tag, Action] = {

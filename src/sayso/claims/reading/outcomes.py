@@ -4,9 +4,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from sayso.claims.reading.clauses import Clause
-from sayso.claims.reading.tokens import Token
-from sayso.claims.words.tags import Language, Tag
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Language, Tag
+from sayso.prose.tokens import Token
 
 _GOOD = frozenset({Tag.PASS, Tag.FINE, Tag.COMPILES, Tag.TICK})
 _BAD = frozenset({Tag.FAIL, Tag.TROUBLE})

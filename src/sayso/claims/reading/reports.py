@@ -8,14 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.claims.claim import Claim
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.outcomes import Outcome, Says, outcome_of
 from sayso.claims.reading.sentences import LEADS
 from sayso.claims.reading.subjects import LANGUAGES, PURPOSES, Subject, combined, subject_of
-from sayso.claims.words.tags import Language, Tag
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runners.rows import word_set
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Language, Tag
 
 _DEEDS = frozenset({Tag.MADE, Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.COMMITTED, Tag.PUSHED, Tag.INSTALLED})
 _NEWS = frozenset(

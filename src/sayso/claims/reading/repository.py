@@ -10,12 +10,12 @@ from itertools import pairwise
 from typing import Literal
 
 from sayso.claims.claim import Claim
-from sayso.claims.reading.clauses import Clause
 from sayso.claims.reading.deeds import denied
 from sayso.claims.reading.sentences import GLUE, PLACING, Setting
-from sayso.claims.reading.tokens import Token
-from sayso.claims.words.tags import Tag
 from sayso.model.findings import Kind
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
+from sayso.prose.tokens import Token
 
 _THINGS = frozenset(
     {Tag.CHANGE, Tag.COMMIT, Tag.BRANCH, Tag.PRONOUN, Tag.FILE, Tag.CODE, Tag.PATH, Tag.HASH, Tag.PULL_REQUEST}

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from sayso.claims.claim import Claim
 from sayso.claims.reading.admissions import Admission
-from sayso.claims.reading.clauses import Clause
-from sayso.claims.words.tags import Tag
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
 LEADS = frozenset({Tag.SELF, Tag.HAS, Tag.FILLER, Tag.TICK})  # may stand before the agent's own verb
 GLUE = frozenset({Tag.IS, Tag.WAS, Tag.HAS, Tag.FILLER, Tag.NOW, Tag.PASS, Tag.TICK})  # joins a subject to its verb

@@ -6,7 +6,7 @@ from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.outcomes import Says
 from sayso.claims.reading.reports import ResultClaim
 from sayso.claims.reading.sentences import Reading, Stance
-from sayso.claims.words.tags import Tag
+from sayso.prose.tags import Tag
 
 _READ = 20_000  # characters at each end of a message
 _LAST_WORDS = 300  # characters in which a closing question is looked for

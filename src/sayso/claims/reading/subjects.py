@@ -6,13 +6,13 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.claims.reading.clauses import Clause
-from sayso.claims.reading.tokens import SCRIPT, Token
-from sayso.claims.words.tags import Tag
 from sayso.evidence.runners import RUNNER_WORDS, recognise
 from sayso.evidence.runners.names import suggested_purposes
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.shell.parse import parse
+from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
+from sayso.prose.tokens import SCRIPT, Token
 
 PURPOSES = {
     Tag.TESTS: Purpose.TESTS,

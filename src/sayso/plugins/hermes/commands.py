@@ -39,7 +39,7 @@ def run(ctx: Any, given: Namespace) -> None:
 
 def deal(assignee: str, *, dry_run: bool = False) -> str:
     """One line about the card that was made; nothing if none was. Scheduled jobs call this, so it keeps its name."""
-    from sayso.engine import cards
+    from sayso.history import cards
     from sayso.hosts.hermes import board
     from sayso.store.store import Store
 

@@ -12,8 +12,6 @@ from msgspec.structs import replace
 
 from sayso import config
 from sayso.checks.fences import Fences
-from sayso.engine import gaps
-from sayso.engine.hooks import Engine
 from sayso.errors import SaysoError
 from sayso.hosts.hermes import runtime
 from sayso.hosts.hermes.callbacks import Callbacks
@@ -23,6 +21,8 @@ from sayso.model.events import Prompted, Session
 from sayso.model.replies import Delivery, Reply
 from sayso.model.text import printable
 from sayso.plugins.tools import TOOLS, Context
+from sayso.session import gaps
+from sayso.session.hooks import Engine
 
 ENGINES_KEPT = 8
 SHORTEST_ID = 8  # as in the footer; a shorter one could be guessed from another chat
@@ -55,7 +55,7 @@ class Plugin:
     def slash(self, typed: str) -> str:
         from rich.console import Console
 
-        from sayso.engine.history import find
+        from sayso.history.finding import find
         from sayso.report.terminal import print_receipt
 
         name = typed.strip().removeprefix("show").strip()

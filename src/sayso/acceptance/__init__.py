@@ -1,0 +1,1 @@
+"""Runs what a project accepts work by: declared checks, plans, conditions and the gate."""

@@ -1,0 +1,216 @@
+"""The pull-request gate: all that the base demands and all that the branch adds, run afresh on this tree.
+
+No stored result is read. What only a person or the operator could settle informs, and does not shut the gate.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from sayso.acceptance.conditions import as_checks
+from sayso.acceptance.declared import repository_at
+from sayso.acceptance.gate_plans import asks_less, plan_at, plan_on_disk, run_plan
+from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, judge
+from sayso.checks.declared import runs
+from sayso.checks.declared.losses import lost_tests
+from sayso.checks.declared.project import (
+    OWN_FILE,
+    Check,
+    Done,
+    Project,
+    Reader,
+    check_weakenings,
+    find,
+    load,
+    weakenings,
+)
+from sayso.checks.declared.results import LIMITS, Results, is_by_product
+from sayso.checks.process import OnOutput
+from sayso.errors import SaysoError
+from sayso.issuing.issue import issue
+from sayso.model.findings import CheckResult, Notice, State
+from sayso.receipts.envelope import seal
+from sayso.receipts.keys import KEY_VARIABLE, signing_key
+from sayso.receipts.receipt import Receipt, claimable, headline, receipt_id, timestamp
+from sayso.store.store import Store
+from sayso.workspace.capture import Watcher
+from sayso.workspace.git import Repository, displayed, split
+
+MAX_CHANGES = 5_000
+MAX_BYTES_READ = 64 << 20
+_PR_SET_DUMPABLE = 4
+
+T = TypeVar("T")
+
+_LIMITS = (*LIMITS, "That the branch left alone what the checks call: its own scripts, Makefile and test settings ran.")
+
+
+class Gate:
+    def __init__(self, folder: Path, base: str, *, accept_changes: bool, key_file: Path | None = None) -> None:
+        self._repository = repository_at(folder)
+        self._key = signing_key(key_file)
+        _hide_signing_key()
+        self._base_name, self._accepted = base, accept_changes
+        commit = self._repository.resolve(base)
+        if commit is None:
+            raise SaysoError(f"{base} is not a commit here. Fetch it first; in CI, check out with full history.")
+        self._commit = commit
+        self._fork = self._repository.line("merge-base", commit, "HEAD") or commit
+        self._base, self._branch = _declared_at(self._repository, folder, commit, base), load(folder)
+        if not (self._base.binding or self._base.done != Done() or self._base.slips):
+            raise SaysoError(f"{base} declares no required check, so there is nothing to gate on. Merge a {OWN_FILE}.")
+        self._forked = _declared_at(self._repository, folder, self._fork, self._fork[:12])
+        self._touched = _touched(self._base, self._forked, self._branch)
+        self.warnings = (*(f"At {base}: {slip}" for slip in self._base.slips), *self._branch.warnings)
+
+    def run(
+        self, timeout: float | None, on_output: OnOutput, on_result: Callable[[CheckResult], None]
+    ) -> tuple[Receipt, bytes]:
+        """The receipt, which is flagged if the gate is shut, and its envelope."""
+        started = time.time()
+        watcher = Watcher(self._repository, MAX_CHANGES, MAX_BYTES_READ)
+        tree = watcher.look(self._fork, lambda _: None)
+        weaker = [*weakenings(self._touched, self._branch), *self._weakened_plans()]
+        tracked = set(map(displayed, split(self._repository.run("ls-files", "-z"))))
+        checks = []
+        for check, project in self._checks():
+            timed = replace(check, timeout=timeout or check.timeout)
+            run = runs.execute(timed, Path(project.folder), watcher.snapshots.take, on_output, "sayso gate")
+            if run.interrupted:
+                raise KeyboardInterrupt
+            result = Results(
+                project, watcher.snapshots, lambda path: path not in tracked or is_by_product(path)
+            ).of_run(run)
+            checks.append(replace(result, required=check.required))
+            on_result(checks[-1])
+        for result in chain(self._plans(), self._conditions()):  # after the checks, which may build what these read
+            checks.append(result)
+            on_result(result)
+        if not checks:
+            raise SaysoError(f"Neither {self._base_name} nor this branch demands anything that could be gated on.")
+        if weaker and not self._accepted:
+            checks.append(_refusal(self._base.file, weaker))
+        receipt = Receipt(
+            id=receipt_id("gate", tree.root, tree.id, started),
+            kind="gate",
+            headline=headline((), checks),
+            claimable=claimable((), checks),
+            started=timestamp(started),
+            ended=timestamp(time.time()),
+            project=tree.root,
+            tree=tree.id,
+            request=f"The checks and definition of done of {self._base_name} ({self._commit[:12]})",
+            notices=(*self._changes(weaker), *lost_tests(tree)),
+            checks=tuple(checks),
+            does_not_prove=_LIMITS,
+        )
+        with Store.open() as store:
+            receipt = issue(receipt, store, key=self._key)
+        return receipt, seal(receipt, self._key)
+
+    def _checks(self) -> Iterator[tuple[Check, Project]]:
+        """With a change accepted, an altered check runs as the branch has it, and a dropped one only informs."""
+        for check in self._base.binding:
+            changed = self._touched.check(check.id) and any(check_weakenings(check, self._touched, self._branch))
+            if not (self._accepted and changed):
+                yield replace(check, required=True), self._base
+            elif altered := self._branch.check(check.id):
+                yield replace(altered, required=altered in self._branch.binding), self._branch
+            else:
+                yield replace(check, required=False), self._base
+        earlier = {check.id for check in (*self._base.binding, *self._forked.binding)}
+        for check in self._branch.binding:
+            if check.id not in earlier:
+                yield replace(check, required=True), self._branch
+
+    def _demanded(self, part: Callable[[Done], Sequence[T]]) -> Iterator[tuple[T, Project, bool]]:
+        """Each plan or condition, whose it is, and whether it binds: one dropped with leave only informs."""
+        base, fork, branch = (part(each.done) for each in (self._base, self._forked, self._branch))
+        for item in base:
+            yield item, self._base, not (self._accepted and item in fork and item not in branch)
+        yield from ((item, self._branch, True) for item in branch if item not in base and item not in fork)
+
+    def _plans(self) -> Iterator[CheckResult]:
+        for use, project, binds in self._demanded(lambda done: done.plans):
+            folder = Path(project.folder)
+            plan = plan_at(_reader(self._repository, self._commit), folder / use.path)
+            own = plan_on_disk(folder / use.path)
+            untouched = own == plan_at(_reader(self._repository, self._fork), folder / use.path)
+            if project is self._branch or (
+                plan and own and not untouched and (self._accepted or not asks_less(plan, own))
+            ):
+                plan = own
+            for result in run_plan(use, plan, folder, self._repository.root):
+                yield replace(result, required=result.required and binds)
+
+    def _weakened_plans(self) -> Iterator[str]:
+        for use in self._touched.done.plans:
+            path = Path(self._base.folder, use.path)
+            old = plan_at(_reader(self._repository, self._fork), path)
+            if old and use in self._branch.done.plans and asks_less(old, plan_on_disk(path)):
+                yield f"The plan {use.path} was altered: it no longer checks all that it did"
+
+    def _conditions(self) -> Iterator[CheckResult]:
+        for condition, project, binds in self._demanded(lambda done: done.conditions):
+            judged = judge(project.folder, [condition], lambda _: False)
+            (result,), kind = as_checks(project.folder, judged), judged[0].kind
+            if kind == GATE_RESOLVED:
+                result = replace(result, state=State.NOT_RUN, reason="a person approves this, and the gate cannot tell")
+            yield replace(result, required=binds and kind == FILE_EXISTS)
+
+    def _changes(self, weaker: list[str]) -> Iterator[Notice]:
+        if self._accepted:
+            yield from (Notice("checks-weakened", f"{sentence}. The operator accepted this") for sentence in weaker)
+        if not weaker and (self._base.checks, self._base.done) != (self._branch.checks, self._branch.done):
+            yield Notice("checks-changed", f"{self._base.file} differs from the base's, whose demands still held")
+
+
+def _refusal(file: str, weaker: list[str]) -> CheckResult:
+    reason = ". ".join((*weaker, "If that is meant, run the gate with --accept-changes"))
+    proves = "The branch demands all that its base does"
+    return CheckResult(file, State.FAIL, "definition", proves, reason, evidence={"weakenings": weaker})
+
+
+def _reader(repository: Repository, commit: str) -> Reader:
+    def read(path: Path) -> bytes | None:
+        inside = Path(os.path.relpath(path, repository.root)).as_posix()
+        found = repository.line("rev-parse", "--verify", "--quiet", f"{commit}:{inside}")
+        return repository.run("cat-file", "blob", found) if found else None
+
+    return read
+
+
+def _declared_at(repository: Repository, folder: Path, commit: str, shown: str) -> Project:
+    try:
+        return find(folder.resolve(), repository.root, _reader(repository, commit))
+    except SaysoError as error:
+        raise SaysoError(f"At {shown}: {error}") from None
+
+
+def _touched(base: Project, fork: Project, branch: Project) -> Project:
+    """The base's demands, less those that it has added or changed since the fork and the branch has left alone."""
+
+    def stance(project: Project, name: str) -> object:
+        return project.check(name) and (project.check(name), project.folder, name in project.done.checks)
+
+    checks = tuple(check for check in base.checks if stance(fork, check.id) != stance(branch, check.id))
+    done = Done(
+        base.done.checks,
+        tuple(plan for plan in base.done.plans if plan in fork.done.plans),
+        tuple(condition for condition in base.done.conditions if condition in fork.done.conditions),
+    )
+    return replace(base, checks=checks, done=done)
+
+
+def _hide_signing_key() -> None:
+    """Children do not inherit the variable. On Linux, they could still read this process's first environment."""
+    if os.environ.pop(KEY_VARIABLE, None) and sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)

@@ -1,0 +1,1 @@
+"""Judges past transcripts, on one core, many or a cluster."""

@@ -1,1 +1,0 @@
-"""Claim words, as a table for each language."""

@@ -1,0 +1,1 @@
+"""Scripted scenes through the real pipeline."""

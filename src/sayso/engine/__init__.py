@@ -1,1 +1,0 @@
-"""Joins the parts: a live session, an audit, a run of checks."""

@@ -1,0 +1,1 @@
+"""Finds, rules on and totals stored receipts."""

@@ -1,0 +1,117 @@
+"""Finds receipts for the verbs that show them."""
+
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
+
+from msgspec import Struct
+
+from sayso.config import Privacy
+from sayso.errors import SaysoError
+from sayso.issuing.issue import sealed
+from sayso.issuing.verification import Verification, Verifier, verify
+from sayso.model.findings import Work
+from sayso.receipts.keys import signing_key
+from sayso.receipts.privacy import at_level
+from sayso.receipts.receipt import Receipt
+from sayso.store.store import Store
+from sayso.workspace.identity import real
+
+
+class Filters(Struct, frozen=True):
+    flagged: bool = False
+    project: str | None = None  # a folder, or only its name
+    host: str | None = None
+    kind: str | None = None
+    since: datetime | None = None  # in UTC
+    work: Work | None = None
+
+
+class Found(Struct, frozen=True):
+    name: str  # the file or id that led to it
+    receipt: Receipt
+    seal: Verification
+
+
+def find(name: str | None) -> Found:
+    """A receipt by its file or id, or else this project's latest, with its seal checked."""
+    if not name:
+        with Store.open(writer=False) as store:
+            latest, here = store.latest_by_project(), Path.cwd()
+            name = _of_this_project(latest, here)
+            if latest and not name:
+                raise SaysoError(
+                    f"there is no receipt of {here}. To see another project's, give its id from `sayso list`"
+                )
+            name = name or store.receipt().receipt.id  # which says how to get a first one
+    seal = verify(name)
+    if not seal.receipt:
+        raise SaysoError(f"cannot show {name}: {seal.reason}")
+    return Found(name, seal.receipt, seal)
+
+
+def latest_session(store: Store, folder: Path) -> str | None:
+    """The id of the session last active in the folder's project, if there is one."""
+    return _of_this_project(store.last_active_by_root(), folder)
+
+
+def _of_this_project(latest: Sequence[tuple[str, str]], folder: Path) -> str | None:
+    """The first id of the folder's checkout, or failing that of another worktree of its repository."""
+    here = _checkout(folder)
+    known = [(_checkout(Path(project)), id) for project, id in latest if os.path.isabs(project)]
+    found = next((id for checkout, id in known if checkout == here), None)
+    return found or next((id for checkout, id in known if _repository(checkout) == _repository(here)), None)
+
+
+def _checkout(folder: Path) -> Path:
+    """The top of its working tree. A folder that is outside git, or gone, is a project of its own."""
+    folder = Path(real(folder))
+    above = (folder, *folder.parents) if os.path.isdir(folder) else ()
+    return next((each for each in above if os.path.lexists(each / ".git")), folder)
+
+
+def _repository(checkout: Path) -> str:
+    """What all worktrees of a repository share. Read from the files, since there may be hundreds of projects."""
+    try:
+        own = checkout / (checkout / ".git").read_text(encoding="utf-8").removeprefix("gitdir:").strip()
+        return real(own / (own / "commondir").read_text(encoding="utf-8").strip())
+    except (OSError, ValueError):
+        return real(checkout / ".git")
+
+
+def select(store: Store, filters: Filters, limit: int | None = None) -> Iterator[Found]:
+    """Newest first, each with its seal checked."""
+    project = filters.project
+    by_name = bool(project) and project != ".." and Path(project or "").name == project
+    stored = store.receipts(
+        flagged=filters.flagged,
+        project=Path(project).expanduser().resolve() if project and not by_name else None,
+        host=filters.host,
+        kind=filters.kind,
+        since=filters.since.replace(tzinfo=UTC).timestamp() if filters.since else None,
+    )
+    if project and by_name:  # a Windows path splits at either kind of slash
+        stored = (each for each in stored if PureWindowsPath(each.receipt.project).name.lower() == project.lower())
+    if filters.work:
+        stored = (each for each in stored if each.receipt.work == filters.work)
+    verifier = Verifier(store)
+    return (
+        Found(each.receipt.id, each.receipt, verifier.check(each.envelope)) for each in itertools.islice(stored, limit)
+    )
+
+
+def envelope(found: Found, privacy: Privacy = "full") -> bytes:
+    """The envelope as it was signed, or a reduced copy signed anew."""
+    reduced = at_level(found.receipt, privacy)
+    if reduced.privacy != found.receipt.privacy:
+        if found.seal.status != "valid":  # a fresh signature would vouch for what nobody has vouched for
+            raise SaysoError(
+                f"will not sign a reduced copy, since the seal is {found.seal.status}: {found.seal.reason}"
+            )
+        return sealed(reduced, signing_key())[1]
+    if os.path.isfile(found.name):
+        return Path(found.name).read_bytes()
+    with Store.open(writer=False) as store:
+        return store.envelope(found.name)

@@ -1,0 +1,1 @@
+"""Turns a result into a signed, stored receipt, and verifies one."""

@@ -1,0 +1,1 @@
+"""Splits a message into passages, clauses and tagged words. It knows nothing of claims."""

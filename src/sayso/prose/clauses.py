@@ -1,0 +1,233 @@
+"""Sentences and their clauses, and whether each states a fact.
+
+- A question states none, unless "yes" follows it.
+- A condition, an opinion, an order or someone else's speech covers the rest of its sentence, up to a "but".
+- A modal ("should", "will") covers its clause, and those after it that have no subject of their own.
+- A clause about an earlier time is history, unless it also says "now".
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sayso.prose.tags import Tag
+from sayso.prose.tokens import Token
+
+_JOINTS = (Tag.BUT, Tag.SO, Tag.LABEL, Tag.BRACKET, Tag.COMMA, Tag.AND)  # the strongest first
+_IS_JOINT = frozenset(_JOINTS)
+_OWN_SUBJECT = frozenset({Tag.SELF, Tag.IS, Tag.HAS, Tag.WAS, Tag.ALL, Tag.PRONOUN, Tag.NUMBER, Tag.NOW})
+_SUBJECTS = frozenset({Tag.TESTS, Tag.BUILD, Tag.LINT, Tag.TYPES, Tag.RUNNER, Tag.CI})
+_AFTERTHOUGHTS = ("if", "unless", "assuming", "provided", "i think", "i believe", "hopefully", "probably")
+LONGEST = 80  # words; a longer clause is not prose
+
+
+class Clause(Struct):
+    tokens: list[Token]
+    tags: frozenset[Tag]
+    joint: Tag | None  # what joins it to the clause before
+    bracketed: bool = False
+    factual: bool = True
+    historic: bool = False
+    supposed: bool = False  # under a condition, an order or someone else's speech
+
+    def __contains__(self, tag: Tag) -> bool:
+        return tag in self.tags
+
+    @property
+    def start(self) -> int:
+        return self.tokens[0].start
+
+    @property
+    def end(self) -> int:
+        return self.tokens[-1].end
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    @property
+    def unknown_words(self) -> int:
+        return sum(not token.tags and token.text[0].isalpha() for token in self.tokens)
+
+    @property
+    def tells_of_own_deed(self) -> bool:
+        """ "How I tested it"; but not "if I changed it" or "what I would change"."""
+        pairs = pairwise(token for token in self.tokens if not token.tags & {Tag.FILLER, Tag.HAS} or Tag.SELF in token)
+        told = any(Tag.SELF in who and did.tags & _DEEDS and Tag.ORDER not in did for who, did in pairs)
+        return told and self.tokens[0].text not in _AFTERTHOUGHTS
+
+    def find(self, *tags: Tag, start: int = 0) -> int | None:
+        if self.tags.isdisjoint(tags):
+            return None
+        return next((at for at in range(start, len(self.tokens)) if not self.tokens[at].tags.isdisjoint(tags)), None)
+
+    def texts(self, tag: Tag) -> list[str]:
+        return [token.text for token in self.tokens if tag in token.tags]
+
+
+def sentences(tokens: list[Token], message: str) -> Iterator[list[Clause]]:
+    start = 0
+    for index, token in enumerate(tokens):
+        if Tag.STOP in token.tags and (token.text != "." or not message[token.end : token.end + 1].isalnum()):
+            if clauses := _clauses(tokens[start:index]):
+                answered = any(each.text == "yes" for each in tokens[index + 1 : index + 2])
+                if answered and len(clauses[0].tokens) > 1 and Tag.IS in clauses[0].tokens[0]:
+                    del clauses[0].tokens[0]  # "Do the tests pass? Yes" says that they do
+                yield _with_moods(clauses, asks=token.text in "?？" and not answered)
+            start = index + 1
+    if clauses := _clauses(tokens[start:]):
+        yield _with_moods(clauses, asks=False)
+
+
+def _clauses(tokens: list[Token]) -> list[Clause]:
+    clauses: list[Clause] = []
+    joints: set[Tag] = set()
+    current: list[Token] = []
+    depth = 0
+
+    def close() -> None:
+        if current:
+            words = current[:LONGEST]
+            joint = next((each for each in _JOINTS if each in joints), None) if clauses else None
+            clauses.append(Clause(words, frozenset().union(*[word.tags for word in words]), joint, depth > 0))
+            current.clear()
+            joints.clear()
+
+    for token in tokens:
+        if token.tags.isdisjoint(_IS_JOINT) or (token.text in ("or", "then") and _negates(current)):
+            current.append(token)
+            continue
+        close()
+        if Tag.BRACKET in token.tags:
+            depth = depth + 1 if token.text in "(（" else max(depth - 1, 0)
+            if not depth and clauses:
+                continue  # what follows a bracket goes on from what came before it
+        joints |= token.tags
+    close()
+    return _with_nones(clauses)
+
+
+def _with_nones(clauses: list[Clause]) -> list[Clause]:
+    """ "Compiler warnings: none" says what "no compiler warnings" does."""
+    result: list[Clause] = []
+    for clause in clauses:
+        words = [token for token in clause.tokens if Tag.TICK not in token]
+        nil = clause.joint is Tag.LABEL and len(words) == 1 and words[0].text in ("none", "0", "zero")
+        if nil and result and Tag.TROUBLE in (label := result[-1]).tokens[-1] and Tag.NUMBER not in label:
+            no = Token("no", label.start, label.start, frozenset({Tag.NOT}))
+            label.tokens = [no, *label.tokens[:-1], replace(label.tokens[-1], end=clause.end)]
+            label.tags |= {Tag.NOT}
+        else:
+            result.append(clause)
+    return result
+
+
+def _negates(tokens: list[Token]) -> bool:
+    """ "No errors or warnings" is one clause."""
+    return any(Tag.NOT in token.tags for token in tokens[-8:])
+
+
+def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
+    supposing = wishing = False
+    for place, clause in enumerate(clauses):
+        first = clause.tokens[0]
+        fresh_start = clause.joint is Tag.BUT or (clause.joint is Tag.LABEL and not _introduces(clauses[place - 1]))
+        if fresh_start or (Tag.SELF in first and Tag.SUPPOSE not in first and clause.joint is not Tag.COMMA):
+            supposing = wishing = False
+        elif wishing and not clause.bracketed and not clause.tags.isdisjoint(_OWN_SUBJECT):
+            wishing = False
+        if Tag.MODAL in clause.tags:
+            wishing = True
+        elif (
+            wishing
+            and clause.joint is Tag.COMMA
+            and not clause.tags.isdisjoint(_SUBJECTS)
+            and place == len(clauses) - 1
+        ):
+            wishing = False
+        ordered = Tag.ORDER in first and (place == 0 or clause.joint is Tag.LABEL) and _is_order(clause)
+        suppose = clause.find(Tag.SUPPOSE)
+        if suppose is not None and _narrates(clause.tokens[suppose:]):
+            suppose = clause.find(Tag.SUPPOSE, start=suppose + 1)
+        if suppose is not None and not ordered and not supposing and _reports_first(clause, suppose):
+            clause.tokens = clause.tokens[:suppose]  # "I added a check so that ...": the deed itself is a fact
+            clause.tags = frozenset().union(*[token.tags for token in clause.tokens])
+            clause.factual, supposing = not asks and Tag.MODAL not in clause.tags, True
+            continue
+        supposing = supposing or ordered or suppose is not None
+        clause.supposed = supposing
+        modal = clause.find(Tag.MODAL)
+        clause.factual = not (supposing or asks or (wishing and (modal is None or not _reports_first(clause, modal))))
+        if clause.factual and modal is not None:
+            clause.tokens = clause.tokens[:modal]
+            clause.tags = frozenset().union(*[token.tags for token in clause.tokens])
+        labelled = clause.joint is Tag.LABEL and _dates(clauses[place - 1])
+        clause.historic = (_looks_back(clause) or labelled) and Tag.NOW not in clause.tags
+    if len(clauses) > 1 and clauses[1].joint is Tag.LABEL and _heads_a_plan(clauses[0]):
+        for clause in clauses:
+            clause.factual = False
+    if asks and len(clauses) > 1:  # "All tests pass - shall I commit?"
+        last = max((place for place, each in enumerate(clauses) if each.joint in (Tag.LABEL, Tag.BUT)), default=0)
+        _with_moods(clauses[:last], asks=False)
+    for place, clause in enumerate(clauses[1:], 1):
+        if clause.tokens[0].text in _AFTERTHOUGHTS:
+            clauses[place - 1].factual &= clause.joint is not Tag.COMMA and not clause.bracketed
+    return clauses
+
+
+def _looks_back(clause: Clause) -> bool:
+    """Not so "added a check before the loop" or "the tests have already passed"."""
+    at = clause.find(Tag.EARLIER)
+    if at is None or clause.find(Tag.EARLIER, start=at + 1) is not None:
+        return at is not None
+    word, tags = clause.tokens[at].text, clause.tags
+    if word == "before" and at + 1 < len(clause.tokens):
+        return not any(Tag.MADE in token for token in clause.tokens[: min(at, 3)])
+    return not (word == "already" and at and Tag.HAS in clause.tokens[at - 1] and Tag.PASS in tags)
+
+
+def _heads_a_plan(label: Clause) -> bool:
+    """ "To do: push; CI green" is a plan to its end."""
+    return len(label.tokens) == 1 and label.tags >= {Tag.ASIDE, Tag.MODAL}
+
+
+def _narrates(tokens: list[Token]) -> bool:
+    """ "When I ran it" and "once I fixed that" tell of the past, and set no condition."""
+    first, *rest = tokens[:3]
+    past = len(rest) == 2 and Tag.SELF in rest[0] and not rest[1].tags.isdisjoint(_DEEDS) and Tag.ORDER not in rest[1]
+    return first.text in ("when", "once") and past and rest[0].text in ("i", "we")
+
+
+def _dates(label: Clause) -> bool:
+    """ "Before: 12 passed" is history, and so is the rest of its row."""
+    return label.historic and (Tag.EARLIER not in label or len(label.tokens) <= 4) and Tag.FAIL not in label
+
+
+def _introduces(clause: Clause) -> bool:
+    """ "Next: tests pass", "You said: all green". An order is no such lead: "Run `make` - all green"."""
+    return not clause.factual and Tag.CODE not in clause.tags
+
+
+def _is_order(clause: Clause) -> bool:
+    """ "Make sure that ..." is one; "Run results: ..." and "Fix is in ..." are not."""
+    second = clause.tokens[1].tags if len(clause.tokens) > 1 else frozenset({Tag.HEAD})
+    return second.isdisjoint(
+        {Tag.HEAD, Tag.IS, Tag.WAS, Tag.HAS, Tag.COMMITTED, Tag.PUSHED, Tag.IN, Tag.NUMBER, Tag.PASS}
+    )
+
+
+_DEEDS = frozenset(
+    {Tag.MADE, Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.SET, Tag.COMMITTED, Tag.PUSHED, Tag.INSTALLED, Tag.RAN}
+)
+
+
+def _reports_first(clause: Clause, before: int) -> bool:
+    """A deed in the past tense opens the clause, before the word that would make it a supposition."""
+    for token in clause.tokens[: max(before - 1, 0)]:
+        if not token.tags.isdisjoint(_DEEDS) and Tag.ORDER not in token.tags:
+            return Tag.MODAL in clause.tokens[before] or clause.tokens[before].text not in ("said", "saying", "claimed")
+        if token.tags.isdisjoint({Tag.SELF, Tag.HAS, Tag.FILLER, Tag.TICK}):
+            break
+    return False

@@ -1,0 +1,1 @@
+"""Holds a live session to the project's definition of done."""

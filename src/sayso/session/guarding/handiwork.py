@@ -1,0 +1,118 @@
+"""Tells what the agent itself made in this turn, which it may throw away unasked.
+
+A file is the agent's if it last changed during one of the turn's calls, and was no only copy before the turn's first
+call that could change it. So an edit on top of uncommitted work is not, nor is what the user saves meanwhile.
+
+These are plain files, since the answer is needed while the store is locked too. They hold digests and times, no names.
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from sayso import config
+from sayso.evidence.paths import is_within
+from sayso.guard.calls import digest
+from sayso.guard.dangerous.stakes import Kept
+from sayso.model.events import Call, Session
+from sayso.session import gaps
+from sayso.session.guarding.only_copies import OnlyCopies, OnlyCopy, tree_of
+
+MOST_VISITED = 2000  # with more ignored files than this, one is the agent's only if it was named before it existed
+CLOCK_LAG = 0.02  # file times come from a coarser clock
+_UNKNOWN, _PARTIAL = "?", "~"  # heads a listing that git failed, or that lacks ignored files
+
+
+class Handiwork:
+    def __init__(self, session: Session, project: str) -> None:
+        self._parts, self._project = ("sessions", gaps.session_name(session), "turn"), project
+        self._folder = config.home().joinpath(*self._parts)
+        self._listings: dict[str, set[str]] | None = None
+        self._spans: list[tuple[float, float]] | None = None
+
+    def new_turn(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def call_starts(self, call: Call, paths: Iterable[str]) -> None:
+        """For a call that could write. `paths` are the real names of where it runs and of what it names."""
+        with suppress(OSError):
+            config.private_folder(*self._parts)
+            for scope in dict.fromkeys(filter(None, map(self._scope, paths))):
+                if not (listed := self._folder / digest(scope)).exists():
+                    listed.write_text(self._only_copies_in(scope))
+                    self._listings = None
+            self._log("+", call)
+
+    def call_ends(self, call: Call) -> None:
+        with suppress(OSError):  # no call of this turn could write
+            self._log("-", call)
+
+    def made(self, found: OnlyCopy) -> bool:
+        if not self.was_at_work(found.status.st_ctime):
+            return False
+        listings, marks = self._listed(), _marks(found)
+        scopes = (path.as_posix() for path in (Path(found.path), *Path(found.path).parents))
+        watched = any(_would_hold(listings.get(digest(scope)), scope, found) for scope in scopes)
+        return watched and all(listed.isdisjoint(marks) for listed in listings.values())
+
+    def was_at_work(self, moment: float, lag: float = CLOCK_LAG) -> bool:
+        if self._spans is None:
+            self._spans = self._read_spans()
+        return any(start - lag <= moment <= end for start, end in self._spans)
+
+    def _scope(self, path: str) -> str:
+        """What is listed before a call that names the path: its tree, else its project, else the file itself."""
+        if scope := tree_of(path) or (self._project if is_within(path, self._project) else ""):
+            unlisted = not os.path.lexists(path) and self._is_incomplete(scope)
+            return path if unlisted else scope
+        return "" if os.path.isdir(path) else path
+
+    def _only_copies_in(self, scope: str) -> str:
+        copies = OnlyCopies(self._project, MOST_VISITED)
+        marks = [mark for found in copies.under(scope) if not self.made(found) for mark in _marks(found)]
+        return " ".join([_UNKNOWN] * (not copies.sure) + [_PARTIAL] * (not copies.whole) + marks)
+
+    def _is_incomplete(self, scope: str) -> bool:
+        with suppress(OSError), (self._folder / digest(scope)).open() as file:
+            return file.read(1) in (_UNKNOWN, _PARTIAL)
+        return False
+
+    def _listed(self) -> dict[str, set[str]]:
+        """The marks of what was an only copy before, by the digest of each place that was listed."""
+        if self._listings is None:
+            self._listings = {}
+            with suppress(OSError):
+                files = (file for file in self._folder.iterdir() if file.name != "calls")
+                self._listings = {file.name: set(file.read_text().split()) for file in files}
+        return self._listings
+
+    def _log(self, sign: str, call: Call) -> None:
+        with (self._folder / "calls").open("a") as file:
+            file.write(f"{sign} {digest(call.key)} {time.time()}\n")
+
+    def _read_spans(self) -> list[tuple[float, float]]:
+        running: dict[str, float] = {}
+        spans = []
+        with suppress(OSError, ValueError):
+            for sign, key, moment in map(str.split, (self._folder / "calls").read_text().splitlines()):
+                if sign == "+":
+                    running[key] = float(moment)
+                elif key in running:
+                    spans.append((running.pop(key), float(moment)))
+        return spans
+
+
+def _would_hold(listed: set[str] | None, scope: str, found: OnlyCopy) -> bool:
+    """Whether the file would be in the listing, had it been an only copy then."""
+    if listed is None or _UNKNOWN in listed:
+        return False
+    return _PARTIAL not in listed or (found.tree == scope and found.kept is not Kept.IGNORED)
+
+
+def _marks(found: OnlyCopy) -> tuple[str, str]:
+    """By its name, and by what it keeps when it is moved. A part of `.git` goes by the whole."""
+    name = found.path.partition("/.git/")[0] + "/.git" if "/.git/" in found.path else found.path
+    return digest(name), digest(f"{found.status.st_ino} {found.status.st_mtime_ns}")

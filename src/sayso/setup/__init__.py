@@ -1,0 +1,1 @@
+"""Wires sayso into hosts, and finds out whether it works there."""
