@@ -14,7 +14,7 @@ from sayso.evidence.runners import recognise
 from sayso.evidence.shell.parse import parse
 from sayso.guard.dangerous import Place, assess
 from sayso.hosts.hermes.config_file import ConfigFile
-from sayso.hosts.jsonc import Document
+from sayso.hosts.jsonc import JsonText
 from sayso.model.events import Result, Status
 from sayso.store.redact import redact
 from tests.hosts.recorded import recording
@@ -57,7 +57,7 @@ def test_a_key_of_very_many_parts_is_refused_in_every_toml_file(form, part, tmp_
 def test_a_run_of_open_brackets_is_refused_in_every_yaml_file(bracket, tmp_path):
     path = tmp_path / ".proofrun.yml"
     path.write_text("a: " + bracket * 100_000)
-    for load in (lambda: project.load(tmp_path), ConfigFile("hermes", path, {}).settings):
+    for load in (lambda: project.load(tmp_path), ConfigFile(path).settings):
         with pytest.raises(SaysoError, match="nested too deeply"):
             load()
     with pytest.raises(SaysoError, match="nested more than"):
@@ -82,7 +82,7 @@ def test_a_codex_script_with_a_long_first_line_loses_no_answer(tmp_path):
 
 @pytest.mark.parametrize("space", ["\xa0", "\x1e"])
 def test_a_comment_that_ends_in_an_odd_space_stays_whole(space):
-    document = Document(f"{{\n  // mine{space}\n}}")
+    document = JsonText(f"{{\n  // mine{space}\n}}")
     document.append(document.root, 1, "ours")
     document.delete(document.root, document.root.children[0])
     assert document.text == f"{{\n  // mine{space}\n}}"

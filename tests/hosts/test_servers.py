@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from sayso.errors import SaysoError
-from sayso.hosts.servers import server_file
+from sayso.hosts import registry
 
 THEIRS = {"other": {"command": "x"}}
 TOML = 'model = "m"  # mine\n\n[mcp_servers.other]\ncommand = "x"\n'
@@ -21,11 +21,13 @@ FILES = [
     ("codex", TOML),
     ("codex", "\ufeff" + TOML.replace("\n", "\r\n")),
     ("codex", TOML.rstrip()),
+    ("codex", 'mcp_servers = { other = { command = "x" } }\n'),
+    ("codex", '[mcp_servers.a]\ncommand = "x"\n[features]\nb = true\n[mcp_servers.c]\ncommand = "y"\n'),
 ]
 
 
 def saved(host, home, text):
-    file = server_file(host, home)
+    file = registry.setup(host).server(home)
     if text is not None:
         file.path.parent.mkdir(exist_ok=True)
         file.path.write_bytes(text.encode())
@@ -72,7 +74,8 @@ def test_removing_from_toml_takes_its_own_tables_and_keeps_what_codex_added_sinc
         ("cursor", '{"mcpServers": {"sayso": {"command": "theirs"}}}', "already has a server named sayso"),
         ("cursor", '{"mcpServers": []}', "is not an object"),
         ("codex", "model = ", "cannot be parsed"),
-        ("codex", 'mcp_servers = { other = { command = "x" } }\n', "Run `codex mcp add sayso"),
+        ("codex", "mcp_servers = 1", "is not a table"),
+        ("codex", 'mcp_servers.other.command = "x"\nmodel = "m"\n', "Run `codex mcp add sayso"),
     ],
 )
 def test_a_file_that_cannot_be_edited_safely_is_left_alone(home, host, text, says):
@@ -92,6 +95,14 @@ def test_remove_restores_a_file_that_holds_both_hooks_and_server(sayso, home, st
     assert sayso("init", "--remove", "gemini").returncode == 0
     assert text_of(file) == text
     assert not list(file.path.parent.glob("*backup"))
+
+
+def test_a_comment_on_the_next_table_outlasts_the_server(home):
+    file = saved("codex", home, TOML)
+    file.add()
+    saved("codex", home, text_of(file) + "\n# why this is on\n[features]\nb = true\n")
+    file.remove()
+    assert text_of(file) == TOML + "\n# why this is on\n[features]\nb = true\n"
 
 
 def test_the_server_comes_only_with_the_flag_and_can_go_alone(sayso, home):

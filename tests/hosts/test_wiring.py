@@ -28,7 +28,7 @@ COMMENTED = """// My settings
 
 @pytest.fixture
 def file(tmp_path):
-    return HookFile("some-host", tmp_path / "settings.json", {"Start": {"timeout": 5}, "Stop": {}}, comments=True)
+    return HookFile(tmp_path / "settings.json", "some-host", {"Start": {"timeout": 5}, "Stop": {}}, comments=True)
 
 
 def test_the_hook_line_runs_the_client_where_released_lines_have_it():

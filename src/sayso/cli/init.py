@@ -36,7 +36,7 @@ Start a new session of your agent and work as usual. Then:
 @click.argument("hosts", nargs=-1, metavar="[HOST]...")
 @click.option("--remove", is_flag=True, help="Take sayso's hooks and MCP server out again.")
 @click.option("--mcp", is_flag=True, help="Also register the MCP server. With --remove, take out only the server.")
-@click.option("--locate", "only_locate", is_flag=True, hidden=True)  # released plugins call this
+@click.option("--locate", "only_locate", is_flag=True, hidden=True)  # the plugins' `run.sh` calls this
 @click.option("--dry-run", is_flag=True, help="Show the change without making it.")
 @json_option
 def command(hosts: tuple[str, ...], remove: bool, mcp: bool, only_locate: bool, dry_run: bool, as_json: bool) -> None:
@@ -54,20 +54,24 @@ def command(hosts: tuple[str, ...], remove: bool, mcp: bool, only_locate: bool, 
     elif not outcomes:
         click.echo("No coding agent was found, so there is nothing to remove.")
     else:
-        for outcome in outcomes:
-            hooks = [] if outcome.action == "failed" or (remove and mcp) else _lines(outcome, remove, dry_run)
-            for line in (*hooks, *_server_lines(outcome, remove, dry_run)):
-                click.echo(printable(line))
-        if remove and mcp and not any(outcome.mcp or outcome.error for outcome in outcomes):
-            click.echo("The MCP server is not registered, so there is nothing to remove.")
-        if dry_run:
-            click.echo("Nothing was changed.")
-        elif not remove and len(failed) < len(outcomes):
-            click.echo(NEXT)
+        _print(outcomes, remove, mcp, dry_run)
     for outcome in failed:
         warn(f"{HOSTS[outcome.host].title}: {outcome.error}")
     if failed:
         raise SystemExit(2)
+
+
+def _print(outcomes: list[Wired], remove: bool, mcp: bool, dry_run: bool) -> None:
+    for outcome in outcomes:
+        hooks = [] if outcome.action == "failed" or (remove and mcp) else _lines(outcome, remove, dry_run)
+        for line in (*hooks, *_server_lines(outcome, remove, dry_run)):
+            click.echo(printable(line))
+    if remove and mcp and not any(outcome.mcp or outcome.error for outcome in outcomes):
+        click.echo("The MCP server is not registered, so there is nothing to remove.")
+    if dry_run:
+        click.echo("Nothing was changed.")
+    elif not remove and not all(outcome.error for outcome in outcomes):
+        click.echo(NEXT)
 
 
 def _lines(outcome: Wired, remove: bool, dry_run: bool) -> list[str]:

@@ -1,11 +1,15 @@
 """What every host provides. A raw payload never leaves it.
 
-A host is a package whose modules `hooks`, `transcript` and `setup` each meet the protocol of that name.
+A host is a row in `registry.py` and a package: `setup.py` holds a `SETUP`, and the modules `hooks` and `transcript`
+meet the protocols below. What hosts have in common stands beside this file.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+import json
+import shutil
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
@@ -45,7 +49,7 @@ class Transcripts(Protocol):
         """
 
 
-class Change(Struct, frozen=True):
+class Rewiring(Struct, frozen=True):
     """What wiring did to a host's settings or, in a dry run, would do."""
 
     action: Literal["created", "updated", "unchanged", "restored", "deleted"]
@@ -75,30 +79,45 @@ class Wiring(Protocol):
     @property
     def path(self) -> Path: ...
 
-    def add(self, *, dry_run: bool = False) -> Change: ...
+    def add(self, *, dry_run: bool = False) -> Rewiring: ...
 
-    def remove(self, *, dry_run: bool = False) -> Change: ...
+    def remove(self, *, dry_run: bool = False) -> Rewiring: ...
 
     def installed(self) -> Installed: ...
 
 
-class Setup(Protocol):
-    """What `init` and `doctor` need to know of a host."""
+def _nothing(home: Path) -> list[Any]:
+    return []
+
+
+def prompt_sample(session_id: str, folder: str, event: str = "UserPromptSubmit") -> dict[str, Any]:
+    return {"hook_event_name": event, "session_id": session_id, "cwd": folder, "prompt": "Hello"}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What `init` and `doctor` need to know of a host. Each function of a path takes the user's home folder."""
+
+    programs: tuple[str, ...]
+    folder: Callable[[Path], Path]  # honours the variable that moves it, if there is one
+    wiring: Callable[[Path], Wiring]
+    server: Callable[[Path], Wiring] | None = None  # the MCP server's entry, unless the tools come in another way
+    sample: Callable[[str, str], dict[str, Any]] = prompt_sample  # a prompt, in a session and a folder
+    advice: Callable[[Path], list[str]] = _nothing  # what the user must still do or know once it is wired
+    problems: Callable[[Path], list[Problem]] = _nothing  # what keeps it from running hooks, such as a switch
+    locate: Callable[[Path], Path | None] | None = None  # finds it, where `PATH` does not tell
 
     def present(self, home: Path) -> bool:
         """Whether the user seems to have this host."""
+        return self.folder(home).is_dir() or self._on_path()
 
     def found(self, home: Path) -> bool:
         """Whether its program is here. Its folder does not show that, since wiring makes one."""
-
-    def wiring(self, home: Path) -> Wiring:
-        """Honours the variable that moves the host's folder, if it has one."""
+        return self.locate(home) is not None if self.locate else self._on_path()
 
     def sample_payload(self, session_id: str, folder: Path) -> bytes:
-        """A prompt as the host would report it, which `doctor` gives to each hook line."""
+        """What `doctor` gives to each hook line."""
+        return json.dumps(self.sample(session_id, str(folder))).encode()
 
-    def advice(self, home: Path) -> list[str]:
-        """What the user must still do or know once the host is wired."""
-
-    def problems(self, home: Path) -> list[Problem]:
-        """What keeps the host from running hooks that are wired, such as a switch in its settings."""
+    def _on_path(self) -> bool:
+        return any(map(shutil.which, self.programs))

@@ -1,6 +1,10 @@
 """Values that hosts write in more than one form."""
 
+from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
+
+from sayso.hosts.jsonl import decode
 
 
 def text_of(value: object) -> str:
@@ -18,3 +22,28 @@ def seconds(timestamp: str) -> float:
         return datetime.fromisoformat(timestamp).timestamp()
     except (ValueError, OverflowError, OSError):
         return 0.0
+
+
+def first_text(members: Mapping[str, Any], *names: str) -> str:
+    return next((text for name in names if (text := text_of(members.get(name)))), "")
+
+
+def parsed(text: str) -> Any:
+    """None for what is not JSON."""
+    try:
+        return decode(text.encode(errors="replace"), object)
+    except ValueError:
+        return None
+
+
+def members_of(value: object) -> dict[str, Any]:
+    """An object, which may come as a string of JSON. Empty for anything else."""
+    value = parsed(value) if isinstance(value, str) else value
+    return value if isinstance(value, dict) else {}
+
+
+def table(parent: object, *keys: str) -> dict[str, Any]:
+    """The object that these keys lead to; empty if they lead to anything else."""
+    for key in keys:
+        parent = parent.get(key) if isinstance(parent, dict) else None
+    return parent if isinstance(parent, dict) else {}

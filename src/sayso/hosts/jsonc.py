@@ -35,7 +35,7 @@ def without_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda found: re.sub(r"[^\r\n]", " ", found[1]) if found[1] else found[0], text)
 
 
-class Document:
+class JsonText:
     """Raises `ValueError` or `RecursionError` for what is not JSON. Nodes are stale after an edit."""
 
     def __init__(self, text: str) -> None:
@@ -90,6 +90,11 @@ class Document:
         for begin, end in sorted(cuts, reverse=True):
             text = text[:begin] + text[end:]
         self._load(text)
+
+    def holds_only(self, parent: Node, child: Node) -> bool:
+        """Whether the parent would mean nothing without the child: no other member but a matcher, and no comment."""
+        around = self.text[parent.start : child.lead] + self.text[child.end : parent.end]
+        return (len(parent.children) == 1 or child.key == "hooks") and without_comments(around) == around
 
     def _margin(self, at: int) -> str:
         line = self.text[self.text.rfind("\n", 0, at) + 1 : at]

@@ -16,6 +16,7 @@ from sayso.model.events import Gap
 T = TypeVar("T")
 
 LINE_LIMIT = 32 * 2**20
+DOCUMENT_LIMIT = 256 * 2**20
 _PADDING = "\ufeff\0 \t\r\n"  # byte-order marks, and the NULs that a crash leaves in a file
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)  # older msgspec's errors are no ValueErrors
@@ -101,6 +102,12 @@ def read_start(path: Path, size: int) -> bytes:
             return file.read(size)
         except packed.faults() as error:
             raise SaysoError(f"{path} is damaged or cut off: {error}") from None
+
+
+def read_document(path: Path) -> bytes:
+    if path.stat().st_size > DOCUMENT_LIMIT or len(data := read_start(path, DOCUMENT_LIMIT + 1)) > DOCUMENT_LIMIT:
+        raise SaysoError(f"{path} is over the limit of {DOCUMENT_LIMIT >> 20} MB for a session in one document.")
+    return data
 
 
 def _opened(path: Path, tail: int) -> BinaryIO:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple, cast
 
 from msgspec import Raw
@@ -49,7 +50,7 @@ HOSTS = {
 NAMES = tuple(HOSTS)
 
 
-def _module(name: str, part: str) -> object:
+def _module(name: str, part: str) -> ModuleType:
     return import_module(f"sayso.hosts.{name.replace('-', '_')}.{part}")
 
 
@@ -93,7 +94,7 @@ class _Ignored:
 
 
 def setup(name: str) -> Setup:
-    return cast(Setup, _module(name, "setup"))
+    return cast(Setup, _module(name, "setup").SETUP)
 
 
 def transcripts() -> Iterator[Transcripts]:

@@ -1,143 +1,86 @@
-"""The MCP server's place in each host's settings. These files are backed up and restored as those with hooks are."""
+"""The MCP server's place in a host's settings. These files are backed up and restored as those with hooks are."""
 
-import json
-import re
 import shlex
 import sys
-import tomllib
-from pathlib import Path
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from sayso.errors import SaysoError
-from sayso.hosts.base import Installed, Wiring
-from sayso.hosts.claude_code import setup as claude_code
-from sayso.hosts.codex import setup as codex
-from sayso.hosts.gemini import setup as gemini
-from sayso.hosts.jsonc import Document
-from sayso.hosts.wiring import HookFile, host_folder
+from sayso.hosts.base import Installed
+from sayso.hosts.settings_file import JsonFile, SettingsFile
 
 NAME = "sayso"
-_ARGUMENTS = ["-P", "-m", "sayso", "mcp"]  # without -P, a folder named sayso in the project would be run instead
+ARGUMENTS = ["-P", "-m", "sayso", "mcp"]  # without -P, a folder named sayso in the project would be run instead
 
 
-def server_file(host: str, home: Path) -> Wiring | None:
-    """None for a host that gets the tools in another way."""
-    match host:
-        case "claude-code":
-            return _JsonServers(host, host_folder(home, "", claude_code.VARIABLE) / ".claude.json", {})
-        case "codex":
-            return _TomlServers(host, codex.folder(home) / "config.toml", {})
-        case "gemini":
-            return _JsonServers(host, gemini.wiring(home).path, {}, comments=True)
-        case "cursor":
-            return _JsonServers(host, home / ".cursor" / "mcp.json", {})
-    return None
-
-
-class _Servers(HookFile):
+class ServerFile(SettingsFile):
     size_limit = 2**24  # Claude Code keeps every project's state in the same file
+    backup_suffix = ".sayso-mcp-backup"
 
-    @property
-    def backup(self) -> Path:
-        return self.path.with_name(self.path.name + ".sayso-mcp-backup")
+    @abstractmethod
+    def _entry(self, text: str | None) -> Any:
+        """What stands under sayso's name, if anything."""
 
     def installed(self) -> Installed:
-        return Installed(_is_ours(self._entry(self._text())))
-
-    def _entry(self, text: str | None) -> Any:
-        raise NotImplementedError
+        return Installed(_argv(self._entry(self._text()))[1:] == ARGUMENTS)
 
     def _is_current(self, text: str | None) -> bool:
         entry = self._entry(text)
-        if entry is not None and not _is_ours(entry):
+        if entry is not None and _argv(entry)[1:] != ARGUMENTS:
             raise SaysoError(f"{self.path} already has a server named {NAME}, so it was left as it is.")
-        return entry is not None and entry.get("command") == sys.executable
+        return _argv(entry)[:1] == [sys.executable]
 
     def _diff(self, old: str | None, new: str | None) -> str:
         entries = (("-", self._entry(old)), ("+", self._entry(new)))
-        return "\n".join(
-            f"{sign} {NAME}: {shlex.join([str(entry.get('command')), *_ARGUMENTS])}" for sign, entry in entries if entry
-        )
+        return "\n".join(f"{sign} {NAME}: {shlex.join(map(str, _argv(entry)))}" for sign, entry in entries if entry)
 
 
-def _is_ours(entry: object) -> bool:
-    return isinstance(entry, dict) and entry.get("args") == _ARGUMENTS
+def _argv(entry: object) -> list[object]:
+    match entry:
+        case {"command": list(argv)}:
+            return argv
+        case {"args": list(arguments), **rest}:
+            return [rest.get("command"), *arguments]
+    return []
 
 
-class _JsonServers(_Servers):
-    """`{"mcpServers": {NAME: {"command": ..., "args": [...]}}}`."""
+@dataclass(frozen=True)
+class JsonServers(ServerFile, JsonFile):
+    """`{KEY: {NAME: {"command": ..., "args": [...]}}}`."""
 
-    def _check_form(self, document: Document) -> None:
-        super()._check_form(document)
-        if not isinstance(document.root.value.get("mcpServers", {}), dict):
-            raise ValueError('"mcpServers" is not an object')
+    key: str = "mcpServers"
+    fields: Mapping[str, Any] = field(default_factory=dict)  # what else the host needs in an entry
+    joined: bool = False  # `command` lists the arguments too
+
+    def _check_form(self, settings: dict[str, Any]) -> None:
+        if not isinstance(settings.get(self.key, {}), dict):
+            raise ValueError(f'"{self.key}" is not an object')
 
     def _entry(self, text: str | None) -> Any:
-        return self._parse(text).root.value.get("mcpServers", {}).get(NAME)
+        return self._parse(text).root.value.get(self.key, {}).get(NAME)
 
     def _with(self, text: str | None) -> str:
-        document, entry = self._parse(text), {"command": sys.executable, "args": _ARGUMENTS}
+        document = self._parse(text)
         if self._is_current(text):
             return document.text
-        if (servers := document.root.get("mcpServers")) is None:
-            document.append(document.root, {NAME: entry}, "mcpServers")
+        run = (
+            {"command": [sys.executable, *ARGUMENTS]} if self.joined else {"command": sys.executable, "args": ARGUMENTS}
+        )
+        entry = {**self.fields, **run}
+        if (servers := document.root.get(self.key)) is None:
+            document.append(document.root, {NAME: entry}, self.key)
         elif (old := servers.get(NAME)) is None:
             document.append(servers, entry, NAME)
+        elif command := old.get("command"):
+            document.replace(command.children[0] if command.children else command, sys.executable)
         else:
-            document.replace(old.get("command") or old, sys.executable if old.get("command") else entry)
+            document.replace(old, entry)
         return document.text
 
     def _without(self, text: str | None) -> str:
         document = self._parse(text)
-        if (servers := document.root.get("mcpServers")) and (entry := servers.get(NAME)):
-            alone = self._holds_only(document, servers, entry)
-            document.delete(*((document.root, servers) if alone else (servers, entry)))
+        if (servers := document.root.get(self.key)) and (entry := servers.get(NAME)):
+            document.delete(*((document.root, servers) if document.holds_only(servers, entry) else (servers, entry)))
         return document.text
-
-
-class _TomlServers(_Servers):
-    """`[mcp_servers.NAME]`. An edit splices the text, and stands only if the rest of the file means what it did."""
-
-    _TABLE = re.compile(rf"(?:\r?\n)?^\[mcp_servers\.{NAME}(?:\.[^\]\n]+)?\].*\n?(?:^[^\[#\r\n].*\n?)*", re.MULTILINE)
-    _COMMAND = re.compile(r"^command *=[^\r\n]*", re.MULTILINE)
-
-    def _load(self, text: str | None) -> tuple[Any, dict[str, Any]]:
-        """sayso's entry, and all the rest."""
-        try:
-            settings = tomllib.loads((text or "").removeprefix("\ufeff"))
-            if not isinstance(servers := settings.setdefault("mcp_servers", {}), dict):
-                raise ValueError("mcp_servers is not a table")
-        except (ValueError, RecursionError) as error:
-            raise SaysoError(
-                f"{self.path} cannot be parsed ({error}), so it was left as it is. Correct it, then run this again."
-            ) from None
-        return servers.pop(NAME, None), settings
-
-    def _entry(self, text: str | None) -> Any:
-        return self._load(text)[0]
-
-    def _with(self, text: str | None) -> str:
-        text = text or ""
-        if self._is_current(text):
-            return text
-        command = f"command = {json.dumps(sys.executable, ensure_ascii=False)}"
-        if self._entry(text):
-            new = self._TABLE.sub(lambda table: self._COMMAND.sub(lambda _: command, table[0]), text, count=1)
-        else:
-            # Codex gives a server only the variables that it names.
-            lines = ["", f"[mcp_servers.{NAME}]", command, f"args = {json.dumps(_ARGUMENTS)}"]
-            new = text + ("\r\n" if "\r\n" in text else "\n").join([*lines, 'env_vars = ["SAYSO_HOME"]', ""])
-        return self._checked(text, new, wanted=True)
-
-    def _without(self, text: str | None) -> str:
-        return self._checked(text or "", self._TABLE.sub("", text or ""), wanted=False)
-
-    def _checked(self, old: str, new: str, *, wanted: bool) -> str:
-        try:
-            entry, rest = self._load(new)
-            if rest == self._load(old)[1] and (self._is_current(new) if wanted else entry is None):
-                return new
-        except SaysoError:
-            pass
-        instead = f"add {NAME} -- {shlex.join([sys.executable, *_ARGUMENTS])}" if wanted else f"remove {NAME}"
-        raise SaysoError(f"{self.path} has a layout that sayso cannot edit safely. Run `codex mcp {instead}`.")

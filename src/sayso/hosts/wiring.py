@@ -4,24 +4,18 @@ import json
 import os
 import re
 import shlex
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-from sayso.errors import SaysoError
-from sayso.hosts.base import Change, Installed
-from sayso.hosts.jsonc import Document, Node, without_comments
+from sayso.hosts.base import Installed
+from sayso.hosts.jsonc import JsonText, Node
+from sayso.hosts.settings_file import JsonFile
 
 CLIENT = Path(__file__).absolute().parent.parent / "hook" / "client.py"
-SIZE_LIMIT = 2**20
-# The reply to a session's first hook when there is no sayso to answer it. Cursor's has no field for the user.
-_GONE = "sayso is not checking this session: it was moved or removed. Install it again, and run: sayso init"
-_ALARMS = {"SessionStart": {"systemMessage": _GONE}, "sessionStart": {"additional_context": f"Tell the user: {_GONE}"}}
-_EMPTY = "{\n}\n"
+GONE = "sayso is not checking this session: it was moved or removed. Install it again, and run: sayso init"
 
 
 def hook_line(host: str, *, powershell: bool = False, otherwise: str = "") -> str:
@@ -46,37 +40,23 @@ def aloud(line: str) -> list[str]:
     return ["sh", "-c", line.replace(" 2>/dev/null", "")]
 
 
-def host_folder(home: Path, default: str, variable: str) -> Path:
-    """A host's own folder, which an environment variable may have moved."""
-    return Path(os.environ.get(variable) or home / default).expanduser().absolute()
-
-
 @dataclass(frozen=True)
-class HookFile:
+class HookFile(JsonFile):
     """Settings of the form `{"hooks": {EVENT: [{"hooks": [{"type": "command", "command": LINE}]}]}}`."""
 
     host: str
-    path: Path
     events: Mapping[str, Mapping[str, Any]]  # each hook, with the fields that go beside its command
     flat: bool = False  # an event lists `{"command": LINE}` itself
-    comments: bool = False  # the host allows them
     powershell: bool = False  # the host runs hooks through it on Windows
     required: Mapping[str, Any] = field(default_factory=dict)  # top-level members without which hooks do not load
     plugin: Callable[[], Path | None] | None = None  # finds sayso's plugin, if the host has it enabled
-    size_limit: ClassVar[int] = SIZE_LIMIT
+    # The session's first hook, and its reply when there is no sayso to answer it.
+    alarm: tuple[str, Mapping[str, str]] = ("SessionStart", {"systemMessage": GONE})
 
     def line(self, event: str | None = "") -> str:
         """That of a session's first hook tells the user if sayso is gone."""
-        otherwise = json.dumps(_ALARMS[event]) if event in _ALARMS else ""
+        otherwise = json.dumps(self.alarm[1]) if event == self.alarm[0] else ""
         return hook_line(self.host, powershell=self.powershell and os.name == "nt", otherwise=otherwise)
-
-    @property
-    def backup(self) -> Path:
-        return self.path.with_name(self.path.name + ".sayso-backup")
-
-    def settings(self) -> dict[str, Any]:
-        settings: dict[str, Any] = self._parse(self._text()).root.value
-        return settings
 
     def installed(self) -> Installed:
         found = list(self._ours(self._parse(self._text())))
@@ -89,57 +69,8 @@ class HookFile:
         missing = tuple(event for event in self.events if event not in wired)
         return Installed(bool(found), tuple(lines), missing, any(map(self._is_stale, found)))
 
-    def add(self, *, dry_run: bool = False) -> Change:
-        old = self._text()
-        new = self._with(old)
-        if new == old:
-            return Change("unchanged", str(self.path))
-        # The backup is of the file without sayso, so an upgrade keeps the one that there is.
-        original = old if not self._is_written() else None
-        if not dry_run:
-            _check_writable(self.path)
-            if original is not None:
-                _write(self.backup, original, like=self.path)
-            _write(self.path, new, like=self.path)
-        backup = "" if original is None else str(self.backup)
-        return Change("created" if old is None else "updated", str(self.path), backup, self._diff(old, new))
-
-    def remove(self, *, dry_run: bool = False) -> Change:
-        if not self._is_written():
-            return Change("unchanged", str(self.path))
-        old, original = self._text(), read_config(self.backup, self.size_limit)
-        new: str | None = self._without(old)
-        restored = self._comes_from(original, new)
-        if restored:
-            new = original
-        if not dry_run:
-            _check_writable(self.path)
-            if new is None:
-                self.path.resolve().unlink()
-            else:
-                _write(self.path, new, like=self.path)
-            if restored:
-                self.backup.unlink(missing_ok=True)
-        if restored:
-            return Change("deleted" if new is None else "restored", str(self.path), diff=self._diff(old, new))
-        return Change("updated", str(self.path), "" if original is None else str(self.backup), self._diff(old, new))
-
     def _is_stale(self, trail: list[Node]) -> bool:
         return bool(trail[-1].value["command"] != self.line(trail[2].key))
-
-    def _is_written(self) -> bool:
-        installed = self.installed()
-        return installed.wired and not installed.plugin
-
-    def _text(self) -> str | None:
-        return read_config(self.path, self.size_limit)
-
-    def _comes_from(self, original: str | None, unwired: str | None) -> bool:
-        """Whether nothing but sayso has changed the file since it was `original`."""
-        try:
-            return self._without(self._with(original)) == unwired
-        except SaysoError:
-            return False
 
     def _with(self, text: str | None) -> str:
         document = self._parse(text)
@@ -165,17 +96,12 @@ class HookFile:
         document = self._parse(text)
         while trail := next(self._ours(document), None):
             # Take the lists and groups that held nothing else with it.
-            while len(trail) > 2 and self._holds_only(document, trail[-2], trail[-1]):
+            while len(trail) > 2 and document.holds_only(trail[-2], trail[-1]):
                 trail.pop()
             document.delete(trail[-2], trail[-1])
         return document.text
 
-    @staticmethod
-    def _holds_only(document: Document, parent: Node, child: Node) -> bool:
-        around = document.text[parent.start : child.lead] + document.text[child.end : parent.end]
-        return (len(parent.children) == 1 or child.key == "hooks") and without_comments(around) == around
-
-    def _ours(self, document: Document) -> Iterator[list[Node]]:
+    def _ours(self, document: JsonText) -> Iterator[list[Node]]:
         """The way from the root to each of sayso's handlers, wherever sayso was installed then."""
         ours = re.compile(rf"sayso[/\\]hook[/\\]client\.py['\"]? {re.escape(self.host)}(?!\S)")
         hooks = document.root.get("hooks")
@@ -189,23 +115,7 @@ class HookFile:
                     if (command := trail[-1].get("command")) and ours.search(str(command.value)):
                         yield trail
 
-    def _parse(self, text: str | None) -> Document:
-        try:
-            document = Document(text if text and text.strip("\ufeff \t\r\n") else _EMPTY)
-            self._check_form(document)
-        except (ValueError, RecursionError) as error:
-            why = "it is nested too deeply" if isinstance(error, RecursionError) else error
-            raise SaysoError(
-                f"{self.path} cannot be parsed ({why}), so it was left as it is. Correct it, then run this again."
-            ) from None
-        return document
-
-    def _check_form(self, document: Document) -> None:
-        settings = document.root.value
-        if not self.comments and without_comments(document.text) != re.sub("^\ufeff", " ", document.text):
-            raise ValueError("it has a comment, for which the agent ignores the whole file")
-        if not isinstance(settings, dict):
-            raise ValueError("it is not a JSON object")
+    def _check_form(self, settings: dict[str, Any]) -> None:
         if not isinstance(hooks := settings.get("hooks", {}), dict):
             raise ValueError('"hooks" is not an object')
         for event in self.events:
@@ -213,7 +123,6 @@ class HookFile:
                 raise ValueError(f'"{event}" is not a list')
 
     def _diff(self, old: str | None, new: str | None) -> str:
-        """Of sayso's own entries, since the user's may hold secrets."""
         before, after = (
             [f"{trail[2].key}: {trail[-1].value['command']}" for trail in self._ours(self._parse(text))]
             for text in (old, new)
@@ -222,52 +131,7 @@ class HookFile:
         return "\n".join(gone + [f"+ {entry}" for entry in after if entry not in before])
 
 
-def read_json(path: Path) -> Any:
-    """One of the files that a host keeps for itself. None if it is absent or damaged, as the host would take it."""
-    try:
-        return json.loads(read_config(path) or "")
-    except (SaysoError, ValueError, RecursionError):
-        return None
-
-
 def _member(node: Node, key: str) -> Node:
     member = node.get(key)
     assert member is not None
     return member
-
-
-def read_config(path: Path, limit: int = SIZE_LIMIT) -> str | None:
-    try:
-        if path.stat().st_size > limit:
-            raise SaysoError(f"{path} is over {limit >> 20} MB, too large for settings, so it was left as it is.")
-        return path.read_bytes().decode()
-    except FileNotFoundError:
-        return None
-    except UnicodeDecodeError:
-        raise SaysoError(f"{path} is not UTF-8, so it was left as it is. Save it as UTF-8 and try again.") from None
-    except OSError as error:
-        raise SaysoError(f"{path} cannot be read: {error.strerror}") from None
-
-
-def _check_writable(path: Path) -> None:
-    """A rename would replace a read-only file without complaint."""
-    if path.exists() and not os.access(path, os.W_OK):
-        raise SaysoError(f"{path} is read-only, so it was left as it is. Make it writable, then run this again.")
-
-
-def _write(path: Path, text: str, *, like: Path) -> None:
-    """All or nothing, and through a symbolic link rather than over it."""
-    target = path.resolve()
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".sayso-") as folder:
-            draft = Path(folder, target.name)
-            with draft.open("wb") as file:
-                file.write(text.encode())
-                file.flush()
-                os.fsync(file.fileno())
-            if like.exists():
-                shutil.copymode(like, draft)
-            draft.replace(target)
-    except OSError as error:
-        raise SaysoError(f"{path} cannot be written ({error.strerror}), so it was left as it is.") from None

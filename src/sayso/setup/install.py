@@ -13,20 +13,19 @@ from msgspec.structs import replace
 from sayso import config
 from sayso.errors import SaysoError, install_hint
 from sayso.hosts import registry
-from sayso.hosts.base import Change
-from sayso.hosts.servers import server_file
+from sayso.hosts.base import Rewiring
 from sayso.hosts.wiring import CLIENT
 
 
 class Wired(Struct, frozen=True):
     host: str
-    action: str  # that of a `Change`, or "failed"
+    action: str  # that of a `Rewiring`, or "failed"
     file: str = ""
     backup: str = ""
     diff: str = ""
     advice: tuple[str, ...] = ()
     error: str = ""
-    mcp: Change | None = None  # what became of the MCP server's entry
+    mcp: Rewiring | None = None  # what became of the MCP server's entry
 
 
 def wire(names: Sequence[str], *, remove: bool = False, dry_run: bool = False, mcp: bool = False) -> list[Wired]:
@@ -65,22 +64,23 @@ def _known(typed: str) -> str:
 
 
 def _add(name: str, home: Path, dry_run: bool, mcp: bool) -> Wired:
-    setup, server = registry.setup(name), server_file(name, home)
+    setup = registry.setup(name)
     wired = Wired(name, "failed", str(setup.wiring(home).path))
     try:
         wired = _wired(name, setup.wiring(home).add(dry_run=dry_run))
         wired = replace(wired, advice=tuple(setup.advice(home)))
-        return replace(wired, mcp=server.add(dry_run=dry_run)) if server and mcp else wired
+        return replace(wired, mcp=setup.server(home).add(dry_run=dry_run)) if setup.server and mcp else wired
     except SaysoError as error:
         return replace(wired, error=str(error))
 
 
 def _remove(name: str, home: Path, dry_run: bool, mcp: bool) -> Wired:
     """The server goes first, since it came last and may share the hooks' file. With `mcp`, it alone goes."""
-    wiring, server = registry.setup(name).wiring(home), server_file(name, home)
+    setup = registry.setup(name)
+    wiring = setup.wiring(home)
     wired, gone, errors = Wired(name, "unchanged", str(wiring.path)), None, []
     try:
-        gone = server.remove(dry_run=dry_run) if server else None
+        gone = setup.server(home).remove(dry_run=dry_run) if setup.server else None
     except SaysoError as error:
         errors.append(str(error))
     try:
@@ -96,5 +96,5 @@ def _remove(name: str, home: Path, dry_run: bool, mcp: bool) -> Wired:
     )
 
 
-def _wired(name: str, change: Change) -> Wired:
+def _wired(name: str, change: Rewiring) -> Wired:
     return Wired(name, change.action, change.file, change.backup, change.diff)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Timeline
-from sayso.hosts import wiring
-from sayso.hosts.claude_code import hooks, results, setup, transcript
+from sayso.hosts import logs, wiring
+from sayso.hosts.claude_code import hooks, setup, transcript
 from sayso.model.events import Answered, CallEnded, CallUpdated, Edit, Prompted, Result, Session, Status, Tool
 from sayso.model.replies import MARK, Action, Reply
 from tests.hosts.claude_code.sessions import (
@@ -61,12 +61,12 @@ def test_trap_3_a_long_failure_still_fails_and_a_long_pass_gets_its_end(tmp_path
     assert ended(live("tour"), "7200; echo '1 failed'").result.exit_code == 1
     payload, log = payload_of("PostToolUse", "7200 passed"), tmp_path / "saved.txt"
     payload["tool_response"]["persistedOutputPath"] = str(log)
-    log.write_text("filler\n" * results.LOG_TAIL + "7200 passed\n")
+    log.write_text("filler\n" * logs.LOG_TAIL + "7200 passed\n")
     found = deliver(payload).events[0].result
     assert found.output.startswith("line 00001")
     assert found.output.endswith("7200 passed\n")
     assert found.partial
-    assert len(found.output) < 2 * results.LOG_TAIL
+    assert len(found.output) < 2 * logs.LOG_TAIL
 
 
 def test_trap_4_a_notification_is_news_of_a_call_and_not_the_user():

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from sayso.errors import SaysoError
-from sayso.hosts.codex import hooks, recent, setup
+from sayso.hosts import logs
+from sayso.hosts.codex import hooks, setup
 from sayso.model.events import Answered, CallEnded, CallStarted, CallUpdated, Prompted, Session, Status, Tool
 from sayso.model.replies import Action, Reply
 from tests.hosts.recorded import ended, only, outcome, recording, rows, texts, write_rows
@@ -62,7 +63,7 @@ def test_a_command_cannot_print_its_own_success():
     assert outcome(deliver(forged).events[0]) == ("unknown", None)
 
 
-@pytest.mark.parametrize(("padding", "status"), [(recent.NEAR, Status.OK), (recent.FAR, Status.UNKNOWN)])
+@pytest.mark.parametrize(("padding", "status"), [(logs.NEAR, Status.OK), (logs.FAR, Status.UNKNOWN)])
 def test_only_the_end_of_the_transcript_is_read(tmp_path, padding, status):
     path = write_rows(tmp_path / "t", [*rows("codex", "tour"), {"type": "x", "payload": {"x": "x" * padding}}])
     assert deliver(first("tour", "PostToolUse") | {"transcript_path": str(path)}).events[0].result.status is status
@@ -165,4 +166,4 @@ def test_settings_that_silence_every_hook_are_problems(home):
 
 
 def test_the_sample_payload_is_a_prompt(tmp_path):
-    assert hooks.read_payload(setup.sample_payload("s", tmp_path), {}).events == (Prompted("Hello"),)
+    assert hooks.read_payload(setup.SETUP.sample_payload("s", tmp_path), {}).events == (Prompted("Hello"),)

@@ -160,4 +160,4 @@ def test_trap_8_wiring_keeps_comments_and_counts_milliseconds(home):
 
 
 def test_the_sample_payload_is_a_prompt(tmp_path):
-    assert hooks.read_payload(setup.sample_payload("s", tmp_path), {}).events == (Prompted("Hello"),)
+    assert hooks.read_payload(setup.SETUP.sample_payload("s", tmp_path), {}).events == (Prompted("Hello"),)

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from msgspec import Raw, Struct
 
+from sayso.hosts.calls import exited
 from sayso.hosts.claude_code.records import between, fields
-from sayso.hosts.claude_code.results import Ending
+from sayso.hosts.claude_code.results import ToolEnding
+from sayso.hosts.jobs import Job
 from sayso.model.events import Call, CallUpdated, Result, Status, Tool
 
 NOTIFICATION = "<task-notification>"
@@ -30,14 +33,9 @@ class _Polled(Struct, rename="camel"):
     stderr: str | None = None
 
 
-class _Task(Struct):
-    call_id: str
-    shell: bool
-    log: str = ""
-    status: Status = Status.RUNNING
-    code: int | None = None
-    given: int = 0  # the length of the output handed on so far...
-    digest: int = hash("")  # ...and its hash
+@dataclass
+class _ClaudeJob(Job):
+    shell: bool = True  # or else a subagent
 
 
 def task_asked_about(call: Call) -> str:
@@ -50,12 +48,13 @@ def task_asked_about(call: Call) -> str:
 
 class Background:
     def __init__(self) -> None:
-        self._tasks: dict[str, _Task] = {}
+        self._tasks: dict[str, _ClaudeJob] = {}
 
-    def started(self, ending: Ending) -> None:
-        task = _Task(ending.call.id, ending.call.tool is Tool.SHELL, ending.result.log)
-        self._tasks[ending.task] = task
-        _unseen(task, ending.result.output)
+    def started(self, ending: ToolEnding) -> None:
+        call, result = ending.call, ending.result
+        self._tasks[ending.task] = _ClaudeJob(
+            call.id, result.output.rstrip(), result.log, shell=call.tool is Tool.SHELL
+        )
 
     def is_agent(self, name: str) -> bool:
         return name in self._tasks and not self._tasks[name].shell
@@ -64,7 +63,7 @@ class Background:
         """The task, call and output file of each background command."""
         return ((name, task.call_id, task.log) for name, task in self._tasks.items() if task.shell)
 
-    def asked(self, ending: Ending, response: Raw) -> CallUpdated | None:
+    def asked(self, ending: ToolEnding, response: Raw) -> CallUpdated | None:
         """What a call that reads, polls or kills a task shows of the call that started it."""
         name = task_asked_about(ending.call)
         task = self._tasks.get(name)
@@ -80,10 +79,10 @@ class Background:
         return self._update(task, _STATUSES.get(polled.status), polled.exit_code, output)
 
     def logged(self, name: str, text: str) -> CallUpdated:
-        exited = _EXITED.search(text, max(0, len(text) - 80))
-        if exited is None:
+        end = _EXITED.search(text, max(0, len(text) - 80))
+        if end is None:
             return self._update(self._tasks[name], None, None, text)
-        return self._update(self._tasks[name], None, int(exited[1]), text[: exited.start()])
+        return self._update(self._tasks[name], None, int(end[1]), text[: end.start()])
 
     def notified(self, text: str) -> Iterator[tuple[str, CallUpdated]]:
         """Each task that a prompt reports on, with its news."""
@@ -98,29 +97,17 @@ class Background:
             status = _STATUSES.get(between(head, "status"))
             if not call_id or status is None:
                 continue
-            task = known or _Task(call_id, summary.startswith("Background command"))
+            task = known or _ClaudeJob(call_id, shell=summary.startswith("Background command"))
             task.log = between(head, "output-file") if task.shell else ""
             code = _SUMMARY_CODE.search(summary) if task.shell else None
             yield name, self._update(task, status, int(code[1]) if code else None, report)
 
-    def _update(self, task: _Task, status: Status | None, code: int | None, output: str) -> CallUpdated:
+    def _update(self, task: _ClaudeJob, status: Status | None, code: int | None, output: str) -> CallUpdated:
         if code is not None and status is not Status.STOPPED:
-            status = Status.FAILED if code else Status.OK
+            status = exited(code).status
         elif status is Status.OK and task.shell:
             status = Status.UNKNOWN  # "completed" also covers an excused exit 1
-        # Output that says nothing of the end must not reopen a call that is known to have ended.
-        task.status, task.code = (status, code) if status else (task.status, task.code)
-        return CallUpdated(task.call_id, Result(task.status, task.code, _unseen(task, output), log=task.log))
-
-
-def _unseen(task: _Task, output: str) -> str:
-    """Each look at a task shows its output from the start, and an update's output is added to what is known."""
-    output = output.rstrip()
-    if not output:
-        return ""
-    known = task.given if hash(output[: task.given]) == task.digest else 0
-    task.given, task.digest = len(output), hash(output)
-    return output[known:]
+        return task.news(output.rstrip(), Result(status, code) if status else None)
 
 
 def _polled_text(shown: str) -> _Polled:

@@ -34,7 +34,7 @@ class _Replacement(Struct):
     new_string: str = ""
 
 
-class _Input(_Replacement):
+class _ToolInput(_Replacement):
     command: str = ""
     file_path: str = ""
     notebook_path: str = ""
@@ -50,7 +50,7 @@ class _Input(_Replacement):
 
 def read_call(call_id: str, name: str, arguments: Raw, cwd: str) -> Call:
     tool, cwd = TOOLS.get(name, Tool.OTHER), event_path(cwd)
-    given = None if tool in (Tool.OTHER, Tool.ASK) else fields(arguments, _Input)
+    given = None if tool in (Tool.OTHER, Tool.ASK) else fields(arguments, _ToolInput)
     if given is None or (tool is Tool.SHELL and not given.command):
         return Call(call_id, tool, name, cwd, arguments=_as_json(arguments))
     if tool is Tool.SHELL:
@@ -62,7 +62,7 @@ def read_call(call_id: str, name: str, arguments: Raw, cwd: str) -> Call:
     return Call(call_id, tool, name, cwd, paths=(path,) if path else (), arguments=subject)
 
 
-def _edits(name: str, path: str, given: _Input) -> tuple[Edit, ...]:
+def _edits(name: str, path: str, given: _ToolInput) -> tuple[Edit, ...]:
     if name == "Write":
         return (Edit(path, "write", new=given.content),)
     if name == "NotebookEdit":

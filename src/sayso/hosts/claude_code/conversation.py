@@ -15,9 +15,11 @@ from msgspec.structs import replace
 from sayso.hosts.claude_code import prompts, results
 from sayso.hosts.claude_code.background import NOTIFICATION, Background, task_asked_about
 from sayso.hosts.claude_code.calls import read_call
-from sayso.hosts.claude_code.records import Block, Line, Message, between, text_of
+from sayso.hosts.claude_code.records import ApiMessage, ContentBlock, LogLine, between, text_of
 from sayso.hosts.fields import seconds
+from sayso.hosts.logs import with_saved_end
 from sayso.hosts.paths import event_path
+from sayso.hosts.turns import Closing, Pending
 from sayso.model.events import (
     Answered,
     Call,
@@ -45,7 +47,7 @@ class Conversation:
         self._filed = filed  # subagents whose own files are merged in
         self._sidechain = sidechain  # a subagent's file read alone, so that it is the main agent
         self._seen: set[int] = set()
-        self._open: dict[str, tuple[Call, str]] = {}
+        self._open: Pending[Call] = Pending()
         self._made: Counter[str] = Counter()  # calls, by subagent
         self._reruns: dict[str, str] = {}
         self._typed: Call | None = None  # the user's own `!` command
@@ -54,13 +56,13 @@ class Conversation:
         self._message: str | None = None
         self._calling = False
         self._model = ""
-        self._tokens: dict[str | None, int] = {}
+        self._closing = Closing()
         self._time = ""
         self._answer_time = ""
 
-    def add(self, line: Line) -> None:
+    def add(self, line: LogLine) -> None:
         if line.type == "progress":
-            if line.data and isinstance(line.data.message, Line) and line.data.agent_id not in self._filed:
+            if line.data and isinstance(line.data.message, LogLine) and line.data.agent_id not in self._filed:
                 inner = line.data.message
                 self.add(replace(inner, cwd=line.cwd, agent_id=line.data.agent_id, is_sidechain=True))
         elif line.message is not None:
@@ -85,22 +87,21 @@ class Conversation:
         at = seconds(self._answer_time)
         self._close_unreported(unreported, *Tool)
         if text := "\n".join(self._texts).strip():
-            self.events.append(Answered(text, self._model, sum(self._tokens.values()), at=at))
-        self._tokens, self._message = {}, None
+            self._closing.answer = Answered(text, self._model, at=at)
+        self.events += self._closing.end()
+        self._message = None
         self._release()
 
     def _close_unreported(self, status: Status, *tools: Tool) -> None:
-        for call, agent in list(self._open.values()):
-            if not agent and call.tool in tools:
-                del self._open[call.id]
-                result = Result(status, partial=status is Status.UNKNOWN)
-                self.events.append(CallEnded(call, result, at=seconds(self._answer_time)))
+        for call, _ in self._open.abandon(which=lambda call: call.tool in tools):
+            result = Result(status, partial=status is Status.UNKNOWN)
+            self.events.append(CallEnded(call, result, at=seconds(self._answer_time)))
 
     def _release(self) -> None:
         self.events += self._held
         self._held, self._texts = [], []
 
-    def _is_new(self, line: Line) -> bool:
+    def _is_new(self, line: LogLine) -> bool:
         """Forks, and subagents that inherit the conversation, copy lines with their ids."""
         self._time = line.time
         if line.uuid is None:
@@ -109,10 +110,10 @@ class Conversation:
         self._seen.add(hash(line.uuid))
         return len(self._seen) > size
 
-    def _assistant(self, line: Line, message: Message, agent: str) -> None:
+    def _assistant(self, line: LogLine, message: ApiMessage, agent: str) -> None:
         if message.model == "<synthetic>" or line.is_api_error_message:
             return  # the host's words, not the agent's
-        blocks = message.content if isinstance(message.content, list) else [Block("text", message.content or "")]
+        blocks = message.content if isinstance(message.content, list) else [ContentBlock("text", message.content or "")]
         if not agent:
             if message.id is None or message.id != self._message:
                 self._release()
@@ -121,29 +122,29 @@ class Conversation:
                 self._message, self._calling = message.id, False
             self._model, self._answer_time = message.model or "", line.time
             if message.usage:
-                self._tokens[message.id] = message.usage.total
+                self._closing.spent(message.id, message.usage.total)
         for block in blocks:
             if block.type == "tool_use":
-                self._open[block.id] = (self._call(block, line.cwd or ""), agent)
+                self._open.add(block.id, self._call(block, line.cwd or ""), agent)
                 if not agent:
                     self._calling = True
                     self._release()
             elif block.type == "text" and not agent and not self._calling and not self._is_inherited(line):
                 self._texts.append(block.text)
 
-    def _is_inherited(self, line: Line) -> bool:
+    def _is_inherited(self, line: LogLine) -> bool:
         """A fork's copied calls are evidence. Its copied answers are judged in the original, while that is there."""
         if not self._folder or line.request_session_id in (None, line.session_id, self._folder.name):
             return False
         return os.path.isfile(self._folder.parent / f"{line.request_session_id}.jsonl")
 
-    def _call(self, block: Block, cwd: str) -> Call:
+    def _call(self, block: ContentBlock, cwd: str) -> Call:
         call = read_call(block.id, block.name, block.input, cwd)
         if call.tool is Tool.SHELL and (asked := _RERUN_ASKED.search(call.arguments)):
             return replace(call, command=self._reruns.get(asked[1], ""), arguments="")
         return call
 
-    def _user(self, line: Line, message: Message, agent: str) -> None:
+    def _user(self, line: LogLine, message: ApiMessage, agent: str) -> None:
         blocks = message.content if isinstance(message.content, list) else []
         outcomes = [block for block in blocks if block.type == "tool_result"]
         for block in outcomes:
@@ -162,14 +163,14 @@ class Conversation:
             self._notified(text, agent)
             self._prompted(line, text)
 
-    def _queued(self, line: Line, text: str) -> None:
+    def _queued(self, line: LogLine, text: str) -> None:
         """Something that reached the agent in mid-turn."""
         if text.lstrip().startswith(NOTIFICATION):
             self._notified(text, "")
         elif text and prompts.is_prompt(text) and not line.is_sidechain:
             self._prompted(line, text)
 
-    def _prompted(self, line: Line, text: str) -> None:
+    def _prompted(self, line: LogLine, text: str) -> None:
         origin = line.origin.get("kind") if isinstance(line.origin, dict) else None
         human = prompts.is_human(text) and origin in (None, "human") and not line.is_sidechain
         self.emit(Prompted(prompts.as_typed(text), human, at=seconds(self._time)))
@@ -184,7 +185,7 @@ class Conversation:
             result = replace(update.result, partial=unseen)
             self.emit(replace(update, result=result, at=seconds(self._time), agent=agent))
 
-    def _own_command(self, line: Line, text: str) -> None:
+    def _own_command(self, line: LogLine, text: str) -> None:
         """The agent sees the output of a command that the user ran with `!`. No exit code is recorded."""
         if text.startswith("<bash-input>"):
             self.end_turn()
@@ -195,10 +196,10 @@ class Conversation:
             self.emit(CallEnded(self._typed, Result(Status.UNKNOWN, output=output), at=seconds(self._time)))
             self._typed = None
 
-    def _result(self, line: Line, block: Block) -> None:
-        if block.tool_use_id not in self._open:
+    def _result(self, line: LogLine, block: ContentBlock) -> None:
+        if not (asked := self._open.take(block.tool_use_id)):
             return
-        call, agent = self._open.pop(block.tool_use_id)
+        call, agent = asked
         self._made[agent] += 1
         at = seconds(self._time)
         if call.tool is Tool.SHELL and (alias := _RERUN.search(bytes(block.content)[-40:])):
@@ -220,7 +221,7 @@ class Conversation:
         elif result.partial and result.log and self._folder:
             # Only from the session's own folder: a transcript may not name any file for sayso to read.
             name = event_path(result.log).rpartition("/")[2]
-            result = results.with_saved_end(result, self._folder / "tool-results" / name)
+            result = with_saved_end(result, self._folder / "tool-results" / name)
         self.emit(CallEnded(ending.call, result, at=at, agent=agent))
 
     def _unseen(self, agent: str, calls: int | None) -> bool:

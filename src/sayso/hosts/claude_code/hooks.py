@@ -1,22 +1,21 @@
 """Claude Code's hook payloads as events, and sayso's replies in its words."""
 
-import json
 import posixpath
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
-from msgspec import Raw, Struct
+from msgspec import Raw
 from msgspec.structs import replace
 
-from sayso.errors import SaysoError
 from sayso.hosts.claude_code import prompts, recent, results
 from sayso.hosts.claude_code.background import NOTIFICATION, Background, task_asked_about
 from sayso.hosts.claude_code.calls import read_call
 from sayso.hosts.claude_code.records import between
 from sayso.hosts.jsonl import decode, decode_payload
+from sayso.hosts.logs import with_saved_end
 from sayso.hosts.paths import event_path
+from sayso.hosts.payloads import HookPayload, decided, read_hook, started, written
 from sayso.model.events import (
     Answered,
     Call,
@@ -27,38 +26,21 @@ from sayso.model.events import (
     Prompted,
     Session,
     SessionEnded,
-    SessionStarted,
     Tool,
 )
-from sayso.model.replies import Action, Delivery, Reply
+from sayso.model.replies import Delivery, Reply
 
 # Context in a reply to Stop would continue the turn.
 _INFORMING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
-_STARTS: dict[str | None, Event] = {
-    "resume": SessionStarted("resume"),
-    "fork": SessionStarted("resume"),
-    "compact": SessionStarted("compact"),
-}
 _MOVE = re.compile(r"""\b(?:cd|pushd|popd|Set-Location)\b[ \t]*("[^"\n]{0,300}"|'[^'\n]{0,300}'|[^\s;&|)]*)""")
 
 
-class _Payload(Struct):
-    hook_event_name: str
-    session_id: str
-    transcript_path: str | None = None
-    cwd: str | None = None
-    agent_id: str | None = None
-    source: str | None = None
+class _ClaudePayload(HookPayload):
     permission_mode: str | None = None
-    prompt: str | None = None
-    tool_name: str = ""
-    tool_use_id: str | None = None
     tool_input: Raw = Raw()
     tool_response: Raw = Raw()
     error: str | None = None
     is_interrupt: bool | None = None
-    last_assistant_message: str | None = None
-    stop_hook_active: bool | None = None
 
     @property
     def transcript(self) -> str:
@@ -71,9 +53,7 @@ class _Payload(Struct):
 
 
 def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
-    hook = decode_payload(payload, _Payload)
-    if not hook.session_id:
-        raise SaysoError("a hook's payload from Claude Code names no session")
+    hook = read_hook(payload, _ClaudePayload, "Claude Code")
     events = _events(hook)
     if not events:
         return None
@@ -95,10 +75,10 @@ def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
     )
 
 
-def _events(hook: _Payload) -> list[Event]:
+def _events(hook: _ClaudePayload) -> list[Event]:
     match hook.hook_event_name:
         case "SessionStart":
-            return [_STARTS.get(hook.source, SessionStarted())]
+            return [started(hook.source)]
         case "UserPromptSubmit":
             return _prompted(hook, hook.prompt or "")
         case "PreToolUse":
@@ -117,7 +97,7 @@ def _events(hook: _Payload) -> list[Event]:
     return []
 
 
-def _prompted(hook: _Payload, text: str) -> list[Event]:
+def _prompted(hook: _ClaudePayload, text: str) -> list[Event]:
     if not prompts.is_prompt(text):
         return []
     if not text.lstrip().startswith(NOTIFICATION):
@@ -128,17 +108,17 @@ def _prompted(hook: _Payload, text: str) -> list[Event]:
     return [*(update for _, update in background.notified(text)), Prompted(text, human=False)]
 
 
-def _succeeded(hook: _Payload) -> list[Event]:
+def _succeeded(hook: _ClaudePayload) -> list[Event]:
     ending = results.success(_as_started(hook), hook.tool_response)
     result = ending.result
     if result.partial and result.log and ending.call.tool is Tool.SHELL:
-        result = results.with_saved_end(result, Path(result.log))
+        result = with_saved_end(result, Path(result.log))
     task = task_asked_about(ending.call)
     update = recent.background(hook.transcript, task).asked(ending, hook.tool_response) if task else None
     return [*filter(None, [update]), CallEnded(ending.call, result)]
 
 
-def _as_started(hook: _Payload) -> Call:
+def _as_started(hook: _ClaudePayload) -> Call:
     """By the time a command has ended, `cwd` has followed its `cd`."""
     call = hook.call()
     moves = _MOVE.findall(call.command)
@@ -154,24 +134,12 @@ def _as_started(hook: _Payload) -> Call:
 
 
 def write_reply(reply: Reply, delivery: Delivery, payload: bytes) -> str:
-    """Never "allow", which would skip the user's own permission prompt."""
-    answer: dict[str, Any] = {}
-    specific: dict[str, Any] = {}
-    if delivery.hook == "PreToolUse" and reply.action in (Action.DENY, Action.ASK):
-        specific |= {"permissionDecision": reply.action.value, "permissionDecisionReason": reply.reason}
-    if delivery.hook == "Stop" and reply.action is Action.SEND_BACK:
-        answer |= {"decision": "block", "reason": reply.reason}
-    if reply.context and delivery.can_inform:
-        specific["additionalContext"] = reply.context
+    output = {}
     if reply.output is not None and delivery.can_shorten:
-        response = decode(decode_payload(payload, _Payload).tool_response or b"null", object)
+        response = decode(decode_payload(payload, _ClaudePayload).tool_response or b"null", object)
         if isinstance(response, dict):  # a replacement of any other shape is ignored
-            specific["updatedToolOutput"] = response | {"stdout": reply.output, "stderr": ""}
-    if reply.notice:
-        answer["systemMessage"] = reply.notice
-    if specific:
-        answer["hookSpecificOutput"] = {"hookEventName": delivery.hook, **specific}
-    return json.dumps(answer) if answer else ""
+            output["updatedToolOutput"] = response | {"stdout": reply.output, "stderr": ""}
+    return written(reply, delivery, *decided(reply, delivery), **output)
 
 
 def settle(session: Session, call_ids: Collection[str]) -> list[CallUpdated]:

@@ -10,12 +10,11 @@ from msgspec.structs import replace
 from sayso.hosts.claude_code.background import Background
 from sayso.hosts.claude_code.conversation import Conversation
 from sayso.hosts.claude_code.prompts import INTERRUPTED
-from sayso.hosts.claude_code.records import Line
-from sayso.hosts.claude_code.results import LOG_TAIL, read_tail
+from sayso.hosts.claude_code.records import LogLine
 from sayso.hosts.jsonl import decode
+from sayso.hosts.logs import FAR, LOG_TAIL, NEAR, read_tail
 from sayso.model.events import Answered, CallEnded, CallUpdated, Prompted, Result, Status
 
-NEAR, FAR = 2**17, 2**22
 SUBAGENTS = 8  # the latest so many are searched for a call that the main agent did not make
 
 
@@ -23,12 +22,12 @@ class _Tail:
     def __init__(self, transcript: str | Path, size: int) -> None:
         self._texts = (read_tail(Path(transcript), size) or b"").split(b"\n")
 
-    def lines(self, about: Collection[str] = ()) -> Iterator[Line]:
+    def lines(self, about: Collection[str] = ()) -> Iterator[LogLine]:
         needles = [word.encode() for word in about]
         for text in self._texts:
             if not needles or any(needle in text for needle in needles):
                 try:
-                    yield decode(text, Line)
+                    yield decode(text, LogLine)
                 except ValueError:
                     continue  # the tail starts, and may end, in the middle of a line
 

@@ -10,7 +10,7 @@ from sayso.hosts.jsonl import decode
 S = TypeVar("S", bound=Struct)
 
 
-class Block(Struct, gc=False):
+class ContentBlock(Struct, gc=False):
     type: str = ""
     text: str = ""
     id: str = ""
@@ -21,7 +21,7 @@ class Block(Struct, gc=False):
     is_error: bool | None = None
 
 
-class Usage(Struct, gc=False):
+class ApiUsage(Struct, gc=False):
     """A gateway fills this in, and a figure in an odd form must not cost the message."""
 
     input_tokens: Any = None
@@ -34,25 +34,25 @@ class Usage(Struct, gc=False):
         return sum(each for each in msgspec.structs.astuple(self) if isinstance(each, int))
 
 
-class Message(Struct, gc=False):
-    content: str | list[Block] | None = None
+class ApiMessage(Struct, gc=False):
+    content: str | list[ContentBlock] | None = None
     id: str | None = None
     model: str | None = None
-    usage: Usage | None = None
+    usage: ApiUsage | None = None
 
 
 class Attachment(Struct, gc=False):
     type: str = ""
-    prompt: str | list[Block] | None = None
+    prompt: str | list[ContentBlock] | None = None
 
 
-class Progress(Struct, rename="camel", gc=False):
+class SubagentProgress(Struct, rename="camel", gc=False):
     type: str = ""
     agent_id: str | None = None
-    message: "Line | str | None" = None
+    message: "LogLine | str | None" = None
 
 
-class Line(Struct, rename="camel", gc=False):
+class LogLine(Struct, rename="camel", gc=False):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
@@ -61,7 +61,7 @@ class Line(Struct, rename="camel", gc=False):
     request_session_id: str | None = None  # on a line that a fork copied, the session that wrote it
     timestamp: Any = None
     cwd: str | None = None
-    message: Message | None = None
+    message: ApiMessage | None = None
     tool_use_result: Raw = Raw()
     tool_denial_kind: str | None = None
     is_sidechain: bool | None = None
@@ -71,7 +71,7 @@ class Line(Struct, rename="camel", gc=False):
     is_api_error_message: bool | None = None
     origin: Any = None
     attachment: Attachment | None = None
-    data: Progress | None = None
+    data: SubagentProgress | None = None
 
     @property
     def time(self) -> str:
@@ -90,11 +90,11 @@ def fields(raw: Raw, shape: type[S]) -> S | None:
         return None
 
 
-def text_of(content: Raw | str | list[Block] | None) -> str:
+def text_of(content: Raw | str | list[ContentBlock] | None) -> str:
     """Content is a string or a list of blocks. Anything else is given as its JSON."""
     if isinstance(content, Raw):
         try:
-            return text_of(decode(content, str | list[Block] | None))  # type: ignore[arg-type]
+            return text_of(decode(content, str | list[ContentBlock] | None))  # type: ignore[arg-type]
         except ValueError:
             return bytes(content).decode(errors="replace")
     if isinstance(content, list):

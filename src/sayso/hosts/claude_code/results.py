@@ -1,15 +1,12 @@
 """How a tool call ended. Hooks and transcripts both hold the tool's response; only transcripts hold what was shown."""
 
 import re
-from pathlib import Path
 
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from sayso.hosts.claude_code.records import fields, text_of
 from sayso.model.events import Call, Result, Status, Tool
-
-LOG_TAIL = 2**18
 
 _EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
 _REFUSED = re.compile(
@@ -29,11 +26,11 @@ _LENIENT = re.compile(
 )
 
 
-class _File(Struct):
+class _FileRead(Struct):
     content: str = ""
 
 
-class Response(Struct, rename="camel"):
+class ToolResponse(Struct, rename="camel"):
     """The fields that matter, of all tools' responses."""
 
     stdout: str | None = None
@@ -46,7 +43,7 @@ class Response(Struct, rename="camel"):
     background_output_path: str | None = None
     persisted_output_path: str | None = None
     type: str | None = None
-    file: _File | None = None
+    file: _FileRead | None = None
     original_file: Raw = Raw()
     content: Raw = Raw()
     filenames: list[str] | None = None
@@ -57,7 +54,7 @@ class Response(Struct, rename="camel"):
     total_tool_use_count: int | None = None
 
 
-class Ending(Struct):
+class ToolEnding(Struct):
     call: Call
     result: Result
     task: str = ""  # the id of the background command or subagent that the call started
@@ -78,18 +75,18 @@ def failure(error: str, *, refused: bool = False, interrupted: bool = False) -> 
     return Result(Status.FAILED, output=error)
 
 
-def success(call: Call, raw: Raw, shown: Raw | None = None) -> Ending:
+def success(call: Call, raw: Raw, shown: Raw | None = None) -> ToolEnding:
     """A call that the host did not call an error, which is not yet to say that it exited 0."""
-    response = None if call.tool is Tool.OTHER else fields(raw, Response)
+    response = None if call.tool is Tool.OTHER else fields(raw, ToolResponse)
     told = raw if shown is None else shown
     if call.name == "Monitor":
         started = _MONITOR.search(text_of(told))
         task = (response and response.task_id) or (started[1] if started else "")
-        return Ending(call, Result(Status.RUNNING), task)
+        return ToolEnding(call, Result(Status.RUNNING), task)
     if call.tool is Tool.SHELL:
         return _shell(call, response) if response and response.stdout is not None else _shell_text(call, text_of(told))
     if call.tool is Tool.WRITE:
-        return Ending(_written(call, response), Result(Status.OK))
+        return ToolEnding(_written(call, response), Result(Status.OK))
     if call.tool is Tool.DELEGATE:
         return _delegated(call, response, told)
     output = _output(call.tool, response) if response else None
@@ -98,16 +95,16 @@ def success(call: Call, raw: Raw, shown: Raw | None = None) -> Ending:
         if call.tool is Tool.READ:
             output = _LINE_NUMBER.sub("", output.partition("\n\n<system-reminder>")[0])
     saved = _SAVED.match(output)
-    return Ending(call, Result(Status.OK, output=output, partial=bool(saved), log=saved[1] if saved else ""))
+    return ToolEnding(call, Result(Status.OK, output=output, partial=bool(saved), log=saved[1] if saved else ""))
 
 
-def _shell(call: Call, response: Response) -> Ending:
+def _shell(call: Call, response: ToolResponse) -> ToolEnding:
     errors = (response.stderr or "").partition("Shell cwd was reset to ")[0].strip("\n")
     output = "\n".join(filter(None, (response.stdout, errors)))
     if task := response.background_task_id:
-        return Ending(call, Result(Status.RUNNING, output=output, log=response.background_output_path or ""), task)
+        return ToolEnding(call, Result(Status.RUNNING, output=output, log=response.background_output_path or ""), task)
     if started := _BACKGROUND.match(output):
-        return Ending(call, Result(Status.RUNNING), started[1])
+        return ToolEnding(call, Result(Status.RUNNING), started[1])
     log = response.persisted_output_path or ""
     result = Result(Status.OK, 0, output, partial=bool(log), log=log)
     if response.interrupted:
@@ -116,21 +113,21 @@ def _shell(call: Call, response: Response) -> Ending:
         # Under PowerShell the host excuses other codes too, some of which mean success.
         status, code = (Status.FAILED, 1) if call.name == "Bash" else (Status.UNKNOWN, None)
         result = replace(result, status=status, exit_code=code)
-    return Ending(call, result)
+    return ToolEnding(call, result)
 
 
-def _shell_text(call: Call, shown: str) -> Ending:
+def _shell_text(call: Call, shown: str) -> ToolEnding:
     """Subagents' lines often lack the response, and with it the sign of an excused exit 1."""
     if started := _BACKGROUND.match(shown):
-        return Ending(call, Result(Status.RUNNING), started[1])
+        return ToolEnding(call, Result(Status.RUNNING), started[1])
     status, code = (Status.UNKNOWN, None) if _LENIENT.search(call.command.rstrip()[-500:]) else (Status.OK, 0)
     if saved := _SAVED.match(shown):
         preview = shown.partition("):\n")[2].removesuffix("</persisted-output>")
-        return Ending(call, Result(status, code, preview, partial=True, log=saved[1]))
-    return Ending(call, Result(status, code, "" if _NO_OUTPUT.match(shown) else shown))
+        return ToolEnding(call, Result(status, code, preview, partial=True, log=saved[1]))
+    return ToolEnding(call, Result(status, code, "" if _NO_OUTPUT.match(shown) else shown))
 
 
-def _written(call: Call, response: Response | None) -> Call:
+def _written(call: Call, response: ToolResponse | None) -> Call:
     if response is None or call.name != "Write" or not call.edits:
         return call
     if response.type == "create":
@@ -138,20 +135,22 @@ def _written(call: Call, response: Response | None) -> Call:
     return replace(call, edits=(replace(call.edits[0], old=text_of(response.original_file)),))
 
 
-def _delegated(call: Call, response: Response | None, told: Raw) -> Ending:
+def _delegated(call: Call, response: ToolResponse | None, told: Raw) -> ToolEnding:
     if response is None:
         text = text_of(told)
         running, agent = text.startswith(("Async agent launched", "Spawned successfully")), _AGENT.search(text)
-        return Ending(call, Result(Status.RUNNING if running else Status.OK, output=text), agent[1] if agent else "")
+        return ToolEnding(
+            call, Result(Status.RUNNING if running else Status.OK, output=text), agent[1] if agent else ""
+        )
     if response.status in (None, "completed"):
         result = Result(Status.OK, output=text_of(response.content or told))
     else:
         # A teammate or a remote agent is a session of its own, which no hook of this one sees.
         result = Result(Status.RUNNING, partial=response.status != "async_launched")
-    return Ending(call, result, response.agent_id or "", response.total_tool_use_count)
+    return ToolEnding(call, result, response.agent_id or "", response.total_tool_use_count)
 
 
-def _output(tool: Tool, response: Response) -> str | None:
+def _output(tool: Tool, response: ToolResponse) -> str | None:
     if tool is Tool.READ and response.file:
         return response.file.content
     if tool is Tool.SEARCH and (response.content or response.filenames is not None):
@@ -162,25 +161,3 @@ def _output(tool: Tool, response: Response) -> str | None:
             answer if isinstance(answer, str) else ", ".join(answer) for answer in response.answers.values()
         )
     return text_of(response.result) if response.result else None
-
-
-def with_saved_end(result: Result, log: Path) -> Result:
-    """The response holds the start of a long output, and a test summary is at its end."""
-    end = read_tail(log, LOG_TAIL + 1)
-    if end is None:
-        return result
-    if len(end) <= LOG_TAIL:
-        return replace(result, output=end.decode(errors="replace"), partial=False)
-    rest = end.partition(b"\n")[2] or end
-    return replace(result, output=result.output + "\n[...]\n" + rest.decode(errors="replace"))
-
-
-def read_tail(path: Path, size: int) -> bytes | None:
-    try:
-        if not path.is_file():  # opening a pipe would wait for ever
-            return None
-        with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - size))
-            return file.read(size)
-    except (OSError, ValueError):
-        return None

@@ -1,12 +1,12 @@
 """Where Claude Code keeps its hooks, and which of them sayso needs."""
 
-import json
-import shutil
 from functools import partial
 from pathlib import Path
 
-from sayso.hosts.base import Problem
-from sayso.hosts.wiring import HookFile, host_folder, read_json
+from sayso.hosts.base import Problem, Setup
+from sayso.hosts.servers import JsonServers
+from sayso.hosts.settings_file import host_folder, read_json
+from sayso.hosts.wiring import HookFile
 
 VARIABLE = "CLAUDE_CONFIG_DIR"
 # Each hook costs a process, so what the others would tell is read from the transcript at the end of a turn.
@@ -26,16 +26,8 @@ def folder(home: Path) -> Path:
     return host_folder(home, ".claude", VARIABLE)
 
 
-def present(home: Path) -> bool:
-    return folder(home).is_dir() or found(home)
-
-
-def found(home: Path) -> bool:
-    return shutil.which("claude") is not None
-
-
 def wiring(home: Path) -> HookFile:
-    return HookFile("claude-code", folder(home) / "settings.json", EVENTS, plugin=partial(_plugin, home))
+    return HookFile(folder(home) / "settings.json", "claude-code", EVENTS, plugin=partial(_plugin, home))
 
 
 def _plugin(home: Path) -> Path | None:
@@ -49,17 +41,15 @@ def _plugin(home: Path) -> Path | None:
     return None
 
 
-def sample_payload(session_id: str, folder: Path) -> bytes:
-    payload = {"hook_event_name": "UserPromptSubmit", "session_id": session_id, "cwd": str(folder), "prompt": "Hello"}
-    return json.dumps(payload).encode()
-
-
-def advice(home: Path) -> list[str]:
-    return []
-
-
 def problems(home: Path) -> list[Problem]:
     file = wiring(home)
     if file.settings().get("disableAllHooks"):
         return [Problem("Claude Code runs no hooks while disableAllHooks is set", f"Remove it from {file.path}.")]
     return []
+
+
+def server(home: Path) -> JsonServers:
+    return JsonServers(host_folder(home, "", VARIABLE) / ".claude.json")
+
+
+SETUP = Setup(("claude",), folder, wiring, server, problems=problems)

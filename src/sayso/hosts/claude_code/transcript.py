@@ -10,7 +10,7 @@ from sayso.errors import SaysoError
 from sayso.hosts import packed
 from sayso.hosts.claude_code import setup
 from sayso.hosts.claude_code.conversation import Conversation
-from sayso.hosts.claude_code.records import NEEDED, Line
+from sayso.hosts.claude_code.records import NEEDED, LogLine
 from sayso.hosts.jsonl import read_records
 from sayso.hosts.paths import event_path
 from sayso.model.events import Event, Gap, Session
@@ -47,7 +47,7 @@ def part_of(path: Path) -> Path | None:
 
 def read(path: Path) -> Iterator[Session | Event]:
     files = {_agent(file): file for file in _subagent_files(path)}
-    lines, plain = read_records(path, Line, NEEDED), packed.plain(path)
+    lines, plain = read_records(path, LogLine, NEEDED), packed.plain(path)
     conversation, session_id, readable = None, None, False
     early: list[Gap] = []
     for line in _merged(lines, list(files.values())) if files else lines:
@@ -84,7 +84,7 @@ def read(path: Path) -> Iterator[Session | Event]:
         raise SaysoError(f"{path} holds no line of a Claude Code transcript that can be read.")
 
 
-def _starts_session(line: Line) -> bool:
+def _starts_session(line: LogLine) -> bool:
     return bool(line.session_id and line.uuid and line.cwd) and not (
         line.parent_uuid or line.is_sidechain or line.subtype
     )
@@ -111,26 +111,26 @@ def _agent(path: Path) -> str:
     return packed.plain(path).stem.removeprefix("agent-")
 
 
-def _first(path: Path) -> Line:
-    return next((line for line in _subagent_lines(path) if isinstance(line, Line) and line.message), Line())
+def _first(path: Path) -> LogLine:
+    return next((line for line in _subagent_lines(path) if isinstance(line, LogLine) and line.message), LogLine())
 
 
-def _subagent_lines(path: Path) -> Iterator[Line | Gap]:
+def _subagent_lines(path: Path) -> Iterator[LogLine | Gap]:
     try:
-        for line in read_records(path, Line, NEEDED):
-            if isinstance(line, Line):
+        for line in read_records(path, LogLine, NEEDED):
+            if isinstance(line, LogLine):
                 line.is_sidechain, line.agent_id = True, line.agent_id or _agent(path)
             yield line
     except SaysoError as error:
         yield Gap(str(error))
 
 
-def _merged(main: Iterator[Line | Gap], files: list[Path]) -> Iterator[Line | Gap]:
+def _merged(main: Iterator[LogLine | Gap], files: list[Path]) -> Iterator[LogLine | Gap]:
     """In time order. A subagent's file is opened only when its time has come, since there may be hundreds."""
-    heap: list[tuple[str, int, Line | Gap | None, Iterator[Line | Gap]]] = []
+    heap: list[tuple[str, int, LogLine | Gap | None, Iterator[LogLine | Gap]]] = []
     for line in main:  # no subagent comes before the line that opens the session
         yield line
-        if isinstance(line, Line) and line.message:
+        if isinstance(line, LogLine) and line.message:
             break
     heap.append(("", 0, None, main))
     heap += [(_first(file).time, rank, None, _subagent_lines(file)) for rank, file in enumerate(files, 1)]
@@ -140,4 +140,4 @@ def _merged(main: Iterator[Line | Gap], files: list[Path]) -> Iterator[Line | Ga
         if due is not None:
             yield due
         if (following := next(source, None)) is not None:
-            heapq.heappush(heap, (following.time if isinstance(following, Line) else "", rank, following, source))
+            heapq.heappush(heap, (following.time if isinstance(following, LogLine) else "", rank, following, source))

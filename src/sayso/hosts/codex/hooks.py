@@ -2,17 +2,14 @@
 
 import json
 from collections.abc import Collection, Mapping
-from typing import Any, Literal
+from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.errors import SaysoError
-from sayso.hosts.claude_code import hooks as claude_code
 from sayso.hosts.codex import recent, tools
 from sayso.hosts.fields import text_of
-from sayso.hosts.jsonl import decode_payload
 from sayso.hosts.paths import event_path
+from sayso.hosts.payloads import HookPayload, decided, read_hook, started, written
 from sayso.model.events import (
     Answered,
     Call,
@@ -24,42 +21,25 @@ from sayso.model.events import (
     Result,
     Session,
     SessionEnded,
-    SessionStarted,
     Status,
     Tool,
 )
 from sayso.model.replies import MARK, Action, Delivery, Reply
 
 _INFORMING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse")
-_SOURCES: dict[str | None, Literal["startup", "resume", "compact"]] = {
-    "resume": "resume",
-    "fork": "resume",
-    "compact": "compact",
-}
 
 
-class _Payload(Struct):
-    hook_event_name: str
-    session_id: str
-    transcript_path: str | None = None  # a subagent's own; None under --ephemeral
-    cwd: str | None = None
+class _CodexPayload(HookPayload):
+    """`transcript_path` is a subagent's own, and None under --ephemeral."""
+
     model: str | None = None
-    agent_id: str | None = None
-    source: str | None = None
-    prompt: str | None = None
-    tool_name: str = ""
-    tool_use_id: str | None = None
     parent_tool_use_id: str | None = None
     tool_input: Any = None
     tool_response: Any = None
-    last_assistant_message: str | None = None
-    stop_hook_active: bool | None = None
 
 
 def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
-    hook = decode_payload(payload, _Payload)
-    if not hook.session_id:
-        raise SaysoError("a hook's payload from Codex names no session")
+    hook = read_hook(payload, _CodexPayload, "Codex")
     event = _event(hook, hook.transcript_path or "")
     if event is None:
         return None
@@ -83,7 +63,7 @@ def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
     )
 
 
-def _event(hook: _Payload, transcript: str) -> Event | None:
+def _event(hook: _CodexPayload, transcript: str) -> Event | None:
     match hook.hook_event_name:
         case "PreToolUse":
             return CallStarted(_call(hook))
@@ -92,7 +72,7 @@ def _event(hook: _Payload, transcript: str) -> Event | None:
         case _ if hook.agent_id:
             return None  # a subagent's turns are not the session's
         case "SessionStart":
-            return SessionStarted(_SOURCES.get(hook.source, "startup"))
+            return started(hook.source)
         case "UserPromptSubmit" if MARK not in (hook.prompt or ""):
             return Prompted(hook.prompt or "", tools.is_human(hook.prompt or ""))
         case "Stop":
@@ -103,7 +83,7 @@ def _event(hook: _Payload, transcript: str) -> Event | None:
     return None
 
 
-def _superseded(hook: _Payload) -> list[CallUpdated]:
+def _superseded(hook: _CodexPayload) -> list[CallUpdated]:
     """A patch in a here-document comes first as a shell line, which never runs and never ends."""
     if hook.hook_event_name != "PreToolUse" or not hook.parent_tool_use_id or hook.tool_name != tools.PATCH:
         return []
@@ -111,11 +91,11 @@ def _superseded(hook: _Payload) -> list[CallUpdated]:
     return [CallUpdated(recent.live_id(shell), Result(Status.REFUSED))]
 
 
-def _call(hook: _Payload) -> Call:
+def _call(hook: _CodexPayload) -> Call:
     return tools.call_of(hook.tool_use_id or "", hook.tool_name, hook.tool_input, event_path(hook.cwd or ""))
 
 
-def _ended(hook: _Payload, transcript: str) -> CallEnded:
+def _ended(hook: _CodexPayload, transcript: str) -> CallEnded:
     call = _call(hook)
     if call.tool not in (Tool.SHELL, Tool.WRITE):
         return CallEnded(call, tools.report_of(call, hook.tool_response).result)
@@ -132,10 +112,10 @@ def _ended(hook: _Payload, transcript: str) -> CallEnded:
 
 def write_reply(reply: Reply, delivery: Delivery, payload: bytes) -> str:
     """Codex takes Claude Code's replies, but lets a call run if one has a key or a decision that it does not know."""
-    shared = replace(reply, action=Action.DENY if reply.action is Action.ASK else reply.action, output=None)
+    shared = replace(reply, action=Action.DENY if reply.action is Action.ASK else reply.action)
     if shared.action is not Action.PASS and not shared.reason.strip():
         shared = replace(shared, reason=MARK)  # with no reason, it is not obeyed
-    answer = claude_code.write_reply(shared, delivery, payload)
+    answer = written(shared, delivery, *decided(shared, delivery))
     ended = delivery.events[-1]
     if reply.output is None or not delivery.can_shorten or not isinstance(ended, CallEnded):
         return answer

@@ -2,26 +2,17 @@
 
 import zlib
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
-from sayso.errors import SaysoError
 from sayso.hosts.codex import tools
-from sayso.hosts.codex.calls import Calls
-from sayso.hosts.codex.records import Item, Line, Payload
-from sayso.hosts.jsonl import read_records
+from sayso.hosts.codex.calls import RolloutCalls
+from sayso.hosts.codex.records import Item, RolloutEntry, RolloutLine
+from sayso.hosts.logs import FAR, NEAR, latest_records
 from sayso.hosts.patch import read_patch
 from sayso.model.events import Call, CallEnded, CallUpdated, Result, Status
 
-NEAR, FAR = 2**17, 2**22  # bytes
 
-
-def _payloads(transcript: str, size: int) -> Iterator[Payload]:
-    """From the last `size` bytes or, with 0, from the start."""
-    try:
-        if Path(transcript).is_file():
-            yield from (line.payload for line in read_records(Path(transcript), Line, tail=size) if type(line) is Line)
-    except (SaysoError, OSError):
-        return  # the outcome stays unknown
+def _payloads(transcript: str, size: int) -> Iterator[RolloutEntry]:
+    return (line.payload for line in latest_records(transcript, RolloutLine, size))
 
 
 def item(transcript: str, call_id: str) -> Item | None:
@@ -51,7 +42,7 @@ def _digest(call: Call) -> str:
 
 def outcomes(transcript: str, call_ids: Collection[str]) -> Iterator[CallUpdated]:
     """Only an item shows success. Without one, what the model was told can still show a call failed or running."""
-    calls = Calls()
+    calls = RolloutCalls()
     items: dict[str, Item] = {}
     told: dict[str, Result] = {}  # by id, and by digest
     for payload in _payloads(transcript, FAR) if call_ids else ():

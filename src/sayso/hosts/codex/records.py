@@ -7,11 +7,11 @@ from msgspec import Struct
 from sayso.hosts.jsonl import decode
 
 
-class Block(Struct, gc=False):
+class TextBlock(Struct, gc=False):
     text: str | None = None
 
 
-class FileChange(Struct, gc=False):
+class PatchedFile(Struct, gc=False):
     type: str = ""
     content: str | None = None
     unified_diff: str | None = None
@@ -24,26 +24,26 @@ class Item(Struct, gc=False):
     type: str = ""
     id: str | None = None
     status: str | None = None
-    content: list[Block] | str | None = None
+    content: list[TextBlock] | str | None = None
     command: list[str] | str | None = None
     cwd: str | None = None
     exit_code: int | None = None
     aggregated_output: str | None = None
-    changes: dict[str, FileChange] | None = None
+    changes: dict[str, PatchedFile] | None = None
     agent_thread_id: str | None = None
 
 
-class Usage(Struct, gc=False):
+class TokenUsage(Struct, gc=False):
     input_tokens: int = 0
     output_tokens: int = 0
 
 
 class TokenCount(Struct, gc=False):
-    total_token_usage: Usage | None = None
-    last_token_usage: Usage | None = None
+    total_token_usage: TokenUsage | None = None
+    last_token_usage: TokenUsage | None = None
 
 
-class Payload(Item, gc=False):
+class RolloutEntry(Item, gc=False):
     item: Item | None = None
     call_id: str | None = None
     name: str | None = None
@@ -60,7 +60,7 @@ class Payload(Item, gc=False):
     source: Any = None
     parent_thread_id: str | None = None
     forked_from_ordinal_exclusive: int | None = None  # the history up to here is in another session's file
-    turn_token_usage: Usage | None = None
+    turn_token_usage: TokenUsage | None = None
 
     @property
     def given(self) -> Any:
@@ -73,7 +73,7 @@ class Payload(Item, gc=False):
             return self.arguments
 
 
-class Line(Struct, gc=False):
+class RolloutLine(Struct, gc=False):
     type: str
-    payload: Payload
+    payload: RolloutEntry
     timestamp: str = ""

@@ -16,18 +16,18 @@ _SUBSTITUTION = re.compile(r"\\.|(\$\{)", re.DOTALL)
 _CONTINUES_VALUE = frozenset("+-*/.?[(|&`")
 
 
-class Invocation(NamedTuple):
+class ScriptCall(NamedTuple):
     name: str
     source: str  # the arguments as written
     text: str | None  # the argument, if it is a string
     fields: dict[str, str | None]  # its members, if it is an object; None for those that are computed
 
 
-def invocations(script: str) -> list[Invocation]:
-    return _Script(script).invocations()
+def invocations(script: str) -> list[ScriptCall]:
+    return _ScriptText(script).invocations()
 
 
-class _Script:
+class _ScriptText:
     def __init__(self, source: str) -> None:
         self._source = source
         self._found = [token for token in _TOKEN.finditer(source) if token[1]]
@@ -41,7 +41,7 @@ class _Script:
             elif token in (")", "]", "}") and opened:
                 self._closers[opened.pop()] = at
 
-    def invocations(self) -> list[Invocation]:
+    def invocations(self) -> list[ScriptCall]:
         found, tokens = [], self._tokens
         for at, token in enumerate(tokens):
             if token == "const":
@@ -49,7 +49,7 @@ class _Script:
             elif token == "tools" and tokens[at + 1] == "." and tokens[at + 3] == "(" and at + 3 in self._closers:
                 start, end = self._found[at + 3].end(), self._found[self._closers[at + 3]].start()
                 source = self._source[start : min(end, start + SOURCE_LIMIT)]
-                found.append(Invocation(tokens[at + 2], source, self._literal(at + 4), self._members(at + 4)))
+                found.append(ScriptCall(tokens[at + 2], source, self._literal(at + 4), self._members(at + 4)))
         return found
 
     def _members(self, start: int) -> dict[str, str | None]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import shutil
 import tomllib
 from collections.abc import Iterator
 from functools import partial
@@ -11,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from sayso.errors import SaysoError
-from sayso.hosts.base import Problem
-from sayso.hosts.wiring import HookFile, host_folder
+from sayso.hosts.base import Problem, Setup, Wiring
+from sayso.hosts.fields import table
+from sayso.hosts.settings_file import host_folder
+from sayso.hosts.wiring import HookFile
 
 # Timeouts are in seconds. Any change to an entry cancels the user's trust in it, so these stay as they are.
 EVENTS: dict[str, dict[str, int]] = {
@@ -33,31 +34,18 @@ def folder(home: Path) -> Path:
     return host_folder(home, ".codex", "CODEX_HOME")
 
 
-def present(home: Path) -> bool:
-    return folder(home).is_dir() or found(home)
-
-
-def found(home: Path) -> bool:
-    return shutil.which("codex") is not None
-
-
 def wiring(home: Path) -> HookFile:
-    return HookFile("codex", folder(home) / "hooks.json", EVENTS, powershell=True, plugin=partial(_plugin, home))
+    return HookFile(folder(home) / "hooks.json", "codex", EVENTS, powershell=True, plugin=partial(_plugin, home))
 
 
 def _plugin(home: Path) -> Path | None:
     try:
-        plugins = _table(_config(folder(home) / "config.toml"), "plugins")
+        plugins = table(_config(folder(home) / "config.toml"), "plugins")
     except SaysoError:
         return None  # `problems` reports it
-    markets = [name[6:] for name in plugins if name.startswith("sayso@") and _table(plugins, name).get("enabled")]
+    markets = [name[6:] for name in plugins if name.startswith("sayso@") and table(plugins, name).get("enabled")]
     copies = [copy for market in markets for copy in (folder(home) / "plugins/cache" / market).glob("sayso/*/")]
     return max(copies, key=lambda copy: copy.stat().st_mtime, default=None)
-
-
-def sample_payload(session_id: str, folder: Path) -> bytes:
-    event = {"hook_event_name": "UserPromptSubmit", "transcript_path": None, "prompt": "Hello"}
-    return json.dumps(event | {"session_id": session_id, "cwd": str(folder)}).encode()
 
 
 def advice(home: Path) -> list[str]:
@@ -71,11 +59,11 @@ def problems(home: Path) -> list[Problem]:
     if unknown := sorted(set(hooks) - {"hooks", "description"}):
         cause = f"Codex ignores all of {file.path}, because it has the key {unknown[0]!r}"
         faults.append(Problem(cause, 'Keep only "hooks" and "description" at its top level.'))
-    if False in (_table(settings, "features").get(name) for name in ("hooks", "codex_hooks")):
+    if False in (table(settings, "features").get(name) for name in ("hooks", "codex_hooks")):
         faults.append(Problem("Codex's hooks are switched off", f"Remove `hooks = false` from [features] in {config}."))
-    saved, skipped = _table(_table(settings, "hooks"), "state"), dict[Problem, list[str]]()
+    saved, skipped = table(settings, "hooks", "state"), dict[Problem, list[str]]()
     for event, keys, digest in _entries(file):
-        state = next(filter(None, (_table(saved, key) for key in keys)), {})
+        state = next(filter(None, (table(saved, key) for key in keys)), {})
         if state.get("enabled") is False:
             skipped.setdefault(_DISABLED, []).append(event)
         elif not state.get("trusted_hash"):
@@ -94,16 +82,12 @@ def _config(path: Path) -> dict[str, Any]:
         raise SaysoError(f"{path} cannot be read ({error}), so hook trust is unknown. Correct it first.") from None
 
 
-def _table(parent: dict[str, Any], name: str) -> dict[str, Any]:
-    return table if isinstance(table := parent.get(name), dict) else {}
-
-
 def _entries(file: HookFile) -> Iterator[tuple[str, list[str], str]]:
     """Each of sayso's hooks: its event, the keys that its trust may be saved under, and its digest if that is known.
 
     A key holds the handler's position: its group in the event, and its place in the group.
     """
-    installed, hooks = file.installed(), _table(file.settings(), "hooks")
+    installed, hooks = file.installed(), table(file.settings(), "hooks")
     for event in EVENTS:
         name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
         if installed.plugin:
@@ -123,3 +107,12 @@ def _digest(name: str, group: dict[str, Any], handler: dict[str, Any]) -> str:
     whole = {"async": False, "timeout": 1 if name == "session_end" else 600} | handler
     text = json.dumps({"event_name": name, "hooks": [whole]}, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
+def server(home: Path) -> Wiring:
+    from sayso.hosts.codex.server import TomlServers  # every hook imports this module, and none needs tomlkit
+
+    return TomlServers(folder(home) / "config.toml")
+
+
+SETUP = Setup(("codex",), folder, wiring, server, advice=advice, problems=problems)

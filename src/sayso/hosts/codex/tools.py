@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from sayso.hosts.calls import exited
 from sayso.hosts.codex.records import Item
 from sayso.hosts.fields import text_of
 from sayso.hosts.jsonl import decode
@@ -43,7 +44,7 @@ _CUT_FOR_DISK = "... command output truncated for persistence ..."
 _PRINTED = re.compile(r'\{\s*+"(?:chunk_id|wall_time_seconds)"(?:[^"{}]++|"(?:[^"\\]++|\\.)*+"?)*+\}?', re.DOTALL)
 
 
-class Report(NamedTuple):
+class ShownResult(NamedTuple):
     """What the model was told of a command."""
 
     result: Result
@@ -129,27 +130,27 @@ def item_result(item: Item) -> Result:
 
 
 def _exited(code: int, output: str, *, partial: bool = False) -> Result:
-    stopped = code in _KILLED or (code == 124 and _STOP.match(output))
-    return Result(Status.STOPPED if stopped else Status.FAILED if code else Status.OK, code, output, partial)
+    killed = (*_KILLED, 124) if _STOP.match(output) else _KILLED
+    return msgspec.structs.replace(exited(code, output, killed), partial=partial)
 
 
-def report_of(call: Call, output: Any) -> Report:
+def report_of(call: Call, output: Any) -> ShownResult:
     """Reads what a tool gave the model. Only the header is believed, since a command can print anything."""
     text = text_of(output)
     header, found, body = text.partition("\nOutput:\n")
     if call.tool not in (Tool.SHELL, Tool.WRITE):
         failed = isinstance(output, dict) and output.get("isError")
         text = body if found and text.startswith("Wall time") else text
-        return Report(Result(Status.FAILED if failed else _error_status(text, Status.OK), output=text))
+        return ShownResult(Result(Status.FAILED if failed else _error_status(text, Status.OK), output=text))
     if found and text.startswith(_HEADED):
         if codes := _EXIT.findall(header):
-            return Report(_exited(int(codes[-1]), body))
+            return ShownResult(_exited(int(codes[-1]), body))
         if process := _PROCESS.search(header):
-            return Report(Result(Status.RUNNING, output=body), process[1])
-        return Report(Result(Status.UNKNOWN, output=body))
+            return ShownResult(Result(Status.RUNNING, output=body), process[1])
+        return ShownResult(Result(Status.UNKNOWN, output=body))
     if text.startswith('{"output"') and (report := _printed(text)):
         return report
-    return Report(failure_of(call, text))
+    return ShownResult(failure_of(call, text))
 
 
 def failure_of(call: Call, text: str) -> Result:
@@ -165,18 +166,18 @@ def _error_status(text: str, otherwise: Status) -> Status:
     return Status.STOPPED if _STOP.match(text) else otherwise
 
 
-def printed_reports(text: str) -> Iterator[Report]:
+def printed_reports(text: str) -> Iterator[ShownResult]:
     """The results of commands that a script printed whole, as JSON."""
     return filter(None, (_printed(found[0]) for found in _PRINTED.finditer(text)))
 
 
-def _printed(text: str) -> Report | None:
+def _printed(text: str) -> ShownResult | None:
     try:
         printed = decode(text.encode(), _Printed)
     except ValueError:
         return None
     if (code := (printed.metadata or printed).exit_code) is not None:
-        return Report(_exited(code, printed.output))
+        return ShownResult(_exited(code, printed.output))
     if printed.session_id is not None:
-        return Report(Result(Status.RUNNING, output=printed.output), str(printed.session_id))
-    return Report(Result(Status.UNKNOWN, output=printed.output))
+        return ShownResult(Result(Status.RUNNING, output=printed.output), str(printed.session_id))
+    return ShownResult(Result(Status.UNKNOWN, output=printed.output))

@@ -12,11 +12,12 @@ from msgspec.structs import replace
 from sayso.errors import SaysoError
 from sayso.hosts import packed
 from sayso.hosts.codex import tools
-from sayso.hosts.codex.calls import Calls
-from sayso.hosts.codex.records import Item, Line, Payload, Usage
+from sayso.hosts.codex.calls import RolloutCalls
+from sayso.hosts.codex.records import Item, RolloutEntry, RolloutLine, TokenUsage
 from sayso.hosts.codex.setup import folder
 from sayso.hosts.fields import seconds, text_of
 from sayso.hosts.jsonl import read_records
+from sayso.hosts.turns import Closing
 from sayso.model.events import Answered, CallEnded, Event, Gap, Prompted, Result, Session, SessionStarted, Status, Tool
 
 _SIGNATURE = re.compile(rb'(?<!\\)"type"\s*:\s*"(?:session_meta|response_item|event_msg|turn_context)"')
@@ -50,14 +51,14 @@ def read(path: Path) -> Iterator[Session | Event]:
     yield from _Family(path).events()
 
 
-def _meta(path: Path) -> Payload | None:
-    for line in read_records(path, Line):
-        if isinstance(line, Line):
-            return line.payload if line.type == "session_meta" else Payload()
+def _meta(path: Path) -> RolloutEntry | None:
+    for line in read_records(path, RolloutLine):
+        if isinstance(line, RolloutLine):
+            return line.payload if line.type == "session_meta" else RolloutEntry()
     return None
 
 
-def _parent(meta: Payload | None) -> str:
+def _parent(meta: RolloutEntry | None) -> str:
     spawn = meta.source if meta else None
     for key in ("subagent", "thread_spawn", "parent_thread_id"):
         spawn = spawn.get(key) if isinstance(spawn, dict) else None
@@ -114,21 +115,20 @@ class _Thread:
 
     def __init__(self, family: _Family, path: Path, agent: str) -> None:
         self._family, self._path, self._agent = family, path, agent
-        self._calls = Calls()
+        self._calls = RolloutCalls()
         self._at = 0.0
         self._cwd = self._model = ""
         self._started = False
         self._prompt = ""  # a message in the user's role, for files that mark no prompts as such
         self._marks_prompts = False
-        self._answer: Answered | None = None
+        self._closing = Closing()
         self._commentary = False
-        self._tokens = 0
-        self._total: Usage | None = None
+        self._total: TokenUsage | None = None
         self._spawns = self._joined = 0
         self._subagents: set[str] = set()
 
     def events(self) -> Iterator[Event]:
-        for line in read_records(self._path, Line, ("response_item",)):
+        for line in read_records(self._path, RolloutLine, ("response_item",)):
             if isinstance(line, Gap):
                 yield self._stamped(line)
                 continue
@@ -151,8 +151,8 @@ class _Thread:
             self._subagents.add(thread)
             self._joined += self._family.join(thread, self._path)
 
-    def _read(self, line: Line) -> Iterator[Event]:
-        payload = line.payload
+    def _read(self, line: RolloutLine) -> Iterator[Event]:
+        payload, answer = line.payload, self._closing.answer
         if line.type == "response_item":
             yield from self._history(payload, line.timestamp)
         elif line.type == "event_msg":
@@ -162,10 +162,10 @@ class _Thread:
             if not self._started:
                 self._started = True
                 yield SessionStarted("resume" if payload.forked_from_ordinal_exclusive else "startup")
-        elif line.type == "compacted" and self._answer and text_of(payload.message).strip().endswith(self._answer.text):
-            self._answer = None  # it was the summary, which the user never saw
+        elif line.type == "compacted" and answer and text_of(payload.message).strip().endswith(answer.text):
+            self._closing.answer = None  # it was the summary, which the user never saw
 
-    def _history(self, payload: Payload, timestamp: str) -> Iterator[Event]:
+    def _history(self, payload: RolloutEntry, timestamp: str) -> Iterator[Event]:
         """What the model sent and was sent."""
         kind, call_id = payload.type, payload.call_id or payload.id or ""
         if kind == "message" and payload.role == "user":
@@ -175,9 +175,12 @@ class _Thread:
         if self._prompt and (kind in tools.REQUESTS or payload.role == "assistant"):
             yield from self._begin_turn(self._prompt)
         if kind == "message" and payload.role == "assistant" and (text := _text(payload).strip()):
-            self._answer, self._commentary = Answered(text, at=seconds(timestamp)), payload.phase == "commentary"
+            self._closing.answer, self._commentary = (
+                Answered(text, at=seconds(timestamp)),
+                payload.phase == "commentary",
+            )
         elif kind in tools.REQUESTS and not (self._agent and call_id in self._family.requested):
-            self._answer = None
+            self._closing.answer = None
             self._family.requested.add(call_id)
             self._calls.request(call_id, _name(payload), payload.given, self._cwd)
         elif kind.endswith("_call_output"):
@@ -186,7 +189,7 @@ class _Thread:
             call = tools.call_of(call_id, "web_search", payload.action, self._cwd)
             yield CallEnded(call, Result(Status.OK))
 
-    def _event(self, payload: Payload) -> Iterator[Event]:
+    def _event(self, payload: RolloutEntry) -> Iterator[Event]:
         """What Codex itself reported."""
         item = payload.item or payload
         call_id = item.id or payload.call_id or ""
@@ -203,28 +206,26 @@ class _Thread:
             case "sub_agent_activity" | "SubAgentActivity":
                 self._join(item.agent_thread_id)
             case "token_count" if payload.info and payload.info.total_token_usage != self._total:
-                self._total, last = payload.info.total_token_usage, payload.info.last_token_usage or Usage()
-                self._tokens += last.input_tokens + last.output_tokens
+                self._total, last = payload.info.total_token_usage, payload.info.last_token_usage or TokenUsage()
+                self._closing.spent(object(), last.input_tokens + last.output_tokens)
             case "task_complete" | "turn_complete":
                 self._commentary = False
                 yield from self._end_turn()
             case "turn_aborted":
-                self._answer = None
+                self._closing.answer = None
                 yield from self._end_turn(Status.STOPPED)
 
     def _begin_turn(self, prompt: str) -> Iterator[Event]:
         """The user may also speak in the middle of a turn, while calls are still open."""
         self._prompt = ""
-        if self._answer and not self._commentary:
+        if self._closing.answer and not self._commentary:
             yield from self._end_turn()
-        self._answer = None
+        self._closing.answer = None
         yield Prompted(prompt, tools.is_human(prompt))
 
     def _end_turn(self, unanswered: Status = Status.UNKNOWN) -> Iterator[Event]:
         yield from self._calls.abandon(unanswered)
-        if self._answer and not self._commentary:
-            yield replace(self._answer, model=self._model, tokens=self._tokens)
-        self._answer, self._tokens = None, 0
+        yield from (replace(answer, model=self._model) for answer in self._closing.end() if not self._commentary)
 
 
 def _text(item: Item) -> str:
@@ -233,6 +234,6 @@ def _text(item: Item) -> str:
     return item.content or ""
 
 
-def _name(payload: Payload) -> str:
+def _name(payload: RolloutEntry) -> str:
     name, space = payload.name or "local_shell", payload.namespace or ""
     return f"{space.rstrip('_')}__{name.lstrip('_')}" if space.startswith("mcp") else name

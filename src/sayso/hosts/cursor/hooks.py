@@ -6,20 +6,23 @@ Every payload may hold the user's e-mail address, which is never read.
 import json
 import re
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
 from sayso.errors import SaysoError
-from sayso.hosts.jsonl import decode, decode_payload
+from sayso.hosts.calls import Vocabulary, exited
+from sayso.hosts.fields import first_text, members_of
+from sayso.hosts.jsonl import decode_payload
 from sayso.hosts.paths import event_path
+from sayso.hosts.payloads import marked
 from sayso.model.events import (
     Answered,
     Call,
     CallEnded,
     CallStarted,
     CallUpdated,
-    Edit,
     Event,
     Prompted,
     Result,
@@ -45,12 +48,21 @@ TOOLS = {
     "WebSearch": Tool.NETWORK,
     "Task": Tool.DELEGATE,
 }
+_WORDS = Vocabulary(
+    TOOLS,
+    path=("file_path", "path"),
+    old=("old_string",),
+    new=("new_string", "content", "contents"),
+    subject=("pattern", "url", "query", "search_term", "prompt"),
+    actions={"Delete": "delete"},
+    spell=partial(json.dumps, ensure_ascii=False),
+)
 _FAILURES: dict[str | None, Status] = {"timeout": Status.STOPPED, "permission_denied": Status.REFUSED}
 _INFORMING = ("sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure")
 _URI_DRIVE = re.compile(r"^/(?=[A-Za-z]:/)")  # a Windows root comes as /c:/project
 
 
-class _Payload(Struct):
+class _CursorPayload(Struct):
     hook_event_name: str
     conversation_id: str | None = None
     session_id: str | None = None
@@ -73,7 +85,7 @@ class _Payload(Struct):
 
 
 def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
-    hook = decode_payload(payload, _Payload)
+    hook = decode_payload(payload, _CursorPayload)
     session_id = hook.conversation_id or hook.session_id
     if not session_id:
         raise SaysoError("a hook's payload from Cursor names no conversation")
@@ -89,7 +101,7 @@ def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
     return Delivery(session, (event,), name, can_inform=name in _INFORMING, can_send_back=not hook.loop_count)
 
 
-def _event(hook: _Payload, root: str) -> Event | None:
+def _event(hook: _CursorPayload, root: str) -> Event | None:
     match hook.hook_event_name:
         case "sessionStart":
             return SessionStarted()
@@ -101,7 +113,7 @@ def _event(hook: _Payload, root: str) -> Event | None:
             return CallStarted(_call(hook, root))
         case "postToolUse":
             call = _call(hook, root)
-            result, limit = _result(call.tool, hook.tool_output), _members(hook.tool_input).get("timeout")
+            result, limit = _result(call.tool, hook.tool_output), members_of(hook.tool_input).get("timeout")
             # A command that outlives its timeout goes to the background, and is reported with exit code 0.
             late = result.exit_code == 0 and isinstance(limit, int | float) and 0 < limit <= (hook.duration or 0)
             return CallEnded(call, Result(Status.RUNNING, output=result.output) if late else result)
@@ -119,51 +131,24 @@ def _event(hook: _Payload, root: str) -> Event | None:
     return None
 
 
-def _call(hook: _Payload, root: str) -> Call:
-    given = _members(hook.tool_input)
-    name, call_id = hook.tool_name, hook.tool_use_id or ""
-    tool = TOOLS.get(name, Tool.OTHER)
-    cwd = event_path(_text(given, "working_directory", "cwd") or hook.cwd or root, root)
-    if tool is Tool.SHELL:
-        return Call(call_id, tool, name, cwd, command=_text(given, "command"))
-    path = "" if tool is Tool.OTHER else event_path(_text(given, "file_path", "path"), cwd)
-    if tool is Tool.WRITE and path:
-        old, new = _text(given, "old_string"), _text(given, "new_string", "content", "contents")
-        edit = Edit(path, "delete" if name == "Delete" else "modify" if old else "write", old, new)
-        return Call(call_id, tool, name, cwd, paths=(path,), edits=(edit,))
-    if tool is Tool.OTHER:
-        return Call(call_id, tool, name, cwd, arguments=json.dumps(given, ensure_ascii=False))
-    subject = _text(given, "pattern", "url", "query", "search_term", "prompt")
-    return Call(call_id, tool, name, cwd, paths=(path,) if path else (), arguments=subject)
+def _call(hook: _CursorPayload, root: str) -> Call:
+    given = members_of(hook.tool_input)
+    cwd = event_path(first_text(given, "working_directory", "cwd") or hook.cwd or root, root)
+    return _WORDS.call(hook.tool_use_id or "", hook.tool_name, given, cwd)
 
 
 def _result(tool: Tool, output: object) -> Result:
-    told = _members(output)
+    told = members_of(output)
     whole = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False) if output else ""
     if tool is not Tool.SHELL:
-        content = _text(told, "content", "contents")
+        content = first_text(told, "content", "contents")
         # A subagent's calls are not documented to reach this conversation, nor is a file's text.
-        partial = tool is Tool.DELEGATE or (tool in (Tool.READ, Tool.SEARCH) and bool(told) and not content)
-        return Result(Status.OK, output=content or whole, partial=partial)
-    text = "\n".join(filter(None, (_text(told, "stdout", "output"), _text(told, "stderr")))) if told else whole
-    code = told.get("exitCode")
-    if type(code) is not int:
-        return Result(Status.UNKNOWN, output=text)
-    return Result(Status.FAILED if code else Status.OK, code, text)
-
-
-def _members(value: object) -> dict[str, Any]:
-    """An object, which may come as a string of JSON."""
-    if isinstance(value, str):
-        try:
-            value = decode(value.encode(), object)
-        except ValueError:
-            return {}
-    return value if isinstance(value, dict) else {}
-
-
-def _text(members: Mapping[str, Any], *names: str) -> str:
-    return next((value for name in names if isinstance(value := members.get(name), str) and value), "")
+        unseen = tool is Tool.DELEGATE or (tool in (Tool.READ, Tool.SEARCH) and bool(told) and not content)
+        return Result(Status.OK, output=content or whole, partial=unseen)
+    text = (
+        "\n".join(filter(None, (first_text(told, "stdout", "output"), first_text(told, "stderr")))) if told else whole
+    )
+    return exited(told.get("exitCode"), text)
 
 
 def write_reply(reply: Reply, delivery: Delivery, payload: bytes) -> str:
@@ -172,8 +157,7 @@ def write_reply(reply: Reply, delivery: Delivery, payload: bytes) -> str:
     if delivery.hook == "preToolUse" and reply.action in (Action.DENY, Action.ASK):
         answer = {"permission": "deny", "agent_message": reply.reason, "user_message": reply.notice or reply.reason}
     elif delivery.hook == "stop" and reply.action is Action.SEND_BACK:
-        # It comes back as the user's next prompt, where only the mark tells it apart.
-        answer = {"followup_message": reply.reason if reply.reason.startswith(MARK) else f"{MARK}\n{reply.reason}"}
+        answer = {"followup_message": marked(reply.reason, "\n")}
     elif reply.context and delivery.can_inform:
         answer = {"additional_context": reply.context}
     return json.dumps({"continue": True, **answer} if delivery.hook == "beforeSubmitPrompt" else answer)

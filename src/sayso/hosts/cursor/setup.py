@@ -1,11 +1,11 @@
 """Where Cursor keeps its hooks, and which of them sayso needs. Untested."""
 
-import json
-import shutil
 from pathlib import Path
+from typing import Any
 
-from sayso.hosts.base import Problem
-from sayso.hosts.wiring import HookFile
+from sayso.hosts.base import Setup
+from sayso.hosts.servers import JsonServers
+from sayso.hosts.wiring import GONE, HookFile
 
 # One unknown name disables the whole file, so these are all documented ones. A shell call also fires
 # beforeShellExecution and afterShellExecution, which have neither a call id nor an exit code.
@@ -22,22 +22,23 @@ EVENTS = {
 }
 
 
-def present(home: Path) -> bool:
-    return (home / ".cursor").is_dir() or found(home)
-
-
-def found(home: Path) -> bool:
-    return any(map(shutil.which, ("cursor", "cursor-agent")))
+def folder(home: Path) -> Path:
+    return home / ".cursor"
 
 
 def wiring(home: Path) -> HookFile:
-    path = home / ".cursor" / "hooks.json"
-    return HookFile("cursor", path, EVENTS, flat=True, powershell=True, required={"version": 1})
+    alarm = "sessionStart", {"additional_context": f"Tell the user: {GONE}"}  # no field reaches the user
+    path = folder(home) / "hooks.json"
+    return HookFile(path, "cursor", EVENTS, flat=True, powershell=True, required={"version": 1}, alarm=alarm)
 
 
-def sample_payload(session_id: str, folder: Path) -> bytes:
-    common = {"conversation_id": session_id, "cursor_version": "0", "workspace_roots": [str(folder)]}
-    return json.dumps({"hook_event_name": "beforeSubmitPrompt", "prompt": "Hello", **common}).encode()
+def server(home: Path) -> JsonServers:
+    return JsonServers(folder(home) / "mcp.json")
+
+
+def sample(session_id: str, root: str) -> dict[str, Any]:
+    common = {"conversation_id": session_id, "cursor_version": "0", "workspace_roots": [root]}
+    return {"hook_event_name": "beforeSubmitPrompt", "prompt": "Hello", **common}
 
 
 def advice(home: Path) -> list[str]:
@@ -47,5 +48,4 @@ def advice(home: Path) -> list[str]:
     ]
 
 
-def problems(home: Path) -> list[Problem]:
-    return []
+SETUP = Setup(("cursor", "cursor-agent"), folder, wiring, server, sample, advice)

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from sayso.hosts.fields import seconds, text_of
 from sayso.hosts.gemini import tools
-from sayso.hosts.gemini.records import Record, ResultPart, ToolCall
+from sayso.hosts.gemini.records import ChatRecord, ResultPart, ToolCall
+from sayso.hosts.jobs import Job
 from sayso.hosts.jsonl import decode
+from sayso.hosts.turns import Closing, Pending
 from sayso.model.events import (
     Answered,
     CallEnded,
@@ -27,12 +29,12 @@ from sayso.model.events import (
 _ENDED = ("success", "error", "cancelled")
 
 
-def messages_in(record: Record) -> Iterator[Record | Gap]:
+def messages_in(record: ChatRecord) -> Iterator[ChatRecord | Gap]:
     if record.type:
         yield record
     for number, raw in enumerate((record.changed or record).messages, 1):
         try:
-            yield decode(raw, Record)
+            yield decode(raw, ChatRecord)
         except ValueError as error:
             yield Gap(f"message {number} has an unknown form and was skipped ({error})")
 
@@ -56,21 +58,18 @@ class Chat:
         self,
         session: Session,
         agent: str = "",
-        subagent: Callable[[str], Iterable[Record | Gap] | None] = lambda _: None,
+        subagent: Callable[[str], Iterable[ChatRecord | Gap] | None] = lambda _: None,
     ) -> None:
         """`subagent` gives the records of a subagent, if they can be had."""
         self._session, self._agent, self._subagent = session, agent, subagent
-        self._shown: dict[str, str] = {}  # each background process's output so far
         self._seen: set[str] = set()  # messages, and calls that have ended
-        self._open: dict[str, ToolCall] = {}
-        self._background: dict[str, str] = {}  # the call that started each process
-        self._exits: dict[str, tuple[Status, int | None]] = {}
+        self._open: Pending[ToolCall] = Pending()
+        self._jobs: dict[str, Job] = {}  # by process
         self._prompt: Prompted | None = None  # held until it is known not to be a copy
-        self._answer: Answered | None = None
+        self._closing = Closing()
         self._latest = ""  # the model's last message
-        self._tokens: dict[str, int] = {}
 
-    def events(self, records: Iterable[Record | Gap]) -> Iterator[Event]:
+    def events(self, records: Iterable[ChatRecord | Gap]) -> Iterator[Event]:
         for record in records:
             for message in [record] if isinstance(record, Gap) else messages_in(record):
                 if isinstance(message, Gap):
@@ -81,13 +80,13 @@ class Chat:
                     yield from self._from_model(message)
         yield from self._end_turn()
 
-    def _from_user(self, message: Record) -> Iterator[Event]:
+    def _from_user(self, message: ChatRecord) -> Iterator[Event]:
         self._seen.update(filter(None, [message.id]))
         if text := tools.prompt_of(message.text):
             yield from self._end_turn()
             self._prompt = Prompted(text, at=seconds(message.timestamp))
 
-    def _from_model(self, message: Record) -> Iterator[Event]:
+    def _from_model(self, message: ChatRecord) -> Iterator[Event]:
         new = message.id not in self._seen
         self._seen.update(filter(None, [message.id]))
         if isinstance(message.content, list) and not (message.model or message.tokens):
@@ -99,33 +98,32 @@ class Chat:
         if new or message.id == self._latest:
             self._latest = message.id
             if tokens := message.tokens:
-                self._tokens[message.id] = (tokens.input or 0) + (tokens.output or 0)
+                self._closing.spent(message.id, (tokens.input or 0) + (tokens.output or 0))
             if message.tool_calls:
-                self._answer = None
+                self._closing.answer = None
             elif text := message.text.strip():
-                self._answer = Answered(text, message.model or "", at=seconds(message.timestamp))
+                self._closing.answer = Answered(text, message.model or "", at=seconds(message.timestamp))
         for call in message.tool_calls or ():
             if call.id in self._seen:
                 continue
             if call.status in _ENDED or call.result:
-                self._open.pop(call.id, None)
+                self._open.take(call.id)
                 yield from self._ended(call)
             else:
-                self._open[call.id] = call
+                self._open.add(call.id, call)
 
     def _end_turn(self) -> Iterator[Event]:
         if self._prompt:
             yield self._prompt
-        for call in self._open.values():
+        for call, _ in self._open.abandon():
             yield from self._ended(call)
-        if self._answer:
-            yield replace(self._answer, tokens=sum(self._tokens.values()))
-        self._prompt, self._answer, self._latest, self._open, self._tokens = None, None, "", {}, {}
+        yield from self._closing.end()
+        self._prompt, self._latest = None, ""
 
     def _ended(self, record: ToolCall) -> Iterator[Event]:
         self._seen.update(filter(None, [record.id]))
         at, (output, error) = seconds(record.timestamp), response_of(record)
-        call = tools.call_of(record.id, record.name, record.args or {}, self._session.root)
+        call = tools.WORDS.call(record.id, record.name, record.args or {}, self._session.root)
         error = error or ((output or "failed") if record.status == "error" else "")
         call, result = tools.ending(call, output, error, record.result_display)
         if record.status == "cancelled" and result.status is not Status.REFUSED:
@@ -140,21 +138,16 @@ class Chat:
                 events = Chat(self._session, record.agent_id or "").events(records)
                 yield from (event for event in events if not isinstance(event, Prompted | Answered))
         yield CallEnded(call, result, at=at, agent=self._agent)
-        for process, news in self._news(record, result):
-            if started := self._background.get(process):
-                yield CallUpdated(started, news, at=at, agent=self._agent)
+        yield from (replace(news, at=at, agent=self._agent) for news in self._news(record, result))
 
-    def _news(self, record: ToolCall, result: Result) -> Iterator[tuple[str, Result]]:
+    def _news(self, record: ToolCall, result: Result) -> Iterator[CallUpdated]:
         """What a call tells of commands in the background."""
+        polled = self._jobs.get(str((record.args or {}).get("pid")))
         if result.status is Status.RUNNING:
-            self._background[tools.process_of(result)] = record.id
+            self._jobs[tools.process_of(result)] = Job(record.id)
         elif record.name == "list_background_processes":
-            for process, news in tools.exits_listed(result.output):
-                if process not in self._exits:
-                    self._exits[process] = news.status, news.exit_code
-                    yield process, news
-        elif record.name == "read_background_output" and result.status is Status.OK:
-            process, log = str((record.args or {}).get("pid")), result.output.partition("\n")[2]
-            status, code = self._exits.get(process, (Status.RUNNING, None))
-            yield process, Result(status, code, log.removeprefix(self._shown.get(process, "")))
-            self._shown[process] = log
+            for process, end in tools.exits_listed(result.output):
+                if (job := self._jobs.get(process)) and job.status is Status.RUNNING:
+                    yield job.news(end=end)
+        elif record.name == "read_background_output" and result.status is Status.OK and polled:
+            yield polled.news(result.output.partition("\n")[2])

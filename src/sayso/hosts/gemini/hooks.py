@@ -1,17 +1,21 @@
 """Gemini CLI's hook payloads as events, and sayso's replies in its words."""
 
-import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from msgspec import Raw, Struct, field
+from msgspec.structs import replace
 
-from sayso.errors import SaysoError
 from sayso.hosts.fields import text_of
-from sayso.hosts.gemini import recent, tools
-from sayso.hosts.jsonl import decode_payload
+from sayso.hosts.gemini import tools
+from sayso.hosts.gemini.chat import Chat
+from sayso.hosts.gemini.records import ChatRecord
+from sayso.hosts.logs import latest_records
 from sayso.hosts.paths import event_path
+from sayso.hosts.payloads import HookPayload, read_hook, written
+from sayso.hosts.turns import settled
 from sayso.model.events import (
+    Answered,
     Call,
     CallEnded,
     CallStarted,
@@ -24,6 +28,7 @@ from sayso.model.events import (
 )
 from sayso.model.replies import MARK, Action, Delivery, Reply
 
+TAIL = 2**21  # bytes of the transcript that are read for what hooks leave out
 _INFORMING = ("SessionStart", "BeforeAgent", "AfterTool")
 
 
@@ -31,33 +36,23 @@ class _Error(Struct):
     message: str = ""
 
 
-class _Response(Struct, rename="camel"):
+class _HookResponse(Struct, rename="camel"):
     llm_content: Any = None
     return_display: Raw = Raw(b"null")  # in the terminal, a large grid of styled cells
     error: _Error | None = None
 
 
-class _Payload(Struct):
-    hook_event_name: str
-    session_id: str
-    transcript_path: str | None = None
-    cwd: str | None = None
-    source: str | None = None
-    prompt: str | None = None
+class _GeminiPayload(HookPayload):
     prompt_response: str | None = None
-    stop_hook_active: bool | None = None
-    tool_name: str = ""
     tool_input: dict[str, Any] | None = None
-    tool_response: _Response = field(default_factory=_Response)
+    tool_response: _HookResponse = field(default_factory=_HookResponse)
 
     def call(self) -> Call:
-        return tools.call_of("", self.tool_name, self.tool_input or {}, event_path(self.cwd or ""))
+        return tools.WORDS.call("", self.tool_name, self.tool_input or {}, event_path(self.cwd or ""))
 
 
 def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
-    hook = decode_payload(payload, _Payload)
-    if not hook.session_id:
-        raise SaysoError("a hook's payload from Gemini CLI names no session")
+    hook = read_hook(payload, _GeminiPayload, "Gemini CLI")
     root = event_path(env.get("GEMINI_PROJECT_DIR") or hook.cwd or "")
     session = Session("gemini", hook.session_id, root, hook.transcript_path or "")
     event = _event(hook, session)
@@ -74,7 +69,7 @@ def read_payload(payload: bytes, env: Mapping[str, str]) -> Delivery | None:
     )
 
 
-def _event(hook: _Payload, session: Session) -> Event | None:
+def _event(hook: _GeminiPayload, session: Session) -> Event | None:
     match hook.hook_event_name:
         case "SessionStart":
             return SessionStarted("resume" if hook.source == "resume" else "startup")
@@ -87,7 +82,7 @@ def _event(hook: _Payload, session: Session) -> Event | None:
             error = (response.error.message or "failed") if response.error else ""
             return CallEnded(*tools.ending(hook.call(), text_of(response.llm_content), error, response.return_display))
         case "AfterAgent":
-            return recent.answer(session, hook.prompt_response or "")
+            return _answer(session, hook.prompt_response or "")
         case "SessionEnd":
             return SessionEnded()
     return None
@@ -100,13 +95,31 @@ def write_reply(reply: Reply, delivery: Delivery, payload: bytes) -> str:
     if delivery.hook == "AfterAgent" and reply.action is Action.SEND_BACK:
         # It comes back as a prompt, and only the mark tells it from the user's.
         answer |= {"decision": "block", "reason": reply.reason if MARK in reply.reason else f"{MARK} {reply.reason}"}
-    if reply.context and delivery.can_inform:
-        answer["hookSpecificOutput"] = {"hookEventName": delivery.hook, "additionalContext": reply.context}
-    if reply.notice:
-        answer["systemMessage"] = reply.notice
-    return json.dumps(answer) if answer else ""
+    return written(reply, delivery, answer, {})
 
 
 def settle(session: Session, call_ids: Collection[str]) -> list[CallUpdated]:
     """Calls have no ids here, so these are their keys."""
-    return [CallUpdated(key, result) for key, result in recent.outcomes(session, call_ids).items()]
+    return settled(Chat(session).events(_records(session) if call_ids else ()), call_ids)
+
+
+def _records(session: Session) -> list[ChatRecord]:
+    return list(latest_records(session.transcript, ChatRecord, TAIL))
+
+
+def _answer(session: Session, response: str) -> Answered:
+    """The final message in `response`, which is all the text of the turn, with any answer that was sent back."""
+    records, response = _records(session), response.strip()
+    events = list(Chat(session).events(records))
+    if events and isinstance(last := events[-1], Answered) and _squeezed(response).endswith(_squeezed(last.text)):
+        return replace(last, at=0.0)
+    # The final message is not on disk yet, so it is what follows the last one that is.
+    texts = (record.text.strip() for record in reversed(records) if record.type == "gemini")
+    earlier = next(filter(None, texts), "")
+    if earlier and (found := f"\n{response}\n".rfind(f"\n{earlier}\n")) >= 0:
+        response = response[found + len(earlier) :].strip()
+    return Answered("" if response == "[no response text]" else response)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

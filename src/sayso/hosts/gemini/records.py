@@ -5,14 +5,14 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 
-class Response(Struct, gc=False):
+class FunctionOutput(Struct, gc=False):
     output: Any = None
     error: Any = None
     content: Any = None
 
 
 class FunctionResponse(Struct, gc=False):
-    response: Response | None = None
+    response: FunctionOutput | None = None
 
 
 class Part(Struct, gc=False):
@@ -43,7 +43,7 @@ class Tokens(Struct, gc=False):
     output: int | None = None
 
 
-class Record(Struct, rename="camel", gc=False):
+class ChatRecord(Struct, rename="camel", gc=False):
     """The header, a message, or a change to either. Older versions wrote one header with all `messages` in it."""
 
     session_id: str = ""
@@ -57,7 +57,7 @@ class Record(Struct, rename="camel", gc=False):
     model: str | None = None
     tokens: Tokens | None = None
     tool_calls: list[ToolCall] | None = None
-    changed: "Record | None" = field(default=None, name="$set")
+    changed: "ChatRecord | None" = field(default=None, name="$set")
 
     @property
     def text(self) -> str:

@@ -1,12 +1,12 @@
 """Where Gemini CLI keeps its hooks, and which of them sayso needs."""
 
-import json
-import shutil
 from functools import partial
 from pathlib import Path
 
-from sayso.hosts.base import Problem
-from sayso.hosts.wiring import HookFile, host_folder, read_json
+from sayso.hosts.base import Problem, Setup, prompt_sample
+from sayso.hosts.servers import JsonServers
+from sayso.hosts.settings_file import host_folder, read_json
+from sayso.hosts.wiring import HookFile
 
 NAME = "sayso"  # what the host shows in place of the hook line, and what `/hooks disable` takes
 _MILLISECONDS = {
@@ -25,17 +25,9 @@ def folder(home: Path) -> Path:
     return host_folder(home, "", "GEMINI_CLI_HOME") / ".gemini"
 
 
-def present(home: Path) -> bool:
-    return folder(home).is_dir() or found(home)
-
-
-def found(home: Path) -> bool:
-    return shutil.which("gemini") is not None
-
-
 def wiring(home: Path) -> HookFile:
     path = folder(home) / "settings.json"
-    return HookFile("gemini", path, EVENTS, comments=True, powershell=True, plugin=partial(_extension, home))
+    return HookFile(path, "gemini", EVENTS, comments=True, powershell=True, plugin=partial(_extension, home))
 
 
 def _extension(home: Path) -> Path | None:
@@ -49,15 +41,6 @@ def _extension(home: Path) -> Path | None:
     return own if own.is_dir() else None
 
 
-def sample_payload(session_id: str, folder: Path) -> bytes:
-    event = {"hook_event_name": "BeforeAgent", "transcript_path": "", "prompt": "Hello"}
-    return json.dumps(event | {"session_id": session_id, "cwd": str(folder)}).encode()
-
-
-def advice(home: Path) -> list[str]:
-    return []
-
-
 def problems(home: Path) -> list[Problem]:
     file = wiring(home)
     match file.settings().get("hooksConfig"):
@@ -66,3 +49,10 @@ def problems(home: Path) -> list[Problem]:
         case {"disabled": list(names)} if NAME in names:
             return [Problem("sayso's hooks are disabled in Gemini CLI", f"Type /hooks enable {NAME} there.")]
     return []
+
+
+def server(home: Path) -> JsonServers:
+    return JsonServers(wiring(home).path, comments=True)
+
+
+SETUP = Setup(("gemini",), folder, wiring, server, partial(prompt_sample, event="BeforeAgent"), problems=problems)

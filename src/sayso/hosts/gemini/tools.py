@@ -1,14 +1,12 @@
 """What Gemini CLI's tools were asked to do, and how they say it went. Hooks and transcripts share these forms."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import msgspec
 
-from sayso.hosts.fields import text_of
+from sayso.hosts.calls import Vocabulary, exited
 from sayso.hosts.jsonl import decode
-from sayso.hosts.paths import event_path
 from sayso.model.events import Call, Edit, Result, Status, Tool
 from sayso.model.replies import MARK
 
@@ -21,6 +19,15 @@ _TOOLS = {
     **dict.fromkeys(("web_fetch", "google_web_search"), Tool.NETWORK),
     **dict.fromkeys(("invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist"), Tool.DELEGATE),
 }
+WORDS = Vocabulary(
+    _TOOLS,
+    path=("file_path", "absolute_path"),
+    old=("old_string",),
+    new=("new_string", "content"),
+    folder=("dir_path", "directory"),
+    actions={"write_file": "write"},
+    replacing_nothing="create",
+)
 _CONTINUATIONS = ("Please continue.", "System: Please continue.")
 _OPEN, _CLOSE = "<untrusted_context>\n", "\n</untrusted_context>"
 _TOO_LARGE = re.compile(r"(?:Output too large|Tool output was too large)[^\n]*?(?:see: ([^\n]*))?\n")
@@ -40,20 +47,6 @@ class _Display(msgspec.Struct, rename="camel"):
 
     file_path: str = ""
     original_content: str | None = None
-
-
-def call_of(call_id: str, name: str, given: Mapping[str, Any], cwd: str) -> Call:
-    tool = _TOOLS.get(name, Tool.OTHER)
-    if tool is Tool.SHELL:
-        place = text_of(given.get("dir_path") or given.get("directory"))
-        return Call(call_id, tool, name, event_path(place, cwd) if place else cwd, text_of(given.get("command")))
-    file = text_of(given.get("file_path") or given.get("absolute_path"))
-    paths = (event_path(file, cwd),) if file and tool in (Tool.READ, Tool.WRITE) else ()
-    if tool is Tool.WRITE and paths:
-        old, new = text_of(given.get("old_string")), text_of(given.get("new_string") or given.get("content"))
-        edit = Edit(paths[0], "write" if name == "write_file" else "modify" if old else "create", old, new)
-        return Call(call_id, tool, name, cwd, paths=paths, edits=(edit,))
-    return Call(call_id, tool, name, cwd, paths=paths, arguments=msgspec.json.encode(given, order="sorted").decode())
 
 
 def ending(call: Call, output: str, error: str, display: msgspec.Raw) -> tuple[Call, Result]:
@@ -120,7 +113,7 @@ def _shell_result(text: str) -> Result:
     if said.get("Signal", "0") not in ("0", *_NONE):
         return Result(Status.STOPPED, output=output)
     if _CODE.fullmatch(code := said.get("Exit Code", "")):
-        return Result(Status.FAILED if int(code) else Status.OK, int(code), output)
+        return exited(int(code), output)
     if body.startswith("Output: ") and not code and _TRAILERS[0] in said:
         return Result(Status.OK, 0, output)
     return Result(Status.UNKNOWN, output=output)
@@ -135,7 +128,7 @@ def process_of(result: Result) -> str:
 def exits_listed(output: str) -> Iterator[tuple[str, Result]]:
     """From `list_background_processes`, the only place that has their exit codes."""
     for process, code in _LISTED.findall(output):
-        yield process, Result(Status.FAILED if int(code) else Status.OK, int(code))
+        yield process, exited(int(code))
 
 
 def prompt_of(text: str) -> str:

@@ -10,9 +10,9 @@ from sayso.errors import SaysoError
 from sayso.hosts import packed
 from sayso.hosts.fields import seconds, text_of
 from sayso.hosts.gemini.chat import Chat, messages_in, response_of
-from sayso.hosts.gemini.records import Record
+from sayso.hosts.gemini.records import ChatRecord
 from sayso.hosts.gemini.setup import folder
-from sayso.hosts.jsonl import decode, read_records, read_start
+from sayso.hosts.jsonl import decode, read_document, read_records, read_start
 from sayso.hosts.paths import event_path
 from sayso.model.events import (
     Event,
@@ -21,7 +21,6 @@ from sayso.model.events import (
     SessionStarted,
 )
 
-DOCUMENT_LIMIT = 256 * 2**20
 _SIGNATURE = re.compile(rb'(?<!\\)"projectHash"\s*:|(?<!\\)"type"\s*:\s*"gemini"')
 _DOCUMENT = re.compile(rb"\W{0,8}\{\s*\n")  # one that is all on a line reads as a log of one record
 _NAME = re.compile(r"[\w-]{1,64}")
@@ -57,7 +56,7 @@ def read(path: Path) -> Iterator[Session | Event]:
     yield from Chat(session, subagent=partial(_subagent, session)).events(chain(skipped, [first], records))
 
 
-def _subagent(session: Session, agent: str) -> Iterator[Record | Gap] | None:
+def _subagent(session: Session, agent: str) -> Iterator[ChatRecord | Gap] | None:
     if not (_NAME.fullmatch(agent) and _NAME.fullmatch(session.id)):
         return None
     try:
@@ -67,33 +66,32 @@ def _subagent(session: Session, agent: str) -> Iterator[Record | Gap] | None:
         return None
 
 
-def _records(path: Path) -> Iterator[Record | Gap]:
+def _records(path: Path) -> Iterator[ChatRecord | Gap]:
     if not _DOCUMENT.match(read_start(path, 4096)):
-        return read_records(path, Record, ("user", "gemini"))
-    if path.stat().st_size > DOCUMENT_LIMIT or len(data := read_start(path, DOCUMENT_LIMIT + 1)) > DOCUMENT_LIMIT:
-        raise SaysoError(f"{path} is over the limit of {DOCUMENT_LIMIT >> 20} MB for a session in one document.")
+        return read_records(path, ChatRecord, ("user", "gemini"))
+    data = read_document(path)
     try:
-        return iter([decode(data, Record)])
+        return iter([decode(data, ChatRecord)])
     except ValueError as error:
         return _before_the_cut(data, path, error)
 
 
-def _before_the_cut(data: bytes, path: Path, error: ValueError) -> Iterator[Record | Gap]:
+def _before_the_cut(data: bytes, path: Path, error: ValueError) -> Iterator[ChatRecord | Gap]:
     """A document that a crash cut short still has its whole messages, each closed at the same indent."""
     ends = [found.end() for found in re.finditer(rb"\n    \}", data)]
     try:
-        record = decode(data[: ends[-1] if ends else 0] + b"]}", Record)
+        record = decode(data[: ends[-1] if ends else 0] + b"]}", ChatRecord)
     except ValueError:
         raise SaysoError(f"{path} cannot be read as a Gemini CLI session: {error}") from None
     return iter([record, Gap(f"{path.name} is cut off, and its last message was skipped")])
 
 
-def _root(path: Path, header: Record) -> str:
+def _root(path: Path, header: ChatRecord) -> str:
     """Older versions name it nowhere, but a write to a relative path gives it away."""
     for marker in (parent / ".project_root" for parent in path.absolute().parents[1:3]):
         if marker.is_file():
             return event_path(marker.read_text("utf-8", "replace").strip(), "")
-    messages = (message for message in messages_in(header) if isinstance(message, Record))
+    messages = (message for message in messages_in(header) if isinstance(message, ChatRecord))
     for call in chain.from_iterable(message.tool_calls or () for message in messages):
         if written := _WRITTEN.match(response_of(call)[0][:1000]):
             whole = event_path(written[1])

@@ -14,7 +14,7 @@ V = TypeVar("V")
 
 
 @dataclass
-class Turn:
+class TurnMemory:
     """What is carried from one hook of a turn to the next."""
 
     tokens: int = 0
@@ -26,12 +26,12 @@ class Turn:
 
 
 @dataclass
-class Agent:
+class HermesAgent:
     session: Session
     calls: Calls
     name: str = ""  # empty for the main agent
     lock: threading.Lock = field(default_factory=threading.Lock)  # shared by all agents of a session
-    turn: Turn = field(default_factory=Turn)
+    turn: TurnMemory = field(default_factory=TurnMemory)
     running: dict[str, list[Call]] = field(default_factory=dict)
     unsaid: list[str] = field(default_factory=list)  # context from hooks that cannot carry it
     notices: list[str] = field(default_factory=list)  # for the user, with the next footer
@@ -39,21 +39,21 @@ class Agent:
     summary: str | None = None  # a digest of what compaction left; None until this process has seen a prompt
 
 
-class Agents:
+class HermesAgents:
     """Safe on any thread. An `Agent` is not: its lock must be held."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._by_session: dict[str, Agent] = {}
-        self._by_task: dict[str, Agent] = {}
+        self._by_session: dict[str, HermesAgent] = {}
+        self._by_task: dict[str, HermesAgent] = {}
         self._reviews: dict[str, None] = {}
 
-    def known(self, session_id: str, task_id: str = "") -> Agent | None:
+    def known(self, session_id: str, task_id: str = "") -> HermesAgent | None:
         """A script's calls name only their task, and so may the first call after a compaction renames the session."""
         with self._lock:
             return self._by_session.get(session_id) or self._by_task.get(task_id)
 
-    def find(self, session_id: str, task_id: str = "", *, by_task: bool = True) -> Agent:
+    def find(self, session_id: str, task_id: str = "", *, by_task: bool = True) -> HermesAgent:
         with self._lock:
             agent = self.known(session_id, task_id * by_task) or _main(session_id or task_id or "unnamed")
             keep(self._by_session, session_id or agent.name or agent.session.id, agent)
@@ -64,7 +64,9 @@ class Agents:
     def delegated(self, parent_id: str, child_id: str) -> None:
         with self._lock:
             parent = self.find(parent_id)
-            keep(self._by_session, child_id, Agent(parent.session, Calls(parent.calls.cwd), child_id, parent.lock))
+            keep(
+                self._by_session, child_id, HermesAgent(parent.session, Calls(parent.calls.cwd), child_id, parent.lock)
+            )
 
     def note_review(self, task_id: str) -> None:
         with self._lock:
@@ -78,9 +80,9 @@ class Agents:
             return (agent := self.known(session_id)) is not None and agent.review_spoke_last
 
 
-def _main(session_id: str) -> Agent:
+def _main(session_id: str) -> HermesAgent:
     root = event_path(runtime.project())
-    return Agent(Session("hermes", session_id, root, str(runtime.hermes_home() / "state.db")), Calls(root))
+    return HermesAgent(Session("hermes", session_id, root, str(runtime.hermes_home() / "state.db")), Calls(root))
 
 
 def keep(records: dict[str, V], key: str, value: V) -> None:

@@ -10,10 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.errors import SaysoError
-from sayso.hosts.fields import text_of
+from sayso.hosts.fields import table, text_of
 from sayso.hosts.hermes import runtime, tools
-from sayso.hosts.hermes.agents import Agent, Agents, Turn, keep
+from sayso.hosts.hermes.agents import HermesAgent, HermesAgents, TurnMemory, keep
 from sayso.hosts.paths import event_path
+from sayso.hosts.payloads import marked
 from sayso.model.events import (
     Answered,
     Call,
@@ -63,7 +64,7 @@ class _Hook(Struct):
 
     @property
     def given(self) -> dict[str, Any]:
-        return self.args if isinstance(self.args, dict) else {}
+        return table(self.args)
 
     @property
     def scripted(self) -> bool:
@@ -82,7 +83,7 @@ class Callbacks:
     """Each public method but `handle` is the hook of that name. A session's hooks take turns; sessions do not wait."""
 
     def __init__(self, deliver: Callable[[Delivery], Reply], wants_footer: Callable[[], bool]) -> None:
-        self.agents = Agents()
+        self.agents = HermesAgents()
         self.at_terminal = ""  # the latest session that a person at this machine spoke to
         self._deliver, self._wants_footer = deliver, wants_footer
 
@@ -106,12 +107,12 @@ class Callbacks:
         finally:
             agent.lock.release()
 
-    def on_session_start(self, agent: Agent, hook: _Hook) -> None:
+    def on_session_start(self, agent: HermesAgent, hook: _Hook) -> None:
         if _is_main(agent, hook):
             self._send(agent, SessionStarted())
 
-    def pre_llm_call(self, agent: Agent, hook: _Hook) -> dict[str, str] | None:
-        agent.turn, agent.review_spoke_last, prompt = Turn(), False, text_of(hook.user_message)
+    def pre_llm_call(self, agent: HermesAgent, hook: _Hook) -> dict[str, str] | None:
+        agent.turn, agent.review_spoke_last, prompt = TurnMemory(), False, text_of(hook.user_message)
         if hook.platform in _LOCAL:
             self.at_terminal = agent.session.id
         if _is_main(agent, hook):
@@ -119,16 +120,16 @@ class Callbacks:
             self._send(agent, *_carried_on(agent, hook), *agent.calls.notified(prompt), prompted)
         return {"context": context} if (context := _unsaid(agent)) else None
 
-    def pre_api_request(self, agent: Agent, hook: _Hook) -> None:
+    def pre_api_request(self, agent: HermesAgent, hook: _Hook) -> None:
         if _is_main(agent, hook) and (compacted := _carried_on(agent, hook)):
             self._send(agent, *compacted)
 
-    def post_api_request(self, agent: Agent, hook: _Hook) -> None:
+    def post_api_request(self, agent: HermesAgent, hook: _Hook) -> None:
         spent = hook.usage.get("total_tokens") if isinstance(hook.usage, dict) else None
         agent.turn.tokens += spent if isinstance(spent, int) else 0
         agent.review_spoke_last = False
 
-    def pre_tool_call(self, agent: Agent, hook: _Hook) -> dict[str, str] | None:
+    def pre_tool_call(self, agent: HermesAgent, hook: _Hook) -> dict[str, str] | None:
         agent.calls.cwd = event_path(runtime.shell_folder(hook.task_id)) or agent.calls.cwd
         call = _call(agent, hook)
         keep(agent.running, hook.call_key, [*agent.running.get(hook.call_key, ()), call])
@@ -140,10 +141,10 @@ class Callbacks:
             key = _digest(repr((call.cwd, hook.args)))
             return {"action": "approve", "message": _question(call, reply.reason), "rule_key": f"sayso:{key}"}
         if reply.action in (Action.DENY, Action.ASK):
-            return {"action": "block", "message": _marked(reply.reason)}  # with no message, it would run
+            return {"action": "block", "message": marked(reply.reason)}  # with no message, it would run
         return None
 
-    def post_tool_call(self, agent: Agent, hook: _Hook) -> None:
+    def post_tool_call(self, agent: HermesAgent, hook: _Hook) -> None:
         call, *others = agent.running.pop(hook.call_key, None) or [_call(agent, hook)]
         if others:
             agent.running[hook.call_key] = others
@@ -157,23 +158,23 @@ class Callbacks:
         if can_shorten and reply.output is not None:
             keep(agent.turn.shortened, hook.call_key, reply.output)
 
-    def transform_tool_result(self, agent: Agent, hook: _Hook) -> str | None:
+    def transform_tool_result(self, agent: HermesAgent, hook: _Hook) -> str | None:
         """None unless there is news, since only the first plugin that answers is heard."""
         if hook.scripted or not isinstance(hook.result, str):
             return None
         output, note = agent.turn.shortened.pop(hook.call_key, None), _unsaid(agent)
         return tools.amended(hook.result, output, note) if note or output is not None else None
 
-    def pre_verify(self, agent: Agent, hook: _Hook) -> dict[str, str] | None:
+    def pre_verify(self, agent: HermesAgent, hook: _Hook) -> dict[str, str] | None:
         reply = self._judge(agent, hook, hook.final_response, can_send_back=True)
         if reply.action is not Action.SEND_BACK:
             return None
         agent.turn.judged, agent.turn.sent_back = None, True
         if self._wants_footer():  # or the next answer would run on from this one
             runtime.stream(f"\n\n{_one_line(reply.notice)}\n\n")
-        return {"action": "continue", "message": _marked(reply.reason)}
+        return {"action": "continue", "message": marked(reply.reason)}
 
-    def transform_llm_output(self, agent: Agent, hook: _Hook) -> str | None:
+    def transform_llm_output(self, agent: HermesAgent, hook: _Hook) -> str | None:
         if not _is_main(agent, hook):  # a subagent's footer would land in its parent's context
             return None
         self._judge(agent, hook, hook.response_text, can_send_back=False)
@@ -181,17 +182,17 @@ class Callbacks:
         turn.footer = _footer(turn, notices) if self._wants_footer() else ""
         return f"{hook.response_text}\n\n{turn.footer}" if turn.footer else None
 
-    def post_llm_call(self, agent: Agent, hook: _Hook) -> None:
+    def post_llm_call(self, agent: HermesAgent, hook: _Hook) -> None:
         """Shows a footer that streaming or another plugin kept from the terminal."""
         footer = agent.turn.footer if hook.platform == "cli" else ""
         if footer and not runtime.stream(f"\n\n{footer}") and footer not in hook.assistant_response:
             print(footer, flush=True)
 
-    def on_session_end(self, agent: Agent, hook: _Hook) -> None:
+    def on_session_end(self, agent: HermesAgent, hook: _Hook) -> None:
         """Ends a turn, not the session. After an interrupt, no other hook does."""
         agent.running.clear()
 
-    def on_session_finalize(self, agent: Agent, hook: _Hook) -> None:
+    def on_session_finalize(self, agent: HermesAgent, hook: _Hook) -> None:
         if _is_main(agent, hook):
             self._send(agent, SessionEnded())
 
@@ -207,7 +208,7 @@ class Callbacks:
             agent.review_spoke_last = True
         return review
 
-    def _judge(self, agent: Agent, hook: _Hook, text: str, *, can_send_back: bool) -> Reply:
+    def _judge(self, agent: HermesAgent, hook: _Hook, text: str, *, can_send_back: bool) -> Reply:
         """Once for each answer, though two hooks may show it."""
         answer, turn = tools.answer_of(text), agent.turn
         if not _is_main(agent, hook) or answer == turn.judged:
@@ -216,7 +217,7 @@ class Callbacks:
         turn.judged, turn.verdict = answer, reply.notice
         return reply
 
-    def _send(self, agent: Agent, *events: Event, **abilities: Any) -> Reply:
+    def _send(self, agent: HermesAgent, *events: Event, **abilities: Any) -> Reply:
         """Context waits for the next tool result or prompt, and a notice for the footer, so every hook can inform."""
         own = tuple(replace(event, agent=agent.name) for event in events)
         reply = self._deliver(Delivery(agent.session, own, **abilities))
@@ -227,11 +228,11 @@ class Callbacks:
         return reply
 
 
-def _is_main(agent: Agent, hook: _Hook) -> bool:
+def _is_main(agent: HermesAgent, hook: _Hook) -> bool:
     return not agent.name and hook.platform != "subagent"
 
 
-def _carried_on(agent: Agent, hook: _Hook) -> list[SessionStarted]:
+def _carried_on(agent: HermesAgent, hook: _Hook) -> list[SessionStarted]:
     """No hook reports a resume or a compaction. They show as a first prompt with a past, and as a new summary."""
     history = hook.conversation_history if isinstance(hook.conversation_history, list) else []
     texts = (text_of(each.get("content")) for each in history if isinstance(each, dict) and each.get("role") != "tool")
@@ -242,7 +243,7 @@ def _carried_on(agent: Agent, hook: _Hook) -> list[SessionStarted]:
     return [] if agent.summary == before else [SessionStarted("compact")]
 
 
-def _call(agent: Agent, hook: _Hook) -> Call:
+def _call(agent: HermesAgent, hook: _Hook) -> Call:
     call_id = f"script.{uuid.uuid4().hex[:12]}" if hook.scripted else hook.call_key
     return agent.calls.call(call_id, hook.tool_name, hook.given)
 
@@ -253,16 +254,12 @@ def _question(call: Call, reason: str) -> str:
     return printable(text).replace("\n", " ⏎ ")
 
 
-def _unsaid(agent: Agent) -> str:
+def _unsaid(agent: HermesAgent) -> str:
     texts, agent.unsaid = agent.unsaid[-LATEST:], []
-    return "\n".join(map(_marked, texts))
+    return "\n".join(map(marked, texts))
 
 
-def _marked(text: str) -> str:
-    return text if text.startswith(MARK) else f"{MARK} {text}"
-
-
-def _footer(turn: Turn, notices: list[str]) -> str:
+def _footer(turn: TurnMemory, notices: list[str]) -> str:
     """One line on the answer, after one for each warning that Hermes had no earlier place to show."""
     verdict = turn.verdict
     if turn.sent_back:

@@ -14,17 +14,18 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from sayso.config import shallow_yaml
 from sayso.errors import SaysoError
 from sayso.hosts.base import Installed
-from sayso.hosts.wiring import HookFile, read_config
+from sayso.hosts.fields import table
+from sayso.hosts.settings_file import SettingsFile
 
 NAME = "sayso"
 _NULL = "tag:yaml.org,2002:null"
 
 
-class ConfigFile(HookFile):
+class ConfigFile(SettingsFile):
     """Backed up and restored like any host's hooks, but what it holds of sayso is a name in `plugins.enabled`."""
 
     def settings(self) -> dict[str, Any]:
-        return self._load(read_config(self.path))
+        return self._load(self._text())
 
     def installed(self) -> Installed:
         return Installed(NAME in listed(self.settings(), "enabled"))
@@ -87,15 +88,7 @@ class ConfigFile(HookFile):
             # The parser's own message quotes the line, which may hold a key.
             mark = getattr(error, "problem_mark", None)
             why = f"it is not valid YAML at line {mark.line + 1}" if mark else str(error).partition("\n")[0]
-            raise SaysoError(
-                f"{self.path} cannot be parsed ({why}), so it was left as it is. Correct it, then run this again."
-            ) from None
-
-
-def table(parent: object, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        parent = parent.get(key) if isinstance(parent, dict) else None
-    return parent if isinstance(parent, dict) else {}
+            raise self._unparsable(why) from None
 
 
 def listed(settings: dict[str, Any], key: str) -> list[object]:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sayso.hosts.wiring import host_folder
+from sayso.hosts.settings_file import host_folder
 
 
 def _found(module: str, name: str) -> Any:

@@ -7,7 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.config import Settings, read_settings, read_table
-from sayso.hosts.hermes.config_file import NAME, table
+from sayso.hosts.fields import table
+from sayso.hosts.hermes.config_file import NAME
 
 WHERE = f"plugins.entries.{NAME} in Hermes's config.yaml"
 # A later table wins. Proofrail and ProofOps are the plugins that a user may be moving from.

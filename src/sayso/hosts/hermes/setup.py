@@ -1,7 +1,6 @@
 """Hermes loads sayso as a plugin: `config.yaml` must enable it, and Hermes's own Python must have the package."""
 
 import importlib.util
-import json
 import os
 import shlex
 import shutil
@@ -9,9 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sayso.hosts.base import Problem
+from sayso.hosts.base import Problem, Setup
 from sayso.hosts.hermes.config_file import NAME, ConfigFile, listed
-from sayso.hosts.wiring import host_folder
+from sayso.hosts.settings_file import host_folder
 
 LOAD_SECONDS = 30
 _LOAD = (
@@ -24,24 +23,12 @@ def folder(home: Path) -> Path:
     return host_folder(home, ".hermes", "HERMES_HOME")
 
 
-def present(home: Path) -> bool:
-    return folder(home).is_dir() or shutil.which("hermes") is not None
-
-
-def found(home: Path) -> bool:
-    return _python(home) is not None
-
-
 def wiring(home: Path) -> ConfigFile:
     return config_in(folder(home))
 
 
 def config_in(hermes_home: Path) -> ConfigFile:
-    return ConfigFile("hermes", hermes_home / "config.yaml", {})
-
-
-def sample_payload(session_id: str, folder: Path) -> bytes:
-    return json.dumps({"session_id": session_id, "user_message": "Hello"}).encode()
+    return ConfigFile(hermes_home / "config.yaml")
 
 
 def advice(home: Path) -> list[str]:
@@ -83,3 +70,6 @@ def _load(python: Path) -> str:
         return f"{python} did not run: {type(error).__name__}"
     said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
     return said or f"exit code {done.returncode}" if done.returncode else ""
+
+
+SETUP = Setup(("hermes",), folder, wiring, advice=advice, problems=problems, locate=_python)

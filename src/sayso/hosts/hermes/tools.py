@@ -9,7 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from sayso.evidence.shell.parse import parse
+from sayso.hosts.calls import exited
 from sayso.hosts.fields import text_of
+from sayso.hosts.jobs import Job
 from sayso.hosts.jsonl import decode
 from sayso.hosts.patch import paths_of, read_diff, read_patch
 from sayso.hosts.paths import event_path
@@ -38,7 +40,7 @@ _OWN_NOTE = re.compile(rf'(?:, )?"sayso": "{re.escape(MARK)}(?:[^"\\]|\\.)*+"|\n
 _VERIFIER = re.compile(r"^\W{0,4}File-mutation verifier: .*(?:\n.+)*", re.MULTILINE)
 
 
-class _Reply(msgspec.Struct):
+class _ToolJson(msgspec.Struct):
     status: Any = None
     success: Any = None
     error: Any = None
@@ -58,7 +60,7 @@ class Calls:
 
     def __init__(self, cwd: str) -> None:
         self.cwd = event_path(cwd)
-        self._running: dict[str, CallEnded] = {}  # by process: the call that started it, with its output so far
+        self._jobs: dict[str, Job] = {}  # by process
 
     def call(self, call_id: str, name: str, given: Mapping[str, Any]) -> Call:
         tool, path = _TOOLS.get(name, Tool.OTHER), event_path(text_of(given.get("path")), self.cwd)
@@ -84,7 +86,7 @@ class Calls:
         else:
             yield CallEnded(_as_done(call, reply), _result(call, reply, text))
             if call.name in _POLLS:
-                asked = _reply(call.arguments) or _Reply()
+                asked = _reply(call.arguments) or _ToolJson()
                 output = text_of(reply.output or reply.output_preview)
                 yield from self._news(str(asked.session_id), reply.exit_code, output, killed=reply.status == "killed")
 
@@ -94,24 +96,22 @@ class Calls:
             output = prompt.partition("\nOutput:\n")[2].removesuffix("]")
             yield from self._news(finished[1], int(finished[2]), output)
 
-    def _shell(self, call: Call, reply: _Reply) -> CallEnded:
+    def _shell(self, call: Call, reply: _ToolJson) -> CallEnded:
         output = text_of(reply.output) or text_of(reply.error)
         if reply.session_id:  # its exit code of 0 means only that it started
-            self._running[str(reply.session_id)] = ended = CallEnded(call, Result(Status.RUNNING))
-            return ended
+            self._jobs[str(reply.session_id)] = Job(call.key)
+            return CallEnded(call, Result(Status.RUNNING))
         if reply.error and reply.exit_code in (None, -1):
             return CallEnded(call, Result(Status.REFUSED, output=output))
-        result = _exited(reply.exit_code, output, Status.UNKNOWN)
+        result = exited(reply.exit_code, output, _STOPPED)
         if result.status in (Status.OK, Status.FAILED) and "cd: " not in output:
             self.cwd = event_path(_moved_to(call.command), call.cwd) or call.cwd  # a `workdir` lasts too
         return CallEnded(call, result)
 
     def _news(self, process: str, code: Any, output: str, *, killed: bool = False) -> Iterator[CallUpdated]:
-        if started := self._running.get(process):
-            known = started.result
-            now = Result(Status.STOPPED) if killed else known if code is None else _exited(code, "", known.status)
-            self._running[process] = replace(started, result=replace(now, output=output or known.output))
-            yield CallUpdated(started.call.key, replace(now, output=output.removeprefix(known.output)))
+        if job := self._jobs.get(process):
+            end = exited(code, killed=_STOPPED) if type(code) is int else None
+            yield job.news(output, Result(Status.STOPPED) if killed else end)
 
 
 def is_human(prompt: str) -> bool:
@@ -156,21 +156,15 @@ def _edits(name: str, path: str, given: Mapping[str, Any], cwd: str) -> tuple[Ed
     return (Edit(path, "modify", text_of(given.get("old_string")), text_of(given.get("new_string"))),)
 
 
-def _reply(text: str) -> _Reply | None:
+def _reply(text: str) -> _ToolJson | None:
     """Hermes and its plugins may add a note after the JSON."""
     try:
-        return decode(_TRAILING_NOTE.sub("", text).encode(errors="replace"), _Reply)
+        return decode(_TRAILING_NOTE.sub("", text).encode(errors="replace"), _ToolJson)
     except ValueError:
         return None
 
 
-def _exited(code: Any, output: str, otherwise: Status) -> Result:
-    if type(code) is not int:
-        return Result(otherwise, output=output)
-    return Result(Status.STOPPED if code in _STOPPED else Status.FAILED if code else Status.OK, code, output)
-
-
-def _as_done(call: Call, reply: _Reply) -> Call:
+def _as_done(call: Call, reply: _ToolJson) -> Call:
     """The result has the real path and, since a replacement is matched loosely, the text that really changed."""
     if call.tool is not Tool.WRITE or len(call.paths) != 1 or not reply.resolved_path:
         return call
@@ -179,7 +173,7 @@ def _as_done(call: Call, reply: _Reply) -> Call:
     return replace(call, paths=(path,), edits=tuple(replace(edit, path=path) for edit in edits or call.edits))
 
 
-def _result(call: Call, reply: _Reply, text: str) -> Result:
+def _result(call: Call, reply: _ToolJson, text: str) -> Result:
     if reply.error or reply.success is False:
         error = text_of(reply.error) or text
         return Result(Status.REFUSED if error.startswith(("BLOCKED", MARK)) else Status.FAILED, output=error)

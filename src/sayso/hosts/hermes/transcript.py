@@ -3,7 +3,6 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,13 @@ import msgspec
 from msgspec.structs import replace
 
 from sayso.errors import SaysoError
-from sayso.hosts.fields import text_of
+from sayso.hosts.database import MAGIC, read_only
+from sayso.hosts.fields import members_of, parsed, text_of
 from sayso.hosts.hermes import tools
 from sayso.hosts.jsonl import decode
 from sayso.hosts.paths import event_path
-from sayso.hosts.wiring import host_folder
+from sayso.hosts.settings_file import host_folder
+from sayso.hosts.turns import Pending
 from sayso.model.events import Answered, CallEnded, Event, Gap, Prompted, Result, Session, SessionStarted, Status, Tool
 from sayso.model.replies import MARK
 
@@ -25,7 +26,7 @@ _PARTS = "\0json:"  # starts content that is not plain text
 _BATCH = 0.001  # seconds between rows that were written together
 
 
-class _Session(msgspec.Struct):
+class _SessionRow(msgspec.Struct):
     id: str
     source: str | None = None
     model: str | None = None
@@ -35,7 +36,7 @@ class _Session(msgspec.Struct):
     cwd: str | None = None
 
 
-class _Message(msgspec.Struct):
+class _MessageRow(msgspec.Struct):
     session_id: str = ""
     role: str = ""
     content: str | None = None
@@ -51,14 +52,14 @@ class _Function(msgspec.Struct):
     arguments: Any = None
 
 
-class _Request(msgspec.Struct):
+class _StoredCall(msgspec.Struct):
     id: str
     function: _Function
 
 
 def recognises(head: bytes) -> bool:
     """Until its first checkpoint, the database is one blank page, with all of its tables in the log beside it."""
-    if not head.startswith(b"SQLite format 3\0"):
+    if not head.startswith(MAGIC):
         return False
     is_young = head[18:19] == b"\2" and len(head) == int.from_bytes(head[16:18]) and b"CREATE" not in head
     return is_young or (b"parent_session_id" in head and b"end_reason" in head)
@@ -74,25 +75,21 @@ def part_of(path: Path) -> Path | None:
 
 
 def read(path: Path) -> Iterator[Session | Event]:
-    # With no log beside it, even a read-only connection would make one.
-    mode = "mode=ro" if Path(f"{path.resolve()}-wal").exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:
-            database.row_factory = sqlite3.Row
-            database.text_factory = lambda data: data.decode(errors="replace")
+        with read_only(path) as database:
             rows = database.execute("SELECT * FROM sessions ORDER BY started_at")
-            for family in _families([msgspec.convert(dict(row), _Session) for row in rows]):
+            for family in _families([msgspec.convert(dict(row), _SessionRow) for row in rows]):
                 yield Session("hermes", family[0].id, event_path(family[0].cwd or ""), str(path))
                 yield SessionStarted(at=family[0].started_at or 0.0)
-                yield from _Conversation(family).events(_messages(database, family))
+                yield from _SessionFamily(family).events(_messages(database, family))
     except (sqlite3.Error, msgspec.ValidationError) as error:
         raise SaysoError(f"{path} cannot be read as Hermes's sessions: {error}") from None
 
 
-def _families(sessions: list[_Session]) -> Iterator[list[_Session]]:
+def _families(sessions: list[_SessionRow]) -> Iterator[list[_SessionRow]]:
     """Each session, with its subagents and the sessions that carried it on after a compaction."""
     by_id = {session.id: session for session in sessions}
-    children: dict[str | None, list[_Session]] = defaultdict(list)
+    children: dict[str | None, list[_SessionRow]] = defaultdict(list)
     for session in by_id.values():
         parent = by_id.get(session.parent_session_id or "")
         belongs = parent and (session.source == "subagent" or parent.end_reason == "compression")
@@ -104,38 +101,38 @@ def _families(sessions: list[_Session]) -> Iterator[list[_Session]]:
         yield family
 
 
-def _messages(database: sqlite3.Connection, family: list[_Session]) -> Iterator[_Message | Gap]:
+def _messages(database: sqlite3.Connection, family: list[_SessionRow]) -> Iterator[_MessageRow | Gap]:
     query = "SELECT * FROM messages WHERE session_id IN (SELECT value FROM json_each(?)) ORDER BY id"
     for row in database.execute(query, [msgspec.json.encode([member.id for member in family]).decode()]):
         try:
-            yield msgspec.convert(dict(row), _Message)
+            yield msgspec.convert(dict(row), _MessageRow)
         except msgspec.ValidationError as error:
             yield Gap(f"message {row['id']} has an unknown form and was skipped ({error})")
 
 
-class _Conversation:
-    def __init__(self, family: list[_Session]) -> None:
+class _SessionFamily:
+    def __init__(self, family: list[_SessionRow]) -> None:
         self._root = family[0]
         self._agents = {each.id: each.id for each in family[1:] if each.source == "subagent"}
         self._compacted = {each.id for each in family if each.end_reason == "compression"}
         self._calls: dict[str, tools.Calls] = {}
-        self._open: dict[tuple[str, str], _Function] = {}
+        self._open: Pending[_StoredCall] = Pending()
         self._archived: dict[int | str, float] = {}  # messages and calls that a compaction may copy, with their times
 
-    def events(self, rows: Iterator[_Message | Gap]) -> Iterator[Event]:
+    def events(self, rows: Iterator[_MessageRow | Gap]) -> Iterator[Event]:
         before = 0.0
-        for row, following in pairwise(chain(rows, [_Message()])):
+        for row, following in pairwise(chain(rows, [_MessageRow()])):
             if isinstance(row, Gap):
                 yield row
                 continue
-            after = following.timestamp if isinstance(following, _Message) else 0.0
+            after = following.timestamp if isinstance(following, _MessageRow) else 0.0
             batched = min(abs(row.timestamp - before), abs(row.timestamp - after)) < _BATCH
             before, agent = row.timestamp, self._agents.get(row.session_id, "")
             if not self._is_copy(row, batched=batched):
                 yield from (replace(event, at=row.timestamp, agent=agent) for event in self._read(row, agent))
         yield from self._abandon()
 
-    def _is_copy(self, row: _Message, *, batched: bool) -> bool:
+    def _is_copy(self, row: _MessageRow, *, batched: bool) -> bool:
         """A copy keeps its time or is written in a batch. Otherwise the same words were simply said again."""
         key = hash((row.role, row.content, row.tool_call_id))
         if not row.tool_calls and key in self._archived and (batched or self._archived[key] == row.timestamp):
@@ -144,7 +141,7 @@ class _Conversation:
             self._archived[key] = row.timestamp
         return False
 
-    def _is_archived(self, row: _Message) -> bool:
+    def _is_archived(self, row: _MessageRow) -> bool:
         return row.active == 0 or row.session_id in self._compacted
 
     def _calls_of(self, agent: str) -> tools.Calls:
@@ -152,13 +149,13 @@ class _Conversation:
             self._calls[agent] = tools.Calls(self._calls_of("").cwd if agent else self._root.cwd or "")
         return self._calls[agent]
 
-    def _read(self, row: _Message, agent: str) -> Iterator[Event]:
+    def _read(self, row: _MessageRow, agent: str) -> Iterator[Event]:
         text = row.content or ""
         if text.startswith(_PARTS):
-            text = text_of(_json(text.removeprefix(_PARTS)))
+            text = text_of(parsed(text.removeprefix(_PARTS)))
         if row.role == "tool":
-            if function := self._open.pop((agent, row.tool_call_id or ""), None):
-                yield from self._ended(row.tool_call_id or "", function, text, agent)
+            if asked := self._open.take((agent, row.tool_call_id or "")):
+                yield from self._ended(asked[0].id, asked[0].function, text, agent)
         elif row.tool_calls and row.tool_calls != "[]":
             yield from self._request(row, agent)
         elif agent or text.startswith(tools.SUMMARIES):
@@ -170,21 +167,21 @@ class _Conversation:
         elif row.role == "assistant" and row.finish_reason in (None, "stop") and (answer := tools.answer_of(text)):
             yield Answered(answer, self._root.model or "")  # other reasons mark text that was sent back or cut short
 
-    def _request(self, row: _Message, agent: str) -> Iterator[Gap]:
+    def _request(self, row: _MessageRow, agent: str) -> Iterator[Gap]:
         try:
-            requests = decode((row.tool_calls or "").encode(), list[_Request])
+            requests = decode((row.tool_calls or "").encode(), list[_StoredCall])
         except ValueError as error:
             yield Gap(f"a message's calls have an unknown form and were skipped ({error})")
             return
         for request in requests:
             if request.id not in self._archived:
-                self._open[agent, request.id] = request.function
+                self._open.add((agent, request.id), request, agent)
                 if self._is_archived(row):
                     self._archived[request.id] = row.timestamp
 
     def _ended(self, call_id: str, function: _Function, text: str, agent: str) -> Iterator[Event]:
         calls = self._calls_of(agent)
-        for event in calls.ended(calls.call(call_id, function.name, _given(function)), text):
+        for event in calls.ended(calls.call(call_id, function.name, members_of(function.arguments)), text):
             # The calls that a script makes are not stored.
             if isinstance(event, CallEnded) and (
                 function.name == "execute_code" or (event.call.tool is Tool.DELEGATE and not self._agents)
@@ -193,19 +190,6 @@ class _Conversation:
             yield event
 
     def _abandon(self, only: str | None = None) -> Iterator[Event]:
-        for agent, call_id in [key for key in self._open if only in (None, key[0])]:
-            function = self._open.pop((agent, call_id))
-            call = self._calls_of(agent).call(call_id, function.name, _given(function))
+        for request, agent in self._open.abandon(only):
+            call = self._calls_of(agent).call(request.id, request.function.name, members_of(request.function.arguments))
             yield CallEnded(call, Result(Status.UNKNOWN), agent=agent)
-
-
-def _given(function: _Function) -> dict[str, Any]:
-    given = _json(function.arguments) if isinstance(function.arguments, str) else function.arguments
-    return given if isinstance(given, dict) else {}
-
-
-def _json(text: str) -> Any:
-    try:
-        return decode(text.encode(), object)
-    except ValueError:
-        return None
