@@ -33,6 +33,7 @@ VERBS = {
     "Checks": {
         "checks": "Write a starter sayso.toml",
         "run": "Run declared checks and bind the result to the code",
+        "prove": "Show that the change is what makes the tests pass",
         "status": "Show whether each declared check holds for the code as it is",
         "gate": "Run the base branch's required checks on this tree",
         "plan": "Write, lint and run plans of read-only checks",

@@ -1,4 +1,4 @@
-"""What `run` and `gate` share while a check runs."""
+"""What `run`, `gate` and `prove` share while a check runs."""
 
 import signal
 import sys
@@ -18,16 +18,20 @@ timeout_option = click.option(
 )
 
 
+def interrupt_on_signals() -> None:
+    """A check has a session of its own, so these would otherwise end sayso and leave the check running."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+
+
 class Relay:
     """Passes on a check's output as it comes. With `--json` it all goes to stderr."""
 
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self._line_open = False
-        # The check has a session of its own, so these would otherwise end sayso and leave the check running.
-        for name in ("SIGTERM", "SIGHUP"):
-            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
-                signal.signal(getattr(signal, name), signal.default_int_handler)
+        interrupt_on_signals()
 
     def output(self, stream: Stream, chunk: bytes) -> None:
         target = sys.stderr if self._as_json or stream == "stderr" else sys.stdout

@@ -48,7 +48,8 @@ class Statement(Struct, frozen=True, rename={"type": "_type", "predicate_type": 
 
 def seal(receipt: Receipt, key: "SigningKey | None") -> bytes:
     """The receipt in its envelope, which has no signature if there is no key."""
-    payload = msgspec.json.encode(Statement(STATEMENT_TYPE, (_subject(receipt),), PREDICATE_TYPE, receipt))
+    base = [Subject("base-tree", {"gitTree": receipt.base_tree})] if receipt.base_tree else []
+    payload = msgspec.json.encode(Statement(STATEMENT_TYPE, (_subject(receipt), *base), PREDICATE_TYPE, receipt))
     signatures = []
     if key:
         signature = key.sign(signed_bytes(PAYLOAD_TYPE, payload))

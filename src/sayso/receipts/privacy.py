@@ -61,6 +61,7 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
         project=reducer(level, b"").path(receipt.project),
         machine=hide.digest(receipt.machine),
         tree=receipt.tree,
+        base_tree=receipt.base_tree,
         request=hide.prose(receipt.request),
         message=message,
         claims=tuple(
@@ -68,7 +69,9 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
             for c, span in zip(receipt.claims, spans, strict=True)
         ),
         notices=tuple(Notice(n.kind, hide.text(n.text), n.evidence) for n in receipt.notices),
-        checks=tuple(_check(check, hide, declared=receipt.kind in ("check", "gate")) for check in receipt.checks),
+        checks=tuple(
+            _check(check, hide, declared=receipt.kind in ("check", "gate", "proof")) for check in receipt.checks
+        ),
         does_not_prove=(WITHHELD,) if level == "hashes" else limits,
         sent_back=receipt.sent_back,
         activity=Activity(

@@ -16,7 +16,7 @@ from sayso.config import Privacy
 from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict, Work
 from sayso.version import __version__
 
-ReceiptKind = Literal["turn", "plan", "check", "gate", "conditions"]
+ReceiptKind = Literal["turn", "plan", "check", "gate", "conditions", "proof"]
 
 
 class Capture(Struct, frozen=True):
@@ -62,6 +62,7 @@ class Receipt(Struct, frozen=True, kw_only=True):
     project: str = ""
     machine: str = ""
     tree: str = ""  # git tree id of the working tree
+    base_tree: str = ""  # for a proof, that of the code before the change
     request: str = ""
     message: str = ""
     claims: tuple[Finding, ...] = ()

@@ -31,6 +31,14 @@ def status_lines(checks: Sequence[CheckResult], *, detailed: bool) -> Iterator[s
             yield ""
 
 
+def proof_lines(checks: Sequence[CheckResult]) -> Iterator[str]:
+    """Where one cause stopped every check, it is told once."""
+    states, names = (max(map(len, column)) for column in zip(*((each.state, each.id) for each in checks), strict=True))
+    for check, above in zip(checks, (None, *checks), strict=False):
+        reason = "for the same reason" if above and above.reason == check.reason else one_line(check.reason, 1000)
+        yield f"{_styled(check.state, check.state.ljust(states))}  {check.id.ljust(names)}  {reason}"
+
+
 def _details(check: CheckResult) -> Iterator[tuple[str, str]]:
     seen = check.evidence
     yield "command", seen.get("command", "")

@@ -1,0 +1,143 @@
+"""A whole proof: copy the tree, run the variants, make sure that the copy is what ran, and compare."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sayso.errors import SaysoError
+from sayso.model.findings import CheckResult, State
+from sayso.proof.comparing import Comparisons, listed
+from sayso.proof.kept import KeptResults
+from sayso.proof.noticing import Noticing, differ
+from sayso.proof.records import CHECKS, EVERY_CHANGE_NOTICED, FAILS_WITHOUT, HUNK_SECONDS, Base, Proof, Suite, check
+from sayso.proof.results.records import Trial
+from sayso.proof.running import Progress, Trials
+from sayso.proof.scratch.copy import ScratchCopy
+from sayso.proof.trees.files import changed_files
+from sayso.proof.trees.variants import Variants, is_beside_the_product
+from sayso.workspace.git import displayed
+from sayso.workspace.snapshots import Snapshots
+
+# These differ from one shell or call to the next, and no test result depends on them.
+_FLEETING = ("_", "OLDPWD", "PWD", "SHLVL", "TERM", "COLUMNS", "LINES", "SSH_", "TMUX", "WINDOWID", "CLAUDE", "CODEX_")
+
+
+def prove(
+    snapshots: Snapshots,
+    scratch: Path,
+    base: Base,
+    suite: Suite,
+    *,
+    budget: float = HUNK_SECONDS,
+    kept: Path | None = None,
+    progress: Progress = lambda _: None,
+) -> Proof:
+    """Proves the working tree. `scratch` is an empty folder outside it, and `kept` holds results on bases."""
+    tree = snapshots.take()
+    files, paths = changed_files(snapshots, base.tree, tree), snapshots.modes(tree)
+    if not files:
+        return Proof(tree, base, suite, _not_run(f"not proven: nothing differs from {base.name}"))
+    progress("copying the project")
+    programs = _programs(suite)
+    copy = ScratchCopy(snapshots.repository, scratch, paths, {file.path: file.after for file in files}, programs)
+    if snapshots.take() != tree:
+        raise SaysoError("The working tree changed while it was being copied. Run the proof again.")
+    settings = sorted(item for item in (suite.env or os.environ).items() if not item[0].startswith(_FLEETING))
+    key = (base.tree, suite.argv, suite.folder, suite.junit, settings, copy.installed())
+    cache = KeptResults(kept, *key) if kept else None
+    checks = _checks(Trials(copy, suite, progress), Variants(files, paths), base.name, cache, budget, suite)
+    remarks = [f"too large to copy, or unreadable, and absent from every run: {listed(copy.left_out)}"]
+    return Proof(tree, base, suite, checks, tuple(map(displayed, remarks * bool(copy.left_out))))
+
+
+def _programs(suite: Suite) -> list[str]:
+    """Whatever may lead to a Python environment."""
+    named = [os.environ.get(name, "") for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")]
+    words = [part for word in suite.argv for part in (word, *word.replace("=", " ").replace(":", " ").split())]
+    found = shutil.which(suite.argv[0]) or ""
+    return [*named, *os.get_exec_path(), found, *words]
+
+
+def _not_run(reason: str) -> tuple[CheckResult, ...]:
+    return tuple(check(name, State.NOT_RUN, reason) for name in CHECKS)
+
+
+def _checks(
+    trials: Trials, change: Variants, name: str, cache: KeptResults | None, budget: float, suite: Suite
+) -> tuple[CheckResult, ...]:
+    now = trials.working_tree()
+    if now.stopped:
+        return _not_run(f"the tests did not end in {suite.timeout:g} s. Give a longer --timeout")
+    if now.last.empty:
+        return _not_run("the command runs no test")
+    old_tests = trials.twice(change.old_tests, f"the tests of {name} on this code")
+    base = _base(trials, change, name, cache, old_tests)
+    same = change.old_code == change.base
+    old_code = base if same else trials.twice(change.old_code, f"the new tests on the code of {name}")
+    compared = Comparisons(change, name, now, base, old_code, old_tests)
+    noticing = Noticing(trials, compared)
+    checks: tuple[CheckResult, ...] = (compared.passes_now(), compared.fails_without(), compared.nothing_broken())
+    if base.stopped and checks[0].evidence.keys() & {"failing", "older"}:
+        checks = (
+            check(checks[0].id, State.NOT_RUN, f"tests fail, and the run of {name} did not end in time"),
+            *checks[1:],
+        )
+    if not compared.passing and not now.last.passed:
+        return *checks, check(EVERY_CHANGE_NOTICED, State.NOT_RUN, "no test passes on this code")
+
+    broken = change.broken_code()
+    unseen = [each for each in broken if not noticing.notices(each, f"with {listed(list(each), 1)} broken on purpose")]
+    if unseen and len(unseen) == len(broken) and not _code_matters(compared):
+        return _not_run(_unread([path for each in unseen for path in each]))
+    # In a workspace one package may run from the copy, and another from its built or installed form.
+    doubted = [path for each in unseen for path in each if not is_beside_the_product(path)]
+    checks = tuple(_weighed(each, doubted, bool(compared.older)) for each in checks)
+    unnamed = checks[1].state is State.FAIL and not checks[1].evidence.get("idle")
+    if unnamed and not noticing.notices(tests := change.broken_tests(), "with the changed tests broken on purpose"):
+        reason = f"not proven: the command does not read {listed(list(tests))}"
+        checks = (checks[0], check(FAILS_WITHOUT, State.NOT_RUN, reason), checks[2])
+    return *checks, noticing.every_change(change.hunks(), budget)
+
+
+def _base(trials: Trials, change: Variants, name: str, cache: KeptResults | None, old_tests: Trial) -> Trial:
+    """Kept results may be out of date, as when a server has been started since. Where they decide, one run checks."""
+    kept = cache and cache.get()
+    if kept and not differ(kept, old_tests, ()):
+        return kept
+    if known := trials.known(change.base):
+        trial = known
+    else:
+        first = trials.once(change.base, name)
+        if kept and first.exit_code is not None and not differ(kept, Trial((first,)), ()):
+            return kept
+        trial = trials.again(change.base, name, first)
+    if cache and not trial.stopped:
+        cache.put(trial)
+    return trial
+
+
+def _code_matters(compared: Comparisons) -> bool:
+    """The same tests came out differently on the two sides' code."""
+    pairs = ((compared.now, compared.old_code), (compared.base, compared.old_tests))
+    return any(differ(one, other, compared.flaky) for one, other in pairs)
+
+
+def _unread(paths: Sequence[str]) -> str:
+    return (
+        f"the run does not notice when {listed(paths)} {'is' if len(paths) == 1 else 'are'} broken in the copy: "
+        "no test loads that code, or the tests load it from a build or an installation"
+    )
+
+
+def _weighed(result: CheckResult, doubted: Sequence[str], older_failures: bool) -> CheckResult:
+    """Code that runs from elsewhere is the same in all variants: its tests seem useless, and its faults old."""
+    if not doubted or result.state is State.NOT_RUN:
+        return result
+    if result.state is State.FAIL if result.id == FAILS_WITHOUT else result.state is State.PASS and older_failures:
+        return check(result.id, State.NOT_RUN, _unread(doubted))
+    if result.id == FAILS_WITHOUT or result.state is State.FAIL:
+        return result
+    return replace(result, reason=f"{result.reason}; no test loads {listed(doubted)} from the copy")

@@ -1,0 +1,1 @@
+"""One run of the test command, read test by test."""
