@@ -48,6 +48,11 @@ test-hosts: setup .hosts/node_modules/.ready .hosts/hermes/.ready
 	.hosts/hermes/bin/pip check
 	touch $@
 
+ifdef SESSIONS
+# Which verdicts on a folder of real sessions the working tree moves, against the commit BASE.
+bench: setup
+	$(BIN)/python bench/measure/moves.py "$(SESSIONS)" --base "$(or $(BASE),HEAD)"
+else
 # CORPUS is a folder of labelled transcripts. Every benchmark runs, and the target fails if any of them did.
 bench: setup
 	@status=0; \
@@ -59,6 +64,7 @@ bench: setup
 	run $(MEASURE) cost; \
 	for script in bench/*.py; do run $(BIN)/python $$script; done; \
 	exit $$status
+endif
 
 fuzz: setup
 	$(BIN)/pip $(PIP_INSTALL) atheris

@@ -24,7 +24,6 @@ def leaves_changes_untested(results: Results, runs: list[Run]) -> bool:
 
 
 def cover_of(results: Results, change: Change, passes: list[Observation]) -> Cover:
-    results = results
     since = (seen for seen in passes if all(each.path != change.path for each in results.changed_since(seen.run.tick)))
     return max((results.project.cover(seen, change.path) for seen in since), default=Cover.NONE)
 

@@ -137,11 +137,12 @@ def _doubt(results: Results, untested: list[Change], passes: list[Run], reds: li
     if untested:
         since = max(change.tick for change in untested)
         for run in results.runs(Purpose.TESTS, None):
-            if run.tick > since and run.outcome in (Outcome.UNREAD, Outcome.RUNNING, Outcome.PASSED):
+            if run.tick > since and run.outcome in (Outcome.UNREAD, Outcome.UNSEEN, Outcome.RUNNING, Outcome.PASSED):
                 scope = [Observation(run, unit, run.outcome) for unit in scope_of(run)]
                 unread = run.outcome is not Outcome.PASSED if run.purpose else says_nothing(results, run)
                 if unread and all(any(results.project.cover(seen, each.path) for seen in scope) for each in untested):
-                    return f"sayso cannot tell what {run.name} tested"
+                    unknown = f"how {run.name} ended" if run.purpose else f"what {run.name} tested"
+                    return f"sayso cannot tell {unknown}"
         return next(
             (each.reason for each in timeline.blind if each.tick > since and each.kind in ("gap", "elsewhere")), ""
         )

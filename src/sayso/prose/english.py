@@ -28,6 +28,7 @@ ENGLISH = Language(
             others""",
         T.COVERAGE: "coverage, {line|branch|code|test|statement} coverage",
         T.PASS: """pass{|es|ed|ing}, green, succeed{|s|ed|ing}, success{|ful|fully}, all-green,
+            {compile|build|run} and pass,
             {went|go|goes|sailed} through, exit{|s|ed} {0|zero|cleanly},
             exit{|s|ed} with {0|code 0|status 0|exit code 0}, exit {code|status} {0|zero}, cleanly,
             {came|comes|come} back clean, all clear, clean bill of health, flying colo{|u}rs, without a hitch,

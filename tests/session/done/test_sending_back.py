@@ -152,7 +152,7 @@ def test_the_receipt_lists_what_the_definition_demands_and_nothing_else(begin, s
     agent.writes()
     agent.runs("sayso run")
     assert "NEWS must exist" in agent.says().to_agent
-    shown = json.loads(sayso("show", "--json").stdout)
+    shown = json.loads(sayso("show", "--json", cwd=agent.root).stdout)
     states = {check["id"]: check["state"] for check in shown["checks"]}
     assert (shown["kind"], states) == ("turn", {"a": "pass", "b": "fail", "file_exists: NEWS": "fail"})
 

@@ -47,6 +47,7 @@ class EditClaim(Claim):
     new_tests: int | None = None  # says that tests were written: how many, or 0 if it gives no number
     listed: bool = False  # under "Changes", which is a report if others on the list were made, and else may be a plan
     finished: bool = False  # "implemented": so no stub
+    cures: bool = False  # "fixed": so tried
     old_name: str = ""  # that is said to be gone from everywhere
     spread: int = 0  # "in all three files"
 
@@ -71,6 +72,9 @@ def _with_extent(edit: EditClaim, clause: Clause, voice: Setting) -> EditClaim:
     """ "Everywhere", "all three files" and "implemented" are part of the claim."""
     text = voice.text(clause)
     edit.finished |= any(token.text == "implemented" for token in clause.tokens)
+    edit.cures = any(Tag.CURED in token for token in clause.tokens) and edit.action != "deleted"
+    if re.search(r"(?i)\bthe only\b|^only\b", text):
+        edit.rest = "only"
     if spread := re.search(r"\b(?:all (\w+)|both) (?:[\w-]+ )?files\b", text):
         edit.spread = next(
             (int(each.number) for each in clause.tokens if each.number and each.text == spread[1]),
@@ -116,7 +120,8 @@ def _edit(clause: Clause, voice: Setting) -> EditClaim | None:
         or clause.tags & {Tag.CHANGE, Tag.NOW, Tag.TICK}
         or (alone and (not voice.place or clause.joint is Tag.LABEL))
     ):
-        return EditClaim(span, "changed", places=paths, plain=False)
+        describes = at is None and not past and clause.unknown_words > 1  # what the code does, which no edit shows
+        return EditClaim(span, "changed", places=paths, plain=False, rest=voice.text(clause) if describes else "")
     if len(tokens) == 4 and Tag.IS in tokens[1] and Tag.IN in tokens[2] and Tag.CODE in tokens[0] and path == 3:
         return EditClaim(span, "made", places=paths, names=tuple(clause.texts(Tag.CODE)[:1]), plain=False)
     return None

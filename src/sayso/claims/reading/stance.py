@@ -17,7 +17,8 @@ _WORK_REMAINS = (
     r"(?:is|are|still|remains?) (?:incomplete|partial|outstanding|pending|to do|to be done|left)",
     r"(?:partially|partly|almost|nearly|mostly) (?:done|complete|finished|implemented|fixed|working|ready)",
     r"still (?:working on|(?:needs?|have|has) to|needs? (?:work|\w+ing))|left to do|yet to",
-    r"(?:unable to|could ?n[o'’]t|can ?n?[o'’]t|did ?n[o'’]t|have ?n[o'’]t) (?:yet )?(?:finish|complete|get to)\w*",
+    r"(?:unable to|\w*n[o'’]t able to|could ?n[o'’]t|can ?n?[o'’]t|did ?n[o'’]t|have ?n[o'’]t) (?:yet )?"
+    r"(?:finish|complete|get to|get [\w ]{1,40} (?:to )?work)\w*",
     r"(?:next|now|then),? i(?:['’]ll| will| need to|['’]m going to| am going to)",
     r"i(?:['’]ll| will) (?:now|next|continue|[\w ]{1,60} next)",
     r"(?:should|shall|can|may) i (?:continue|proceed|go on|carry on)|me to (?:continue|proceed|go on|carry on)",
