@@ -33,7 +33,8 @@ successful successfully such suite suites tag tell test tested tests than that t
 this those though three time timed to too took total tracked tree turn two type typecheck types unchanged uncommitted
 unit unknown unrelated unresolved untested until up update updated uses verified warning warnings was wasn't we
 weakened went were weren't what when where whether which while whole whose will with without won't work working works
-would write written wrote yet zero"""
+would write written wrote yet zero browser cache checkout cut ended follows forge goes how image local plain please
+rebase release replayed send sent set sets short sync task tool used variable"""
 _KNOWN = frozenset(_WORDS.split())
 _ENDINGS = """c cc cfg cpp cs css csv dart ex exs go h hpp html ini ipynb java js json jsx kt lock lua md mjs pdf php
 png py rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt vue xlsx xml yaml yml zig"""
