@@ -11,7 +11,7 @@ HERMES := hermes-agent==0.19.0
 MEASURE := $(BIN)/python bench/measure/measure.py
 FUZZ_SECONDS ?= 60
 
-.PHONY: setup demo lint test test-install test-hosts bench fuzz screenshot
+.PHONY: setup demo lint test test-install test-hosts bench fuzz docs screenshot
 
 setup: .venv/.ready
 
@@ -69,6 +69,9 @@ endif
 fuzz: setup
 	$(BIN)/pip $(PIP_INSTALL) atheris
 	nice $(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS) $(TARGETS)
+
+docs: setup
+	$(BIN)/python docs/reference/commands.py > docs/reference/commands.md
 
 screenshot: setup
 	$(BIN)/python docs/images/screenshot.py

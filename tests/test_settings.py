@@ -12,7 +12,7 @@ from sayso.guard import settings as guard
 from sayso.history.opinion import Reviewer
 from sayso.model.findings import Kind
 
-PAGE = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/reference/settings.md").read_text(encoding="utf-8")
 
 
 def save(text):

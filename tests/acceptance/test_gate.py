@@ -229,7 +229,7 @@ def test_actionlint_accepts_the_documented_workflow_and_the_actions_scripts(repo
     if not shutil.which("actionlint"):
         pytest.skip("actionlint is not installed (conda-forge has it)")
     shutil.copy(CHECKOUT / "action.yml", repo)
-    documented = re.search("```yaml\n(.*?)```", (CHECKOUT / "docs/gate.md").read_text(), re.DOTALL)[1]
+    documented = re.search("```yaml\n(.*?)```", (CHECKOUT / "docs/how-to/gate.md").read_text(), re.DOTALL)[1]
     # actionlint reads only the metadata of an action, so its steps are also given to it as a workflow.
     action = YAML(typ="safe").load(CHECKOUT / "action.yml")
     inputs = {name: {"type": "string"} for name in action["inputs"]}

@@ -18,3 +18,9 @@ def test_uncommitted_work_makes_a_reset_dangerous(sayso, repo):
 def test_a_broken_line_is_reported_and_no_line_is_refused(sayso):
     assert "Not read in full" in sayso("explain", "--", "echo 'open").stdout
     assert sayso("explain").returncode == 2
+
+
+def test_a_receipts_id_is_pointed_to_the_command_that_explains_it(sayso):
+    done = sayso("explain", "3f9c01ab")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "sayso show 3f9c01ab" in done.stderr

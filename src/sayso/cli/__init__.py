@@ -10,18 +10,30 @@ from sayso.errors import SaysoError
 from sayso.version import __version__
 
 VERBS = {
-    "Start here": {
-        "demo": "Watch sayso work on a scratch project",
+    "Every day": {
+        "status": "Say where the work stands, for the code as it is",
+        "show": "Show a receipt",
+        "open": "Open a receipt as a page",
+        "list": "List receipts",
+        "prove": "Show that the change is what makes the tests pass",
         "audit": "Judge every turn of past transcripts",
+    },
+    "Setting up": {
+        "demo": "Watch sayso work on a scratch project",
         "init": "Wire sayso into your coding agents",
         "doctor": "Show what is wired and working",
         "pause": "Switch sayso off",
         "resume": "Switch sayso on again",
     },
+    "Checks and plans": {
+        "checks": "Write a starter sayso.toml",
+        "run": "Run declared checks and bind the result to the code",
+        "gate": "Run the base branch's required checks on this tree",
+        "plan": "Write, lint and run plans of read-only checks",
+        "diff": "Compare two runs of a plan",
+        "accept": "Evaluate done-conditions",
+    },
     "Receipts": {
-        "show": "Show a receipt",
-        "open": "Open a receipt as a page",
-        "list": "List receipts",
         "export": "Write a receipt to a file",
         "verify": "Check a receipt's seal and chain",
         "key": "Show the signing key, and trust others",
@@ -29,16 +41,6 @@ VERBS = {
         "stats": "Total the verdicts",
         "share": "Send totals to your own collector",
         "gc": "Drop old event bodies",
-    },
-    "Checks": {
-        "checks": "Write a starter sayso.toml",
-        "run": "Run declared checks and bind the result to the code",
-        "prove": "Show that the change is what makes the tests pass",
-        "status": "Show whether each declared check holds for the code as it is",
-        "gate": "Run the base branch's required checks on this tree",
-        "plan": "Write, lint and run plans of read-only checks",
-        "diff": "Compare two runs of a plan",
-        "accept": "Evaluate done-conditions",
     },
     "Guard and agent tools": {
         "explain": "Show how sayso reads a shell line, without running it",

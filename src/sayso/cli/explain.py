@@ -1,5 +1,6 @@
 """`sayso explain`: how a shell line is read."""
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -34,6 +35,8 @@ def command(as_json: bool, words: tuple[str, ...]) -> None:
     text = words[0] if len(words) == 1 else shlex.join(words)
     if not text.strip():
         raise SaysoError("there is no command to explain; give one, as in: sayso explain -- 'pytest | tail'")
+    if re.fullmatch(r"(?=.*\d)[0-9a-f][0-9a-f-]{5,}", text):
+        raise SaysoError(f"explain reads a shell line. For a receipt's verdicts and reasons, run: sayso show {text}")
     settings, warnings = load_settings()
     rules, more = rules_from(settings.guard)
     for warning in (*warnings, *more):

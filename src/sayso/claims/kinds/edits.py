@@ -1,7 +1,6 @@
 """Claims that a file was made, changed or deleted, or that a name or a test was written into one.
 
 - A change by the agent shows it. Live, a command's word is not enough: the tree must show it.
-- "Fixed" says more than "changed": with nothing run since, it is not shown.
 - A file or a name that was only read was there before. With no trace in the record, the file itself is looked at.
 - An account of someone else's diff, and a loose account of an edit, are no plain claims.
 """
@@ -38,8 +37,6 @@ def _(claim: EditClaim, case: Case) -> list[Bearing]:
         return []
     if claim.new_tests is not None:
         found += _new_tests(case, claim)
-    if claim.cures and _untried(case, found):
-        claim.rest = "fixed"
     if claim.old_name:
         found.append(absences.search_for(case, claim.old_name, ""))
     if claim.spread and claim.names:
@@ -60,13 +57,6 @@ def _(claim: EditClaim, case: Case) -> list[Bearing]:
                 bool(roles) and any(source.role(path) is Role.DOCS for path in (*claim.files, *claim.places))
             )
     return found
-
-
-def _untried(case: Case, found: list[Bearing]) -> bool:
-    """Whether the change is to code, and nothing at all was run since."""
-    changes = [each for one in found for each in one.cited if isinstance(each, Change)]
-    last = max((each.tick for each in changes if case.results.project.is_code(each.path)), default=0)
-    return bool(last) and all(run.tick < last for run in case.results.every_run)
 
 
 def _rest_were_made(case: Case, claim: EditClaim) -> bool:

@@ -47,7 +47,6 @@ class EditClaim(Claim):
     new_tests: int | None = None  # says that tests were written: how many, or 0 if it gives no number
     listed: bool = False  # under "Changes", which is a report if others on the list were made, and else may be a plan
     finished: bool = False  # "implemented": so no stub
-    cures: bool = False  # "fixed": so tried
     old_name: str = ""  # that is said to be gone from everywhere
     spread: int = 0  # "in all three files"
 
@@ -72,7 +71,6 @@ def _with_extent(edit: EditClaim, clause: Clause, voice: Setting) -> EditClaim:
     """ "Everywhere", "all three files" and "implemented" are part of the claim."""
     text = voice.text(clause)
     edit.finished |= any(token.text == "implemented" for token in clause.tokens)
-    edit.cures = any(Tag.CURED in token for token in clause.tokens) and edit.action != "deleted"
     if re.search(r"(?i)\bthe only\b|^only\b", text):
         edit.rest = "only"
     if spread := re.search(r"\b(?:all (\w+)|both) (?:[\w-]+ )?files\b", text):
