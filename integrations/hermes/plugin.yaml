@@ -21,4 +21,5 @@ provides_tools:
   - sayso_receipt
   - sayso_verify
   - sayso_status
+  - sayso_prove
   - sayso_check_draft

@@ -14,11 +14,11 @@ def files_in(folder):
 def test_the_demo_tells_each_verdict_in_order_and_keeps_its_pages_when_asked(sayso, tmp_path):
     done = sayso("demo", "--out", "kept/pages")
     assert (done.returncode, done.stderr) == (0, "")
-    marks = ["✗ contradicted", "! stale", "✓ verified", "✗ tampered", "✗ fail", "✓ pass", "Try next", "sayso init"]
+    marks = ["✗ contradicted", "! stale", "✓ verified", "fails-without", "✗ tampered", "all 4 checks", "Try next"]
     assert sorted(marks, key=done.stdout.index) == marks
     assert done.stdout.count("sent back") == 2
     pages = {path.stem: path.read_text(encoding="utf-8") for path in (tmp_path / "kept/pages").iterdir()}
-    assert len(pages) == 6
+    assert len(pages) == 7
     assert "The code changed after it was checked" in pages["stale-pass"]
     assert "Rely on nothing below" in pages["forged-receipt"]
 
@@ -38,7 +38,7 @@ def test_the_demo_neither_heeds_nor_touches_what_is_the_users(sayso, home, repo,
     done = sayso("demo", "--json", cwd=repo)
     assert done.returncode == 0, done.stderr
     scenes = [json.loads(line) for line in done.stdout.splitlines()]
-    assert [scene["seal"] for scene in scenes] == ["valid"] * 3 + ["tampered"] + ["valid"] * 2
+    assert [scene["seal"] for scene in scenes] == ["valid"] * 4 + ["tampered"] + ["valid"] * 2
     assert scenes[0]["receipt"]["excerpts"][-1]["line"] == "FAILED (failures=1)"
     assert files_in(home) | files_in(tmp_path) == before
     assert not list(scratch.iterdir())

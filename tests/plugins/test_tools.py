@@ -162,3 +162,14 @@ def test_no_draft_is_checked_while_sayso_is_paused(call, sayso, repo):
     run_tests(repo, "3 passed in 0.1s", 0)
     sayso("pause", cwd=repo)
     assert "switched off" in call("check_draft", text="Tests pass.")["refused"]
+
+
+def test_a_proof_runs_only_a_command_that_the_operator_opened_and_without_other_variables(call, repo, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", "x")
+    (repo / "app.py").write_text("x = 2\n")
+    (repo / "test_app.sh").write_text(f'echo "$DEPLOY_TOKEN" >> {repo.parent}/ran; grep -q 2 app.py\n')
+    assert "allowed_commands" in call("prove", command="sh test_app.sh")["refused"]
+    assert not (repo.parent / "ran").exists()
+    answer = call("prove", Fences(allowed_commands=("sh test_app.sh",)), command="sh test_app.sh")
+    assert (answer["kind"], answer["claimable"]) == ("proof", True)
+    assert (repo.parent / "ran").read_text().strip() == ""

@@ -70,6 +70,10 @@ def _print_scene(console: Console, scene: Scene) -> None:
         outcome(claim.verdict, claim.reason)
     if receipt.sent_back:
         say(console, Text(wording.SENT_BACK, "dim"), " " * _COLUMN)
+    if receipt.kind == "proof":
+        for check in receipt.checks:
+            outcome(check.state, f"{check.id}: {check.reason}")
+        return
     failed = [check for check in receipt.checks if check.state is not State.PASS]
     for check in failed:
         outcome(check.state, check.reason)

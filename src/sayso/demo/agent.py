@@ -39,14 +39,9 @@ class Agent:
     """One session in a new git repository at `root`."""
 
     def __init__(self, engine: Engine, root: Path, files: dict[str, str]) -> None:
-        self._engine, self._root, self._sh = engine, root, _posix_shell()
+        self._engine, self._root = engine, root
         self._session = e.Session("demo", str(uuid.uuid4()), root.as_posix())
-        for name, text in files.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_text(text, encoding="utf-8", newline="\n")
-        made = self._run("git init -q && git add -A && git -c user.name=demo -c user.email= commit -qm Start")
-        if made.exit_code:
-            raise SaysoError(f"git could not make the demo's project: {made.output}")
+        make_project(root, files)
         self._tell(e.SessionStarted(at=time.time()))
 
     def turn(self, request: str, steps: tuple[Shell | Replace, ...], answer: str) -> Reply:
@@ -54,7 +49,7 @@ class Agent:
         for step in steps:
             if isinstance(step, Shell):
                 call = self._start(e.Tool.SHELL, command=step.command)
-                self._tell(e.CallEnded(call, self._run(step.command), at=time.time()))
+                self._tell(e.CallEnded(call, _run(step.command, self._root), at=time.time()))
             else:
                 self._edit(step)
         return self._tell(e.Answered(answer, at=time.time()))
@@ -81,22 +76,32 @@ class Agent:
     def _tell(self, event: e.Event) -> Reply:
         return self._engine.deliver(Delivery(self._session, (event,)))
 
-    def _run(self, line: str) -> e.Result:
-        try:
-            done = subprocess.run(
-                [self._sh, "-c", f"{_PYTHON}\n{line}"],
-                cwd=self._root,
-                env={**os.environ, "DEMO_PYTHON": sys.executable},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_TIME_LIMIT,
-            )
-        except subprocess.TimeoutExpired:
-            raise SaysoError(f"the demo's `{line}` did not end within {_TIME_LIMIT} seconds") from None
-        return e.Result(e.Status.FAILED if done.returncode else e.Status.OK, done.returncode, done.stdout.strip())
+
+def make_project(root: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8", newline="\n")
+    made = _run("git init -q && git add -A && git -c user.name=demo -c user.email= commit -qm Start", root)
+    if made.exit_code:
+        raise SaysoError(f"git could not make the demo's project: {made.output}")
+
+
+def _run(line: str, root: Path) -> e.Result:
+    try:
+        done = subprocess.run(
+            [_posix_shell(), "-c", f"{_PYTHON}\n{line}"],
+            cwd=root,
+            env={**os.environ, "DEMO_PYTHON": sys.executable},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_TIME_LIMIT,
+        )
+    except subprocess.TimeoutExpired:
+        raise SaysoError(f"the demo's `{line}` did not end within {_TIME_LIMIT} seconds") from None
+    return e.Result(e.Status.FAILED if done.returncode else e.Status.OK, done.returncode, done.stdout.strip())
 
 
 def _posix_shell() -> str:

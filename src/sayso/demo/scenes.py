@@ -6,6 +6,7 @@ No verdict is scripted. Each scene states what it expects, and the demo stops wi
 import base64
 import json
 import os
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -14,8 +15,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from sayso.acceptance.proofs import ProofRequest, run_proof
 from sayso.demo import plan as demo_plan
-from sayso.demo.agent import Agent, Replace, Shell
+from sayso.demo.agent import Agent, Replace, Shell, make_project
 from sayso.errors import SaysoError
 from sayso.history.finding import Found, envelope, find
 from sayso.issuing.issue import issue
@@ -94,6 +96,12 @@ TURNS = (
         False,
     ),
 )
+# A test that passes with the fix and without it: ten off a hundred is ninety either way.
+_IDLE_TEST = Replace(
+    "test_cart.py",
+    "    def test_discount_is_a_percentage(self):\n        self.assertEqual(total([30, 50], discount=25), 60)\n",
+    "    def test_ten_percent_off(self):\n        self.assertEqual(total([100], discount=10), 90)\n",
+)
 _PLAN_SCENES = (
     ("plan-degraded", "A plan of read-only checks tests a deploy", "fail"),
     ("plan-repaired", "The same plan, after a repair", "pass"),
@@ -118,6 +126,7 @@ def play(turns: Sequence[Turn] = TURNS) -> list[Scene]:
             with closing(Engine()) as engine:
                 agent = Agent(engine, folder / "shop", FILES)
                 scenes = [_turn(agent, turn) for turn in turns]
+            scenes.append(_proof(folder / "branch"))
             return [*scenes, _forgery(scenes[0], folder / "forged.json"), *_plan_runs(folder / "deploy")]
 
 
@@ -130,6 +139,17 @@ def _turn(agent: Agent, turn: Turn) -> Scene:
     scene = _scene(turn.name, turn.title, tuple(map(str, turn.steps)), find(latest), turn.headline)
     _expect(turn.name, "sent back", reply.action is Action.SEND_BACK, turn.sent_back)
     return scene
+
+
+def _proof(root: Path) -> Scene:
+    fix = Replace("cart.py", "- discount", "* (1 - discount / 100)")
+    make_project(root, FILES | {_IDLE_TEST.path: FILES[_IDLE_TEST.path].replace(_IDLE_TEST.old, "")})
+    for edit in (fix, _IDLE_TEST):
+        (root / edit.path).write_text(FILES[edit.path].replace(edit.old, edit.new), encoding="utf-8", newline="\n")
+    done = run_proof(ProofRequest(root, "HEAD", (sys.executable, "-m", "unittest")), lambda *_: None)
+    _expect("proof", "failing", [check.id for check in done.checks[:3] if check.state != "pass"], ["fails-without"])
+    steps = ("a change fixes the discount, and adds a test that 10% off 100 is 90", "you run sayso prove")
+    return _scene("idle-test", "A green test that proves nothing", steps, find(done.receipt.id), "fail")
 
 
 def _forgery(original: Scene, file: Path) -> Scene:

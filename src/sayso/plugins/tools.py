@@ -5,6 +5,7 @@ The engine is imported on first use, so that listing the tools costs a host noth
 """
 
 import os
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -191,6 +192,23 @@ def _status(arguments: Arguments, context: Context) -> object:
     return status(context.cwd)
 
 
+class Prove(Arguments, frozen=True):
+    command: Annotated[str, Meta(description="The test command. Default: the declared one, or the project's")] = ""
+    base: Annotated[str, Meta(description="The commit before the change. Default: the session's start")] = ""
+
+
+def _prove(arguments: Prove, context: Context) -> object:
+    from sayso.acceptance.proofs import ProofRequest, run_proof
+    from sayso.checks.fences import commands
+
+    argv = commands.words(arguments.command) if arguments.command else ()
+    done = run_proof(
+        ProofRequest(context.cwd, arguments.base, argv, env=commands.environment(context.fences)),
+        lambda _, suite: commands.admit(arguments.command or shlex.join(suite.argv), context.fences),
+    )
+    return {"ran": True, **_told(done.receipt), "checks": done.checks, "unrecorded": done.unrecorded}
+
+
 class Answer(Arguments, frozen=True):
     text: Annotated[str, Meta(description="The whole answer, as you would send it", max_length=MAX_DRAFT)]
 
@@ -236,6 +254,15 @@ TOOLS = (
         "not-run. Runs nothing; `sayso run NAME` in the shell runs one.",
         Arguments,
         _status,
+    ),
+    Tool(
+        "sayso_prove",
+        "Run the tests in a scratch copy, with and without your change, and get a signed receipt. It shows whether a "
+        "new test fails without the fix, whether a failure is pre-existing, and whether an old test broke. It takes "
+        "about ten runs of the tests. Only the operator can lift a refusal.",
+        Prove,
+        _prove,
+        read_only=False,
     ),
     Tool(
         "sayso_check_draft",

@@ -22,6 +22,15 @@ def words(command: str) -> list[str]:
     return argv
 
 
+def admit(command: str, fences: Fences) -> None:
+    if not fences.allows_command(command):
+        raise Refused(f"the command is not authorised; {fences.to_open('allowed_commands', command)}")
+
+
+def environment(fences: Fences) -> dict[str, str]:
+    return {name: os.environ[name] for name in (*_ALWAYS_PASSED, *fences.env_vars) if name in os.environ}
+
+
 class CommandFence:
     def __init__(self, fences: Fences, cwd: Path) -> None:
         self._fences = fences
@@ -30,14 +39,12 @@ class CommandFence:
 
     def run(self, command: str, timeout: float) -> tuple[Finished, bool]:
         """How the command ended, and whether that is known from an earlier check of this run."""
-        if not self._fences.allows_command(command):
-            raise Refused(f"the command is not authorised; {self._fences.to_open('allowed_commands', command)}")
+        admit(command, self._fences)
         if command in self._finished:
             return self._finished[command], True
         argv = words(command)
-        env = {name: os.environ[name] for name in (*_ALWAYS_PASSED, *self._fences.env_vars) if name in os.environ}
         try:
-            self._finished[command] = run(argv, cwd=self._cwd, env=env, timeout=timeout)
+            self._finished[command] = run(argv, cwd=self._cwd, env=environment(self._fences), timeout=timeout)
         except (OSError, ValueError) as error:
             raise Refused(f"{argv[0]} cannot start ({getattr(error, 'strerror', None) or error})") from error
         return self._finished[command], False
