@@ -61,7 +61,7 @@ def changed_files(snapshots: Snapshots, base: str, tree: str) -> list[ChangedFil
         raise BaseLost(f"git does not have the tree {base[:12]}. Fetch it, or give another --base.")
     old, new, root = snapshots.modes(base), snapshots.modes(tree), snapshots.repository.root
     differences = [one for one in differences if _belongs(one, old, new, root)]
-    blobs = snapshots.contents_before(differences, objects.MAX_FILE_BYTES)
+    blobs = snapshots.contents_before([one for one in differences if one.before], objects.MAX_FILE_BYTES)
     filtered = snapshots.repository.filters_of([one.path for one in differences])
     found = []
     for one in differences:
