@@ -5,7 +5,8 @@ PYTEST := $(BIN)/pytest -q
 # CI installs whatever these tests need, so there a skip means that something is broken.
 NO_SKIPS := $(if $(CI),--fail-skipped)
 
-NPM_HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
+NPM_HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
+	@github/copilot@1.0.102 opencode-ai@1.19.5 @cursor/sdk@1.5.3
 HERMES := hermes-agent==0.19.0
 
 MEASURE := $(BIN)/python bench/measure/measure.py

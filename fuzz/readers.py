@@ -29,6 +29,7 @@ from sayso.evidence.timeline import Timeline
 from sayso.guard import settings as guard_settings
 from sayso.guard.dangerous import Place, assess
 from sayso.hosts import registry
+from sayso.hosts.copilot import hooks as copilot
 from sayso.hosts.hermes.callbacks import Callbacks
 from sayso.hosts.patch import read_diff, read_patch
 from sayso.model import events as e
@@ -41,11 +42,18 @@ from sayso.report.terminal import print_receipt
 from sayso.store.redact import clean_event, redact
 
 T = TypeVar("T")
+copilot.WAIT_SECONDS = 0  # no host is writing a transcript
+
 ROOT = "/home/user/project"
 CLAIMS = "Updated app.py, committed and pushed. The build, the linter and all 3 tests pass."
 _STATE_COLUMNS = {
     "sessions": "id source model parent_session_id started_at end_reason cwd",
     "messages": "id session_id role content tool_calls tool_call_id timestamp finish_reason active",
+}
+_OPENCODE_COLUMNS = {
+    "session": "id parent_id directory time_created",
+    "message": "id session_id time_created data",
+    "part": "id message_id data",
 }
 
 
@@ -95,16 +103,25 @@ def transcript(data: bytes) -> None:
 
 
 def hermes_transcript(data: bytes) -> None:
-    """A row of `state.db` on each line."""
+    _database(data, _STATE_COLUMNS)
+
+
+def opencode_database(data: bytes) -> None:
+    _database(data, _OPENCODE_COLUMNS)
+
+
+def _database(data: bytes, columns: dict[str, str]) -> None:
+    """A row on each line."""
     path = _saved("state.db", b"")
     with _as_refusal(sqlite3.Error, OverflowError), closing(sqlite3.connect(path)) as database, database:
         database.execute("PRAGMA synchronous=OFF")
-        for table, names in _STATE_COLUMNS.items():
+        for table, names in columns.items():
             database.execute(f"CREATE TABLE {table} ({names.replace(' ', ', ')})")
         for number, line in enumerate(data.split(b"\n")):
             row = {"id": number} | (record := _decoded(line, _StateRow)).row
-            if names := _STATE_COLUMNS.get(record.table):
-                values = [row.get(name) for name in names.split()]
+            if names := columns.get(record.table):
+                given = map(row.get, names.split())
+                values = [msgspec.json.encode(each).decode() if isinstance(each, dict) else each for each in given]
                 database.execute(f"INSERT INTO {record.table} VALUES ({','.join('?' * len(values))})", values)
     _audit(path)
 

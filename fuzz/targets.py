@@ -115,6 +115,18 @@ def _hermes_hooks() -> Iterator[str]:
         yield _lines({"session_id": "s"} | row for row in rows)
 
 
+def _opencode_rows() -> Iterator[str]:
+    """A message is read only with its session and its parts."""
+    rows = _rows("tests/hosts/opencode/recordings/tour.jsonl")
+    for message in (row["row"]["id"] for row in rows if row["table"] == "message"):
+        yield _lines(row for row in rows if row["table"] == "session" or message in row["row"].values())
+
+
+def _opencode_exports() -> Iterator[str]:
+    (export,) = _rows("tests/hosts/opencode/recordings/export.json")
+    return (json.dumps(export | {"messages": [message]}) for message in export["messages"])
+
+
 def _scenarios() -> list[Any]:
     return _rows("bench/scenarios/*.jsonl")
 
@@ -153,10 +165,12 @@ def _transcript(host: str, read: Callable[[bytes], None] = readers.transcript) -
 
 
 TARGETS = {
-    **{f"hooks-{host}": _hooks(host) for host in ("claude-code", "codex", "gemini")},
+    **{f"hooks-{host}": _hooks(host) for host in ("claude-code", "codex", "gemini", "copilot", "opencode")},
     "hooks-cursor": Target(partial(readers.hooks, "cursor"), _cursor_hooks, True),
     "hooks-hermes": Target(readers.hermes_hooks, _hermes_hooks, True),
-    **{f"transcript-{host}": _transcript(host) for host in ("claude-code", "codex", "gemini")},
+    **{f"transcript-{host}": _transcript(host) for host in ("claude-code", "codex", "gemini", "copilot")},
+    "transcript-opencode": Target(readers.opencode_database, _opencode_rows, True),
+    "transcript-opencode-export": Target(readers.transcript, _opencode_exports, True),
     "transcript-hermes": _transcript("hermes", readers.hermes_transcript),
     "shell": Target(readers.shell, _commands),
     "output": Target(readers.output, partial(_files, "tests/evidence/runners/outputs/*")),
@@ -187,7 +201,7 @@ def seeds(name: str) -> list[bytes]:
 def words(name: str) -> list[str]:
     """The words that a target's code looks for, which blind changes would hardly spell."""
     first, _, host = name.partition("-")
-    folders = _CODE.get(first, "").format(host=host.replace("-", "_")).split()
+    folders = _CODE.get(first, "").format(host=host.removesuffix("-export").replace("-", "_")).split()
     nodes = (node for each in folders for file in _files(f"src/sayso/{each}") for node in ast.walk(ast.parse(file)))
     texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
     found = {word for text in texts for word in re.findall(r"[^\s|\ud800-\udfff]{1,15}", text)}

@@ -30,7 +30,9 @@ def home(tmp_path_factory, monkeypatch):
     """No test sees the real home folder, or settings that point into it."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("SAYSO_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "HERMES_", "GIT_", "XDG_")):
+        if name.startswith(
+            ("SAYSO_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_", "OPENCODE_", "HERMES_", "GIT_", "XDG_")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))

@@ -1,4 +1,4 @@
-"""Trimmed recordings of Codex 0.177.3, Gemini CLI 0.72.0 and Hermes 0.19.0, and ways to look at what is read."""
+"""Trimmed recordings of real hosts, at the versions in the Makefile, and ways to look at what is read."""
 
 import json
 from pathlib import Path

@@ -31,7 +31,7 @@ def test_a_bare_init_wires_each_host_present_and_remove_restores_each(sayso, hom
     (home / ".claude").mkdir()
     (home / ".claude/settings.json").write_text('{ "model":"x" }')
     assert actions(sayso("init", "--json")) == {"claude-code": "updated", "cursor": "created"}
-    assert "Cursor (untested): already wired" in sayso("init").stdout
+    assert "Cursor (partly tested): already wired" in sayso("init").stdout
     assert actions(sayso("init", "--remove", "--json")) == {"claude-code": "restored", "cursor": "deleted"}
     assert [path.read_text() for path in home.glob(".c*/*")] == ['{ "model":"x" }']
 

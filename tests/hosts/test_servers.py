@@ -17,6 +17,9 @@ FILES = [
     ("claude-code", json.dumps({"mcpServers": {}})),
     ("gemini", '{\r\n\t// mine\r\n\t"theme": "x"\r\n}'),
     ("cursor", "\ufeff" + json.dumps({"mcpServers": THEIRS})),
+    ("copilot", None),
+    ("opencode", None),
+    ("opencode", '{"mcp": {"other": {"command": ["x"]}}} // mine'),
     ("codex", None),
     ("codex", TOML),
     ("codex", "\ufeff" + TOML.replace("\n", "\r\n")),
@@ -29,7 +32,7 @@ FILES = [
 def saved(host, home, text):
     file = registry.setup(host).server(home)
     if text is not None:
-        file.path.parent.mkdir(exist_ok=True)
+        file.path.parent.mkdir(parents=True, exist_ok=True)
         file.path.write_bytes(text.encode())
     return file
 

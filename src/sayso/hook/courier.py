@@ -27,13 +27,17 @@ _LASTING = (b"HOME", b"PATH", b"LANG", b"LC_ALL", b"LC_CTYPE", b"TZ", b"LD_LIBRA
 _NAMES = (*_LASTING, b"TMPDIR", b"USER", b"LOGNAME", b"SUDO_UID", b"GIT_EXEC_PATH", b"SSL_CERT_FILE")
 _STARTS = (b"SAYSO_", b"XDG_", b"LC_", b"GIT_CONFIG_", b"GIT_ATTR_", b"GIT_CEILING_", b"GIT_DISCOVERY_")
 _ENDS = (b"_DIR", b"_HOME")
-# Where a reply to each host's first hook carries a message. The second has no way to the user but through the agent.
-_MESSAGE_FIELDS = {b'"SessionStart"': b"systemMessage", b'"sessionStart"': b"additional_context"}
+# Each host's first hook, and a reply to it that carries a message. The second reaches the user only through the agent.
+_ALARMS = {
+    b'"SessionStart"': b'{"systemMessage": "%s"}',
+    b'"sessionStart"': b'{"additional_context": "%s"}',
+    b'"source":"new"': b'{"type": "progress", "message": "%s"}',
+}
 _BROKEN = b"sayso is not checking this session: its Python cannot load it. Install it again, and run: sayso init"
 _HERE = __file__[: -len("courier.py")]
 _PACKAGES = _HERE[: -len("/sayso/hook/")]
 _WORKER = "--worker"
-_SESSION_FIELDS = (b'"conversation_id"', b'"session_id"')
+_SESSION_FIELDS = (b'"conversation_id"', b'"session_id"', b'"sessionId"')
 
 
 class Unanswered(Exception):
@@ -101,8 +105,7 @@ def main() -> None:
 
 def _alarm(payload: bytes) -> bytes:
     """Said once, as a session starts."""
-    fields = [field for event, field in _MESSAGE_FIELDS.items() if event in payload]
-    return b'{"%s": "%s"}' % (fields[0], _BROKEN) if fields else b""
+    return next((form % _BROKEN for sign, form in _ALARMS.items() if sign in payload), b"")
 
 
 def session_in(payload: bytes) -> str:

@@ -17,3 +17,14 @@ def read_only(path: Path) -> Iterator[sqlite3.Connection]:
         database.row_factory = sqlite3.Row
         database.text_factory = lambda data: data.decode(errors="replace")
         yield database
+
+
+def schema(path: Path) -> bytes | None:
+    """What a database is known by. Its first pages need not show it: it may lie anywhere, or still be in the log."""
+    try:
+        with read_only(path) as database:
+            return (
+                MAGIC + "\n".join(str(row["sql"]) for row in database.execute("SELECT sql FROM sqlite_master")).encode()
+            )
+    except sqlite3.Error:
+        return None

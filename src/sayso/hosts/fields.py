@@ -47,3 +47,8 @@ def table(parent: object, *keys: str) -> dict[str, Any]:
     for key in keys:
         parent = parent.get(key) if isinstance(parent, dict) else None
     return parent if isinstance(parent, dict) else {}
+
+
+def tokens_in(usage: Mapping[str, Any], *names: str) -> int:
+    """A gateway fills these in, and a figure in an odd form must not cost the message."""
+    return sum(figure for name in names if isinstance(figure := usage.get(name), int))

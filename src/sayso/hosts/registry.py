@@ -4,18 +4,25 @@ from collections.abc import Collection, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple, cast
-
-from msgspec import Raw
+from typing import Any, NamedTuple, cast
 
 from sayso.errors import SaysoError
-from sayso.hosts import packed
+from sayso.hosts import database, packed
 from sayso.hosts.base import Hooks, Setup, Transcripts
 from sayso.hosts.jsonl import decode_payload, read_start
 from sayso.model.events import CallUpdated, Session
 from sayso.model.replies import Delivery, Reply
 
 HEAD = 2**18  # bytes from which a transcript's format is recognised
+
+
+class Borrowing(NamedTuple):
+    """A host that also runs the hook lines of another."""
+
+    lender: str
+    field: str  # that its payloads have, and the lender's do not
+    transcript: str = ""  # how the name of a transcript ends, if a payload gives one
+    own_form: bool = True  # it sends what it would to a line of its own, so sayso can read that
 
 
 class Host(NamedTuple):
@@ -25,8 +32,7 @@ class Host(NamedTuple):
     has_hooks: bool = True
     has_transcripts: bool = True
     hides_resumes: bool = False  # it reports the start of a new session only
-    borrows: str = ""  # the host whose hook lines this one runs too...
-    signature: str = ""  # ...and the field that only its own payloads have
+    borrows: Borrowing | None = None
 
 
 HOSTS = {
@@ -37,13 +43,19 @@ HOSTS = {
         Host("gemini", "Gemini CLI", (".gemini/settings.json",)),
         Host(
             "cursor",
-            "Cursor (untested)",
+            "Cursor (partly tested)",
             (".cursor/hooks.json",),
             has_transcripts=False,
             hides_resumes=True,
-            borrows="claude-code",
-            signature="cursor_version",
+            borrows=Borrowing("claude-code", "cursor_version"),
         ),
+        Host(
+            "copilot",
+            "Copilot CLI",
+            (".github/hooks",),
+            borrows=Borrowing("claude-code", "timestamp", "events.jsonl", own_form=False),
+        ),
+        Host("opencode", "OpenCode", (".opencode/plugins",)),
         Host("hermes", "Hermes", has_hooks=False),
     )
 }
@@ -64,13 +76,19 @@ def hooks_for(name: str, payload: bytes) -> Hooks:
     if own is None:
         raise SaysoError(f"a hook line names the unknown host {name!r}. Run `sayso init` to write it again.")
     for guest in HOSTS.values():
-        if guest.borrows == name and _has_field(payload, guest.signature):
-            return _Ignored() if _is_wired(guest.name) else cast(Hooks, _module(guest.name, "hooks"))
+        if guest.borrows and guest.borrows.lender == name and _is_borrowed(payload, guest.borrows):
+            is_only_copy = guest.borrows.own_form and not _is_wired(guest.name)
+            return cast(Hooks, _module(guest.name, "hooks")) if is_only_copy else _Ignored()
     return own
 
 
-def _has_field(payload: bytes, name: str) -> bool:
-    return f'"{name}"'.encode() in payload and name in decode_payload(payload, dict[str, Raw])
+def _is_borrowed(payload: bytes, borrowing: Borrowing) -> bool:
+    if f'"{borrowing.field}"'.encode() not in payload:
+        return False
+    fields = decode_payload(payload, dict[str, Any])
+    return borrowing.field in fields and str(fields.get("transcript_path") or borrowing.transcript).endswith(
+        borrowing.transcript
+    )
 
 
 def _is_wired(name: str) -> bool:
@@ -81,7 +99,7 @@ def _is_wired(name: str) -> bool:
 
 
 class _Ignored:
-    """For a payload that also arrives through its host's own hook line."""
+    """For a payload that is recorded through its host's own hook line, or not at all."""
 
     def read_payload(self, payload: bytes, env: Mapping[str, str]) -> None:
         return None
@@ -102,12 +120,14 @@ def transcripts() -> Iterator[Transcripts]:
 
 
 def reader_for(path: Path) -> Transcripts | None:
-    """Decided by the file's content, never its name."""
+    """Decided by the file's content, never its name: its start or, for a database, its schema."""
     if path.exists() and not path.is_file():  # a pipe could wait for ever, and cannot be read twice
         raise SaysoError(f"{path} is not a regular file. Save the transcript to one, and name that.")
     if packed.is_archive(path):
         raise SaysoError(f"{path} is an archive. Unpack it, and name the folder.")
     head = read_start(path, HEAD)
+    if head.startswith(database.MAGIC):
+        head = database.schema(path) or head
     return next((reader for reader in transcripts() if reader.recognises(head)), None)
 
 

@@ -132,7 +132,7 @@ class JsonFile(SettingsFile):
 def read_json(path: Path) -> Any:
     """One of the files that a host keeps for itself. None if it is absent or damaged, as the host would take it."""
     try:
-        return json.loads(read_config(path) or "")
+        return json.loads(without_comments(read_config(path) or ""))
     except (SaysoError, ValueError, RecursionError):
         return None
 

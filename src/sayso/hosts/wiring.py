@@ -33,11 +33,14 @@ def hook_line(host: str, *, powershell: bool = False, otherwise: str = "") -> st
     return f"{{ {own} || {found} || {f'echo {shlex.quote(otherwise)}' if otherwise else 'true'}; }} 2>/dev/null"
 
 
+def in_shell(line: str) -> list[str]:
+    """The command that runs a hook line as a host would."""
+    return ["powershell", "-NoProfile", "-Command", line] if line.startswith("try {") else ["sh", "-c", line]
+
+
 def aloud(line: str) -> list[str]:
-    """The command that runs a hook line as a host would, but with its errors left in view."""
-    if line.startswith("try {"):  # untested
-        return ["powershell", "-NoProfile", "-Command", line.replace(" 2>$null", "")]
-    return ["sh", "-c", line.replace(" 2>/dev/null", "")]
+    """The same, with the line's errors left in view."""
+    return in_shell(line.replace(" 2>$null", "").replace(" 2>/dev/null", ""))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Payloads here follow Cursor's documentation and public reports. None is a recording."""
+"""Payloads here follow Cursor's documentation, public reports and what its executor sends. None is a recording."""
 
 import json
 from contextlib import closing
@@ -147,6 +147,12 @@ def test_a_command_that_outlives_its_timeout_has_not_passed(duration, status):
     given = {"tool_name": "Shell", "tool_input": {"command": "pytest", "timeout": 30_000}, "duration": duration}
     told = {"hook_event_name": "postToolUse", "conversation_id": "c", "tool_output": '{"exitCode": 0}'}
     assert hooks.read_payload(json.dumps(given | told).encode(), {}).events[0].result.status is status
+
+
+@pytest.mark.parametrize(("output", "status"), [("", Status.UNKNOWN), ("1 passed", Status.OK)])
+def test_with_no_timeout_a_silent_exit_0_may_be_a_command_sent_straight_to_the_background(output, status):
+    told = json.dumps({"output": output, "exitCode": 0})
+    assert event("postToolUse", **SHELL, tool_output=told, duration=40).result.status is status
 
 
 @pytest.mark.parametrize("started", [True, False])

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from sayso.errors import SaysoError
+from sayso.hosts import registry
 from sayso.hosts.hermes import tools, transcript
 from sayso.model.events import Answered, CallEnded, CallUpdated, Edit, Gap, Prompted, Session
 from tests.hosts.recorded import ended, only, outcome, rows, texts
@@ -67,8 +68,9 @@ def test_a_young_database_is_recognised_while_its_tables_are_only_in_the_log(tmp
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA journal_mode=WAL")
         database.execute("CREATE TABLE orders (id)")
-        assert transcript.recognises(path.read_bytes())
-    assert not transcript.recognises(path.read_bytes())
+        assert registry.reader_for(path) is None
+        database.execute("CREATE TABLE sessions (parent_session_id, end_reason)")
+        assert registry.reader_for(path) is transcript
 
 
 def test_one_file_holds_several_sessions(state):

@@ -153,7 +153,9 @@ class Hermes:
         file = self.scratch / "scenario.json"
         file.write_text(json.dumps(scenario | {"scripts": scripts, "structured": structured, "commands": listed}))
         own = {"PATH": os.environ["PATH"], "HOME": str(self.scratch)}
-        done = subprocess.run([sys.executable, HERE / "play.py", file], env=own, capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, HERE.parent / "drive/play.py", file], env=own, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr[-3000:]
         played = json.loads(done.stdout)
         shown, requests = [each["shown"] for each in played["ran"]], played["requests"]

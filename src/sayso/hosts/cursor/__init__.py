@@ -1,1 +1,1 @@
-"""Cursor, from its documented contract. Untested: it cannot be run without an account."""
+"""Cursor. Its hook and shell executors run offline, and are tested. Its editor and CLI need an account, and are not."""

@@ -1,4 +1,4 @@
-"""Cursor's hook payloads as events, and sayso's replies in its words. Untested.
+"""Cursor's hook payloads as events, and sayso's replies in its words.
 
 Every payload may hold the user's e-mail address, which is never read.
 """
@@ -44,6 +44,7 @@ TOOLS = {
     "Delete": Tool.WRITE,
     "Grep": Tool.SEARCH,
     "Glob": Tool.SEARCH,
+    "List": Tool.SEARCH,
     "WebFetch": Tool.NETWORK,
     "WebSearch": Tool.NETWORK,
     "Task": Tool.DELEGATE,
@@ -113,10 +114,7 @@ def _event(hook: _CursorPayload, root: str) -> Event | None:
             return CallStarted(_call(hook, root))
         case "postToolUse":
             call = _call(hook, root)
-            result, limit = _result(call.tool, hook.tool_output), members_of(hook.tool_input).get("timeout")
-            # A command that outlives its timeout goes to the background, and is reported with exit code 0.
-            late = result.exit_code == 0 and isinstance(limit, int | float) and 0 < limit <= (hook.duration or 0)
-            return CallEnded(call, Result(Status.RUNNING, output=result.output) if late else result)
+            return CallEnded(call, _unless_backgrounded(_result(call.tool, hook.tool_output), hook))
         case "postToolUseFailure":
             status = Status.STOPPED if hook.is_interrupt else _FAILURES.get(hook.failure_type, Status.FAILED)
             # The agent was shown the command's output, of which this text may hold nothing.
@@ -135,6 +133,16 @@ def _call(hook: _CursorPayload, root: str) -> Call:
     given = members_of(hook.tool_input)
     cwd = event_path(first_text(given, "working_directory", "cwd") or hook.cwd or root, root)
     return _WORDS.call(hook.tool_use_id or "", hook.tool_name, given, cwd)
+
+
+def _unless_backgrounded(result: Result, hook: _CursorPayload) -> Result:
+    """A command that goes to the background is reported with exit code 0: at its timeout or, with none, at once."""
+    if result.exit_code != 0:
+        return result
+    limit = members_of(hook.tool_input).get("timeout")
+    if isinstance(limit, int | float) and limit > 0:
+        return Result(Status.RUNNING, output=result.output) if limit <= (hook.duration or 0) else result
+    return result if result.output else Result(Status.UNKNOWN)  # nothing tells it from a quick and silent success
 
 
 def _result(tool: Tool, output: object) -> Result:

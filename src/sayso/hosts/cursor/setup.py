@@ -1,4 +1,4 @@
-"""Where Cursor keeps its hooks, and which of them sayso needs. Untested."""
+"""Where Cursor keeps its hooks, and which of them sayso needs."""
 
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,7 @@ def sample(session_id: str, root: str) -> dict[str, Any]:
 
 def advice(home: Path) -> list[str]:
     return [
-        "Support follows Cursor's documentation and has never been run against Cursor itself.",
+        "sayso was tested against the hook executor of Cursor's SDK, and never in Cursor's editor or CLI.",
         "`cursor-agent -p` reports no answer, so its turns get no receipt. Cloud agents run no user hooks.",
     ]
 

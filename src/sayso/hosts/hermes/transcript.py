@@ -58,11 +58,7 @@ class _StoredCall(msgspec.Struct):
 
 
 def recognises(head: bytes) -> bool:
-    """Until its first checkpoint, the database is one blank page, with all of its tables in the log beside it."""
-    if not head.startswith(MAGIC):
-        return False
-    is_young = head[18:19] == b"\2" and len(head) == int.from_bytes(head[16:18]) and b"CREATE" not in head
-    return is_young or (b"parent_session_id" in head and b"end_reason" in head)
+    return head.startswith(MAGIC) and b"parent_session_id" in head and b"end_reason" in head
 
 
 def find(home: Path) -> Iterator[Path]:

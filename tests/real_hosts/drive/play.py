@@ -1,8 +1,8 @@
-"""Runs the real Hermes against a scripted model, in namespaces that have only loopback: play.py SCENARIO.json
+"""Runs a real host against a scripted chat model, in namespaces that have only loopback: play.py SCENARIO.json
 
 The scenario has `program`, `cwd`, `env`, `port`, `scripts`, `structured` and `commands`. A command has `arguments`, and
-may have `typed`, pairs of a text to wait for and keys to send, which runs it on a terminal; or `until`, a glob and a
-text that such a file must come to hold, for work that the command leaves behind.
+may have a `program` of its own; `typed`, pairs of a text to wait for and keys to send, which runs it on a terminal; or
+`until`, a glob and a text that such a file must come to hold, for work that the command leaves behind.
 Prints, as JSON, what each command showed and the model was sent.
 This is no file sandbox: the scripted commands really run.
 """
@@ -19,8 +19,6 @@ import termios
 import threading
 import time
 from pathlib import Path
-
-sys.path.append(str(Path(__file__).parents[1] / "drive"))
 
 from chat_model import ChatModel
 from drive import enter_namespace
@@ -67,7 +65,7 @@ def main():
     threading.Thread(target=model.serve_forever, daemon=True).start()
     options, ran = {"cwd": scenario["cwd"], "env": scenario["env"]}, []
     for command in scenario["commands"]:
-        argv = [scenario["program"], *command["arguments"]]
+        argv = [command.get("program", scenario["program"]), *command["arguments"]]
         code, shown = converse(argv, options, command["typed"]) if "typed" in command else run(argv, options)
         ran.append({"code": code, "shown": ESCAPES.sub("", shown)})
         if "until" in command:
