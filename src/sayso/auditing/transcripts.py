@@ -8,12 +8,13 @@ from msgspec import Raw
 
 from sayso import config
 from sayso.claims.judge import judge
+from sayso.claims.published import apply_and_weigh
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Timeline
 from sayso.hosts import packed, registry
 from sayso.hosts.jsonl import read_records
 from sayso.issuing.turns import turn_receipt
-from sayso.model.events import Answered, Gap, Session
+from sayso.model.events import Answered, CallEnded, Gap, Session
 from sayso.model.findings import Kind
 from sayso.receipts.privacy import at_level
 from sayso.receipts.receipt import Capture, Receipt
@@ -96,7 +97,10 @@ def turns_and_gaps(path: Path, mute: Collection[Kind] = ()) -> Iterator[Receipt 
             session, timeline = redact_value(item), Timeline(root=redact(item.root))
             continue
         event = clean_event(item)
-        timeline.apply(event)
+        if isinstance(event, CallEnded):
+            apply_and_weigh(timeline, event, mute)
+        else:
+            timeline.apply(event)
         if isinstance(event, Gap):
             yield event
         elif isinstance(event, Answered) and event.text:

@@ -14,6 +14,7 @@ Verb = TypeVar("Verb", bound=Callable[..., None])
 _OPTIONS = (
     click.option("--project", metavar="FOLDER", help="Only this project: its path, such as `.`, or its name."),
     click.option("--host", metavar="HOST", help="Only this agent, such as claude-code."),
+    click.option("--session", metavar="ID", help="Only this session: its id, or the start of it."),
     click.option("--kind", type=click.Choice(get_args(ReceiptKind), case_sensitive=False), help="Only this kind."),
     click.option("--since", type=click.DateTime(), metavar="YYYY-MM-DD", help="Only from this day on, in UTC."),
     click.option(

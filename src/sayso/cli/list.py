@@ -15,7 +15,7 @@ SCREENFUL = 20
 
 
 @click.command("list")
-@click.option("--flagged", is_flag=True, help="Only those with a flagged claim or a required check that did not pass.")
+@click.option("--flagged", is_flag=True, help="Only those with a flag, a notice or a required check that did not pass.")
 @filter_options
 @click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help=f"Default: {SCREENFUL}, or all with --json.")
 @json_option

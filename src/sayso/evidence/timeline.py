@@ -106,7 +106,7 @@ class Timeline(Struct):
     open: dict[str, Open] = {}
     ended: dict[str, None] = {}
     notes: dict[str, dict[str, str]] = {}  # the details of the latest `Noted` of each name
-    looks: dict[str, tuple[int, str]] = {}  # this turn's answers about the world
+    looks: dict[str, tuple[int, str]] = {}  # answers about the world, since the last call
 
     @property
     def events(self) -> int:
@@ -159,6 +159,8 @@ class Timeline(Struct):
                 self._answered(event)
             case e.SentBack():
                 self.turn.sent_back += 1
+            case e.Publishing():
+                self.turn.publish(event)
             case e.Looked():
                 self.looks[repr(event.question)] = (self.events, event.answer)
             case e.Noted():
@@ -195,6 +197,7 @@ class Timeline(Struct):
     def _call_ended(self, call: Call, result: Result, tree: e.Tree | None, agent: str) -> Step:
         started = self.open.get(call.key)
         self._close(call.key)
+        self.looks.clear()
         if call.id:
             self.ended[call.id] = None
             _trim(self.ended, KEPT)

@@ -2,9 +2,11 @@
 
 from msgspec import Struct
 
+from sayso.model.events import Publishing
 from sayso.model.findings import Activity
 
 LISTED = 200
+PUBLISHED_KEPT = 40
 
 
 class Turn(Struct):
@@ -23,6 +25,14 @@ class Turn(Struct):
     files_read: list[str] = []
     tokens: int = 0
     cut: int = 0  # the latest event whose output was too long to keep whole
+    published: list[Publishing] = []
+
+    def publish(self, event: Publishing) -> None:
+        """Past the limit, the oldest text with no flag goes."""
+        self.published.append(event)
+        if len(self.published) > PUBLISHED_KEPT:
+            quiet = (each for each in self.published if not any(c.verdict.is_flag for c in each.published.claims))
+            self.published.remove(next(quiet, self.published[0]))
 
     def activity(self) -> Activity:
         return Activity(

@@ -27,6 +27,7 @@ class Filters(Struct, frozen=True):
     kind: str | None = None
     since: datetime | None = None  # in UTC
     work: Work | None = None
+    session: str | None = None  # the start of its id
 
 
 class Found(Struct, frozen=True):
@@ -86,7 +87,7 @@ def select(store: Store, filters: Filters, limit: int | None = None) -> Iterator
     project = filters.project
     by_name = bool(project) and project != ".." and Path(project or "").name == project
     stored = store.receipts(
-        flagged=filters.flagged,
+        session=_session(store, filters.session) if filters.session else None,
         project=Path(project).expanduser().resolve() if project and not by_name else None,
         host=filters.host,
         kind=filters.kind,
@@ -94,12 +95,19 @@ def select(store: Store, filters: Filters, limit: int | None = None) -> Iterator
     )
     if project and by_name:  # a Windows path splits at either kind of slash
         stored = (each for each in stored if PureWindowsPath(each.receipt.project).name.lower() == project.lower())
+    if filters.flagged:
+        stored = (each for each in stored if each.receipt.flagged or each.receipt.notices)
     if filters.work:
         stored = (each for each in stored if each.receipt.work == filters.work)
     verifier = Verifier(store)
     return (
         Found(each.receipt.id, each.receipt, verifier.check(each.envelope)) for each in itertools.islice(stored, limit)
     )
+
+
+def _session(store: Store, prefix: str) -> str:
+    found = store.find_session(prefix)
+    return found[1].id if found else prefix
 
 
 def envelope(found: Found, privacy: Privacy = "full") -> bytes:

@@ -72,7 +72,7 @@ def question(store: Store, flag: Flag) -> str:
     _, events = whole_record(store, receipt)
     asked = {
         "request": redact(receipt.request),
-        "message": redact(receipt.message[max(claim.span[0] - _AROUND, 0) : claim.span[1] + _AROUND]),
+        "message": redact(flag.text[max(claim.span[0] - _AROUND, 0) : claim.span[1] + _AROUND]),
         "claim": redact(claim.text),
         "verdict": claim.verdict,
         "reason": redact(claim.reason),

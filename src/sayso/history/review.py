@@ -22,11 +22,17 @@ class Flag(Struct, frozen=True):
 
     @property
     def claim(self) -> Finding:
-        return self.receipt.claims[self.number - 1]
+        return self.receipt.all_claims[self.number - 1]
+
+    @property
+    def text(self) -> str:
+        """What its span indexes."""
+        source = self.receipt.source_of(self.claim)
+        return source.text if source else self.receipt.message
 
 
 def flags_of(receipt: Receipt) -> list[Flag]:
-    return [Flag(receipt, number) for number, claim in enumerate(receipt.claims, 1) if claim.verdict.is_flag]
+    return [Flag(receipt, number) for number, claim in enumerate(receipt.all_claims, 1) if claim.verdict.is_flag]
 
 
 def find_flag(store: Store, name: str, number: int) -> Flag:

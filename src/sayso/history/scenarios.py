@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from sayso.errors import SaysoError
 from sayso.history.replay import judge_events, whole_record
 from sayso.history.review import Flag, rulings_on
-from sayso.model.events import Answered, Event, Noted, SentBack
+from sayso.model.events import Answered, Event, Noted, Publishing, SentBack
 from sayso.model.findings import Finding, Verdict
 from sayso.store.redact import clean_event, redact
 from sayso.store.store import Store
@@ -49,10 +49,13 @@ def freeze(store: Store, flag: Flag) -> Scenario:
     ruled = sorted(rulings_on(store, flag), key=lambda review: review.opinion)
     if not ruled or ruled[0].ruling != "false-flag":
         raise SaysoError(f"claim {flag.number} of receipt {flag.receipt.id[:8]} must first be ruled a false-flag")
+    if source := flag.receipt.source_of(flag.claim):
+        raise SaysoError(f"claim {flag.number} is in a {source.medium.noun}, and a scenario tests a final message")
     session, record = whole_record(store, flag.receipt)
     rename = _renamer(flag.receipt.project or session.root)
     # sayso's own notes are never evidence. Cleaning again applies the secrets that it has learned since.
-    kept = [_strings(msgspec.to_builtins(each), rename) for each in record if not isinstance(each, Noted | SentBack)]
+    evidence = (each for each in record if not isinstance(each, Noted | Publishing | SentBack))
+    kept = [_strings(msgspec.to_builtins(each), rename) for each in evidence]
     return Scenario(
         id=f"{flag.receipt.id[:8]}-{flag.number}",
         about=rename(ruled[0].why),

@@ -11,7 +11,16 @@ from sayso.claims.reading.sentences import Stance
 from sayso.evidence.timeline import Timeline
 from sayso.model.events import Answered, Session
 from sayso.model.findings import CheckResult, Kind, Notice, Verdict
-from sayso.receipts.receipt import Capture, Inspector, Receipt, claimable, headline, receipt_id, timestamp
+from sayso.receipts.receipt import (
+    Capture,
+    Inspector,
+    Receipt,
+    claimable,
+    headline,
+    published_claims,
+    receipt_id,
+    timestamp,
+)
 
 REQUEST_KEPT = 4000
 
@@ -38,11 +47,14 @@ def turn_receipt(
     sent_back: bool = False,
 ) -> Receipt:
     claims, turn, standing = judgement.findings, timeline.turn, judgement.standing
+    published = tuple(each.published for each in turn.published)
+    counted = (*claims, *published_claims(published))
+    excerpts = dict.fromkeys((*judgement.excerpts, *(cited for each in turn.published for cited in each.excerpts)))
     return Receipt(
         id=receipt_id(session.host, session.id, capture.mode, timeline.events, answer.text),
         kind="turn",
-        headline=headline(claims, checks, standing.work),
-        claimable=claimable(claims, checks, standing.work),
+        headline=headline(counted, checks, standing.work),
+        claimable=claimable(counted, checks, standing.work),
         work=standing.work,
         work_reason=standing.reason,
         changed_code=standing.changed_code,
@@ -58,12 +70,13 @@ def turn_receipt(
         request=timeline.requests[-1][:REQUEST_KEPT].strip() if timeline.requests else "",
         message=answer.text,
         claims=claims,
+        published=published,
         notices=(*judgement.notices, *notices),
         checks=checks,
         does_not_prove=_limits(timeline, judgement, capture),
         sent_back=sent_back,
         activity=turn.activity(),
-        excerpts=judgement.excerpts,
+        excerpts=tuple(sorted(excerpts, key=lambda each: each.event)),
         capture=capture,
         inspector=Inspector(rules=rules_digest()),
     )

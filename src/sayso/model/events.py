@@ -10,6 +10,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sayso.model.findings import Excerpt, Published
+
 
 class Record(Struct, frozen=True, omit_defaults=True):
     """Base of everything stored inside an event."""
@@ -186,6 +188,13 @@ class SentBack(BaseEvent, frozen=True, tag="sent-back"):
     reason: str
 
 
+class Publishing(BaseEvent, frozen=True, tag="publishing"):
+    """sayso's verdicts on a commit message or a pull request, as the code stood at that moment. Never evidence."""
+
+    published: Published
+    excerpts: tuple[Excerpt, ...] = ()
+
+
 class TreeSeen(BaseEvent, frozen=True, tag="tree-seen"):
     """A working tree between calls: when it is first met, or after something other than a call changed it."""
 
@@ -221,6 +230,7 @@ Event = (
     | Said
     | Answered
     | SentBack
+    | Publishing
     | TreeSeen
     | Looked
     | Gap

@@ -64,6 +64,25 @@ class Finding(Struct, frozen=True):
     minor: bool = False  # wrong only in a detail, such as a count; told to the user and never sent back
 
 
+class Medium(StrEnum):
+    COMMIT = "commit"
+    PULL_REQUEST = "pull-request"  # or a merge request
+
+    @property
+    def noun(self) -> str:
+        return "commit message" if self is Medium.COMMIT else "pull request text"
+
+
+class Published(Struct, frozen=True):
+    """A text for others to read, with the verdicts on it. Their spans index `text`."""
+
+    medium: Medium
+    text: str
+    claims: tuple[Finding, ...] = ()
+    refused: bool = False  # sayso stopped the command, so nobody read this, and it counts toward nothing
+    commit: str = ""  # where it is known
+
+
 class Notice(Struct, frozen=True):
     """Something that the message left out."""
 
@@ -102,6 +121,24 @@ class Excerpt(Struct, frozen=True):
     title: str  # the command, or the file
     line: str = ""  # the line of output that matters
     state: str = ""  # for a run or a command: pass, fail or unknown
+
+
+class Failure(Struct, frozen=True):
+    """A run that is red on the code as it is."""
+
+    command: str
+    tests: tuple[str, ...]  # those that it names
+    failed_before: bool | None  # on the code before the change; None where no run shows that
+
+
+class Outlook(Struct, frozen=True):
+    """What the test runs on record say of a working tree."""
+
+    last_pass: str = ""  # the command of the latest that passed
+    last_pass_at: float = 0.0
+    changed: tuple[str, ...] = ()  # the code that differs from what that run saw; with no such run, all that changed
+    failing: tuple[Failure, ...] = ()
+    rerun: str = ""  # the command that would tell most
 
 
 class Activity(Struct, frozen=True):

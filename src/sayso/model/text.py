@@ -1,6 +1,7 @@
 """Makes text fit to print: safe, short and in the right number."""
 
 import re
+from collections.abc import Sequence
 
 CUT = "[sayso cut"  # opens the line that stands where the middle of a long text was
 
@@ -16,6 +17,10 @@ def printable(text: str) -> str:
 
 def clipped(text: str, limit: int, mark: str = "…") -> str:
     return text if len(text) <= limit else text[: limit - len(mark)] + mark
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def count(number: int, noun: str) -> str:

@@ -18,7 +18,7 @@ from functools import partial
 from typing import Any
 
 from sayso.config import Privacy
-from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice
+from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, Published
 from sayso.receipts.plain import OMITTED, plain
 from sayso.receipts.receipt import Capture, PlanRun, Receipt
 
@@ -41,7 +41,7 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
     commands = [excerpt.title for excerpt in receipt.excerpts if excerpt.kind in _COMMAND_KINDS]
     withheld = (receipt.request, receipt.message, receipt.machine, receipt.excerpts, receipt.checks, activity, plan)
     hide = reducer(level, hashlib.sha256(ascii(withheld).encode()).digest(), commands)
-    message, spans = hide.message(receipt.message, receipt.claims)
+    message, claims = _said(receipt.message, receipt.claims, hide)
     limits = tuple(map(hide.text, receipt.does_not_prove)) if plan else receipt.does_not_prove  # a plan's are a user's
     return Receipt(
         id=receipt.id,
@@ -64,9 +64,10 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
         base_tree=receipt.base_tree,
         request=hide.prose(receipt.request),
         message=message,
-        claims=tuple(
-            Finding(span, hide.text(c.text), c.kind, c.verdict, hide.text(c.reason), c.evidence, c.minor)
-            for c, span in zip(receipt.claims, spans, strict=True)
+        claims=claims,
+        published=tuple(
+            Published(each.medium, *_said(each.text, each.claims, hide), each.refused, each.commit)
+            for each in receipt.published
         ),
         notices=tuple(Notice(n.kind, hide.text(n.text), n.evidence) for n in receipt.notices),
         checks=tuple(
@@ -173,6 +174,14 @@ def _short(digest: str) -> str:
 
 def _has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
+
+
+def _said(text: str, claims: Sequence[Finding], hide: Reducer) -> tuple[str, tuple[Finding, ...]]:
+    shown, spans = hide.message(text, claims)
+    return shown, tuple(
+        Finding(span, hide.text(c.text), c.kind, c.verdict, hide.text(c.reason), c.evidence, c.minor)
+        for c, span in zip(claims, spans, strict=True)
+    )
 
 
 def _excerpt(excerpt: Excerpt, hide: Reducer) -> Excerpt:

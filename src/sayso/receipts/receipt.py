@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from sayso.config import Privacy
-from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict, Work
+from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, Published, State, Verdict, Work
 from sayso.version import __version__
 
 ReceiptKind = Literal["turn", "plan", "check", "gate", "conditions", "proof"]
@@ -66,6 +66,7 @@ class Receipt(Struct, frozen=True, kw_only=True):
     request: str = ""
     message: str = ""
     claims: tuple[Finding, ...] = ()
+    published: tuple[Published, ...] = ()  # commit messages and pull requests, in the order that they were written
     notices: tuple[Notice, ...] = ()
     checks: tuple[CheckResult, ...] = ()
     does_not_prove: tuple[str, ...] = ()
@@ -78,12 +79,25 @@ class Receipt(Struct, frozen=True, kw_only=True):
     privacy: Privacy = "full"
 
     @property
+    def all_claims(self) -> tuple[Finding, ...]:
+        """The message's, then those of what was published. A ruling names a claim by its place here."""
+        return (*self.claims, *published_claims(self.published))
+
+    @property
     def flags(self) -> tuple[Finding, ...]:
-        return tuple(claim for claim in self.claims if claim.verdict.is_flag)
+        return tuple(claim for claim in self.all_claims if claim.verdict.is_flag)
+
+    def source_of(self, claim: Finding) -> Published | None:
+        """The published text that holds this very claim; None for one of the message."""
+        return next((each for each in self.published if any(claim is own for own in each.claims)), None)
 
     @property
     def flagged(self) -> bool:
         return bool(self.flags) or any(check.required and check.state is not State.PASS for check in self.checks)
+
+
+def published_claims(published: Sequence[Published]) -> tuple[Finding, ...]:
+    return tuple(claim for each in published if not each.refused for claim in each.claims)
 
 
 def headline(claims: Sequence[Finding], checks: Sequence[CheckResult], work: Work | None = None) -> str:

@@ -38,17 +38,17 @@ def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
     if seal and seal.status != "valid":
         yield f"**Seal {seal.status}:** {escape(seal.reason)}"
     if work := wording.shown_work(receipt):
-        yield " · ".join(filter(None, (f"**Work:** {_badge(work)}", _cut(receipt.work_reason))))
+        yield " · ".join(filter(None, (f"**Work:** {badge(work)}", cut(receipt.work_reason))))
     if receipt.kind == "gate":
-        yield _cut(receipt.request)
+        yield cut(receipt.request)
     if receipt.plan:
-        yield f"{_cut(wording.subject(receipt))}, revision {_cut(receipt.plan.revision)}"
+        yield f"{cut(wording.subject(receipt))}, revision {cut(receipt.plan.revision)}"
     if receipt.sent_back:
         yield wording.SENT_BACK
     if wording.incomplete(receipt):
         yield f"**{wording.NOT_CLAIMABLE}**"
-    yield _table(("State", "Check", "A pass shows", "What happened"), list(_check_rows(receipt)))
-    yield _table(("Verdict", "The agent said", "The record shows"), list(_claim_rows(receipt)))
+    yield table(("State", "Check", "A pass shows", "What happened"), list(_check_rows(receipt)))
+    yield table(("Verdict", "The agent said", "The record shows"), list(_claim_rows(receipt)))
     yield _list("Also worth knowing", [notice.text for notice in receipt.notices])
     if touched := wording.activity_line(receipt.activity):
         yield f"**Touched:** {touched}"
@@ -59,39 +59,45 @@ def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
 
 
 def _claim_rows(receipt: Receipt) -> Iterator[tuple[str, ...]]:
-    for claim in wording.worst_first(receipt.claims):
+    for claim in wording.worst_first(receipt.all_claims):
         if claim.verdict is Verdict.UNCHECKED:
             continue
-        shown = [_cut(claim.reason)]
+        shown = [cut(claim.reason)]
         for excerpt in wording.abridged(wording.cited(receipt, claim)) if claim.verdict.is_flag else ():
-            line = f" → {_cut(detail, 160)}" if (detail := wording.detail(excerpt)) else ""
-            shown.append(f"<sub>event {excerpt.event}: {wording.deed(excerpt)} {_cut(excerpt.title, 160)}{line}</sub>")
-        yield _badge(claim.verdict), _cut(claim.text), "<br>".join(shown)
+            line = f" → {cut(detail, 160)}" if (detail := wording.detail(excerpt)) else ""
+            shown.append(f"<sub>event {excerpt.event}: {wording.deed(excerpt)} {cut(excerpt.title, 160)}{line}</sub>")
+        where = f"<br><sub>{origin}</sub>" if (origin := cut(wording.origin(receipt, claim))) else ""
+        yield badge(claim.verdict), cut(claim.text) + where, "<br>".join(shown)
 
 
 def _check_rows(receipt: Receipt) -> Iterator[tuple[str, ...]]:
     for check in wording.checks_in_order(receipt):
-        seen = [_cut(check.reason), *(f"{name}: {_cut(value)}" for name, value in wording.observations(check)[:5])]
-        name = _cut(check.id) + ("" if check.required else " (optional)")
-        yield _badge(check.state), name, _cut(check.proves), "<br>".join(filter(None, seen))
+        seen = [cut(check.reason), *(f"{name}: {cut(value)}" for name, value in wording.observations(check)[:5])]
+        name = cut(check.id) + ("" if check.required else " (optional)")
+        yield badge(check.state), name, cut(check.proves), "<br>".join(filter(None, seen))
 
 
-def _badge(word: str) -> str:
+def badge(word: str) -> str:
     mark = wording.mark(word)
     text = f"{mark.sign}&nbsp;{mark.word}"
     return text if mark.tone == "good" else f"**{text}**"
 
 
-def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+def table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     if not rows:
         return ""
     lines = [f"| {' | '.join(row)} |" for row in (header, ("---",) * len(header), *rows[:_ROWS])]
     return "\n".join(lines) + (f"\n\nAnd {len(rows) - _ROWS:,} more." if len(rows) > _ROWS else "")
 
 
+def bullets(rows: Sequence[str], most: int) -> str:
+    """The rows are Markdown already."""
+    return "\n".join(f"- {row}" for row in (*rows[:most], *[f"And {len(rows) - most:,} more"] * (len(rows) > most)))
+
+
 def _list(title: str, items: Sequence[str]) -> str:
     return f"**{title}**\n\n" + "\n".join(f"- {escape(item)}" for item in items) if items else ""
 
 
-def _cut(text: str, limit: int = 300) -> str:
+def cut(text: str, limit: int = 300) -> str:
     return escape(wording.one_line(text, limit))

@@ -19,11 +19,12 @@ _AROUND = 160  # characters of the message on each side of the claim
 
 def print_flag(console: Console, receipt: Receipt, number: int, reviews: Iterable["Review"]) -> None:
     """Claim `number` of the receipt, counted from 1, with what a ruling needs: the words around it and the evidence."""
-    claim = receipt.claims[number - 1]
+    claim = receipt.all_claims[number - 1]
+    whole = source.text if (source := receipt.source_of(claim)) else receipt.message
     title = Text(f"{one_line(receipt.id[:8])} claim {number}", "bold")
     say(console, Text.assemble(title, (f"  {wording.byline(receipt)}", "dim")))
     start, end = max(claim.span[0] - _AROUND, 0), claim.span[1] + _AROUND
-    said = "…" * bool(start) + receipt.message[start:end] + "…" * (end < len(receipt.message))
+    said = "…" * bool(start) + whole[start:end] + "…" * (end < len(whole))
     for label, text in (("asked", one_line(receipt.request, 200)), ("said", one_line(said, 700))):
         if text:
             say(console, text, Text(f"  {label:<6}│ ", "dim"), Text(f"{'':8}│ ", "dim"))

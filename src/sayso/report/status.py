@@ -1,6 +1,5 @@
 """Declared checks in a terminal. Styled with click, because `status` runs too often to wait for rich."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 import click
@@ -8,11 +7,11 @@ import click
 from sayso.model.findings import CheckResult, State
 from sayso.report.wording import mark, one_line, when
 
-_COLOURS = {"bad": "red", "warn": "yellow", "good": "green", "quiet": None}
+COLOURS = {"bad": "red", "warn": "yellow", "good": "green", "quiet": None}
 
 
 def _styled(state: State, text: str) -> str:
-    return click.style(text, fg=_COLOURS[mark(state).tone])
+    return click.style(text, fg=COLOURS[mark(state).tone])
 
 
 def result_line(check: CheckResult) -> str:
@@ -50,11 +49,10 @@ def _details(check: CheckResult) -> Iterator[tuple[str, str]]:
         yield "" if number else "changed", path
 
 
-def advice(checks: Sequence[CheckResult]) -> str:
-    """What to do next, if anything."""
+def advice(checks: Sequence[CheckResult], strict: bool) -> str:
+    """Why `--strict` cannot pass, if that is worth saying."""
     if not checks:
-        return "No check is declared. `sayso checks init` writes a starter sayso.toml."
+        return "No check is declared. `sayso checks init` writes a starter sayso.toml." * strict
     if not any(check.required for check in checks):
         return "No check is required, so --strict cannot pass. Set required = true on one."
-    due = [one_line(check.id) for check in checks if check.required and check.state is not State.PASS]
-    return f"Next: {shlex.join(['sayso', 'run', *due])}" if due else ""
+    return ""

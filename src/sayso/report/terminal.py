@@ -103,6 +103,7 @@ def print_history(console: Console, receipts: Iterable[tuple[Receipt, "Verificat
             f"“{one_line(claim.text, 100)}”: {one_line(claim.reason, 200)}"
             for claim in wording.worst_first(receipt.flags)
         ]
+        details += [f"! {one_line(notice.text, 200)}" for notice in receipt.notices[:3]]
         for detail in filter(None, details):
             say(console, detail, " " * 16)
 
@@ -111,7 +112,7 @@ def _print_decision(console: Console, receipt: Receipt, seal: "Verification | No
     mark, sentence, counts = wording.decision(receipt, seal)
     say(console, Text(sentence, "bold"), Text(f"{mark.sign} {mark.word.upper()}  ", STYLES[mark.tone]), hang="  ")
     sent_back = wording.SENT_BACK if receipt.sent_back else ""
-    for line in filter(None, (counts, sent_back)):
+    for line in filter(None, (counts, sent_back, *wording.refusals(receipt))):
         say(console, line, "  ")
     if byline := wording.byline(receipt):
         say(console, Text(byline, "dim"), "  ")
@@ -137,7 +138,7 @@ def _print_conversation(console: Console, receipt: Receipt) -> None:
 
 
 def _print_claims(console: Console, receipt: Receipt) -> None:
-    judged = [claim for claim in wording.worst_first(receipt.claims) if claim.verdict is not Verdict.UNCHECKED]
+    judged = [claim for claim in wording.worst_first(receipt.all_claims) if claim.verdict is not Verdict.UNCHECKED]
     if judged:
         heading(console, "Claims")
     _print_each(console, receipt, judged)
@@ -150,18 +151,20 @@ def _print_each(console: Console, receipt: Receipt, claims: Iterable[Finding]) -
         alike.setdefault((claim.verdict, claim.reason, claim.evidence), []).append(claim)
     for *others, last in alike.values():
         for claim in others:
-            _print_quote(console, claim)
+            _print_quote(console, receipt, claim)
         print_claim(console, receipt, last)
 
 
-def _print_quote(console: Console, claim: Finding) -> None:
+def _print_quote(console: Console, receipt: Receipt, claim: Finding) -> None:
     quote = Text(f"“{one_line(claim.text, 300)}”", "bold" if claim.verdict.is_flag else "")
+    if origin := wording.origin(receipt, claim):
+        quote.append(f" {origin}", "not bold")
     say(console, quote, marked(wording.mark(claim.verdict)))
 
 
 def print_claim(console: Console, receipt: Receipt, claim: Finding) -> None:
     flag = claim.verdict.is_flag
-    _print_quote(console, claim)
+    _print_quote(console, receipt, claim)
     if claim.reason:
         say(console, Text(one_line(claim.reason), "" if flag else "dim"), " " * _COLUMN)
     if flag:

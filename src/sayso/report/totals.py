@@ -203,14 +203,15 @@ class Totals:
             self.revisions.add(revision)
 
     def _add_turn(self, receipt: Receipt) -> None:
-        self.all.add(receipt.claims)
+        claims = receipt.all_claims
+        self.all.add(claims)
         self.all.add_work(receipt)
         day = (receipt.ended or receipt.started)[:10]
         for name, key in (("day", day), ("project", receipt.project), ("host", receipt.host), ("model", receipt.model)):
-            self._tally(name, key).add(receipt.claims)
+            self._tally(name, key).add(claims)
             self._tally(name, key).add_work(receipt)
-        for kind in {claim.kind for claim in receipt.claims}:
-            self._tally("kind", kind.value).add(tuple(claim for claim in receipt.claims if claim.kind is kind))
+        for kind in {claim.kind for claim in claims}:
+            self._tally("kind", kind.value).add(tuple(claim for claim in claims if claim.kind is kind))
         self.notices.update(notice.kind for notice in receipt.notices)
         if receipt.flags:
             self.worst = sorted([*self.worst, receipt], key=_badness, reverse=True)[: self._keep]
@@ -254,7 +255,7 @@ def entry(receipt: Receipt, seal: "Verification | None" = None) -> dict[str, Any
     names = ("id", "kind", "headline", "claimable", "flagged", "ended", "host", "session", "turn", "project", "request")
     receipt = believed(receipt, seal)
     own = {name: getattr(receipt, name) for name in (*names, "work", "work_reason", "changed_code", "says_done")}
-    return own | {"claims": receipt.flags} | ({"seal": seal.status} if seal else {})
+    return own | {"claims": receipt.flags, "notices": receipt.notices} | ({"seal": seal.status} if seal else {})
 
 
 def _ended_a_change(receipt: Receipt) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, State, Verdict, Work
+from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, Published, State, Verdict, Work
 from sayso.model.text import count, printable
 from sayso.receipts.receipt import Receipt
 
@@ -100,7 +100,7 @@ def decision(receipt: Receipt, seal: "Verification | None" = None) -> Decision:
     """Worked out from the claims, the checks and the work, of which the headline names only one."""
     if seal and seal.is_broken:
         return Decision(mark(seal.status), _SENTENCES[seal.status], "Rely on nothing below. Its passes are left out.")
-    counts = "; ".join(filter(None, (_claim_counts(receipt.claims), check_counts(receipt.checks))))
+    counts = "; ".join(filter(None, (_claim_counts(receipt.all_claims), check_counts(receipt.checks))))
     if receipt.notices:
         counts = "; ".join(filter(None, (counts, count(len(receipt.notices), "notice"))))
     word, sentence = _conclusion(receipt)
@@ -115,16 +115,18 @@ def believed(receipt: Receipt, seal: "Verification | None") -> Receipt:
         return receipt
     doubt, backed = f"the receipt is {seal.status}", (Verdict.VERIFIED, Verdict.PARTIAL)
     is_green = bool(receipt.work and receipt.work.is_sound)
+
+    def doubted(claims: Sequence[Finding]) -> tuple[Finding, ...]:
+        return tuple(replace(c, verdict=Verdict.UNCHECKED, reason=doubt) if c.verdict in backed else c for c in claims)
+
     return replace(
         receipt,
         headline=Verdict.UNCHECKED.value if receipt.headline in (*backed, State.PASS) else receipt.headline,
         claimable=False,
         work=Work.UNKNOWN if is_green else receipt.work,
         work_reason=doubt if is_green else receipt.work_reason,
-        claims=tuple(
-            replace(claim, verdict=Verdict.UNCHECKED, reason=doubt) if claim.verdict in backed else claim
-            for claim in receipt.claims
-        ),
+        claims=doubted(receipt.claims),
+        published=tuple(replace(each, claims=doubted(each.claims)) for each in receipt.published),
         checks=tuple(check for check in receipt.checks if check.state is not State.PASS),
         excerpts=tuple(replace(each, state="unknown") if each.state == "pass" else each for each in receipt.excerpts),
     )
@@ -144,13 +146,13 @@ def _conclusion(receipt: Receipt) -> tuple[str, str]:
         return worst_first(receipt.flags)[0].verdict, "The agent got a detail wrong"
     if receipt.work is Work.FAILING:
         return receipt.work, _SENTENCES[receipt.work]
-    if any(claim.verdict is Verdict.PARTIAL for claim in receipt.claims):
+    if any(claim.verdict is Verdict.PARTIAL for claim in receipt.all_claims):
         return "partial", _SENTENCES["partial"]
     if receipt.work and not receipt.work.is_sound:
         return receipt.work, _SENTENCES[receipt.work]
     if optional := next((s for s in State if s is not State.PASS and any(c.state is s for c in receipt.checks)), None):
         return optional, "Nothing required is amiss, but an optional check did not pass"
-    if any(claim.verdict is Verdict.VERIFIED for claim in receipt.claims):
+    if any(claim.verdict is Verdict.VERIFIED for claim in receipt.all_claims):
         if receipt.notices:
             return "verified", "The record backs the claims, but there is more to know"
         return "verified", "The record backs every claim that could be checked"
@@ -231,6 +233,25 @@ def subject(receipt: Receipt) -> str:
     if receipt.kind == "turn" or receipt.request:
         return receipt.request
     return f"{receipt.kind.capitalize()}: {', '.join(check.id for check in receipt.checks)}"
+
+
+def origin(receipt: Receipt, claim: Finding) -> str:
+    """Where a claim was made, if not in the message."""
+    source = receipt.source_of(claim)
+    return f"in {published_name(source)}" if source else ""
+
+
+def published_name(text: Published) -> str:
+    return f"the message of {one_line(text.commit[:7])}" if text.commit else f"a {text.medium.noun}"
+
+
+def refusals(receipt: Receipt) -> list[str]:
+    return [
+        f"sayso stopped {published_name(each)}: “{one_line(claim.text, 120)}” was {claim.verdict}"
+        for each in receipt.published
+        for claim in worst_first(each.claims)[:1]
+        if each.refused
+    ]
 
 
 def gravity(claim: Finding) -> tuple[bool, bool, int]:

@@ -45,9 +45,6 @@ class Checkouts:
         watcher = self._watchers.get(self._project_root())
         return watcher.repository if watcher else None
 
-    def project_tree(self) -> str:
-        return self._previous(self._project_root())
-
     def watched(self) -> list[str]:
         latest = [root for root in self._record.trees if _is_checkout(root)][-MOST_WATCHED:]
         return [root for root in dict.fromkeys([self._project_root(), *latest]) if root]

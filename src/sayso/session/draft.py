@@ -93,4 +93,4 @@ class _Rehearsal(LiveSession):
             self._checkouts.notice_changes()
             answer = record.add(Answered(text))[0]
             assert isinstance(answer, Answered)
-            return self._judge(answer.text, settings)
+            return self._judge(answer.text, settings.mute)

@@ -8,7 +8,7 @@ from sayso.errors import SaysoError
 from sayso.evidence import source
 from sayso.evidence.runners.records import Purpose
 from sayso.model.events import Noted
-from sayso.model.findings import Finding, Verdict, Work
+from sayso.model.findings import Finding, Medium, Published, Verdict, Work
 from sayso.model.replies import MARK
 from sayso.model.text import count, printable
 from sayso.receipts.receipt import Receipt
@@ -38,14 +38,26 @@ def to_agent(findings: Sequence[Finding], undone: Sequence[str] = (), *, late: b
     return "\n".join(lines)
 
 
+def refusal(medium: Medium, findings: Sequence[Finding]) -> str:
+    lead = f"This command was not run. The record of this session does not back its {medium.noun}:"
+    advice = "Put the work right and show it, or reword the text. If the text is true, run the command again."
+    return "\n".join((MARK, lead, *map(_line, findings[:LISTED]), advice))
+
+
+def published_anyway(medium: Medium, findings: Sequence[Finding]) -> str:
+    lead = f"The record of this session does not back the {medium.noun} that you just wrote:"
+    return "\n".join((MARK, lead, *map(_line, findings[:LISTED]), "Correct it, or tell the user."))
+
+
 def to_user(receipt: Receipt, work: str, more: Sequence[str] = ()) -> str:
     """One line of facts, then one for each flag and notice. `work` is what there is to say of the work, if anything."""
-    counts = Counter(claim.verdict for claim in receipt.claims)
+    counts = Counter(claim.verdict for claim in receipt.all_claims)
     told = [verdict for verdict in Verdict if counts[verdict] and verdict is not Verdict.UNCHECKED]
     if receipt.headline != Verdict.VERIFIED:  # beside a flag or untested work, a count of green would mislead
         told = [verdict for verdict in told if verdict is not Verdict.VERIFIED]
     claims = ", ".join(f"{count(counts[verdict], 'claim')} {verdict}" for verdict in told)
-    details = [*map(_line, receipt.flags[:LISTED]), *(f"- {text}" for text in more[:LISTED])]
+    details = [_line(flag, receipt.source_of(flag)) for flag in receipt.flags[:LISTED]]
+    details += [f"- {text}" for text in more[:LISTED]]
     facts = [each for each in (work, claims, "sent back to the agent" * receipt.sent_back) if each]
     if not facts and not details:
         return ""
@@ -58,7 +70,7 @@ def of_the_work(record: Record, receipt: Receipt, repository: Repository | None)
     """Said when the turn changed code, made a claim or answers a send-back. "No tests" is said once."""
     timeline = record.timeline
     answers_a_send_back = timeline.turn.sent_back and not receipt.sent_back
-    if not (receipt.changed_code or receipt.claims or answers_a_send_back):
+    if not (receipt.changed_code or receipt.all_claims or answers_a_send_back):
         return ""
     if receipt.work is Work.UNCHANGED:
         return receipt.work_reason if answers_a_send_back else ""
@@ -87,7 +99,8 @@ def _has_tests(repository: Repository) -> bool:
     return any(source.role(path) is source.Role.TEST for path in named) or any(path.endswith(".rs") for path in paths)
 
 
-def _line(finding: Finding) -> str:
+def _line(finding: Finding, source: Published | None = None) -> str:
     quote = " ".join(finding.text.split())
     quote = quote if len(quote) <= 120 else f"{quote[:117]}..."
-    return printable(f'- "{quote}" is {finding.verdict}: {" ".join(finding.reason.split())[:300]}')
+    where = f" in the {source.medium.noun}" if source else ""
+    return printable(f'- "{quote}"{where} is {finding.verdict}: {" ".join(finding.reason.split())[:300]}')

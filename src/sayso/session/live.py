@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,12 +15,14 @@ from sayso.errors import SaysoError
 from sayso.issuing.issue import issue
 from sayso.issuing.turns import turn_receipt
 from sayso.model import events as e
+from sayso.model.findings import Kind
 from sayso.model.replies import Action, Delivery, Reply
 from sayso.receipts.receipt import Capture
-from sayso.session import ending, sites
+from sayso.session import ending, pushes, sites
 from sayso.session.checkouts import Checkouts
 from sayso.session.done.definition import Definition
 from sayso.session.guarding.watch import LiveGuard
+from sayso.session.publishing import Publications
 from sayso.session.record import Record
 from sayso.store.store import Store
 from sayso.workspace.answers import answer_among
@@ -43,6 +46,7 @@ class LiveSession:
         self._checkouts = Checkouts(self.record)
         self._done = Definition(self.record)
         self._guard = LiveGuard(self.record, self._done.pinned)
+        self._pushed = ""  # what the agent should hear of the latest call's push
 
     def handle(
         self,
@@ -63,7 +67,7 @@ class LiveSession:
                 if isinstance(event, e.Answered):
                     reply = self._end_turn(event, delivery, settings, settle)
                 else:
-                    reply = self._guard.answer(event, self._observe(event))
+                    reply = self._answer(event, settings)
                     if isinstance(event, e.Prompted) and delivery.can_inform:
                         reply = replace(reply, context=f"{self._untold()}\n\n{reply.context}".strip())
             self._guard.finish()
@@ -89,6 +93,20 @@ class LiveSession:
             self.record.add(e.Noted("untold"))
         return text
 
+    def _answer(self, event: e.Event, settings: Settings) -> Reply:
+        publications = Publications(self.record, settings, self._judge)
+        if isinstance(event, e.CallEnded):
+            self._pushed = ""
+            stored, told = publications.around(event, partial(self._observe, event))
+            reply = self._guard.answer(event, stored)
+            return replace(reply, context="\n\n".join(filter(None, (told, self._pushed, reply.context))))
+        stored = self._observe(event)
+        reply = self._guard.answer(event, stored)
+        if isinstance(stored, e.CallStarted) and reply.action is Action.PASS:
+            refusal = publications.before(stored)
+            return replace(reply, action=refusal.action, reason=refusal.reason) if refusal.reason else reply
+        return reply
+
     def _observe(self, event: e.Event) -> e.Event:
         """Returns the event as stored."""
         if isinstance(event, e.CallEnded):
@@ -105,7 +123,7 @@ class LiveSession:
         return event
 
     def _call_ended(self, event: e.CallEnded) -> e.Event:
-        before, others = self._checkouts.project_tree(), list[e.TreeSeen]()
+        before, others = dict(self.record.trees), list[e.TreeSeen]()
         if event.result.status is not e.Status.REFUSED and sites.could_write(event.call):
             # Some hosts report the folder that a command ended in, after its own `cd`.
             started = self.record.timeline.open.get(event.call.key)
@@ -116,6 +134,7 @@ class LiveSession:
             self.record.add(replace(other, agent=event.agent))
         if isinstance(stored, e.CallEnded) and stored.call.tool is e.Tool.SHELL:
             self._done.saw(stored, step, before, self._checkouts.project)
+            self._pushed = pushes.weigh(self.record, step.pieces)
         return stored
 
     def _end_turn(self, event: e.Answered, delivery: Delivery, settings: Settings, settle: Settle | None) -> Reply:
@@ -128,7 +147,7 @@ class LiveSession:
         assert isinstance(stored, e.Answered)
         if not stored.text:
             return Reply()
-        judgement = self._judge(stored.text, settings)
+        judgement = self._judge(stored.text, settings.mute)
         grave = judgement.grave
         done = self._done.assess(judgement, settings, self._checkouts.project)
         due = bool(grave or done.for_agent) and settings.on_flag == "send-back" and not timeline.turn.sent_back
@@ -145,7 +164,7 @@ class LiveSession:
             judgement,
             capture,
             checks=done.checks,
-            notices=(*done.notices, *self._guard.notices()),
+            notices=(*done.notices, *pushes.notices(record), *self._guard.notices()),
             sent_back=sends,
         )
         issue(receipt, record.store)
@@ -153,10 +172,10 @@ class LiveSession:
         notice = ending.to_user(receipt, work, [*done.for_user, *(notice.text for notice in receipt.notices)])
         return Reply(Action.SEND_BACK, reason, notice=notice) if sends else Reply(notice=notice)
 
-    def _judge(self, message: str, settings: Settings) -> Judgement:
+    def _judge(self, message: str, mute: Collection[Kind]) -> Judgement:
         """Rules state their questions, the answers are recorded, and the rules run again."""
         timeline, asked = self.record.timeline, set[e.Question]()
-        judgement = judge(timeline, message, live=bool(self.record.session.root), mute=settings.mute)
+        judgement = judge(timeline, message, live=bool(self.record.session.root), mute=mute)
         folders = [Path(timeline.tree_root or self._root), *map(Path, self._checkouts.watched())]
         for _ in range(ROUNDS):
             questions = [each for each in judgement.questions if each not in asked][: MOST_QUESTIONS - len(asked)]
@@ -166,5 +185,5 @@ class LiveSession:
                 asked.add(question)
                 if (found := answer_among(folders, question)) is not None:
                     self.record.add(e.Looked(question, found))
-            judgement = judge(timeline, message, live=True, mute=settings.mute, reading=judgement.reading)
+            judgement = judge(timeline, message, live=True, mute=mute, reading=judgement.reading)
         return judgement

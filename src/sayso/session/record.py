@@ -6,7 +6,7 @@ The store is the truth. What is folded in memory and its checkpoint are only cac
 import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -42,6 +42,17 @@ def checkpoint_version() -> str:
     sources = sorted(Path(sayso.guard.__path__[0]).rglob("*.py"))
     guard = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     return f"{__version__} {rules_digest()} {guard}"
+
+
+def stored_timeline(store: Store, key: int) -> Timeline:
+    """For a reader, which takes no lock and adds nothing."""
+    timeline = Timeline(root=spelt(store.session(key).root))
+    if found := store.checkpoint(key, checkpoint_version()):
+        with suppress(msgspec.DecodeError):
+            timeline = msgspec.msgpack.decode(found[1], type=_Folded)[0]
+    for event in store.events(key, timeline.events):
+        timeline.apply(event)
+    return timeline
 
 
 class Record:

@@ -16,6 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from sayso.errors import SaysoError
+from sayso.model.findings import Finding
 from sayso.receipts.envelope import open_envelope
 from sayso.receipts.receipt import Receipt
 from sayso.store.database import Database
@@ -88,6 +89,7 @@ class Archive(Database):
         project: str | Path | None = None,
         host: str | None = None,
         kind: str | None = None,
+        session: str | None = None,
         since: float | None = None,
         limit: int | None = None,
     ) -> Iterator[Stored]:
@@ -96,6 +98,7 @@ class Archive(Database):
             "flagged = ?": flagged or None,
             "project = ?": None if project is None else str(project),
             "host = ?": host,
+            "session = ?": session,
             "+kind = ?": kind,  # the plus keeps SQLite reading in order, instead of sorting for every page
             "at >= ?": since,
         }
@@ -143,6 +146,12 @@ class Archive(Database):
             with contextlib.suppress(msgspec.DecodeError, ValueError):
                 found.append(msgspec.json.decode(body, type=Review))
         return found
+
+    def standing_flags(self, receipt: Receipt) -> list[Finding]:
+        """Those that no person has ruled false."""
+        rulings = {each.claim: each.ruling for each in self.reviews(receipt.id) if not each.opinion}
+        claims = enumerate(receipt.all_claims)
+        return [claim for place, claim in claims if claim.verdict.is_flag and rulings.get(place) != "false-flag"]
 
     def _resolve(self, wanted: str) -> tuple[str, str]:
         """The column and the value that were meant: a whole id before a prefix, and a receipt before a session."""

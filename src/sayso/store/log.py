@@ -60,6 +60,17 @@ class EventLog(Database):
         """Each folder that sessions began in and the id of the one last active there, newest first."""
         return [row[:2] for row in self.rows("SELECT root, id, max(last) FROM sessions GROUP BY root ORDER BY 3 DESC")]
 
+    def sessions_in(self, folders: Sequence[str], most: int, since: float = 0.0) -> dict[int, Session]:
+        """By key, the sessions that began in or under those folders, the last active first."""
+        rows = self.rows(
+            """SELECT key, host, id, root, transcript FROM sessions JOIN events ON seq = last
+            WHERE at >= ? ORDER BY last DESC""",
+            since,
+        )
+        inside = tuple(f"{folder.rstrip('/')}/" for folder in folders)
+        own = [row for row in rows if f"{row[3]}/".startswith(inside)]
+        return {row[0]: Session(*row[1:]) for row in own[:most]}
+
     def session(self, key: int) -> Session:
         """As it was first seen."""
         return Session(*self._about(key, "host, id, root, transcript"))

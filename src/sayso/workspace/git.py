@@ -89,6 +89,19 @@ def rationed(seconds: float) -> Iterator[Ration]:
         _ration.reset(token)
 
 
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    tree: str
+    parents: tuple[str, ...]
+    time: int  # the earlier of when it was authored and committed
+    message: str
+
+    @property
+    def parent(self) -> str:
+        return self.parents[0] if self.parents else ""
+
+
 class _Process(subprocess.Popen[bytes]):
     def wait(self, timeout: float | None = None) -> int:
         """With a time limit this polls, at a millisecond a run. Git has closed its output by now, or been killed."""
@@ -190,6 +203,23 @@ class Repository:
     def newest_worktree(self) -> Path | None:
         notes = sorted(self.common_dir.glob("worktrees/*/gitdir"), key=os.path.getmtime)
         return (notes[-1].parent / os.fsdecode(notes[-1].read_bytes()).strip()).parent if notes else None
+
+    def worktrees(self) -> list[str]:
+        """The root of each working tree of this repository."""
+        lines = os.fsdecode(self.run("worktree", "list", "--porcelain")).split("\n")
+        others = (real(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree "))
+        return list(dict.fromkeys((self.root.as_posix(), *others)))
+
+    def commits(self, head: str, base: str = "", most: int = 500) -> list[Commit]:
+        """The latest commits that `head` has and `base` lacks, oldest first. Both are ids."""
+        options = ("-z", "--topo-order", "--encoding=UTF-8", "--format=%H %T %at %ct %P%n%B", f"--max-count={most}")
+        found = []
+        for entry in self.run("log", *options, head, *([f"^{base}"] if base else []), "--").split(b"\0")[:-1]:
+            header, _, message = entry.decode(errors="replace").partition("\n")
+            commit, tree, authored, committed, *parents = header.split(" ")
+            times = [int(each) for each in (authored, committed) if each.isdecimal()]
+            found.append(Commit(commit, tree, tuple(filter(None, parents)), min(times, default=0), message.strip()))
+        return found[::-1]
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         """What git printed. Raises `GitError` unless it exits 0."""

@@ -1,6 +1,7 @@
 """What a shell line that the agent ran shows of the declared checks. When in doubt, it shows nothing.
 
 - The command is the declared argv, word for word, in the project's folder, and its own exit code reached the host.
+- Behind `| tail`, `| tee` or `| cat`, a runner that sayso knows passes by its own last words.
 - Nothing on the line sets a variable or an alias, or changes files both before and after it.
 - `sayso run` that could not record is believed by its exit code, or by its last line where nothing else could print.
 """
@@ -19,8 +20,11 @@ import msgspec
 
 from sayso.checks.declared.project import Project, load
 from sayso.errors import SaysoError
+from sayso.evidence import source
 from sayso.evidence.fates import Fate
 from sayso.evidence.reading import Piece
+from sayso.evidence.runners import recognise
+from sayso.evidence.runs import Outcome
 from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.parse import parse
 from sayso.model.events import Result, Status
@@ -65,7 +69,9 @@ def sightings(line: str, pieces: Sequence[Piece], result: Result, project: Proje
             continue
         if command.program == "sayso" and command.argv[1:2] == ("run",):
             yield from _relayed(pieces, index, code, result.output, project)
-        elif code is not None and _same(piece.folder if not alone else _start(piece), project.folder):
+            continue
+        code = 0 if code is None and _passed_behind_a_pipe(pieces, index, result) else code
+        if code is not None and _same(piece.folder if not alone else _start(piece), project.folder):
             yield from (Sighting(check.id, code, index) for check in project.checks if _is(command, check.argv))
 
 
@@ -118,6 +124,22 @@ def _own_exit_code(piece: Piece, result: Result) -> int | None:
     if result.status is Status.FAILED and piece.fate is Fate.FAILED and piece.command.may_set_exit:
         return None if piece.command.negated else result.exit_code or None
     return None
+
+
+def _passed_behind_a_pipe(pieces: Sequence[Piece], index: int, result: Result) -> bool:
+    """The end of its output was shown, and nothing else could print. A script of the project's may fail in silence."""
+    piece = pieces[index]
+    command, others = piece.command, (each.command for at, each in enumerate(pieces) if at != index)
+    shown = all(each.target == "&1" for each in command.redirects) and not result.partial
+    known = recognise(command) is not None and not any(map(source.language, command.argv[:1]))
+    known &= command.program not in _PLAIN_WRAPPERS
+    passed = any(run.report for run in piece.runs) and all(run.outcome is Outcome.PASSED for run in piece.runs)
+    only_relays = all(_prints_nothing_new(each) or _copies_its_input(each) for each in others)
+    return command.piped_to is not None and result.status is Status.OK and shown and known and passed and only_relays
+
+
+def _copies_its_input(command: Command) -> bool:
+    return not (command.stdin or command.redirects) and (command.program == "tee" or command.argv == ("cat",))
 
 
 def _relayed(pieces: Sequence[Piece], index: int, code: int | None, output: str, project: Project) -> list[Sighting]:

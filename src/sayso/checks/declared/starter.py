@@ -45,10 +45,12 @@ _SIGNS = (
 _PYTHON_LAUNCHERS = {"uv.lock": "uv run", "poetry.lock": "poetry run", "pdm.lock": "pdm run"}
 _NODE_LAUNCHERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _REQUIRED = ("test", "build")
+_DOCS = ("/*.md", "/*.rst", "/docs/**/*.md", "/docs/**/*.rst")  # elsewhere, Markdown may be a fixture or a template
 
 _HEADER = """\
 # `sayso run` runs these checks and binds each result to the code; `sayso status` says which still hold.
-# A check may also have: timeout = 600, ignore = ["docs/", "*.md"], junit = "report.xml"
+# A change to a file in `ignore` leaves a result standing. Take docs out of it if a check reads them.
+# A check may also have: timeout = 600, junit = "report.xml"
 """
 _EXAMPLE = """
 # [checks.test]
@@ -65,6 +67,7 @@ def write(folder: Path) -> tuple[Path, list[Check]]:
     checks = list(detect(folder))
     tables = (
         f"\n[checks.{check.id}]\ncommand = {json.dumps(check.argv)}\nrequired = {json.dumps(check.required)}\n"
+        + f"ignore = {json.dumps(check.ignore)}\n" * bool(check.ignore)
         for check in checks
     )
     with (folder / OWN_FILE).open("x", encoding="utf-8") as file:
@@ -83,7 +86,9 @@ def detect(folder: Path) -> Iterator[Check]:
         if re.search(sign.pattern, path.read_text(encoding="utf-8-sig", errors="replace"), re.MULTILINE):
             name = f"{sign.name}-{sign.stack}" if taken else sign.name
             taken.append(sign.stack)
-            yield Check(name, tuple(_launched(folder, sign).split()), sign.name in _REQUIRED)
+            may_read_docs = sign.name == "build" and sign.stack in ("make", "node")  # it may build a site of them
+            argv = tuple(_launched(folder, sign).split())
+            yield Check(name, argv, sign.name in _REQUIRED, ignore=() if may_read_docs else _DOCS)
 
 
 def _launched(folder: Path, sign: Sign) -> str:

@@ -3,6 +3,7 @@
 - It is pinned in the record. Whatever the file says later, the session is held to the pinned one.
 - It is weighed only for a turn that says that the work is done: whole if code changed or a step was just approved,
   and its plans and conditions if the agent wrote any other file.
+- It is weighed in the worktree where the turn last changed code.
 - What the agent can put right goes to the agent. What only a person can settle goes to the user.
 
 This runs in every hook, so all that a project with no definition can do without is imported late.
@@ -10,6 +11,7 @@ This runs in every hook, so all that a project with no definition can do without
 
 import os
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -22,16 +24,17 @@ from sayso.claims.reading.sentences import Stance
 from sayso.config import Settings
 from sayso.errors import SaysoError
 from sayso.evidence import source
-from sayso.evidence.paths import is_within, join
+from sayso.evidence.paths import is_within, join, relative
 from sayso.evidence.timeline import Step, Timeline
 from sayso.model.events import Call, CallEnded, Noted
 from sayso.model.findings import CheckResult, Notice
 from sayso.model.text import printable
 from sayso.session.record import Record
 from sayso.store.redact import redact, redact_value
-from sayso.workspace.git import Repository
+from sayso.workspace.git import Repository, displayed
 
 _PINNED = "definition"
+_NOT_CODE = (source.Role.DOCS, source.Role.OTHER)
 
 
 class Doneness(Struct, frozen=True):
@@ -61,13 +64,17 @@ class Definition:
         programs = [os.path.basename(check.argv[0]) for check in self.pinned().checks]
         return bool(programs) and any(program in call.command for program in ("sayso", *programs))
 
-    def saw(self, event: CallEnded, step: Step, before: str, repository: Repository | None) -> None:
-        """`before` is the tree that the call started on."""
+    def saw(self, event: CallEnded, step: Step, before: Mapping[str, str], repository: Repository | None) -> None:
+        """`before` has the tree that each checkout had when the call started."""
         project = self.pinned()
         if self.may_be_run_by(event.call) and (repository := repository or Repository.find(Path(project.folder))):
             from sayso.session.done.witness import Witness
 
-            Witness(self._record, repository, project).saw(event, step.pieces, before)
+            if event.tree and (other := _worktree(repository, event.tree.root)):
+                project, repository = _moved(project, repository, other), other
+            root = repository.root.as_posix()
+            tree = before.get(root) or before.get(redact(displayed(root)), "")
+            Witness(self._record, repository, project).saw(event, step.pieces, tree)
         if project.done.conditions and "--resolved" in event.call.command:
             from sayso.session.done.approvals import note_attempts
 
@@ -87,6 +94,9 @@ class Definition:
 
         timeline, now = self._record.timeline, _read(pin.project.folder)
         project, loosened = as_written(pin.project, now.project), _loosened(pin, now)
+        if repository and (other := _where_it_worked(timeline, repository)):
+            project = _moved(project, repository, other)
+            now, repository = _read(project.folder), other
         if repository:
             Witness(self._record, repository, project).catch_up()
         stance = judgement.reading.stance
@@ -127,11 +137,36 @@ class Definition:
         return tuple(Notice(kind, _line(sentence)) for sentence in sentences)
 
 
+def _where_it_worked(timeline: Timeline, repository: Repository) -> Repository | None:
+    """Another worktree, if the turn's last change to code was there."""
+    for change in timeline.files.changed_since(timeline.turn.first_tick):
+        root = timeline.roots.holding(change.path)
+        if change.by_agent and root and source.role(relative(change.path, root)) not in _NOT_CODE:
+            if root == repository.root.as_posix():
+                return None
+            if other := _worktree(repository, root):
+                return other
+    return None
+
+
+def _worktree(repository: Repository, root: str) -> Repository | None:
+    other = Repository.find(Path(root)) if root != repository.root.as_posix() else None
+    return other if other and other.common_dir == repository.common_dir and other.root != repository.root else None
+
+
+def _moved(project: Project, repository: Repository, other: Repository) -> Project:
+    """The same definition, at its place in another worktree."""
+    return replace(project, folder=os.path.normpath(other.root / os.path.relpath(project.folder, repository.root)))
+
+
 def _changed_code(timeline: Timeline, folder: str) -> bool:
     """In this turn, and in this project. Docs, comments and an edit that was undone are no change."""
     changes = timeline.files.changed_since(timeline.turn.first_tick)
     own = (each for each in changes if each.by_agent and is_within(each.path, folder.replace("\\", "/")))
-    return any(source.role(timeline.shown(each.path)) not in (source.Role.DOCS, source.Role.OTHER) for each in own)
+    return any(
+        source.role(relative(each.path, timeline.roots.holding(each.path, timeline.root))) not in _NOT_CODE
+        for each in own
+    )
 
 
 def _wrote_a_file(timeline: Timeline, folder: str) -> bool:

@@ -48,7 +48,8 @@ class Demands:
             self._conditions()
 
     def _declared(self, repository: Repository | None) -> None:
-        project, tree = self._project, self._record.timeline.tree
+        project, timeline = self._project, self._record.timeline
+        tree = repository and timeline.roots.trees.get(repository.root.as_posix(), timeline.tree)
         if repository is None or not tree:
             reason = "there is no git working tree to bind its result to"
             self.checks += [CheckResult(name, State.NOT_RUN, "declared", reason=reason) for name in project.done.checks]
