@@ -48,3 +48,30 @@ def test_the_hook_records_a_sayso_run_from_inside_the_sandbox(agent, sayso):
     played = agent.play(steps, *CLOSE_TMP, sandbox="workspace-write")
     assert (len(played.requests), played.told("could not record")) == (3, 1)
     assert only_check(sayso) == ("unit", "pass", "the agent's `sayso run`")
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_status_and_gate_work_inside_the_sandbox(agent, sayso, git):
+    git(agent.project, "add", "-A")
+    git(agent.project, "commit", "-qm", "Define done")
+    program = f"{shlex.quote(sys.executable)} -m sayso"
+    status, gate = (
+        f"{program} {words} >>.said 2>&1; echo exit $? >>.said" for words in ("status --strict", "gate --base main")
+    )
+    (agent.project / ".git/info/exclude").write_text(".said\n")
+    steps = [gate, EDIT["shell"], shlex.join(UNIT), status, gate, "echo 'y = 1' >> app.py", status]
+    agent.play(
+        [*({"shell": line} for line in steps), {"say": "Which next?"}],
+        *CLOSE_TMP,
+        sandbox="workspace-write",
+        env={"SAYSO_WORKER_IDLE": "60"},
+    )
+    said = (agent.project / ".said").read_text()
+    assert [line for line in said.splitlines() if line.startswith("exit")] == [
+        "exit 1",
+        "exit 0",
+        "exit 0",
+        "exit 1",
+    ], said
+    assert (said.count("could not keep this receipt"), "stale" in said) == (2, True)
+    assert git(agent.project, "status", "--porcelain", "--ignored").split() == ["M", "app.py", "!!", ".said"]

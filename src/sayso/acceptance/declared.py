@@ -22,6 +22,7 @@ from sayso.receipts.receipt import Receipt, claimable, headline, receipt_id, tim
 from sayso.receipts.verify import check_seal
 from sayso.store.store import Store
 from sayso.workspace.git import Repository
+from sayso.workspace.sandbox import snapshots_anywhere, why_home_is_shut
 from sayso.workspace.snapshots import Snapshots
 
 # A person is waiting for the answer, where a hook must not.
@@ -55,12 +56,12 @@ def repository_at(folder: Path) -> Repository:
     return repository
 
 
-def states(repository: Repository, project: Project, store: Store, tree: str | None = None) -> tuple[CheckResult, ...]:
+def states(snapshots: Snapshots, project: Project, store: Store, tree: str | None = None) -> tuple[CheckResult, ...]:
     """Every declared or stored check, in name order, as it stands for `tree` (by default, the working tree)."""
-    results = Results(project, Snapshots(repository))
+    results = Results(project, snapshots)
     tree = tree or results.snapshots.take()
     names = {check.id for check in project.checks}
-    names.update(filter(None, map(results.name, store.labels("check", str(repository.root)))))
+    names.update(filter(None, map(results.name, store.labels("check", str(snapshots.repository.root)))))
     return tuple(state(results, store, name, tree) for name in sorted(names))
 
 
@@ -128,9 +129,9 @@ def _keep(results: Results, store: Store, run: Run, result: CheckResult, key: Si
 
 def status(folder: Path) -> Status:
     repository, project = repository_at(folder), load(folder)
-    tree = Snapshots(repository).take()
-    with Store.open() as store:
-        checks = states(repository, project, store, tree)
+    with snapshots_anywhere(repository) as snapshots, Store.open(writer=not why_home_is_shut()) as store:
+        tree = snapshots.take()
+        checks = states(snapshots, project, store, tree)
     required = [check for check in checks if check.required]
     ok = bool(required) and all(check.state is State.PASS for check in required)
     return Status(ok, project.folder, tree, timestamp(time.time()), checks, project.warnings)

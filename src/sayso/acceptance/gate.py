@@ -33,14 +33,15 @@ from sayso.checks.declared.project import (
 from sayso.checks.declared.results import LIMITS, Results, is_by_product
 from sayso.checks.process import OnOutput
 from sayso.errors import SaysoError
-from sayso.issuing.issue import issue
+from sayso.issuing.issue import issue, sealed
 from sayso.model.findings import CheckResult, Notice, State
 from sayso.receipts.envelope import seal
-from sayso.receipts.keys import KEY_VARIABLE, signing_key
+from sayso.receipts.keys import KEY_VARIABLE, SigningKey, signing_key
 from sayso.receipts.receipt import Receipt, claimable, headline, receipt_id, timestamp
 from sayso.store.store import Store
 from sayso.workspace.capture import Watcher
 from sayso.workspace.git import Repository, displayed, split
+from sayso.workspace.sandbox import snapshots_anywhere, why_home_is_shut
 
 MAX_CHANGES = 5_000
 MAX_BYTES_READ = 64 << 20
@@ -54,7 +55,8 @@ _LIMITS = (*LIMITS, "That the branch left alone what the checks call: its own sc
 class Gate:
     def __init__(self, folder: Path, base: str, *, accept_changes: bool, key_file: Path | None = None) -> None:
         self._repository = repository_at(folder)
-        self._key = signing_key(key_file)
+        self.unkept = why_home_is_shut()  # as in an agent's sandbox, where the gate still gives its verdict
+        self._key = _key(key_file, needed=not self.unkept)
         _hide_signing_key()
         self._base_name, self._accepted = base, accept_changes
         commit = self._repository.resolve(base)
@@ -73,8 +75,19 @@ class Gate:
         self, timeout: float | None, on_output: OnOutput, on_result: Callable[[CheckResult], None]
     ) -> tuple[Receipt, bytes]:
         """The receipt, which is flagged if the gate is shut, and its envelope."""
+        with snapshots_anywhere(self._repository) as snapshots:
+            watcher = Watcher(self._repository, MAX_CHANGES, MAX_BYTES_READ, snapshots)
+            receipt = self._receipt(watcher, timeout, on_output, on_result)
+        if self.unkept:
+            return sealed(receipt, self._key)
+        with Store.open() as store:
+            receipt = issue(receipt, store, key=self._key)
+        return receipt, seal(receipt, self._key)
+
+    def _receipt(
+        self, watcher: Watcher, timeout: float | None, on_output: OnOutput, on_result: Callable[[CheckResult], None]
+    ) -> Receipt:
         started = time.time()
-        watcher = Watcher(self._repository, MAX_CHANGES, MAX_BYTES_READ)
         tree = watcher.look(self._fork, lambda _: None)
         weaker = [*weakenings(self._touched, self._branch), *self._weakened_plans()]
         tracked = set(map(displayed, split(self._repository.run("ls-files", "-z"))))
@@ -96,7 +109,7 @@ class Gate:
             raise SaysoError(f"Neither {self._base_name} nor this branch demands anything that could be gated on.")
         if weaker and not self._accepted:
             checks.append(_refusal(self._base.file, weaker))
-        receipt = Receipt(
+        return Receipt(
             id=receipt_id("gate", tree.root, tree.id, started),
             kind="gate",
             headline=headline((), checks),
@@ -110,9 +123,6 @@ class Gate:
             checks=tuple(checks),
             does_not_prove=_LIMITS,
         )
-        with Store.open() as store:
-            receipt = issue(receipt, store, key=self._key)
-        return receipt, seal(receipt, self._key)
 
     def _checks(self) -> Iterator[tuple[Check, Project]]:
         """With a change accepted, an altered check runs as the branch has it, and a dropped one only informs."""
@@ -206,6 +216,16 @@ def _touched(base: Project, fork: Project, branch: Project) -> Project:
         tuple(condition for condition in base.done.conditions if condition in fork.done.conditions),
     )
     return replace(base, checks=checks, done=done)
+
+
+def _key(key_file: Path | None, *, needed: bool) -> SigningKey | None:
+    """None if this machine has none yet and can make none. A key that was given must work."""
+    try:
+        return signing_key(key_file)
+    except SaysoError:
+        if needed or key_file or os.environ.get(KEY_VARIABLE):
+            raise
+        return None
 
 
 def _hide_signing_key() -> None:

@@ -19,6 +19,7 @@ from sayso.model.findings import Notice
 from sayso.receipts.keys import signing_key
 from sayso.receipts.receipt import PlanRun, Receipt, claimable, headline, receipt_id, timestamp
 from sayso.store.store import Store
+from sayso.workspace.sandbox import why_home_is_shut
 
 OnCheck = Callable[[int, int, str], None]  # before each check: its position from 1, how many there are, and its id
 
@@ -55,7 +56,9 @@ def run_and_keep(plan: Plan, target: str, fences: Fences, key_file: Path | None,
 
 
 def why_nothing_is_kept() -> str:
-    """Empty unless the store cannot be opened, as in an agent's sandbox."""
+    """Empty unless the store cannot be written, as in an agent's sandbox, where it may well open."""
+    if shut := why_home_is_shut():
+        return shut
     try:
         Store.open().close()
     except (SaysoError, OSError) as error:

@@ -44,6 +44,8 @@ def command(
     else:
         click.echo()
         print_receipt(console(), receipt)
+    if gate.unkept:
+        warn(f"could not keep this receipt: {gate.unkept}")
     if summary:
         with summary.open("a", encoding="utf-8") as file:
             file.write(receipt_markdown(receipt))

@@ -23,10 +23,16 @@ Known = Callable[[str], FileFacts | None]
 
 
 class Watcher:
-    def __init__(self, repository: Repository, max_changes: int = MAX_CHANGES, max_bytes: int = MAX_BYTES_READ) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        max_changes: int = MAX_CHANGES,
+        max_bytes: int = MAX_BYTES_READ,
+        snapshots: Snapshots | None = None,
+    ) -> None:
         self._max_changes, self._max_bytes = max_changes, max_bytes
         self.repository = repository
-        self.snapshots = Snapshots(repository)
+        self.snapshots = snapshots or Snapshots(repository)
         self._expected: dict[str, bytes] = {}
         self._prepared: dict[tuple[str, str], FileFacts | None] = {}  # by path and blob id
 
