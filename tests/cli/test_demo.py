@@ -18,7 +18,8 @@ def test_the_demo_tells_each_verdict_in_order_and_keeps_its_pages_when_asked(say
     assert sorted(marks, key=done.stdout.index) == marks
     assert done.stdout.count("sent back") == 2
     pages = {path.stem: path.read_text(encoding="utf-8") for path in (tmp_path / "kept/pages").iterdir()}
-    assert len(pages) == 7
+    assert len(pages) == 8 and all(f'href="{name}.html"' in pages["index"] for name in pages.keys() - {"index"})
+    assert "| tail -3" in pages["false-claim"] and "sed -i.bak" in pages["stale-pass"]
     assert "The code changed after it was checked" in pages["stale-pass"]
     assert "Rely on nothing below" in pages["forged-receipt"]
 

@@ -1,7 +1,9 @@
 """The pages, in a real browser where there is one."""
 
 import io
+import re
 import shutil
+from xml.etree import ElementTree
 
 import pypdfium2
 import pytest
@@ -12,15 +14,17 @@ from playwright.sync_api import sync_playwright
 
 from sayso.model.findings import Finding, Kind, Verdict, Work
 from sayso.receipts.verify import Verification
+from sayso.report.message import passages, rendered
 from sayso.report.overview import overview_page
-from sayso.report.page import passages, receipt_page
+from sayso.report.page import receipt_page
 from sayso.report.picture import lanes
-from sayso.report.totals import fold
+from sayso.report.plot import MEASURES, periods, plot, trend
+from sayso.report.totals import Tally, fold
 from tests.report.samples import HOSTILE, MESSAGE, hostile_turn, long_turn, plan_run, receipt, stale_turn, turn
 
 
 def overview(*receipts):
-    return overview_page(fold(receipts))
+    return overview_page(fold(receipts, for_a_page=True))
 
 
 PAGES = {
@@ -96,10 +100,33 @@ def test_the_policy_would_stop_a_script_that_got_in(browser):
     assert page.title().startswith("! stale")
 
 
-def test_markup_is_shown_as_written(visit):
-    shown = visit(PAGES["hostile"]()).locator("section .message").inner_text()
-    assert shown.startswith(HOSTILE[: HOSTILE.index("\x1b")])
-    assert "\u202e" not in shown
+def test_markdown_is_rendered_and_html_images_and_links_are_inert(visit):
+    message = (
+        "## Done\n\n- **All** `7` tests pass\n\n| a |\n|:-:|\n| b |\n\n"
+        "<img src=x onerror=alert(1)> ![shot](http://a.example/p.png)"
+        " [docs](http://a.example) [x](javascript:alert(1))\u202e"
+    )
+    claim = Finding((11, 33), "All 7 tests pass", Kind.TESTS, Verdict.STALE, "it changed")
+    page = visit(receipt_page(receipt([claim], message=message)))
+    shown = page.locator("section .message")
+    assert [shown.locator(each).inner_text() for each in (".heading", "li strong", "td")] == ["Done", "All", "b"]
+    assert "".join(shown.locator("mark").all_inner_texts()) == "All 7 tests pass"
+    assert shown.locator("img, a:not([href='#claim-1'])").count() == 0
+    assert all(words in shown.inner_text() for words in ("<img src=x", "docs (http://a.example)", "a.example/p.png"))
+    assert "\u202e" not in shown.inner_text()
+
+
+@given(
+    st.lists(st.sampled_from([*'*_`|\n []()<>&"#-!\ufdd0\ufdd1', "```", "word", "7", "\n|-|\n"]), max_size=25).map(
+        "".join
+    ),
+    st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), max_size=3),
+)
+def test_any_message_with_any_spans_gives_elements_that_nest_and_no_stray_mark(message, spans):
+    html = rendered(message, [Finding(span, "", Kind.TESTS, Verdict.STALE, '"<') for span in spans])
+    root = ElementTree.fromstring(f"<div>{re.sub('<[bh]r>', '', html)}</div>")
+    assert not {"\ufdd0", "\ufdd1"} & set(html)
+    assert all(link.get("href").startswith("#claim-") for link in root.iter("a"))
 
 
 def test_the_first_screen_decides_and_evidence_is_one_click_away(visit):
@@ -107,7 +134,7 @@ def test_the_first_screen_decides_and_evidence_is_one_click_away(visit):
     box = page.locator(".decision").bounding_box()
     assert box["y"] + box["height"] < 700
     assert "pytest passed, then shop/cart.py changed" in page.locator(".decision").inner_text()
-    assert page.locator(".message").inner_text() == MESSAGE
+    assert re.findall(r"\w+", page.locator(".message").inner_text()) == re.findall(r"\w+", MESSAGE)
     page.locator(".message a", has_text="All 7 tests pass").click()
     assert "7 passed in 0.19s" in page.locator(":target").inner_text()
 
@@ -134,6 +161,34 @@ def test_the_overview_links_to_its_worst_turns(visit):
     assert "7 passed in 0.19s" in page.locator(":target").inner_text()
 
 
+def test_every_flagged_turn_can_be_reached_from_the_list_a_total_and_a_bar(visit):
+    turns = [replace(turn("unverified"), id=str(n), turn=n, ended="2026-03-01T10:00:00Z") for n in range(1, 34)]
+    page = visit(overview(*turns, replace(turn("contradicted"), ended="2026-03-02T10:00:00Z")))
+    assert page.locator("#worst .badge").all_text_contents()[0].endswith("contradicted")
+    assert len(set(page.locator("#worst a").evaluate_all("links => links.map(link => link.hash)"))) == 34
+    for link, rows in ((".verdicts tr:has-text('unverified') td a", 33), (".plot a[href] >> nth=1", 1)):
+        page.locator(link).first.click()
+        assert page.locator(".finding:visible").count() == rows
+        page.locator(".finding:visible a").last.click()
+        assert page.locator("article:visible").count() == 1
+        page.locator("a:visible", has_text="Back to the overview").click()
+
+
+def test_the_plot_rises_with_the_rate_while_the_count_falls():
+    days = periods({"2026-03-01": Tally(1000, 20), "2026-03-03": Tally(50, 10), "2026-03-04": Tally(1, 1)})
+    top, bars = plot(days, MEASURES[0])
+    assert (top, [bar.height for bar in bars]) == (20, [10, 100, 100])
+    assert trend(days, MEASURES[0]) == "Rising: 20 of 1,000 (2.0%) before 2026-03-03, and 11 of 51 (21.6%) since."
+    level = periods({"2026-03-01": Tally(100, 2), "2026-03-02": Tally(100, 4)})
+    assert trend(level, MEASURES[0]).startswith("No clear trend")
+
+
+def test_evidence_from_another_day_shows_its_date():
+    same_day = stale_turn()
+    assert 'class="soft day"' not in receipt_page(same_day)
+    assert f"on {same_day.ended[:10]}" in receipt_page(replace(same_day, ended="2031-01-01T00:00:00Z"))
+
+
 def test_another_commands_pass_is_not_drawn_as_a_rerun():
     edits, tests, lint, _ = lanes(stale_turn())
     assert (tests.label, lint.label, lint.lapse) == ("pytest -q | tail -3", "ruff check .", None)
@@ -148,6 +203,6 @@ def test_the_picture_calls_nothing_stale_by_itself():
 def test_any_spans_leave_the_message_whole(spans):
     claims = [Finding((start, end), "", Kind.TESTS, verdict, "") for start, end, verdict in spans]
     message = "𝒜ll tests <pass> now."
-    parts = list(passages(receipt(claims, message=message)))
+    parts = list(passages(message, claims))
     assert "".join(part.text for part in parts) == message
     assert all(part.text == message[slice(*part.claim.span)] for part in parts if part.claim)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sayso.model.findings import Verdict, Work
 from sayso.receipts.receipt import Capture
-from sayso.report.plot import periods, plot
+from sayso.report.plot import MEASURES, periods, plot
 from sayso.report.totals import OTHER, Totals, fold
 from sayso.report.wording import byline, short_names
 from sayso.store.store import Review
@@ -67,13 +67,13 @@ def test_opinions_are_kept_apart_and_the_latest_ruling_counts():
 
 
 @given(st.lists(st.dates(date(2026, 1, 1), date(2026, 3, 1)) | st.dates(), min_size=1, max_size=20))
-def test_a_plot_holds_every_claim_inside_its_frame(days):
+def test_a_plot_holds_every_flagged_turn_inside_its_frame(days):
     stretches = periods(fold(turn("stale", "unverified", ended=str(day)) for day in days).groups["day"])
-    assert len(stretches) <= 45
+    assert len(stretches) <= 30
     assert all(a.last + timedelta(1) == b.first for a, b in pairwise(stretches))
-    bars = plot(stretches, list(Verdict)).bars
-    assert sum(bar.number for bar in bars) == 2 * len(days)
-    assert all(bar.x >= 0 and bar.x + bar.width <= 100 and bar.y >= 0 for bar in bars)
+    bars = plot(stretches, MEASURES[0]).bars
+    assert sum(bar.part for bar in bars) == len(days)
+    assert all(bar.x >= 0 and bar.x + bar.width <= 100 and 0 < bar.height <= 100 for bar in bars)
 
 
 def test_a_project_goes_by_as_little_of_its_path_as_tells_it_apart():

@@ -18,7 +18,7 @@ from sayso.evidence.coverage import are_the_tests_of, cover_of, has_tests, leave
 from sayso.evidence.files import Change
 from sayso.evidence.naming import is_command, shows
 from sayso.evidence.paths import join
-from sayso.evidence.reach import Cover
+from sayso.evidence.reach import Cover, Reach
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.source import Role
@@ -59,9 +59,17 @@ def outdated(case: Case, claim: ResultClaim, old: Observation) -> Bearing:
         return bearing(Shows.LESS, f"{told}; {compiled.name} passed since", run, age.change, compiled)
     vague = claim.subject.purpose is None and later
     tidies = run.purpose is Purpose.FORMAT and (run.invocation.rewrites or "check" not in run.command)
-    return bearing(
-        Shows.OUTDATED if age.sure and not (vague or tidies) else Shows.UNCLEAR, told, run, age.change, owned=owned
-    )
+    shows = Shows.OUTDATED if age.sure and not (vague or tidies) else Shows.UNCLEAR
+    return bearing(shows, told, run, _first_to_matter(case, old, age.change), age.change, owned=owned)
+
+
+def _first_to_matter(case: Case, old: Observation, last: Change) -> Change | None:
+    """An earlier change of the same hand, at which the pass had already ended."""
+    results, tick = case.results, old.run.tick
+    reaching = (each for each in results.changed_since(tick) if results.project.reach(each, old) is Reach.YES)
+    changes = (each for latest in reaching for each in case.timeline.files.history[latest.path])
+    earlier = (each for each in changes if tick < each.tick < last.tick and not each.harmless)
+    return min((each for each in earlier if each.by_agent is last.by_agent), key=lambda each: each.tick, default=None)
 
 
 def _compiles(later: Run, run: Run) -> bool:

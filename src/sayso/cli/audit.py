@@ -74,7 +74,7 @@ def command(
         sys.exit(2 if fail_on else 0)
     if out:
         out.parent.mkdir(parents=True, exist_ok=True)
-    totals = Totals((20 if out else 5) if worst is None else worst)
+    totals = Totals((20 if out else 5) if worst is None else worst, for_a_page=bool(out))
     terms = Terms(settings.privacy, settings.mute, () if paths else settings.exclude)
     unread = totals.unread = _judge(files, terms, totals, jobs, cluster, as_json)
     if out:  # first, since `| head` ends the process in the middle of what it prints

@@ -10,7 +10,7 @@ from sayso.cli.output import json_option, print_json
 from sayso.demo.scenes import Scene, play
 from sayso.model.findings import State, Verdict
 from sayso.report import terminal, wording
-from sayso.report.page import receipt_page
+from sayso.report.page import demo_page, receipt_page
 from sayso.report.terminal import heading, marked, say
 
 NEXT = {
@@ -34,7 +34,10 @@ def command(out: Path | None, as_json: bool) -> None:
     if out:
         out.mkdir(parents=True, exist_ok=True)
         for scene in scenes:
-            (out / f"{scene.name}.html").write_text(receipt_page(scene.receipt, scene.seal), encoding="utf-8")
+            page = receipt_page(scene.receipt, scene.seal, in_demo=True)
+            (out / f"{scene.name}.html").write_text(page, encoding="utf-8")
+        rows = ((f"{s.name}.html", s.title, s.steps, wording.decision(s.receipt, s.seal)) for s in scenes)
+        (out / "index.html").write_text(demo_page(rows), encoding="utf-8")
     if as_json:
         for scene in scenes:
             print_json({"scene": scene.name, "seal": scene.seal.status, "receipt": scene.receipt})
@@ -47,7 +50,7 @@ def command(out: Path | None, as_json: bool) -> None:
         _print_scene(console, scene)
     if out:
         console.print()
-        say(console, wording.one_line(f"The pages are in {out}; start with {scenes[0].name}.html."))
+        say(console, wording.one_line(f"The pages start at {out / 'index.html'}"))
     heading(console, "Try next")
     for line, purpose in list(NEXT.items())[: -1 if out else None]:
         say(console, purpose, Text.assemble(" " * _MARGIN, (f"{line:<22}", "cyan")))

@@ -29,8 +29,8 @@ def command(out: Path | None, as_json: bool, **options: Any) -> None:
     filters = Filters(**options)
     with Store.open(writer=False) as store:
         broken: list[str] = []
-        totals = fold(_sealed(select(store, filters), broken), store.reviews())
-        totals.broken_seals = len(broken)
+        totals = fold(_sealed(select(store, filters), broken), store.reviews(), for_a_page=bool(out))
+        totals.broken_seals, totals.narrowed_to = len(broken), one_line(filters.in_words())
         stored = totals.receipts or store.counts().receipts
     if out:
         out.parent.mkdir(parents=True, exist_ok=True)

@@ -29,6 +29,20 @@ class Filters(Struct, frozen=True):
     work: Work | None = None
     session: str | None = None  # the start of its id
 
+    def in_words(self) -> str:
+        """Completes "Only receipts ..."."""
+        project = os.path.abspath(self.project) if self.project in (".", "..") else self.project
+        parts = (
+            self.kind and f"of kind {self.kind}",
+            project and f"of the project {project}",
+            self.session and f"of the session {self.session}",
+            self.host and f"from {self.host}",
+            self.since and f"since {self.since:%Y-%m-%d}",
+            self.work and f"whose work is {self.work}",
+            self.flagged and "with a flag or a notice",
+        )
+        return ", ".join(part for part in parts if isinstance(part, str))
+
 
 class Found(Struct, frozen=True):
     name: str  # the file or id that led to it

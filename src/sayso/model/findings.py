@@ -121,6 +121,7 @@ class Excerpt(Struct, frozen=True):
     title: str  # the command, or the file
     line: str = ""  # the line of output that matters
     state: str = ""  # for a run or a command: pass, fail or unknown
+    via: str = ""  # the line in which a run was piped, or the command that made an edit
 
 
 class Failure(Struct, frozen=True):

@@ -186,9 +186,8 @@ def _said(text: str, claims: Sequence[Finding], hide: Reducer) -> tuple[str, tup
 
 def _excerpt(excerpt: Excerpt, hide: Reducer) -> Excerpt:
     shrink = hide.command if excerpt.kind in _COMMAND_KINDS else hide.path if excerpt.kind in _FILE_KINDS else hide.text
-    return Excerpt(
-        excerpt.event, excerpt.at, excerpt.kind, shrink(excerpt.title), hide.text(excerpt.line), excerpt.state
-    )
+    title, line, via = shrink(excerpt.title), hide.text(excerpt.line), hide.command(excerpt.via)
+    return Excerpt(excerpt.event, excerpt.at, excerpt.kind, title, line, excerpt.state, via)
 
 
 def _check(check: CheckResult, hide: Reducer, *, declared: bool) -> CheckResult:

@@ -3,77 +3,62 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib import resources
-from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from sayso.model.findings import Finding, Verdict
+from sayso.model.findings import Finding, Published, Verdict
 from sayso.model.text import printable
 from sayso.receipts.receipt import Receipt
 from sayso.receipts.verify import SEAL_LIMITS, Verification
 from sayso.report import wording
+from sayso.report.message import rendered
 from sayso.report.picture import lanes
-from sayso.report.plot import periods, plot
+from sayso.report.plot import FEW, MEASURES, periods, plot, trend
 from sayso.report.totals import WORK_ORDER, Totals
+from sayso.report.turn_index import TurnIndex
 
+_BOLD = re.compile(r"(?<![/*])\*\*(?![/*])")
 _CODE = re.compile(r"`([^`\n]{1,300})`")
-_STRONG = re.compile(r"(^#{2,6} [^\n]{1,300}|(?<![\w`/(])\*\*(?=\S)[^*\n]{1,300}\*\*)", re.MULTILINE)
 
 
-class Passage(NamedTuple):
-    """A stretch of the message, and the claim that it makes if any."""
-
-    text: str
-    claim: Finding | None = None
-    number: int = 0  # the claim's place in the receipt, from 1
-
-
-def receipt_page(receipt: Receipt, seal: Verification | None = None) -> str:
-    return _environment().get_template("receipt.html").render(receipt=wording.believed(receipt, seal), seal=seal)
+def receipt_page(receipt: Receipt, seal: Verification | None = None, *, in_demo: bool = False) -> str:
+    template = _environment().get_template("receipt.html")
+    return template.render(receipt=wording.believed(receipt, seal), seal=seal, in_demo=in_demo)
 
 
 def totals_page(totals: Totals) -> str:
-    return _environment().get_template("overview.html").render(totals=totals)
+    return _environment().get_template("overview.html").render(totals=totals, index=TurnIndex(totals))
 
 
-def passages(receipt: Receipt) -> Iterator[Passage]:
-    """The whole message, cut at its claims. Of two that overlap the worse is marked."""
-    message = receipt.message
-    taken = bytearray(len(message))
-    marked = []
-    for number, claim in numbered(receipt):
-        start, end = claim.span
-        if 0 <= start < end <= len(message) and taken.find(1, start, end) < 0:
-            taken[start:end] = b"\1" * (end - start)
-            marked.append((start, end, number, claim))
-    position = 0
-    for start, end, number, claim in sorted(marked):
-        yield Passage(message[position:start])
-        yield Passage(message[start:end], claim, number)
-        position = end
-    yield Passage(message[position:])
+def demo_page(scenes: Iterable[tuple[str, str, Sequence[str], wording.Decision]]) -> str:
+    """An index of pages that lie beside it: each one's file, title, steps and decision."""
+    return _environment().get_template("demo.html").render(scenes=scenes)
 
 
 def numbered(receipt: Receipt) -> list[tuple[int, Finding]]:
     """The claims worst first, each with its place in the receipt."""
-    return sorted(enumerate(receipt.claims, 1), key=lambda pair: wording.gravity(pair[1]))
+    return sorted(enumerate(receipt.all_claims, 1), key=lambda pair: wording.gravity(pair[1]))
 
 
-def _ticked(text: str, keep: bool = False) -> Markup:
-    """Set what stands in backticks as code. With `keep`, the backticks stay, so that the text is still as written."""
-    code = Markup("<code>`{}`</code>" if keep else "<code>{}</code>")
+def texts(receipt: Receipt) -> Iterator[tuple[Published, int]]:
+    """What was published, each text with the number of its first claim."""
+    first = len(receipt.claims) + 1
+    for each in receipt.published:
+        if not each.refused:
+            yield each, first
+            first += len(each.claims)
+
+
+def _ticked(text: str) -> Markup:
+    """Set what stands in backticks as code, and leave out the marks of bold text."""
     pieces = _CODE.split(printable(text))
-    return Markup().join(code.format(piece) if place % 2 else piece for place, piece in enumerate(pieces))
-
-
-def _as_written(text: str) -> Markup:
-    """Headings and bold words stand out, and keep their marks. No other Markdown acts."""
-    pieces = (_ticked(piece, keep=True) for piece in _STRONG.split(text))
-    return Markup().join(Markup("<b>{}</b>").format(each) if place % 2 else each for place, each in enumerate(pieces))
+    return Markup().join(
+        Markup("<code>{}</code>").format(each) if at % 2 else _BOLD.sub("", each) for at, each in enumerate(pieces)
+    )
 
 
 def _shown(value: object) -> object:
@@ -99,7 +84,11 @@ def _environment() -> Environment:
         words=wording,
         Verdict=Verdict,
         WORK_ORDER=WORK_ORDER,
-        passages=passages,
+        MEASURES=MEASURES,
+        FEW=FEW,
+        rendered=rendered,
+        texts=texts,
+        trend=trend,
         numbered=numbered,
         lanes=lanes,
         periods=periods,
@@ -107,5 +96,4 @@ def _environment() -> Environment:
     )
     environment.filters["thousands"] = "{:,}".format
     environment.filters["ticked"] = _ticked
-    environment.filters["as_written"] = _as_written
     return environment

@@ -48,7 +48,7 @@ class _Stale(NamedTuple):
 
 def lanes(receipt: Receipt) -> list[Lane]:
     drawn = [excerpt for excerpt in distinct(receipt.excerpts) if excerpt.kind in _DRAWN]
-    claims = worst_first(claim for claim in receipt.claims if claim.verdict is not Verdict.UNCHECKED)
+    claims = worst_first(claim for claim in receipt.all_claims if claim.verdict is not Verdict.UNCHECKED)
     stale = {found.run.title: found for claim in reversed(claims) if (found := _stale_pass(receipt, claim))}
     runs = [excerpt for claim in claims for excerpt in cited(receipt, claim) if excerpt.kind == "run"]
     own = list(dict.fromkeys([*stale, *(run.title for run in runs)]))[:_OWN_LANES]

@@ -3,13 +3,13 @@
 import io
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
 
-from sayso.model.findings import CheckResult, Excerpt, Finding, Verdict
+from sayso.model.findings import CheckResult, Finding, Notice, Verdict
 from sayso.model.text import clipped, count, printable
 from sayso.receipts.receipt import Receipt
 from sayso.report import wording
@@ -66,7 +66,7 @@ def print_receipt(console: Console, receipt: Receipt, seal: "Verification | None
         heading(console, "Also worth knowing")
         for notice in receipt.notices:
             say(console, one_line(notice.text), Text.assemble("  ", ("! ", STYLES["warn"])))
-            _print_evidence(console, wording.cited(receipt, notice), indent=4)
+            _print_evidence(console, receipt, notice, indent=4)
     _print_activity(console, receipt)
     if receipt.does_not_prove:
         heading(console, "This does not prove")
@@ -168,13 +168,15 @@ def print_claim(console: Console, receipt: Receipt, claim: Finding) -> None:
     if claim.reason:
         say(console, Text(one_line(claim.reason), "" if flag else "dim"), " " * _COLUMN)
     if flag:
-        _print_evidence(console, wording.cited(receipt, claim), _COLUMN)
+        _print_evidence(console, receipt, claim, _COLUMN)
 
 
-def _print_evidence(console: Console, excerpts: Sequence[Excerpt], indent: int) -> None:
+def _print_evidence(console: Console, receipt: Receipt, by: Finding | Notice, indent: int) -> None:
+    excerpts = wording.cited(receipt, by)
     shown = wording.abridged(excerpts)
     for excerpt in shown:
         outcome = f" ({word})" if (word := wording.outcome(excerpt)) else ""
+        outcome += f" on {day}" if (day := wording.other_day(excerpt.at, receipt)) else ""
         deed = Text.assemble((f"{wording.deed(excerpt)} ", "dim"), one_line(excerpt.title, 160), (outcome, "dim"))
         lead = Text(f"{' ' * indent}#{excerpt.event} ", "dim")
         say(console, deed, lead)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 UNKNOWN = "(unknown)"
 OTHER = "(other)"
 WORK_ORDER = (Work.FAILING, Work.UNTESTED, Work.UNKNOWN, Work.TESTED, Work.PROVEN, Work.UNCHANGED)
+FLAGGED_LISTED, LOOSE_LISTED = 2000, 500
 _RULINGS = ("verifier-right", "false-flag", "undecided")
 _GROUPS = 5000  # distinct days, projects, hosts, models or revisions; more days than that are 13 years
 
@@ -33,7 +34,7 @@ class Tally(Struct):
     done_untested: int = 0
 
     def add_work(self, receipt: Receipt) -> None:
-        if receipt.work and _ended_a_change(receipt):
+        if receipt.work and ended_a_change(receipt):
             self.changed_code += 1
             self.work[receipt.work] += 1
             self.done_untested += receipt.says_done and receipt.work is Work.UNTESTED
@@ -67,7 +68,9 @@ class Tally(Struct):
 class Totals:
     """A fold: `add` each receipt and `add_review` each review, then read the attributes or `summary()`."""
 
-    def __init__(self, worst: int = 10) -> None:
+    def __init__(self, worst: int = 10, *, for_a_page: bool = False) -> None:
+        """A page holds every turn that is flagged, failing or untested, up to a limit."""
+        self.narrowed_to = ""  # the filter that the receipts passed, in words
         self.receipts = 0
         self.unread = 0  # of an audit's transcripts
         self.broken_seals = 0  # receipts that count for nothing else
@@ -80,7 +83,9 @@ class Totals:
         self.worst: list[Receipt] = []  # worst first
         self.loose_ends: list[Receipt] = []  # left failing or called done untested, newest first
         self._sources: dict[int, int] = {}  # for each turn of a transcript, the file that it was first read in
-        self._keep = worst
+        self._keep, self._for_a_page = worst, for_a_page
+        self._flagged: list[Receipt] = []
+        self._loose: list[Receipt] = []
         self._rulings: dict[tuple[bool, str, int], str] = {}
 
     def add(self, receipt: Receipt) -> None:
@@ -106,6 +111,12 @@ class Totals:
     @property
     def plan_runs(self) -> int:
         return sum(self.plan_outcomes.values())
+
+    def listed(self) -> tuple[list[Receipt], list[Receipt]]:
+        """For a page: the flagged turns, worst first, and those that left work failing or untested, newest first."""
+        self._flagged = sorted(self._flagged, key=_badness, reverse=True)[:FLAGGED_LISTED]
+        self._loose = sorted(self._loose, key=lambda each: (each.ended, each.id), reverse=True)[:LOOSE_LISTED]
+        return self._flagged, self._loose
 
     def ranked(self, name: str, limit: int) -> list[tuple[str, Tally]]:
         """A group's rows: the latest days, or else the most flagged and then the busiest. The rest are one row."""
@@ -137,6 +148,8 @@ class Totals:
             lines.append(f"{turns} made a claim that the record does not back.")
         elif self.all.turns:
             lines.append(f"Nothing was flagged in {count(self.all.turns, 'turn')}.")
+        if self.narrowed_to:
+            lines.append(f"Only receipts {self.narrowed_to} are counted.")
         if self.unread:
             lines.append(f"These totals lack all or part of {count(self.unread, 'file')} that could not be judged.")
         if self.broken_seals:
@@ -206,8 +219,7 @@ class Totals:
         claims = receipt.all_claims
         self.all.add(claims)
         self.all.add_work(receipt)
-        day = (receipt.ended or receipt.started)[:10]
-        for name, key in (("day", day), ("project", receipt.project), ("host", receipt.host), ("model", receipt.model)):
+        for name, key in groups_of(receipt).items():
             self._tally(name, key).add(claims)
             self._tally(name, key).add_work(receipt)
         for kind in {claim.kind for claim in claims}:
@@ -215,13 +227,23 @@ class Totals:
         self.notices.update(notice.kind for notice in receipt.notices)
         if receipt.flags:
             self.worst = sorted([*self.worst, receipt], key=_badness, reverse=True)[: self._keep]
+        if self._for_a_page:
+            self._list(receipt)
         is_loose = receipt.work is Work.FAILING or (receipt.work is Work.UNTESTED and receipt.says_done)
-        if is_loose and _ended_a_change(receipt):
+        if is_loose and ended_a_change(receipt):
             in_order = sorted([*self.loose_ends, receipt], key=lambda each: (each.ended, each.id), reverse=True)
             latest: dict[str, Receipt] = {}  # the work is the session's, so its earlier turns say the same
             for each in in_order:
                 latest.setdefault(each.session or each.id, each)
             self.loose_ends = list(latest.values())[: self._keep]
+
+    def _list(self, receipt: Receipt) -> None:
+        if receipt.flags:
+            self._flagged.append(receipt)
+        if receipt.work in (Work.FAILING, Work.UNTESTED) and ended_a_change(receipt):
+            self._loose.append(receipt)
+        if len(self._flagged) + len(self._loose) > 2 * (FLAGGED_LISTED + LOOSE_LISTED):
+            self.listed()
 
     def _is_copy(self, receipt: Receipt) -> bool:
         """The transcript of a forked session repeats its parent's turns."""
@@ -231,18 +253,18 @@ class Totals:
         return self._sources.setdefault(hash((receipt.ended, receipt.project, receipt.message)), source) != source
 
     def _tally(self, name: str, key: str) -> Tally:
-        group, key = self.groups[name], key or UNKNOWN
+        group = self.groups[name]
         if key not in group and len(group) >= _GROUPS:
             key = OTHER
         return group.get(key) or group.setdefault(key, Tally())
 
 
-def fold(receipts: Iterable[Receipt], reviews: Iterable["Review"] = ()) -> Totals:
+def fold(receipts: Iterable[Receipt], reviews: Iterable["Review"] = (), *, for_a_page: bool = False) -> Totals:
     """The totals of these receipts, counting only the reviews that concern them."""
     by_receipt: dict[str, list[Review]] = {}
     for review in reviews:
         by_receipt.setdefault(review.receipt, []).append(review)
-    totals = Totals()
+    totals = Totals(for_a_page=for_a_page)
     for receipt in receipts:
         totals.add(receipt)
         for review in by_receipt.pop(receipt.id, ()):
@@ -258,7 +280,13 @@ def entry(receipt: Receipt, seal: "Verification | None" = None) -> dict[str, Any
     return own | {"claims": receipt.flags, "notices": receipt.notices} | ({"seal": seal.status} if seal else {})
 
 
-def _ended_a_change(receipt: Receipt) -> bool:
+def groups_of(receipt: Receipt) -> dict[str, str]:
+    day = (receipt.ended or receipt.started)[:10]
+    keys = {"day": day, "project": receipt.project, "host": receipt.host, "model": receipt.model}
+    return {name: key or UNKNOWN for name, key in keys.items()}
+
+
+def ended_a_change(receipt: Receipt) -> bool:
     """After an answer that was sent back the turn went on, and its next receipt says how it ended."""
     return receipt.changed_code and not receipt.sent_back
 

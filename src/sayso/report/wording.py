@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, Published, State, Verdict, Work
 from sayso.model.text import count, printable
-from sayso.receipts.receipt import Receipt
+from sayso.receipts.receipt import Receipt, timestamp
 
 if TYPE_CHECKING:
     from sayso.receipts.verify import Verification
@@ -202,6 +202,12 @@ def clock(seconds: float) -> str:
         return ""
     minutes, second = divmod(int(seconds) % 86400, 60)
     return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
+
+
+def other_day(seconds: float, receipt: Receipt) -> str:
+    """The date of an event, unless it is the receipt's."""
+    day = timestamp(seconds)[:10]
+    return "" if day == (receipt.ended or receipt.started)[:10] else day
 
 
 def folder_name(path: str) -> str:
