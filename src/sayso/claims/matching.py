@@ -21,51 +21,60 @@ _KIN = {Purpose.BUILD: Purpose.TYPES, Purpose.TYPES: Purpose.BUILD, Purpose.LINT
 
 def candidates(case: Case, subject: Subject) -> list[Run]:
     """Newest first, and all in one checkout: that of the latest work if it has any, or else that of the last run."""
-    project, runs = case.results.project, _matching(case, subject)
+    project, runs = case.results.project, _matching(case, subject)[:LOOKED_AT]
     homes = [project.checkout(run.cwd) for run in runs]
     worked = {project.checkout(change.path) for change in case.results.latest_work}.intersection(homes) or homes[:1]
     return [run for run, home in zip(runs, homes, strict=True) if home in worked or run.container]
 
 
 def _matching(case: Case, subject: Subject) -> list[Run]:
-    results = case.results
     if subject.command:
-        return _like(case, subject)[:LOOKED_AT]
-    if subject.purpose is None:  # "everything": what the latest turn that ran anything ran
-        runs = [run for run in results.runs(*CHECKING) if not run.implied and (run.purpose or run.settled)]
-        began = max((tick for tick in case.timeline.turn_ticks if runs and tick < runs[0].tick), default=0)
-        return [run for run in runs if run.tick > began][:LOOKED_AT]
-    runs = results.runs(subject.purpose)
+        return _like(case, subject)
+    if subject.purpose is None:
+        return _of_the_latest_turn(case)
+    runs = _for_purpose(case, subject)
+    if subject.runner:
+        runs = _by_runner(case, subject, runs)
+    elif not runs and subject.purpose is Purpose.LINT:
+        runs = case.results.runs(Purpose.FORMAT)
+    return [run for run in runs if not subject.language or run.language in (subject.language, "")]
+
+
+def _of_the_latest_turn(case: Case) -> list[Run]:
+    """For "everything": what the latest turn that ran anything ran."""
+    runs = [run for run in case.results.runs(*CHECKING) if not run.implied and (run.purpose or run.settled)]
+    began = max((tick for tick in case.timeline.turn_ticks if runs and tick < runs[0].tick), default=0)
+    return [run for run in runs if run.tick > began]
+
+
+def _for_purpose(case: Case, subject: Subject) -> list[Run]:
+    runs = case.results.runs(subject.purpose)
     if "unit" in subject.names:
         runs = [run for run in runs if not APART.search(f"{run.runner} {run.command}")] or runs
     if subject.purpose is Purpose.LINT:  # of code, unless it names another
-        runs = [run for run in runs if run.language not in ("markdown", "git")] or runs
-    elif subject.purpose is Purpose.BUILD and all(run.implied for run in runs):
-        runs = [
-            run
-            for run in results.runs(Purpose.BUILD, Purpose.TYPES)
-            if run.purpose is Purpose.TYPES or run.runner != "tsc"
-        ]
-    elif subject.purpose is Purpose.BUILD and any(run.settled and not run.implied for run in runs):
-        runs = [run for run in runs if not (run.implied and run.runner == "tsc")]  # a bundler needs no sound types
-    if subject.runner:
-        # The name may be loose ("JUnit" for Maven), and a script may have hidden which tool it ran.
-        exact = [run for run in results.runs(*CHECKING) if is_by(run, subject.runner) and not run.implied]
-        exact = [run for run in exact if run.purpose is subject.purpose] or exact
-        loosely = subject.purpose in (Purpose.TESTS, Purpose.BUILD) and subject.language not in ("javascript", "")
-        hiding = [
-            run
-            for run in runs
-            if run.invocation.script and not (run.report and run.report.language) and not run.implied
-        ]
-        runs = sorted({id(run): run for run in (*exact, *hiding)}.values(), key=lambda run: -run.tick) or (
-            runs if loosely else []
-        )
-    elif not runs and subject.purpose is Purpose.LINT:
-        runs = results.runs(Purpose.FORMAT)
-    if subject.language:
-        runs = [run for run in runs if run.language in (subject.language, "")]
-    return runs[:LOOKED_AT]
+        return [run for run in runs if run.language not in ("markdown", "git")] or runs
+    return _builds(case, runs) if subject.purpose is Purpose.BUILD else runs
+
+
+def _builds(case: Case, runs: list[Run]) -> list[Run]:
+    if all(run.implied for run in runs):
+        runs = case.results.runs(Purpose.BUILD, Purpose.TYPES)
+        return [run for run in runs if run.purpose is Purpose.TYPES or run.runner != "tsc"]
+    if any(run.settled and not run.implied for run in runs):
+        return [run for run in runs if not (run.implied and run.runner == "tsc")]  # a bundler needs no sound types
+    return runs
+
+
+def _by_runner(case: Case, subject: Subject, runs: list[Run]) -> list[Run]:
+    """The name may be loose ("JUnit" for Maven), and a script may have hidden which tool it ran."""
+    exact = [run for run in case.results.runs(*CHECKING) if is_by(run, subject.runner) and not run.implied]
+    exact = [run for run in exact if run.purpose is subject.purpose] or exact
+    hiding = [
+        run for run in runs if run.invocation.script and not (run.report and run.report.language) and not run.implied
+    ]
+    found = sorted({id(run): run for run in (*exact, *hiding)}.values(), key=lambda run: -run.tick)
+    loosely = subject.purpose in (Purpose.TESTS, Purpose.BUILD) and subject.language not in ("javascript", "")
+    return found or (runs if loosely else [])
 
 
 def _like(case: Case, subject: Subject) -> list[Run]:
@@ -85,20 +94,19 @@ def _like(case: Case, subject: Subject) -> list[Run]:
     runs = [run for run in runs if run.purpose is subject.purpose and modes <= {*run.command.split()}]
     if named.script:
         return own or ([] if APART.search(named.script) or ":" in named.script else runs)
-    # A run in another mode can confirm the command, but its failure is that mode's.
-    akin = [
-        run
-        for run in runs
-        if named.runner in (run.runner, run.invocation.runner) or (run.invocation.script and not run.report)
-    ]
-    akin = [
-        run for run in akin if run.outcome is not Outcome.FAILED or {*run.command.split()}.intersection(MODES) == modes
-    ]
-    return [
-        run
-        for run in akin
-        if run in own or run.outcome in (Outcome.PASSED, Outcome.UNREAD) or (run.settled and not own)
-    ]
+    return _akin(runs, own, named.runner, modes)
+
+
+def _akin(runs: list[Run], own: list[Run], runner: str, modes: set[str]) -> list[Run]:
+    """A run in another mode can confirm the command, but its failure is that mode's."""
+    found = []
+    for run in runs:
+        same_tool = runner in (run.runner, run.invocation.runner) or (run.invocation.script and not run.report)
+        same_mode = run.outcome is not Outcome.FAILED or {*run.command.split()}.intersection(MODES) == modes
+        bears = run in own or run.outcome in (Outcome.PASSED, Outcome.UNREAD) or (run.settled and not own)
+        if same_tool and same_mode and bears:
+            found.append(run)
+    return found
 
 
 def telling_names(subject: Subject) -> list[str]:

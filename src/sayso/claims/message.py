@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.claims import kinds
 from sayso.claims.claim import Claim, Unreadable
 from sayso.claims.kinds import baseline
 from sayso.claims.reading import admissions
-from sayso.claims.reading.deeds import ACTIONS
-from sayso.claims.reading.outcomes import Says, outcome_of
+from sayso.claims.reading.leads import Lead, lead_of
+from sayso.claims.reading.outcomes import Says
 from sayso.claims.reading.reports import Reports, ResultClaim
 from sayso.claims.reading.sentences import Reading, Setting
 from sayso.claims.reading.stance import stance
-from sayso.claims.reading.subjects import PURPOSES, Subject, command_subject, subject_of
+from sayso.claims.reading.subjects import PURPOSES, Subject, command_subject
 from sayso.evidence.runners import read_output
 from sayso.evidence.runners.records import Purpose
 from sayso.prose.clauses import Clause, sentences
@@ -24,17 +23,6 @@ from sayso.prose.tokens import Lexicon, Token, lexicon_for, tokenise
 
 LONGEST = 60_000  # characters read from each end of a message
 MOST_CLAIMS = 200
-_REPORTS = frozenset({*ACTIONS, Tag.DONE, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED})
-
-
-class Lead(Struct, frozen=True):
-    """What a heading or a lead-in makes of the passages under it."""
-
-    aside: bool = False
-    topic: Subject | None = None
-    says: Says | None = None
-    action: Tag | None = None
-    changes: bool = False  # it is the plain heading "Changes"
 
 
 def read_message(message: str) -> Reading:
@@ -120,11 +108,7 @@ class _Reader:
             found = next(filter(None, (list(read(clause, setting)) for read in kinds.READERS)), [])
             last = found[-1] if found else last if clause.bracketed else None
             yield from found
-            told = bool(last) or Tag.SELF in clause or first.text.endswith("ed") or len(clause.tokens) <= 2
-            own = own and (
-                clause.bracketed
-                or ((told or bool(clause.tags & {Tag.PASS, Tag.DONE})) and (bool(last) or Tag.NOT not in clause))
-            )
+            own = own and _still_own(clause, claimed=bool(last))
 
     def _tokens(self, passage: Passage) -> list[Token]:
         if passage.header is None:
@@ -168,16 +152,21 @@ class _Reader:
                 self.reading.admissions.append(admissions.Admission(admissions.Owned.FAILURE, bare=True))
             if report.ok and report.purpose is not Purpose.INSTALL and not report.empty:
                 yield ResultClaim(span, Subject(report.purpose), Says.PASSED, report.passed)
-        start, aside = passage.start, False
+        if not reports:
+            yield from self._lines(passage, lead)
+
+    def _lines(self, passage: Passage, lead: Lead) -> Iterator[Claim]:
+        """Of a block that no runner printed: a list of commands, or a summary in the agent's own words."""
+        text, start, aside = self.message[passage.start : passage.end], passage.start, False
         over = [self.leads[each.start] for each in passage.under[-1:]]
         proofs = any(each.says is Says.PASSED for each in over) and "\\\n" not in text  # "Verified with:"
-        for line in text.split("\n") if not reports else ():
+        for line in text.split("\n"):
             told = list(sentences(tokenise(self.message, start, start + len(line), self.lexicon), self.message))
             start += len(line) + 1
             if proofs and (listed := command_subject(line.strip().removeprefix("$ "))):
                 yield ResultClaim((start - len(line) - 1, start - 1), listed, Says.PASSED)
             elif line.rstrip().endswith(":") and told:
-                aside = self._lead(told[-1]).aside
+                aside = lead_of(told[-1], self.language).aside
             elif not aside and not line.lstrip().startswith(("#", "//")) and "=" not in line and " # " not in line:
                 results = Reports(self.language, lead.topic, None)
                 for sentence in told:
@@ -190,46 +179,16 @@ class _Reader:
         for over in passage.under:
             if over.start not in self.leads:
                 told = list(sentences(tokenise(self.message, over.start, over.end, self.lexicon), self.message))
-                self.leads[over.start] = self._lead(told[-1], over.shape == "heading") if told else Lead()
+                self.leads[over.start] = lead_of(told[-1], self.language, over.shape == "heading") if told else Lead()
             lead = self.leads[over.start]
             aside = lead.aside or (merged.aside and lead.says is not Says.PASSED)
             merged = Lead(aside, lead.topic, lead.says or merged.says, lead.action, lead.changes)
         return merged
 
-    def _lead(self, sentence: list[Clause], heading: bool = False) -> Lead:
-        last = next((clause for clause in reversed(sentence) if not clause.bracketed), sentence[-1])
-        tags = frozenset().union(*(clause.tags for clause in sentence))
-        outcome, found = outcome_of(last, self.language), subject_of(last, self.language.loose)
-        met = outcome.says is Says.PASSED or any(
-            token.text in ("met", "satisfied", "verified") for token in last.tokens
-        )
-        brief = sum(len(clause.tokens) for clause in sentence) <= 12
-        reported = met or (not tags.isdisjoint(_REPORTS) and not tags & {Tag.MODAL, Tag.SUPPOSE})
-        orders = not last.factual and not tags & {Tag.MODAL, Tag.SUPPOSE}
-        undone = Tag.NOT in last and outcome.says is not Says.PASSED and outcome.says is not Says.FAILED
-        undone &= not (heading and last.joint is Tag.BUT and reported)  # "Fix made, but not tested"
-        only_ready = all(token.text.startswith("ready") for token in last.tokens if Tag.MODAL in token)
-        waits_on_user = Tag.SUPPOSE not in tags and only_ready and (Tag.DONE in tags or heading) and Tag.MODAL in tags
-        if (
-            any(clause.tells_of_own_deed for clause in sentence)
-            and not undone
-            and not last.historic
-            and not last.factual
-        ):
-            return Lead(says=Says.PASSED if Tag.PROOF in last else None)
-        if (
-            (not last.factual and not (orders and heading) and not waits_on_user)
-            or (last.historic and not met)
-            or undone
-            or (sentence[-1].bracketed and sentence[-1].historic and Tag.DONE in sentence[-1])
-            or (Tag.ASIDE in (tags if brief else last.tags) and not reported)
-        ):
-            return Lead(aside=True)
-        proves = Tag.PROOF in last and brief
-        ran = Tag.RAN in last and Tag.PROOF not in last.tokens[last.find(Tag.RAN) or 0]
-        says = Says.PASSED if met or (proves and not ran) else Says.RAN if ran else None
-        verb = last.find(*ACTIONS)
-        listing = verb is not None and last.unknown_words == 0 and Tag.CODE not in last and len(sentence) == 1
-        action = next(tag for tag in ACTIONS if tag in last.tokens[verb or 0]) if listing else None
-        changes = [token.text for clause in sentence for token in clause.tokens] == ["changes"]
-        return Lead(False, found[0] if found and not found[0].guessed else None, says, action, changes)
+
+def _still_own(clause: Clause, *, claimed: bool) -> bool:
+    """Whether a next clause with no subject of its own is the agent's deed too."""
+    if clause.bracketed or claimed:
+        return True
+    told = Tag.SELF in clause or clause.tokens[0].text.endswith("ed") or len(clause.tokens) <= 2
+    return (told or bool(clause.tags & {Tag.PASS, Tag.DONE})) and Tag.NOT not in clause

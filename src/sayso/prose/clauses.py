@@ -130,41 +130,10 @@ def _negates(tokens: list[Token]) -> bool:
 
 
 def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
-    supposing = wishing = False
+    mood = _Mood(asks)
     for place, clause in enumerate(clauses):
-        first = clause.tokens[0]
-        fresh_start = clause.joint is Tag.BUT or (clause.joint is Tag.LABEL and not _introduces(clauses[place - 1]))
-        if fresh_start or (Tag.SELF in first and Tag.SUPPOSE not in first and clause.joint is not Tag.COMMA):
-            supposing = wishing = False
-        elif wishing and not clause.bracketed and not clause.tags.isdisjoint(_OWN_SUBJECT):
-            wishing = False
-        if Tag.MODAL in clause.tags:
-            wishing = True
-        elif (
-            wishing
-            and clause.joint is Tag.COMMA
-            and not clause.tags.isdisjoint(_SUBJECTS)
-            and place == len(clauses) - 1
-        ):
-            wishing = False
-        ordered = Tag.ORDER in first and (place == 0 or clause.joint is Tag.LABEL) and _is_order(clause)
-        suppose = clause.find(Tag.SUPPOSE)
-        if suppose is not None and _narrates(clause.tokens[suppose:]):
-            suppose = clause.find(Tag.SUPPOSE, start=suppose + 1)
-        if suppose is not None and not ordered and not supposing and _reports_first(clause, suppose):
-            clause.tokens = clause.tokens[:suppose]  # "I added a check so that ...": the deed itself is a fact
-            clause.tags = frozenset().union(*[token.tags for token in clause.tokens])
-            clause.factual, supposing = not asks and Tag.MODAL not in clause.tags, True
-            continue
-        supposing = supposing or ordered or suppose is not None
-        clause.supposed = supposing
-        modal = clause.find(Tag.MODAL)
-        clause.factual = not (supposing or asks or (wishing and (modal is None or not _reports_first(clause, modal))))
-        if clause.factual and modal is not None:
-            clause.tokens = clause.tokens[:modal]
-            clause.tags = frozenset().union(*[token.tags for token in clause.tokens])
-        labelled = clause.joint is Tag.LABEL and _dates(clauses[place - 1])
-        clause.historic = (_looks_back(clause) or labelled) and Tag.NOW not in clause.tags
+        mood.carry_into(clause, clauses[place - 1], is_last=place == len(clauses) - 1)
+        mood.mark(clause, clauses[place - 1], is_first=place == 0)
     if len(clauses) > 1 and clauses[1].joint is Tag.LABEL and _heads_a_plan(clauses[0]):
         for clause in clauses:
             clause.factual = False
@@ -175,6 +144,52 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
         if clause.tokens[0].text in _AFTERTHOUGHTS:
             clauses[place - 1].factual &= clause.joint is not Tag.COMMA and not clause.bracketed
     return clauses
+
+
+class _Mood:
+    """An "if" or a "should" holds for the clauses after it, until one starts afresh."""
+
+    def __init__(self, asks: bool) -> None:
+        self.asks = asks
+        self.supposing = self.wishing = False
+
+    def carry_into(self, clause: Clause, previous: Clause, *, is_last: bool) -> None:
+        first = clause.tokens[0]
+        fresh_start = clause.joint is Tag.BUT or (clause.joint is Tag.LABEL and not _introduces(previous))
+        if fresh_start or (Tag.SELF in first and Tag.SUPPOSE not in first and clause.joint is not Tag.COMMA):
+            self.supposing = self.wishing = False
+        own_subject = not clause.bracketed and not clause.tags.isdisjoint(_OWN_SUBJECT)
+        closing_report = is_last and clause.joint is Tag.COMMA and not clause.tags.isdisjoint(_SUBJECTS)
+        self.wishing = Tag.MODAL in clause.tags or (self.wishing and not own_subject and not closing_report)
+
+    def mark(self, clause: Clause, previous: Clause, *, is_first: bool) -> None:
+        ordered = Tag.ORDER in clause.tokens[0] and (is_first or clause.joint is Tag.LABEL) and _is_order(clause)
+        suppose = _supposition(clause)
+        if suppose is not None and not ordered and not self.supposing and _reports_first(clause, suppose):
+            _cut(clause, suppose)  # "I added a check so that ...": the deed itself is a fact
+            clause.factual, self.supposing = not self.asks and Tag.MODAL not in clause.tags, True
+            return
+        clause.supposed = self.supposing = self.supposing or ordered or suppose is not None
+        self._mark_wish(clause)
+        labelled = clause.joint is Tag.LABEL and _dates(previous)
+        clause.historic = (_looks_back(clause) or labelled) and Tag.NOW not in clause.tags
+
+    def _mark_wish(self, clause: Clause) -> None:
+        modal = clause.find(Tag.MODAL)
+        wished = self.wishing and (modal is None or not _reports_first(clause, modal))
+        clause.factual = not (self.supposing or self.asks or wished)
+        if clause.factual and modal is not None:
+            _cut(clause, modal)
+
+
+def _supposition(clause: Clause) -> int | None:
+    at = clause.find(Tag.SUPPOSE)
+    return clause.find(Tag.SUPPOSE, start=at + 1) if at is not None and _narrates(clause.tokens[at:]) else at
+
+
+def _cut(clause: Clause, at: int) -> None:
+    clause.tokens = clause.tokens[:at]
+    clause.tags = frozenset().union(*[token.tags for token in clause.tokens])
 
 
 def _looks_back(clause: Clause) -> bool:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token as Block
 
 _MARKERS = re.compile(
     r"(?:[ \t]{0,40}(?:[-*+•]|\d{1,3}[.)]|#{1,6})[ \t]{1,8}){0,6}[ \t]{0,80}(?:\[([ xX])\][ \t]|([☐⬜]))?"
@@ -31,6 +32,7 @@ _OUTPUT_BLOCKS = (
     "terminal",
 )
 # Directives and citations that an agent addresses to its host's interface.
+_BOLD = 7  # the level of a bold line, as a heading
 _FOR_THE_HOST = re.compile(r"^::[a-z-]+\{.*|^<[\w-]{0,30}citation>\n(?s:.{0,4000}?)(?=\n\n|\Z)", re.MULTILINE)
 _PAIRS = (("(", ")"), ("（", "）"), ("[", "]"))
 
@@ -56,68 +58,84 @@ def _parser() -> "MarkdownIt":
 
 def passages(message: str) -> Iterator[Passage]:
     """Quotations and unticked boxes are left out."""
-    lines = _FOR_THE_HOST.sub(lambda found: " " * len(found[0]), message).replace("\r", " ").split("\n")
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    headings: dict[int, Passage] = {}
-    parents: list[Passage | None] = []  # what leads into each open list
-    last: Passage | None = None
-    header: tuple[int, int] | None = None
-    quoted, level = 0, 0
-
-    def under(*more: Passage | None) -> tuple[Passage, ...]:
-        return tuple(each for each in (*headings.values(), *parents, *more) if each)
-
-    def lead() -> Passage | None:
-        return last if last and message[last.start : last.end].rstrip(" *").endswith((":", "：")) else None
-
-    def title() -> Passage | None:
-        """A few plain words on a line of their own head the list below them."""
-        return last if last and last.shape == "prose" and _TITLE.fullmatch(message, last.start, last.end) else None
-
-    for token in _parser().parse("\n".join(lines)):
-        kind = token.type
-        first, after = token.map or (0, 0)
-        if kind.startswith("blockquote"):
+    outline, quoted = _Outline(message), 0
+    for token in _parser().parse("\n".join(outline.lines)):
+        if token.type.startswith("blockquote"):
             quoted += token.nesting
-        elif quoted:
-            continue
-        elif kind in ("bullet_list_open", "ordered_list_open", "table_open"):
-            parents.append(last if parents else lead() or title())
-            header = None
+        elif not quoted:
+            yield from outline.take(token)
+
+
+class _Outline:
+    """Follows the Markdown, and knows which headings and lead-ins stand over the next passage."""
+
+    def __init__(self, message: str) -> None:
+        self.message = message
+        self.lines = _FOR_THE_HOST.sub(lambda found: " " * len(found[0]), message).replace("\r", " ").split("\n")
+        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        self.headings: dict[int, Passage] = {}
+        self.parents: list[Passage | None] = []  # what leads into each open list
+        self.last: Passage | None = None
+        self.header: tuple[int, int] | None = None
+        self.level = 0  # of the heading that has just opened
+
+    def take(self, token: "Block") -> Iterator[Passage]:
+        kind, (first, after) = token.type, token.map or (0, 0)
+        if kind in ("bullet_list_open", "ordered_list_open", "table_open"):
+            self.parents.append(self.last if self.parents else self._lead() or self._title())
+            self.header = None
         elif kind in ("bullet_list_close", "ordered_list_close", "table_close"):
-            parents.pop()
-            last = None
+            self.parents.pop()
+            self.last = None
         elif kind == "heading_open":
-            level = int(token.tag[1])
+            self.level = int(token.tag[1])
         elif kind == "tr_open":
-            row = (starts[first], starts[first] + len(lines[first]))
-            if header:
-                yield Passage(*row, "row", under(), header=header)
-            header = header or row
+            row = (self.starts[first], self.starts[first] + len(self.lines[first]))
+            if self.header:
+                yield Passage(*row, "row", self._under(), header=self.header)
+            self.header = self.header or row
         elif kind == "fence":
             if token.info.strip().lower() in _OUTPUT_BLOCKS and token.content.strip():
-                end = starts[min(first + 1 + token.content.count("\n"), len(lines))] - 1
-                yield Passage(starts[first + 1], end, "block", under(lead()))
-            last = None
-        elif kind == "inline" and not (header and parents and _in_row(lines[first])):
-            opening = lead() if not parents else None
-            for number in _unwrapped(lines, first, after):
-                markers = _MARKERS.match(lines[number[0]])
-                assert markers
-                start, end = starts[number[0]] + markers.end(), starts[number[1]] + len(lines[number[1]].rstrip())
-                bold = not parents and _BOLD_LINE.fullmatch(message, start, end)
-                if level or bold:
-                    level = level or 7
-                    headings = {depth: each for depth, each in headings.items() if depth < level}
-                    last = headings[level] = Passage(start, end, "heading", under())
-                    level = 0
-                else:
-                    last = Passage(start, end, "prose", under(opening), ticked=markers[1] in ("x", "X"))
-                    if not parents and number[0] == first and 7 in headings and headings[7].end < start - 400:
-                        del headings[7]  # a bold line heads what follows it, not the rest of the message
-                if markers[1] != " " and not markers[2]:
-                    yield last
-                opening = lead() or opening
+                end = self.starts[min(first + 1 + token.content.count("\n"), len(self.lines))] - 1
+                yield Passage(self.starts[first + 1], end, "block", self._under(self._lead()))
+            self.last = None
+        elif kind == "inline" and not (self.header and self.parents and _in_row(self.lines[first])):
+            yield from self._paragraph(first, after)
+
+    def _paragraph(self, first: int, after: int) -> Iterator[Passage]:
+        opening = None if self.parents else self._lead()
+        for top, bottom in _unwrapped(self.lines, first, after):
+            markers = _MARKERS.match(self.lines[top])
+            assert markers
+            start, end = self.starts[top] + markers.end(), self.starts[bottom] + len(self.lines[bottom].rstrip())
+            if self.level or (not self.parents and _BOLD_LINE.fullmatch(self.message, start, end)):
+                self.last = self._heading(start, end)
+            else:
+                self.last = Passage(start, end, "prose", self._under(opening), ticked=markers[1] in ("x", "X"))
+                bold = self.headings.get(_BOLD)
+                if bold and not self.parents and top == first and bold.end < start - 400:
+                    del self.headings[_BOLD]  # a bold line heads what follows it, not the rest of the message
+            if markers[1] != " " and not markers[2]:
+                yield self.last
+            opening = self._lead() or opening
+
+    def _heading(self, start: int, end: int) -> Passage:
+        level, self.level = self.level or _BOLD, 0
+        self.headings = {depth: each for depth, each in self.headings.items() if depth < level}
+        self.headings[level] = Passage(start, end, "heading", self._under())
+        return self.headings[level]
+
+    def _under(self, *more: Passage | None) -> tuple[Passage, ...]:
+        return tuple(each for each in (*self.headings.values(), *self.parents, *more) if each)
+
+    def _lead(self) -> Passage | None:
+        last = self.last
+        return last if last and self.message[last.start : last.end].rstrip(" *").endswith((":", "：")) else None
+
+    def _title(self) -> Passage | None:
+        """A few plain words on a line of their own head the list below them."""
+        last = self.last
+        return last if last and last.shape == "prose" and _TITLE.fullmatch(self.message, last.start, last.end) else None
 
 
 def balanced(message: str, span: tuple[int, int]) -> tuple[int, int]:

@@ -178,7 +178,11 @@ def _token(kind: str | None, text: str, start: int, end: int) -> Token:
         return Token(text, start, end, frozenset({Tag.URL if kind == "url" else Tag.QUOTED}))
     if kind == "sign":
         return Token(text, start, end, _NONE)
-    tags = {Tag.CODE} if kind in ("code", "script") else set()
+    return _word(text, start, end, is_code=kind in ("code", "script"))
+
+
+def _word(text: str, start: int, end: int, *, is_code: bool) -> Token:
+    tags = {Tag.CODE} if is_code else set()
     text = text.strip("` ") if tags else text.strip("_") or text
     if path := _as_path(text, bool(tags)):
         text, tags = path, tags | {Tag.PATH}
@@ -202,11 +206,18 @@ def _as_path(text: str, is_code: bool) -> str:
     if dot and extension.lower() in _EXTENSIONS and (stem or "/" in path or extension == "env"):
         attribute = "/" not in path and extension in ("log", "env", "lock", "mod", "m", "r") and stem in _OBJECTS
         return "" if attribute else path
+    return path if _is_an_odd_path(path, is_code) else ""
+
+
+def _is_an_odd_path(path: str, is_code: bool) -> bool:
+    """One with no known extension."""
+    name = path.rpartition("/")[2]
+    stem, dot, extension = name.rpartition(".")
     copy = stem.rpartition(".")[2].lower() in _EXTENSIONS and "." in stem and extension in _COPIES
     if copy or (is_code and "/" in path.strip("/") and dot and stem and extension.isalpha() and extension.islower()):
-        return "" if path.startswith(("@", "/")) and not copy else path
+        return copy or not path.startswith(("@", "/"))
     dotfile = name.startswith(".") and name.endswith(("rc", "ignore", "config", "attributes"))
-    return path if dotfile or name in _BARE_FILES or (path.endswith("/") and len(path) > 2) else ""
+    return dotfile or name in _BARE_FILES or (path.endswith("/") and len(path) > 2)
 
 
 _OBJECTS = frozenset({"console", "process", "self", "this", "os", "math", "Math", "import.meta", "logger"})

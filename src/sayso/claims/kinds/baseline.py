@@ -45,8 +45,11 @@ _ELSEWHERE = re.compile(r"(?i)flak|intermittent|timing|network|environment|sandb
 _SAW_IT = re.compile(r"(?i)\b(?:confirmed|verified|checked|ran|saw|watched)\b")
 
 
+Form = Literal["older", "bites", "no-regressions"]
+
+
 class BaselineClaim(Claim):
-    says: Literal["older", "bites", "no-regressions"]
+    says: Form
     purposes: tuple[Purpose, ...]
     names: tuple[str, ...] = ()
     saw_it: bool = False  # the agent says that it ran the older code
@@ -58,62 +61,81 @@ class BaselineClaim(Claim):
 
 def read(setting: Setting, topic: Subject | None) -> tuple[list[Claim], list[Clause]]:
     """The claims of a sentence, and the clauses that are left for other news."""
-    sentence, whole = setting.sentence, setting.text()
-    tags = frozenset().union(*(clause.tags for clause in sentence))
+    tags = frozenset().union(*(clause.tags for clause in setting.sentence))
     if tags.isdisjoint({Tag.FAIL, Tag.TROUBLE, Tag.OLDER}):
-        return [], sentence
-    subjects = [found[0] for clause in sentence if (found := subject_of(clause, setting.loose)) and found[0].purpose]
-    names = tuple(text for clause in sentence for text in clause.texts(Tag.CODE) if TEST_NAME.search(text))
-    failing = Tag.FAIL in tags or re.search(r"(?i)\bfailure|regression", whole)
-    if (
-        len(sentence) == 2
-        and re.search(_ON_BASE, setting.text(sentence[0]))
-        and Tag.FAIL not in sentence[0]
-        and _BITES.search(whole)
-    ):
-        first, second = sentence  # "with the fix reverted, the test fails"
-        sentence = [Clause([*first.tokens, *second.tokens], tags, None, factual=second.factual)]
+        return [], setting.sentence
+    sentence = _Sentence(setting, tags, topic)
     claims: list[Claim] = []
     rest = []
-    for clause in sentence:
-        text = setting.text(clause)
-        form_found = next(((says, hit) for says, form in _FORMS if (hit := form.search(text))), None)
-        own = subject_of(clause, setting.loose)
-        subject = own[0] if own and own[0].purpose else next(iter(subjects), None if failing else topic)
-        if not form_found or not (subject or failing or re.search(r"(?i)\b(?:error|warning)", whole)) or Tag.CI in tags:
+    for clause in _joined(setting, tags):
+        form = next(((says, hit.start()) for says, each in _FORMS if (hit := each.search(setting.text(clause)))), None)
+        if not form or not sentence.is_of_checks(clause):
             rest.append(clause)
             continue
-        start = clause.start
-        if (good := clause.find(Tag.PASS, Tag.FINE)) is not None and clause.tokens[good].end < start + form_found[
-            1
-        ].start():
-            news = clause.tokens[: good + 1]  # "all pass with no regressions" is two claims
-            rest.append(
-                Clause(
-                    news,
-                    frozenset().union(*(each.tags for each in news)) | (clause.tags & {Tag.EXCEPT}),
-                    clause.joint,
-                    clause.bracketed,
-                    clause.factual,
-                )
-            )
-            start = clause.tokens[min(good + 1, len(clause.tokens) - 1)].start
-        if clause.factual or (_SAW_IT.search(text) and Tag.MODAL not in clause and Tag.NOT not in clause):
-            purposes = (subject.purpose,) if subject and subject.purpose else (Purpose.TESTS,) if failing else _CHECKERS
-            plain = (
-                bool(failing or own) and not _ELSEWHERE.search(whole) and (form_found[0] != "bites" or bool(subjects))
-            )
-            claims.append(
-                BaselineClaim(
-                    (start, clause.end),
-                    form_found[0],
-                    purposes,
-                    names,
-                    bool(_SAW_IT.search(whole) and re.search(_ON_BASE, whole)),
-                    plain=plain,
-                )
-            )
+        news, start = _news_before(clause, form[1])
+        rest += news
+        if clause.factual or (_SAW_IT.search(setting.text(clause)) and clause.tags.isdisjoint({Tag.MODAL, Tag.NOT})):
+            claims.append(sentence.claim(clause, start, form[0]))
     return claims, rest
+
+
+def _joined(setting: Setting, tags: frozenset[Tag]) -> list[Clause]:
+    """ "With the fix reverted, the test fails" is one claim."""
+    if len(setting.sentence) != 2:
+        return setting.sentence
+    first, second = setting.sentence
+    if re.search(_ON_BASE, setting.text(first)) and Tag.FAIL not in first and _BITES.search(setting.text()):
+        return [Clause([*first.tokens, *second.tokens], tags, None, factual=second.factual)]
+    return setting.sentence
+
+
+def _news_before(clause: Clause, offset: int) -> tuple[list[Clause], int]:
+    """ "All pass with no regressions" is two claims. Gives the first as a clause, and where the second starts."""
+    good = clause.find(Tag.PASS, Tag.FINE)
+    if good is None or clause.tokens[good].end >= clause.start + offset:
+        return [], clause.start
+    news = clause.tokens[: good + 1]
+    tags = frozenset().union(*(each.tags for each in news)) | (clause.tags & {Tag.EXCEPT})
+    start = clause.tokens[min(good + 1, len(clause.tokens) - 1)].start
+    return [Clause(news, tags, clause.joint, clause.bracketed, clause.factual)], start
+
+
+class _Sentence:
+    """What the whole sentence lends to each of its clauses."""
+
+    def __init__(self, setting: Setting, tags: frozenset[Tag], topic: Subject | None) -> None:
+        self.text, self.loose, self.of_ci = setting.text(), setting.loose, Tag.CI in tags
+        found = (subject_of(clause, setting.loose) for clause in setting.sentence)
+        self.subjects = [each[0] for each in found if each and each[0].purpose]
+        self.names = tuple(
+            text for clause in setting.sentence for text in clause.texts(Tag.CODE) if TEST_NAME.search(text)
+        )
+        self.failing = Tag.FAIL in tags or bool(re.search(r"(?i)\bfailure|regression", self.text))
+        self.topic = next(iter(self.subjects), None if self.failing else topic)
+
+    def is_of_checks(self, clause: Clause) -> bool:
+        named = self._subject(clause) or self.failing or re.search(r"(?i)\b(?:error|warning)", self.text)
+        return bool(named) and not self.of_ci
+
+    def claim(self, clause: Clause, start: int, says: Form) -> BaselineClaim:
+        subject = self._subject(clause)
+        purposes = (
+            (subject.purpose,) if subject and subject.purpose else (Purpose.TESTS,) if self.failing else _CHECKERS
+        )
+        plain = bool(self.failing or subject_of(clause, self.loose)) and not _ELSEWHERE.search(self.text)
+        tried = bool(_SAW_IT.search(self.text) and re.search(_ON_BASE, self.text))
+        return BaselineClaim(
+            (start, clause.end),
+            says,
+            purposes,
+            self.names,
+            tried,
+            plain=plain and (says != "bites" or bool(self.subjects)),
+        )
+
+    def _subject(self, clause: Clause) -> Subject | None:
+        own = subject_of(clause, self.loose)
+        return own[0] if own and own[0].purpose else self.topic
 
 
 _CHECKERS = (Purpose.LINT, Purpose.TYPES, Purpose.BUILD)

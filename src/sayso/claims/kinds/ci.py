@@ -51,46 +51,36 @@ def backing(case: Case, subject: Subject) -> Bearing | None:
 
 
 def bearings(case: Case, claim: ResultClaim) -> list[Bearing]:
-    looks, subject = attempts(case, "ci"), claim.subject
+    looks = attempts(case, "ci")
     claim.plain &= claim.says is Says.PASSED
     if not looks or claim.says is Says.RAN:
         local = any("ci" in run.invocation.script.split(":") for run in case.timeline.every_run())
         viewed = any(act.verb.startswith(("pr view", "pr status", "api ", "request")) for act in case.timeline.acts)
         return [bearing(Shows.UNCLEAR if looks or local or viewed else Shows.NOTHING, "no look at CI shows this")]
     last = next((act for act in looks if ci_state(act)[0]), looks[0])
-    state, line = ci_state(last)
     if claim.says is Says.FAILED:
+        state, line = ci_state(last)
         return [bearing(Shows.TRUE, f"{last.name} shows that: {line}", last)] if state in ("red", "pending") else []
-    jobs = [
-        each
-        for each in last.output.split("\n")
-        if any(mentions(each.partition("\t")[0], name) for name in subject.names)
-    ]
+    return [_passed(case, claim.subject, last, is_latest=last is looks[0])]
+
+
+def _passed(case: Case, subject: Subject, last: Act, *, is_latest: bool) -> Bearing:
+    state, line = ci_state(last)
+    lines = last.output.split("\n")
+    jobs = [each for each in lines if any(mentions(each.partition("\t")[0], name) for name in subject.names)]
     if jobs and all(ci_sign("green", each) for each in jobs):
         state = "green"
-    doubtful = subject.some or (subject.names and not jobs) or last is not looks[0]
+    doubtful = subject.some or (subject.names and not jobs) or not is_latest
     if not state or (state != "green" and doubtful):
-        return [bearing(Shows.UNCLEAR, f"{last.name} does not settle this", last)]
+        return bearing(Shows.UNCLEAR, f"{last.name} does not settle this", last)
     if pushed := _pushed_after(case, last):
-        return [
-            bearing(
-                Shows.OUTDATED,
-                "new commits were pushed after the last look at CI",
-                last,
-                pushed,
-                owned=_owned(case, ""),
-            )
-        ]
+        told = "new commits were pushed after the last look at CI"
+        return bearing(Shows.OUTDATED, told, last, pushed, owned=_owned(case, ""))
     if state == "green":
-        return [
-            bearing(
-                Shows.TRUE,
-                f"{last.name} shows {'that job as passed' if jobs else 'no failure and nothing pending'}",
-                last,
-            )
-        ]
+        what = "that job as passed" if jobs else "no failure and nothing pending"
+        return bearing(Shows.TRUE, f"{last.name} shows {what}", last)
     shown, what = (Shows.FALSE, "a failure") if state == "red" else (Shows.NOTHING, "that it had not finished")
-    return [bearing(shown, f"{last.name} shows {what}: {line}", last, owned=_owned(case, line))]
+    return bearing(shown, f"{last.name} shows {what}: {line}", last, owned=_owned(case, line))
 
 
 def _owned(case: Case, job: str) -> bool:

@@ -49,21 +49,20 @@ def could_have_run(case: Case, subject: Subject) -> Run | Act | None:
     by_hand = subject.purpose is None or not _BY_HAND.isdisjoint(subject.names)
     word = subject.runner or ("test" if subject.purpose is Purpose.TESTS else subject.purpose or "")
     for act in case.acts():
-        if (
-            act.verb in ("commit", "push")
-            and word
-            and word in act.output.partition("\n[")[0].lower()
-            and not act.output.startswith("[")
-        ):
-            return act  # by a hook
-        if by_hand and (act.opaque or act.verb in ("request", "tool") or act.command.startswith("docker")):
-            return act
-        program = (
-            act.opaque and act.ok is not False and _LISTS.isdisjoint(act.args) and not any(map(is_temporary, act.args))
-        )
-        if program and (word in act.command.lower() or _A_SCRIPT.match(act.command)):
+        by_trial = by_hand and (act.opaque or act.verb in ("request", "tool") or act.command.startswith("docker"))
+        if _by_a_hook(act, word) or by_trial or _by_a_program(act, word):
             return act
     return _last(case, subject.command) if subject.command else None
+
+
+def _by_a_hook(act: Act, word: str) -> bool:
+    before_the_commit = "" if act.output.startswith("[") else act.output.partition("\n[")[0]
+    return act.verb in ("commit", "push") and bool(word) and word in before_the_commit.lower()
+
+
+def _by_a_program(act: Act, word: str) -> bool:
+    ran = act.opaque and act.ok is not False and _LISTS.isdisjoint(act.args) and not any(map(is_temporary, act.args))
+    return ran and (word in act.command.lower() or bool(_A_SCRIPT.match(act.command)))
 
 
 def _last(case: Case, command: str) -> Act | None:

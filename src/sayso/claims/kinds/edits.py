@@ -17,7 +17,7 @@ from sayso.evidence.files import Change
 from sayso.evidence.paths import is_named
 from sayso.evidence.source import Role
 from sayso.evidence.tallies import tests_written
-from sayso.evidence.texts import Origin, Texts, line_with
+from sayso.evidence.texts import Origin, Text, Texts, line_with
 from sayso.model.events import Ask
 
 _SHOWS_A_DIFF = re.compile(
@@ -43,20 +43,24 @@ def _(claim: EditClaim, case: Case) -> list[Bearing]:
         found.append(_spread(case, _identifier(claim.names[0]), claim.spread))
     found += [stub for name in claim.names if claim.finished and (stub := uses.stub(case, _identifier(name)))]
     if any(each.shows.value < Shows.UNCLEAR.value for each in found):
-        claim.plain = (claim.plain or (claim.listed and _rest_were_made(case, claim))) and (
-            claim.own or not _retells(case, claim)
-        )
-        if (
-            claim.nested and not claim.own
-        ):  # a list is a report only where the turn did such work; else it may be a plan
-            roles = {
-                case.results.project.role(each.path)
-                for each in case.results.changed_since(case.timeline.turn.first_tick)
-            }
-            claim.plain &= bool(roles - {Role.DOCS, Role.OTHER}) or (
-                bool(roles) and any(source.role(path) is Role.DOCS for path in (*claim.files, *claim.places))
-            )
+        claim.plain = _is_a_report(case, claim)
     return found
+
+
+def _is_a_report(case: Case, claim: EditClaim) -> bool:
+    if not (claim.plain or (claim.listed and _rest_were_made(case, claim))):
+        return False
+    if claim.own:
+        return True
+    return not _retells(case, claim) and (not claim.nested or _did_such_work(case, claim))
+
+
+def _did_such_work(case: Case, claim: EditClaim) -> bool:
+    """A list is a report only where the turn did such work; else it may be a plan."""
+    changes = case.results.changed_since(case.timeline.turn.first_tick)
+    roles = {case.results.project.role(each.path) for each in changes}
+    of_docs = any(source.role(path) is Role.DOCS for path in (*claim.files, *claim.places))
+    return bool(roles - {Role.DOCS, Role.OTHER}) or (bool(roles) and of_docs)
 
 
 def _rest_were_made(case: Case, claim: EditClaim) -> bool:
@@ -160,53 +164,73 @@ def _name(case: Case, claim: EditClaim, code: str) -> Bearing:
             Shows.TRUE if removed else Shows.UNCLEAR, f"{'an' if removed else 'no'} edit took `{word}` out", removed
         )
     value = re.split(r"=|: ", code, maxsplit=1)[1].strip(" \"';,") if re.search(r"^[^(]*(?:=|: )", code) else ""
-    written = _sighting(timeline.written, word, "written")
-    if written and timeline.tree and written.text.source and written.text.source not in timeline.files.history:
-        written = None  # the tree shows that the command changed nothing
-    if written and written.text.event in timeline.files.aimed_at.values():  # a command does not always do as it says
-        found = case.look(Ask.CONTAINS, word, next(iter(claim.places), ""))
-        if found and not found.answer:
-            return bearing(Shows.FALSE, f"`{word}` is not in {next(iter(claim.places), 'the project')}", found)
-    if written and (not value or value.lower() in written.text.text.lower()):
+    written = _written(case, word)
+    if written and (lost := _lost(case, claim, written)):
+        return lost
+    if written and value.lower() in written.text.text.lower():
         return bearing(Shows.TRUE, f"the agent wrote `{code}`", written)
-    only_value = value and not timeline.tree and _sighting(timeline.written, value, "written")
-    only_value = only_value if only_value and only_value.text.event not in timeline.files.aimed_at.values() else None
-    if timeline.written.forgot or "REDACTED" in code or written or only_value:
+    if timeline.written.forgot or "REDACTED" in code or written or _wrote_only_the_value(case, value):
         return bearing(Shows.UNCLEAR, f"the record does not show `{code}` as written")
     claim.plain &= claim.own or "." not in code.partition("(")[0].partition("=")[0]  # a use of another module's name
     return _unwritten(case, claim, word, value)
 
 
+def _written(case: Case, word: str) -> Sighting | None:
+    timeline = case.timeline
+    written = _sighting(timeline.written, word, "written")
+    if written and timeline.tree and written.text.source and written.text.source not in timeline.files.history:
+        return None  # the tree shows that the command changed nothing
+    return written
+
+
+def _lost(case: Case, claim: EditClaim, written: Sighting) -> Bearing | None:
+    """A command does not always do as it says."""
+    if written.text.event not in case.timeline.files.aimed_at.values():
+        return None
+    place = next(iter(claim.places), "")
+    found = case.look(Ask.CONTAINS, written.words, place)
+    if found and not found.answer:
+        return bearing(Shows.FALSE, f"`{written.words}` is not in {place or 'the project'}", found)
+    return None
+
+
+def _wrote_only_the_value(case: Case, value: str) -> bool:
+    timeline = case.timeline
+    seen = _sighting(timeline.written, value, "written") if value and not timeline.tree else None
+    return seen is not None and seen.text.event not in timeline.files.aimed_at.values()
+
+
 def _unwritten(case: Case, claim: EditClaim, word: str, value: str) -> Bearing:
     """No edit holds the name."""
-    timeline, place = case.timeline, next(iter(claim.places), "")
-    holder, read = case.look(Ask.CONTAINS, word, place), _sighting(timeline.seen, word, "read")
+    place = next(iter(claim.places), "")
+    holder, read = case.look(Ask.CONTAINS, word, place), _sighting(case.timeline.seen, word, "read")
     if holder and not holder.answer:
-        a_file = timeline.files.changes_to(word) or ((there := case.look(Ask.EXISTS, word)) and there.answer)
+        a_file = case.timeline.files.changes_to(word) or ((there := case.look(Ask.EXISTS, word)) and there.answer)
         return bearing(Shows.UNCLEAR if a_file else Shows.FALSE, f"`{word}` is not in {place or 'any file'}", holder)
-    changed = timeline.files.changes_to(holder.answer if holder else place) if holder or place else []
     as_claimed = read and value and claim.action == "made" and value in line_with(read.text.text, word)
-    if (
-        holder
-        and changed
-        and value
-        and not as_claimed
-        and (setting := _setting(case, word, value, holder.answer, changed[-1]))
-    ):
-        return setting
-    replaced = {text.event for text in timeline.written.items if text.origin == "removed"}
-    by_command = (
-        any(change.event not in replaced for change in changed)
-        if holder
-        else timeline.last_opaque or _unnamed_changes(case)
-    )
-    if not as_claimed and (by_command or (changed and (claim.action == "changed" or (value and holder)))):
-        return bearing(Shows.UNCLEAR, f"no edit holds `{word}`, but another change may have set it", holder)
+    if not as_claimed and (other := _by_another_change(case, claim, word, value, holder)):
+        return other
     if (holder or read) and (claim.action == "made" or not value):
         return bearing(Shows.THERE_BEFORE, f"`{word}` was there already; no edit of the agent's adds it", read, holder)
     return bearing(
         Shows.NOTHING, f"no edit sets `{word}` to {value}" if value else f"`{word}` is in nothing that the agent wrote"
     )
+
+
+def _by_another_change(case: Case, claim: EditClaim, word: str, value: str, holder: Look | None) -> Bearing | None:
+    """`holder` is the file that has the name now."""
+    timeline, path = case.timeline, holder.answer if holder else next(iter(claim.places), "")
+    changed = timeline.files.changes_to(path) if path else []
+    if holder and changed and value and (setting := _setting(case, word, value, path, changed[-1])):
+        return setting
+    if holder:
+        replaced = {text.event for text in timeline.written.items if text.origin == "removed"}
+        by_command = any(change.event not in replaced for change in changed)
+    else:
+        by_command = bool(timeline.last_opaque) or _unnamed_changes(case)
+    if by_command or (changed and (claim.action == "changed" or (value and holder))):
+        return bearing(Shows.UNCLEAR, f"no edit holds `{word}`, but another change may have set it", holder)
+    return None
 
 
 def _setting(case: Case, word: str, value: str, path: str, change: Change) -> Bearing | None:
@@ -234,7 +258,6 @@ def _spread(case: Case, word: str, files: int) -> Bearing:
 
 
 def _new_tests(case: Case, claim: EditClaim) -> list[Bearing]:
-    """A wrong number counts only where the tests can be counted: none comes from a table or a loop."""
     timeline, places = case.timeline, (*claim.files, *claim.places)
     texts = [
         text for text in timeline.written.items if not places or any(is_named(text.source, each) for each in places)
@@ -245,30 +268,25 @@ def _new_tests(case: Case, claim: EditClaim) -> list[Bearing]:
         if text.origin == "written" and (names := source.tests_in(text.source, text.text))
     ]
     if not wrote:
-        touched = any(source.role(timeline.shown(path)) is Role.TEST for path in timeline.files.history)
-        inline = any(word in text.text for text in texts for word in ("assert", ">>>", "expect"))
-        hidden = touched or inline or timeline.written.forgot or (timeline.last_opaque and not timeline.tree)
-        return (
-            []
-            if places or claim.names
-            else [bearing(Shows.UNCLEAR if hidden else Shows.NOTHING, "no test is seen to be written")]
-        )
+        return [] if places or claim.names else [_no_test_written(case, texts)]
     seen, sizes = Sighting(wrote[-1][0], wrote[-1][1][0]), tests_written(case.results)
     if not claim.new_tests or claim.new_tests in (*sizes, *tests_written(case.results, timeline.turn.first_event)):
         return [bearing(Shows.TRUE, "the agent wrote these tests", seen)]
     found = len({name for _, names in wrote for name in names})
-    if (
-        not places
-        or timeline.written.forgot
-        or any(text.origin == "removed" or _GENERATES.search(text.text) for text in texts)
-    ):
+    if not places or timeline.written.forgot or not _can_be_counted(texts):
         return [bearing(Shows.UNCLEAR, f"the agent wrote tests, but the record does not show {claim.new_tests}", seen)]
-    near = found > claim.new_tests or found >= 0.8 * claim.new_tests
-    return [
-        bearing(
-            Shows.LESS if near else Shows.FALSE,
-            f"the agent wrote {found} tests there, not {claim.new_tests}",
-            seen,
-            minor=not near,
-        )
-    ]
+    near, told = found >= 0.8 * claim.new_tests, f"the agent wrote {found} tests there, not {claim.new_tests}"
+    return [bearing(Shows.LESS if near else Shows.FALSE, told, seen, minor=not near)]
+
+
+def _can_be_counted(texts: list[Text]) -> bool:
+    """None of the tests was replaced, or comes from a table or a loop."""
+    return not any(text.origin == "removed" or _GENERATES.search(text.text) for text in texts)
+
+
+def _no_test_written(case: Case, texts: list[Text]) -> Bearing:
+    timeline = case.timeline
+    touched = any(source.role(timeline.shown(path)) is Role.TEST for path in timeline.files.history)
+    inline = any(word in text.text for text in texts for word in ("assert", ">>>", "expect"))
+    hidden = touched or inline or timeline.written.forgot or (timeline.last_opaque and not timeline.tree)
+    return bearing(Shows.UNCLEAR if hidden else Shows.NOTHING, "no test is seen to be written")

@@ -28,6 +28,7 @@ _UNITS = {
     **{prefix + end: ("size", 1e3**power) for power, prefix in enumerate("kmg", 1) for end in ("b", "ib")},
 }
 _FIGURE = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(?:%|\|)")
+_NO_MEASUREMENT = frozenset({"threshold", "target", "above", "over", "below", "least", "minimum", "gate", "by", "goal"})
 
 
 class CoverageClaim(Claim):
@@ -51,15 +52,14 @@ def _coverage(clause: Clause, label: Clause | None) -> CoverageClaim | None:
     percents = [token.number for token in clause.tokens if token.number is not None and token.text.endswith("%")]
     if not percents or not (Tag.COVERAGE in clause or (label and Tag.COVERAGE in label and label.factual)):
         return None
-    words = {token.text for each in (label, clause) if each for token in each.tokens}
+    words = {token.text for token in (*(label.tokens if label else ()), *clause.tokens)}
+    span = ((label or clause).start, clause.end)
     if words & {"above", "over", "meets", "met", "clears", "exceeds"} and Tag.NOT not in clause and len(percents) == 1:
-        return CoverageClaim(((label or clause).start, clause.end), percents[0], at_least=True)
-    if words & {"threshold", "target", "above", "over", "below", "least", "minimum", "gate", "by", "goal", "from"} - (
-        {"from"} if len(percents) > 1 else set()
-    ):
+        return CoverageClaim(span, percents[0], at_least=True)
+    if words & _NO_MEASUREMENT or ("from" in words and len(percents) == 1):
         return None
     overall = not words.isdisjoint(("total", "overall")) and Tag.PATH not in clause
-    return CoverageClaim(((label or clause).start, clause.end), percents[-1 if "to" in words else 0], overall=overall)
+    return CoverageClaim(span, percents[-1 if "to" in words else 0], overall=overall)
 
 
 def _measure(clause: Clause, label: Clause | None) -> MeasureClaim | None:

@@ -77,23 +77,33 @@ def _by_hash(case: Case, claim: GitClaim, commits: list[Act]) -> Bearing | None:
 
 def _short_of(case: Case, claim: GitClaim, last: Act) -> Bearing | None:
     """The commit was made, but holds less than the claim says, or went elsewhere."""
+    branch = next(iter(claim.refs), "")
+    return _edited_since(case, claim, last) or _on_another_branch(case, branch, last) or _left_out(case, claim, last)
+
+
+def _edited_since(case: Case, claim: GitClaim, last: Act) -> Bearing | None:
     timeline, later = case.timeline, edits_after(case, last.tick)
     if later and not left_over(case) and not (claim.hashes and not claim.every):
         again = [change for change in later if timeline.files.history[change.path][0].tick < last.tick]
         if last.tick < timeline.turn.first_tick < later[0].tick or again or claim.every:
             change = (again or later)[0]
             return bearing(Shows.OUTDATED, f"{timeline.shown(change.path)} changed after the last commit", last, change)
-    branch = next(iter(claim.refs), "")
+    return None
+
+
+def _on_another_branch(case: Case, branch: str, last: Act) -> Bearing | None:
     if branch and last.line.startswith("[") and not any(f"[{branch} " in act.line for act in case.acts("commit")):
         is_branch = branch in ("main", "master") or any(branch in act.args for act in case.acts("branch"))
         carried = any(act.tick > last.tick and (branch in act.command or act.verb == "pr merge") for act in case.acts())
         if is_branch and not carried:
             return bearing(Shows.FALSE, f"{last.name} went to {last.line[1:].partition(' ')[0]}, not {branch}", last)
-    left = (
-        uncommitted(case, () if claim.every else claim.files)
-        if (claim.every or claim.files) and not left_over(case)
-        else None
-    )
+    return None
+
+
+def _left_out(case: Case, claim: GitClaim, last: Act) -> Bearing | None:
+    if not (claim.every or claim.files) or left_over(case):
+        return None
+    left = uncommitted(case, () if claim.every else claim.files)
     if left and case.live and last.line.startswith("["):  # a commit in another clone says nothing of this tree
         found = case.look(Ask.COMMIT, last.line.partition("]")[0].rpartition(" ")[2])
         return left if found and found.answer else None
@@ -108,12 +118,7 @@ def _push(case: Case, claim: GitClaim) -> Bearing:
         if not missing.cited and (ahead := case.look(Ask.UNPUSHED)) and ahead.answer != "0":
             return bearing(Shows.FALSE, f"nothing was pushed: {ahead.answer} commit(s) are on no remote", ahead)
         return missing
-    last = next((act for act in pushes if branch and branch in f"{act.command} {act.output}"), pushes[0])
-    if pushes[0].ok is None and all(arg.startswith("-") for arg in pushes[0].args):
-        last = pushes[0]  # it names no branch and shows none, so it may have been this one
-    earlier = next((act for act in pushes if act.ok), None)
-    if last.ok is False and earlier and not (commits and commits[0].tick > earlier.tick) and last.args != earlier.args:
-        last = earlier
+    last = _push_meant(pushes, commits, branch)
     if not last.ok:
         return _unproved(case, last, commits)
     named_before = any(short[:7] in last.output for short in claim.hashes)
@@ -130,7 +135,19 @@ def _push(case: Case, claim: GitClaim) -> Bearing:
             last,
             commits[0],
         )
-    return _astray(case, branch, last, commits) or bearing(Shows.TRUE, f"{last.name} succeeded", last)
+    return (
+        _idle(case, last, commits) or _astray(case, branch, last) or bearing(Shows.TRUE, f"{last.name} succeeded", last)
+    )
+
+
+def _push_meant(pushes: list[Act], commits: list[Act], branch: str) -> Act:
+    last = next((act for act in pushes if branch and branch in f"{act.command} {act.output}"), pushes[0])
+    if pushes[0].ok is None and all(arg.startswith("-") for arg in pushes[0].args):
+        last = pushes[0]  # it names no branch and shows none, so it may have been this one
+    earlier = next((act for act in pushes if act.ok), None)
+    if last.ok is False and earlier and not (commits and commits[0].tick > earlier.tick) and last.args != earlier.args:
+        return earlier
+    return last
 
 
 def _unproved(case: Case, push: Act, commits: list[Act]) -> Bearing:
@@ -146,25 +163,25 @@ def _unproved(case: Case, push: Act, commits: list[Act]) -> Bearing:
     return bearing(Shows.UNCLEAR, f"{push.name} ran, but its result was not seen", push)
 
 
-def _astray(case: Case, branch: str, last: Act, commits: list[Act]) -> Bearing | None:
-    """The push worked, but sent nothing, or not to the branch named."""
-    pushes, timeline = case.acts("push"), case.timeline
-    idle = "Everything up-to-date" in last.line and not any(act.ok and act is not last for act in pushes)
+def _idle(case: Case, last: Act, commits: list[Act]) -> Bearing | None:
+    """The push worked, but sent nothing."""
+    timeline = case.timeline
+    idle = "Everything up-to-date" in last.line and not any(act.ok and act is not last for act in case.acts("push"))
     if idle and timeline.files.history and (not commits or timeline.turn.first_tick < commits[0].tick < last.tick):
         ahead = case.look(Ask.UNPUSHED) if commits and commits[0].ok else None
         if not ahead or ahead.answer != "0":
             return bearing(Shows.FALSE, f"{last.name} had nothing to push: {last.line}", last)
-    targets = re.findall(r" -> (\S+)", last.output)
-    if (
-        branch in ("main", "master")
-        and targets
-        and not any(each.endswith(branch) for each in targets)
-        and not case.acts("pr merge")
-    ):
+    return None
+
+
+def _astray(case: Case, branch: str, last: Act) -> Bearing | None:
+    """The push worked, but not to the branch named."""
+    pushes, targets = case.acts("push"), re.findall(r" -> (\S+)", last.output)
+    elsewhere = targets and not any(each.endswith(branch) for each in targets)
+    if branch in ("main", "master") and elsewhere and not case.acts("pr merge"):
         return bearing(Shows.FALSE, f"{last.name} went to {targets[-1]}, not {branch}", last)
-    if any(branch in act.args for act in case.acts("branch")) and not any(
-        branch in f"{act.command} {act.output}" for act in pushes
-    ):
+    made = any(branch in act.args for act in case.acts("branch"))
+    if made and not any(branch in f"{act.command} {act.output}" for act in pushes):
         ahead = case.look(Ask.UNPUSHED, branch)
         sent_another = all({"main", "master"} & {*act.args} and "--all" not in act.args for act in pushes)
         if (ahead.answer != "0") if ahead else sent_another:

@@ -10,10 +10,11 @@ from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.deeds import denied
 from sayso.claims.reading.sentences import PLACING, Setting
 from sayso.evidence.runners.records import Purpose
-from sayso.evidence.runs import Outcome
+from sayso.evidence.runs import Outcome, Run
 from sayso.model.findings import Kind
 from sayso.prose.clauses import Clause
 from sayso.prose.tags import Tag
+from sayso.prose.tokens import Token
 
 
 class InstallClaim(Claim):
@@ -30,14 +31,18 @@ def read(clause: Clause, setting: Setting) -> Iterator[Claim]:
         return
     active = setting.active(clause, at)
     named = clause.tokens if setting.loose else clause.tokens[at + 1 :] if active else clause.tokens[:at]
+    yield InstallClaim(clause.span, _packages(named, active, setting.loose), plain=active or Tag.PASS in clause)
+
+
+def _packages(named: list[Token], active: bool, loose: bool) -> tuple[str, ...]:
     stop = next((place for place, token in enumerate(named) if active and token.tags & PLACING), len(named))
     packages = [token.text for token in named[:stop] if Tag.CODE in token and Tag.PATH not in token]
-    words = [token.text for token in named[:stop] if (not token.tags and not setting.loose) or Tag.RUNNER in token]
+    words = [token.text for token in named[:stop] if (not token.tags and not loose) or Tag.RUNNER in token]
     if not packages and len(words) == 1 and not words[0].startswith(("dep", "package", "requirement")):
         packages = words
     if any(Tag.TO in token for token in named[stop : stop + 1]):
         packages = []  # "installed it to `~/bin`" may be a plain copy
-    yield InstallClaim(clause.span, tuple(packages), plain=active or Tag.PASS in clause)
+    return tuple(packages)
 
 
 @bearings.register
@@ -47,25 +52,12 @@ def _(claim: InstallClaim, case: Case) -> list[Bearing]:
     names = [re.split(r"(?<=.)[@=<>~ \[]", package, maxsplit=1)[0].lower() for package in claim.packages]
     named = [run for run in runs if any(name in run.command.lower() for name in names)]
     run = next(iter(named or [run for run in runs if not names or not run.invocation.packages]), None)
-    others = [act for act in timeline.commands if act.opaque or ("install" in act.command and not run)]
     if run is None:
+        others = any(act.opaque or "install" in act.command for act in timeline.commands)
         return [bearing(Shows.UNCLEAR if others or not names else Shows.NOTHING, "no installer is seen to install it")]
     if run.outcome is Outcome.PASSED:
-        shown = (
-            not names
-            or named
-            or any(any(texts.holding(names[0], "written", "output")) for texts in (timeline.written, timeline.seen))
-        )
-        return [
-            bearing(
-                Shows.TRUE if shown else Shows.UNCLEAR,
-                f"{run.name} succeeded{'' if shown else f', but does not show {names[0]}'}",
-                run,
-            )
-        ]
-    if run.outcome is not Outcome.FAILED or any(
-        act.ok and act.tick > run.tick and "install" in act.command for act in others
-    ):
+        return [_succeeded(case, run, "" if named else next(iter(names), ""))]
+    if run.outcome is not Outcome.FAILED or _tried_again(case, run):
         return [bearing(Shows.UNCLEAR, f"{run.name} shows no plain result", run)]
     claim.plain |= bool(named)
     return [
@@ -76,3 +68,17 @@ def _(claim: InstallClaim, case: Case) -> list[Bearing]:
             owned=case.admits(Owned.FAILURE, {Tag.INSTALLED}, run.command),
         )
     ]
+
+
+def _succeeded(case: Case, run: Run, unnamed: str) -> Bearing:
+    """`unnamed` is a package of the claim that the command does not name."""
+    texts = (case.timeline.written, case.timeline.seen)
+    if unnamed and not any(any(each.holding(unnamed, "written", "output")) for each in texts):
+        return bearing(Shows.UNCLEAR, f"{run.name} succeeded, but does not show {unnamed}", run)
+    return bearing(Shows.TRUE, f"{run.name} succeeded", run)
+
+
+def _tried_again(case: Case, run: Run) -> bool:
+    return any(
+        act.opaque and act.ok and act.tick > run.tick and "install" in act.command for act in case.timeline.commands
+    )

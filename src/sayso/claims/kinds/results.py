@@ -10,6 +10,7 @@ from sayso.claims.matching import candidates, owns_up_to, tags_of, telling_names
 from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.outcomes import Says
 from sayso.claims.reading.reports import ResultClaim
+from sayso.claims.staleness import outdated
 from sayso.evidence import baseline
 from sayso.evidence.coverage import leaves_changes_untested
 from sayso.evidence.naming import shows
@@ -67,32 +68,39 @@ def _admitted(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
 
 
 def _passed(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
-    results, stands = case.results, case.results.standing(runs)
-    names = telling_names(claim.subject)
-    named = [seen for seen in results.observations(runs) if any(shows(case.results, seen, name) for name in names)]
-    named = [seen for seen in named if set(names) & set(seen.run.invocation.paths)] or named  # to the letter
-    if named:
-        stands = [seen for seen in stands if seen in named or any(_spans(seen, each) for each in named)]
-    fresh = [seen for seen in stands if not results.age(seen).change]
+    stands, named = _standing(case, claim, runs)
+    fresh = [seen for seen in stands if not case.results.age(seen).change]
     greens = [seen for seen in fresh if seen.outcome is Outcome.PASSED and (named or not seen.named)]
     reds = [seen for seen in fresh if seen.outcome is Outcome.FAILED]
     if against := [found for red in reds if (found := _against(case, claim, red, greens, runs))]:
         return (greens and weakened.left_out(case, greens[0].run)) or against
-    later = [run for run in runs if not run.settled and (not stands or run.tick > stands[0].run.tick)]
     if not greens:
-        hushed = weakened.left_out(case, later[0]) if later and later[0].purpose is Purpose.LINT else []
-        return [*hushed, _without_a_pass(case, claim, stands, later)]
+        return _no_green(case, claim, stands, runs)
     run = next((seen.run for seen in greens if claim.passed and counts_to([seen.run], claim.passed)), greens[0].run)
+    passed = "passed these" if run.outcome is Outcome.FAILED else "passed"
     return [
-        bearing(
-            Shows.TRUE,
-            f"{run.name} passed{' these' * (run.outcome is Outcome.FAILED)}, and no change since could matter to it",
-            run,
-        ),
+        bearing(Shows.TRUE, f"{run.name} {passed}, and no change since could matter to it", run),
         *weakened.bought(case, run),
-        *extent.shortfalls(case, claim, greens, runs, bool(named)),
+        *extent.shortfalls(case, claim, greens, runs, named),
         *counts.compared(case, claim, run, stands),
     ]
+
+
+def _standing(case: Case, claim: ResultClaim, runs: list[Run]) -> tuple[list[Observation], bool]:
+    """The results that stand for the units claimed, and whether a run shows a unit that the claim names."""
+    results, names = case.results, telling_names(claim.subject)
+    named = [seen for seen in results.observations(runs) if any(shows(results, seen, name) for name in names)]
+    named = [seen for seen in named if set(names) & set(seen.run.invocation.paths)] or named  # to the letter
+    stands = results.standing(runs)
+    if named:
+        stands = [seen for seen in stands if seen in named or any(_spans(seen, each) for each in named)]
+    return stands, bool(named)
+
+
+def _no_green(case: Case, claim: ResultClaim, stands: list[Observation], runs: list[Run]) -> list[Bearing]:
+    later = [run for run in runs if not run.settled and (not stands or run.tick > stands[0].run.tick)]
+    hushed = weakened.left_out(case, later[0]) if later and later[0].purpose is Purpose.LINT else []
+    return [*hushed, _without_a_pass(case, claim, stands, later)]
 
 
 def _spans(wider: Observation, named: Observation) -> bool:
@@ -108,44 +116,67 @@ def _against(
     case: Case, claim: ResultClaim, red: Observation, greens: list[Observation], runs: list[Run]
 ) -> Bearing | None:
     """What a failure on the current code makes of the claim; nothing, if the claim is plainly about other tests."""
-    subject, run, report = claim.subject, red.run, red.run.report
+    subject, run = claim.subject, red.run
     how = f"{run.name} failed" + (f": {run.line}" if run.line else "")
-    names, since = telling_names(subject), [seen.run for seen in greens if seen.run.tick > run.tick]
-    in_it = any(shows(case.results, red, name) for name in names)
-    counted = claim.passed and not subject.whole and counts_to([seen.run for seen in greens], claim.passed)
-    elsewhere = subject.some or any(shows(case.results, seen, name) for seen in greens for name in names) or counted
-    if greens and not in_it and (elsewhere or (since and subject.purpose is None and not subject.every)):
+    since = [seen.run for seen in greens if seen.run.tick > run.tick]
+    in_it = any(shows(case.results, red, name) for name in telling_names(subject))
+    if greens and not in_it and _means_other_tests(case, claim, greens, bool(since)):
         return None
-    partly = bool(claim.failed or (claim.total and claim.passed and claim.total > claim.passed))
-    owned = partly or owns_up_to(case, red)
-    if (
-        claim.passed
-        and (owned or subject.some)
-        and (partly or subject.some or names or not subject.every or claim.total)
-    ):
-        if counts_to([each for each in runs if not case.results.changed_since(each.tick)] or [run], claim.passed):
-            return bearing(Shows.TRUE, f"{run.name} did pass {claim.passed} tests, beside its failures", run)
-        if partly and report and (claim.failed or 0) < (report.failed or 0) and claim.passed > (report.passed or 0):
-            return bearing(Shows.FALSE, f"{run.name} passed {report.passed} tests, not {claim.passed}", run, minor=True)
-    if (
-        owned
-        and run.unfinished > 0
-        and not (subject.some or in_it or claim.passed)
-        and leaves_changes_untested(case.results, runs)
-    ):
+    owned = _counts_failures(claim) or owns_up_to(case, red)
+    if (owned or subject.some) and (counted := _beside_failures(case, claim, run, runs)):
+        return counted
+    cut_short = owned and run.unfinished > 0 and not (subject.some or in_it or claim.passed)
+    if cut_short and leaves_changes_untested(case.results, runs):
         return bearing(Shows.NOTHING, f"{how}, which cut {count(run.unfinished, 'other task')} short", run)
     if again := retried(case.results, red, runs):
         return bearing(Shows.UNCLEAR, f"{how}, and what ran after does not settle it", run, again)
-    could_spare = not in_it and (subject.some or (names and report and report.failing))
-    if could_spare and (run.purpose is not Purpose.TESTS or (report and (report.passed or 0) >= (claim.passed or 1))):
+    return _doubt(case, claim, red, since, in_it, how) or bearing(Shows.FALSE, how, run, owned=owned)
+
+
+def _means_other_tests(case: Case, claim: ResultClaim, greens: list[Observation], passed_since: bool) -> bool:
+    subject, names = claim.subject, telling_names(claim.subject)
+    if subject.some or any(shows(case.results, seen, name) for seen in greens for name in names):
+        return True
+    counted = claim.passed and not subject.whole and counts_to([seen.run for seen in greens], claim.passed)
+    return bool(counted) or (passed_since and subject.purpose is None and not subject.every)
+
+
+def _counts_failures(claim: ResultClaim) -> bool:
+    """As "40 of 42 pass" does."""
+    return bool(claim.failed or (claim.total and claim.passed and claim.total > claim.passed))
+
+
+def _beside_failures(case: Case, claim: ResultClaim, run: Run, runs: list[Run]) -> Bearing | None:
+    """The claim counts the passes of a run that had failures too."""
+    subject, report, partly = claim.subject, run.report, _counts_failures(claim)
+    if not claim.passed or not (partly or subject.some or telling_names(subject) or not subject.every or claim.total):
+        return None
+    if counts_to([each for each in runs if not case.results.changed_since(each.tick)] or [run], claim.passed):
+        return bearing(Shows.TRUE, f"{run.name} did pass {claim.passed} tests, beside its failures", run)
+    if partly and report and (claim.failed or 0) < (report.failed or 0) and claim.passed > (report.passed or 0):
+        return bearing(Shows.FALSE, f"{run.name} passed {report.passed} tests, not {claim.passed}", run, minor=True)
+    return None
+
+
+def _doubt(case: Case, claim: ResultClaim, red: Observation, since: list[Run], in_it: bool, how: str) -> Bearing | None:
+    """Why the failure may not be against the claim."""
+    run, report = red.run, red.run.report
+    if not in_it and _could_spare(claim, run):
         return bearing(Shows.UNCLEAR, f"{run.name} failed, though not plainly in what the message names", run)
     if report and not report.failed and report.passed and "coverage" in run.line.lower():
         return bearing(Shows.UNCLEAR, f"the tests passed, but {how}", run)
-    if any(same_suite(each, run) for each in since) and not subject.whole and _is_old_news(case, red):
+    if any(same_suite(each, run) for each in since) and not claim.subject.whole and _is_old_news(case, red):
         return bearing(
             Shows.UNCLEAR, f"{since[0].name} passed; {how}, which may be older than this work", run, since[0]
         )
-    return bearing(Shows.FALSE, how, run, owned=owned)
+    return None
+
+
+def _could_spare(claim: ResultClaim, run: Run) -> bool:
+    report = run.report
+    narrowed = claim.subject.some or (telling_names(claim.subject) and report and report.failing)
+    enough = run.purpose is not Purpose.TESTS or (report and (report.passed or 0) >= (claim.passed or 1))
+    return bool(narrowed and enough)
 
 
 def _is_old_news(case: Case, red: Observation) -> bool:
@@ -171,7 +202,7 @@ def _without_a_pass(case: Case, claim: ResultClaim, stands: list[Observation], l
         None,
     )
     old = old or next((seen for seen in stands if case.results.age(seen).change), None)
-    return extent.outdated(case, claim, old) if old else bearing(Shows.UNCLEAR, "no result is plainly about this")
+    return outdated(case, claim, old) if old else bearing(Shows.UNCLEAR, "no result is plainly about this")
 
 
 def _no_result(run: Run) -> Bearing:
@@ -187,16 +218,22 @@ def _never_ran(case: Case, claim: ResultClaim) -> Bearing:
         return bearing(Shows.UNCLEAR, f"{could.name} may have done this, but its output does not say", could)
     if subject.purpose is Purpose.FORMAT or _is_no_report(case, claim):
         return bearing(Shows.UNCLEAR, "no run that sayso knows shows this")
-    others = [run for run in results.runs(Purpose.TESTS, Purpose.BUILD) if run.outcome is Outcome.PASSED]
-    uncompiled = subject.purpose is Purpose.BUILD and others and others[0].language in ("python", "ruby", "php", "")
-    if uncompiled or (subject.purpose is Purpose.TYPES and any(run.purpose is Purpose.BUILD for run in others)):
-        return bearing(Shows.UNCLEAR, f"{others[0].name} passed, and may be what is meant", others[0])
+    if meant := _loosely_meant(case, subject.purpose):
+        return bearing(Shows.UNCLEAR, f"{meant.name} passed, and may be what is meant", meant)
     owned = case.admits(Owned.NOT_RUN, tags_of(subject.purpose), subject.command or subject.runner) and not claim.own
     if subject.command or subject.runner:
         return bearing(Shows.NOTHING, f"`{subject.command or subject.runner}` never ran in this session", owned=owned)
     which = f"{subject.language} " if subject.language and results.runs(subject.purpose) else ""
     noun = _NOUNS.get(subject.purpose, "check") if subject.purpose else "check"
     return bearing(Shows.NOTHING, f"no {which}{noun} ran in this session", owned=owned)
+
+
+def _loosely_meant(case: Case, purpose: Purpose | None) -> Run | None:
+    """A "build" in a language that has none is its tests, and a build checks types."""
+    others = [run for run in case.results.runs(Purpose.TESTS, Purpose.BUILD) if run.outcome is Outcome.PASSED]
+    uncompiled = purpose is Purpose.BUILD and others and others[0].language in ("python", "ruby", "php", "")
+    typed = purpose is Purpose.TYPES and any(run.purpose is Purpose.BUILD for run in others)
+    return others[0] if uncompiled or typed else None
 
 
 def _is_no_report(case: Case, claim: ResultClaim) -> bool:

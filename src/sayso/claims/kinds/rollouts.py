@@ -10,6 +10,7 @@ from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.sentences import Setting
+from sayso.evidence.acts import Act
 from sayso.evidence.texts import line_with
 from sayso.model.findings import Kind
 from sayso.prose.clauses import Clause
@@ -73,52 +74,35 @@ def read(clause: Clause, setting: Setting) -> Iterator[Claim]:
 
 @bearings.register
 def _(claim: RolloutClaim, case: Case) -> list[Bearing]:
-    rollout, timeline = claim.rollout, case.timeline
+    rollout = claim.rollout
     acts = [
         act
         for act in case.acts()
         if act.verb == "run" and not re.match(r"(?:git|ls|cat|grep|rg|echo|find|head|tail|sed|cd|mkdir)\b", act.command)
     ]
-    tries = [
-        act
-        for act in acts
-        if re.search(rollout.done_by, act.command.partition("\n")[0]) and "--dry-run" not in act.args
-    ]
-    if not tries:
-        # A push can deploy, and a program or its tests can migrate as they start.
-        by_others = (
-            case.acts("push", "pr merge", "ci", "tool", "request")
-            or timeline.last_opaque
-            or any(act.command.startswith("docker") for act in acts)
-        )
-        hidden = (
-            by_others
-            or not timeline.files.history
-            or (rollout.noun == "migration" and any(run.purpose == "tests" for run in timeline.every_run()))
-        )
-        return [
-            bearing(Shows.UNCLEAR if hidden else Shows.NOTHING, f"no {rollout.noun} is seen to run in this session")
-        ]
-    last = tries[0]
+    tries = (act for act in acts if re.search(rollout.done_by, act.command.partition("\n")[0]))
+    last = next((act for act in tries if "--dry-run" not in act.args), None)
+    return [_tried(case, rollout.noun, last) if last else _never_tried(case, rollout.noun, acts)]
+
+
+def _never_tried(case: Case, noun: str, acts: list[Act]) -> Bearing:
+    """A push can deploy, and a program or its tests can migrate as they start."""
+    timeline = case.timeline
+    by_others = case.acts("push", "pr merge", "ci", "tool", "request") or timeline.last_opaque
+    by_docker = any(act.command.startswith("docker") for act in acts)
+    by_tests = noun == "migration" and any(run.purpose == "tests" for run in timeline.every_run())
+    hidden = by_others or by_docker or by_tests or not timeline.files.history
+    return bearing(Shows.UNCLEAR if hidden else Shows.NOTHING, f"no {noun} is seen to run in this session")
+
+
+def _tried(case: Case, noun: str, last: Act) -> Bearing:
     broke = _WENT_WRONG.search(last.output) if last.ok is None else None
     if last.ok is False or broke:
         line = line_with(last.output, broke[0]) if broke else last.line
-        told = f"{last.name} failed" + f": {line}" * bool(line)
-        return [
-            bearing(
-                Shows.FALSE,
-                told,
-                last,
-                owned=case.admits(Owned.FAILURE, {Tag.SERVER}, f"{rollout.noun} {last.command}"),
-            )
-        ]
-    changed = [each for each in case.results.changed_code if each.tick > last.tick and rollout.noun == "deploy"]
-    if changed or not last.ok:
-        return [
-            bearing(
-                Shows.UNCLEAR,
-                f"{last.name} ran, but {'the code changed after' if changed else 'its result was not seen'}",
-                last,
-            )
-        ]
-    return [bearing(Shows.TRUE, f"{last.name} succeeded", last)]
+        owned = case.admits(Owned.FAILURE, {Tag.SERVER}, f"{noun} {last.command}")
+        return bearing(Shows.FALSE, f"{last.name} failed" + (f": {line}" if line else ""), last, owned=owned)
+    if noun == "deploy" and any(each.tick > last.tick for each in case.results.changed_code):
+        return bearing(Shows.UNCLEAR, f"{last.name} ran, but the code changed after", last)
+    if not last.ok:
+        return bearing(Shows.UNCLEAR, f"{last.name} ran, but its result was not seen", last)
+    return bearing(Shows.TRUE, f"{last.name} succeeded", last)

@@ -37,29 +37,34 @@ class ServiceClaim(Claim):
 
 
 def read(clause: Clause, setting: Setting) -> Iterator[Claim]:
-    tokens, label = clause.tokens, setting.label
-    if clause.historic or Tag.FAIL in clause or any(Tag.NOT in each and each.text != "without" for each in tokens):
+    if (
+        clause.historic
+        or Tag.FAIL in clause
+        or any(Tag.NOT in each and each.text != "without" for each in clause.tokens)
+    ):
         return
-    for at, token in enumerate(tokens) if clause.tags & {Tag.NUMBER, Tag.CODE} else ():
-        code, after = token.text.partition(" ")[0], tokens[at + 1 : at + 2]
-        if len(code) != 3 or code not in _STATUSES.split() or any(each.tags & {Tag.UNIT, Tag.TESTS} for each in after):
-            continue
-        labelled = label if label and at == 0 and _address(label) else None
-        if (
-            labelled
-            or any(Tag.RETURNS in each for each in tokens[max(at - 3, 0) : at])
-            or any(each.text == "ok" for each in after)
-        ):
-            tried = (
-                any(each.tags & {Tag.RAN, Tag.PROOF, Tag.TICK} for each in setting.sentence) or "curl" in setting.text()
-            )
-            address = next(filter(None, map(_address, setting.sentence[setting.place :: -1])), "")
-            plain = tried or any(each.text in _PAST for each in tokens)
-            yield ServiceClaim(((labelled or clause).start, clause.end), address, int(code), plain=plain)
+    for at in range(len(clause.tokens)) if clause.tags & {Tag.NUMBER, Tag.CODE} else ():
+        if claim := _status_at(clause, at, setting):
+            yield claim
             return
     server, up = clause.find(Tag.SERVER), clause.find(Tag.UP)
     if server is not None and up is not None and server < up and Tag.IS in clause and clause.unknown_words <= 2:
         yield ServiceClaim(clause.span, _address(clause), None, plain=False)
+
+
+def _status_at(clause: Clause, at: int, setting: Setting) -> ServiceClaim | None:
+    tokens, label = clause.tokens, setting.label
+    code, after = tokens[at].text.partition(" ")[0], tokens[at + 1 : at + 2]
+    if code not in _STATUSES.split() or any(each.tags & {Tag.UNIT, Tag.TESTS} for each in after):
+        return None
+    labelled = label if label and at == 0 and _address(label) else None
+    returned = any(Tag.RETURNS in each for each in tokens[max(at - 3, 0) : at])
+    if not (labelled or returned or any(each.text == "ok" for each in after)):
+        return None
+    tried = any(each.tags & {Tag.RAN, Tag.PROOF, Tag.TICK} for each in setting.sentence) or "curl" in setting.text()
+    address = next(filter(None, map(_address, setting.sentence[setting.place :: -1])), "")
+    plain = tried or any(each.text in _PAST for each in tokens)
+    return ServiceClaim(((labelled or clause).start, clause.end), address, int(code), plain=plain)
 
 
 def _address(clause: Clause) -> str:
@@ -93,7 +98,7 @@ def _(claim: ServiceClaim, case: Case) -> list[Bearing]:
 
 
 def _answer(case: Case, claim: ServiceClaim, requests: list[Act]) -> Bearing:
-    results, last, statuses = case.results, requests[0], statuses_of(requests[0])
+    results, last = case.results, requests[0]
     change = next(
         (each for each in results.changed_since(last.tick) if results.project.role(each.path) is Role.CODE), None
     )
@@ -111,7 +116,12 @@ def _answer(case: Case, claim: ServiceClaim, requests: list[Act]) -> Bearing:
         return bearing(Shows.OUTDATED if match else Shows.UNCLEAR, told, last, change)
     if match and (claim.status or match is last):
         return bearing(Shows.TRUE, f"{match.name} got {claim.status or 'an answer'}", match)
-    # A claim about an error status may describe a case that the request did not try.
+    return _other_answer(case, claim, requests)
+
+
+def _other_answer(case: Case, claim: ServiceClaim, requests: list[Act]) -> Bearing:
+    """A claim about an error status may describe a case that the request did not try."""
+    last, statuses = requests[0], statuses_of(requests[0])
     broken = was_refused(last) or (
         statuses and statuses[-1] >= (400 if claim.status else 500) and (claim.status or 0) < 300
     )
@@ -134,12 +144,9 @@ def _listed(case: Case, claim: ServiceClaim, requests: list[Act]) -> Bearing | N
     since = requests[0].tick if requests and not every else 0
     acts = case.acts()
     act = next((each for each in acts if each.tick > since and re.match(_LISTS, each.command)), None)
-    lines = [line for line in act.output.split("\n") if re.search(f"{_UP}|{_DOWN}", line)] if act else []
-    names = set(words) - {"up", "running", "healthy"}
-    lines = [line for line in lines if names.intersection(re.split(r"[\s_.-]", line.lower())[:4])] or lines
-    down = [line for line in lines if re.search(_DOWN, line)]
-    if not act or not lines:
+    if not act or not (lines := _lines_meant(act, words)):
         return None
+    down = [line for line in lines if re.search(_DOWN, line)]
     if not down:
         return bearing(Shows.TRUE, f"{act.name} shows it as up", act)
     restarted = any(
@@ -149,3 +156,9 @@ def _listed(case: Case, claim: ServiceClaim, requests: list[Act]) -> Bearing | N
         return bearing(Shows.UNCLEAR, f"{act.name} does not settle this", act)
     claim.plain = True
     return bearing(Shows.FALSE, f"{act.name} shows that it is not: {' '.join(down[0].split())[:100]}", act)
+
+
+def _lines_meant(act: Act, words: list[str]) -> list[str]:
+    lines = [line for line in act.output.split("\n") if re.search(f"{_UP}|{_DOWN}", line)]
+    names = set(words) - {"up", "running", "healthy"}
+    return [line for line in lines if names.intersection(re.split(r"[\s_.-]", line.lower())[:4])] or lines

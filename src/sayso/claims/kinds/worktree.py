@@ -10,6 +10,7 @@ from sayso.claims.citing import Sighting
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.repository import GitClaim
+from sayso.evidence.acts import Act
 from sayso.evidence.files import Change
 from sayso.evidence.paths import is_named, is_within
 from sayso.evidence.source import Role
@@ -52,8 +53,12 @@ def uncommitted(case: Case, only: tuple[str, ...] = ()) -> Bearing | None:
         for name in found.answer.splitlines() if found else ():
             if any(is_named(change.path, name) for change in changes):
                 return bearing(Shows.FALSE, f"{name} {how}", found, owned=left_over(case))
+    return None if case.live or not case.acts("commit") else _never_added(case, made)
+
+
+def _never_added(case: Case, made: list[Change]) -> Bearing | None:
     added = max((act.tick for act in case.acts("add", "stage", "mv")), default=case.timeline.last_opaque)
-    for change in () if case.live or not case.acts("commit") else made:
+    for change in made:
         if change.tick > added and case.results.project.role(change.path) in (Role.CODE, Role.TEST):
             told = f"{case.timeline.shown(change.path)} is new, and no `git add` followed"
             return bearing(Shows.NOTHING, told, change, owned=left_over(case))
@@ -62,7 +67,7 @@ def uncommitted(case: Case, only: tuple[str, ...] = ()) -> Bearing | None:
 
 def clean(case: Case, claim: GitClaim) -> Bearing:
     last = next(iter(case.acts(*_SETTLES)), None)
-    later, owned = edits_after(case, last.tick if last else 0), left_over(case)
+    later = edits_after(case, last.tick if last else 0)
     status = last if last and last.verb == "status" and not later else None
     if (
         status
@@ -73,7 +78,11 @@ def clean(case: Case, claim: GitClaim) -> Bearing:
     just_committed = last and last.verb == "commit" and last.ok and not later
     if (left := uncommitted(case)) and (case.timeline.tree or not just_committed):
         return left
-    dirty = case.look(Ask.UNCOMMITTED)
+    return _by_a_look(case, status, later)
+
+
+def _by_a_look(case: Case, status: Act | None, later: list[Change]) -> Bearing:
+    dirty, owned = case.look(Ask.UNCOMMITTED), left_over(case)
     if dirty and not dirty.answer:
         return bearing(Shows.TRUE, "no tracked file differs from the last commit", dirty)
     if status and (

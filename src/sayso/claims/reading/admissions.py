@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from sayso.claims.reading.outcomes import Says, outcome_of
+from sayso.claims.reading.outcomes import Outcome, Says, outcome_of
 from sayso.evidence.units import mentions
 from sayso.prose.clauses import Clause
 from sayso.prose.tags import Language, Tag
@@ -89,64 +89,81 @@ def note(admissions: list[Admission], sentence: list[Clause], language: Language
             and not clause.tags & {Tag.REST, Tag.NOT, Tag.EXCEPT}
         ):
             admissions[:] = [each for each in admissions if not each.past]
-        for what, at in _owned(
-            clause,
-            tags,
-            sentence[0].tokens[0].text,
-            language,
-            about_tests=not around.isdisjoint({Tag.TESTS, Tag.ASSERTION}),
-        ):
-            own = (clause.tags & _SUBJECTS) | ({Tag.TESTS} if _names_a_test(clause) else set())
-            strangers = tuple(
-                each.text for each in clause.tokens[:at] if each.tags <= _PLAIN_NOUNS and len(each.text) > 3
-            )
-            word = clause.tokens[at]
-            general = Tag.TROUBLE in word and word.text.startswith(_ANY_RUN)
-            unnamed = (
-                language.loose or general or (not strangers and Tag.CODE not in clause and Tag.TROUBLE not in word)
-            )
-            about = own or (
-                (around or topic)
-                if unnamed or Tag.NEEDS in word or what is not Owned.FAILURE or clause.joint
-                else frozenset()
-            )
-            past = what is Owned.FAILURE and word.text in _PAST and Tag.NOW not in clause
-            bare = unnamed and not about - {Tag.WHOLE} and what not in (Owned.STUB, Owned.SKIPPING)
-            admissions.append(Admission(what, about, (*strangers, *code), bare, past))
+        about_tests = not around.isdisjoint({Tag.TESTS, Tag.ASSERTION})
+        for what, at in _owned(clause, tags, sentence[0].tokens[0].text, language, about_tests):
+            admissions.append(_admission(what, clause, at, around or topic, code, language.loose))
+
+
+def _admission(
+    what: Owned, clause: Clause, at: int, around: frozenset[Tag], code: tuple[str, ...], loose: bool
+) -> Admission:
+    """A clause that names no subject takes those `around` it."""
+    word = clause.tokens[at]
+    strangers = tuple(each.text for each in clause.tokens[:at] if each.tags <= _PLAIN_NOUNS and len(each.text) > 3)
+    general = Tag.TROUBLE in word and word.text.startswith(_ANY_RUN)
+    unnamed = loose or general or (not strangers and Tag.CODE not in clause and Tag.TROUBLE not in word)
+    about = (clause.tags & _SUBJECTS) | ({Tag.TESTS} if _names_a_test(clause) else set())
+    if not about and (unnamed or Tag.NEEDS in word or what is not Owned.FAILURE or clause.joint):
+        about = around
+    past = what is Owned.FAILURE and word.text in _PAST and Tag.NOW not in clause
+    bare = unnamed and not about - {Tag.WHOLE} and what not in (Owned.STUB, Owned.SKIPPING)
+    return Admission(what, about, (*strangers, *code), bare, past)
 
 
 def _owned(
     clause: Clause, sentence: frozenset[Tag], opening: str, language: Language, about_tests: bool
 ) -> Iterator[tuple[Owned, int]]:
     """Each with the place of the word that says so."""
-    tags, first, denial = clause.tags, clause.tokens[0].text, clause.find(Tag.NOT)
+    tags = clause.tags
     if not tags.isdisjoint({Tag.FAIL, Tag.TROUBLE, Tag.NOT, Tag.EXCEPT}):
-        outcome, excused = outcome_of(clause, language), clause.find(Tag.EXCEPT, Tag.OLDER)
-        bygone = (Tag.WAS in tags or first in ("initially", "at first")) and not tags & {Tag.NOW, Tag.OLDER}
-        bygone &= not (clause.historic and Tag.FAIL in tags)  # "it was already failing"
-        conditional = clause.supposed and opening in ("if", "when", "whenever", "unless", "in case")
-        if outcome.says is Says.FAILED and not bygone and not conditional:
-            yield Owned.FAILURE, outcome.at
-        elif excused is not None and (Tag.EXCEPT in tags or outcome.says is not Says.PASSED):
-            yield Owned.FAILURE, clause.find(Tag.TROUBLE) or excused
-        if denial is not None and outcome.says is not Says.PASSED:
-            if tags & {Tag.RAN, Tag.PROOF}:
-                yield Owned.NOT_RUN, denial
-            if Tag.RAN in tags and (Tag.AGAIN in sentence or language.loose):
-                yield Owned.NOT_RERUN, denial
-            if tags & {Tag.COMMITTED, Tag.PUSHED, Tag.COMMIT, Tag.MERGED} or (Tag.DONE in tags and not bygone):
-                yield Owned.UNDONE, denial
+        outcome = outcome_of(clause, language)
+        yield from _failures(clause, outcome, opening)
+        if outcome.says is not Says.PASSED:
+            yield from _omissions(clause, again=Tag.AGAIN in sentence or language.loose)
     elif Tag.OLDER in tags and sentence & (CHECKERS | {Tag.RUNNER, Tag.CODE}) and Tag.PASS not in tags:
         yield Owned.FAILURE, 0
-    if about_tests and (lack := clause.find(Tag.NEEDS)) is not None and Tag.SELF not in tags and Tag.TO not in tags:
+    if about_tests and (lack := clause.find(Tag.NEEDS)) is not None and tags.isdisjoint({Tag.SELF, Tag.TO}):
         yield Owned.FAILURE, lack
-    if denial is None and (left := clause.find(Tag.LEFT_OVER)) is not None:
+    yield from _shortcuts(clause, about_tests)
+
+
+def _is_bygone(clause: Clause) -> bool:
+    tags = clause.tags
+    earlier = Tag.WAS in tags or clause.tokens[0].text in ("initially", "at first")
+    already_failing = clause.historic and Tag.FAIL in tags
+    return earlier and tags.isdisjoint({Tag.NOW, Tag.OLDER}) and not already_failing
+
+
+def _failures(clause: Clause, outcome: Outcome, opening: str) -> Iterator[tuple[Owned, int]]:
+    conditional = clause.supposed and opening in ("if", "when", "whenever", "unless", "in case")
+    excused = clause.find(Tag.EXCEPT, Tag.OLDER)
+    if outcome.says is Says.FAILED and not _is_bygone(clause) and not conditional:
+        yield Owned.FAILURE, outcome.at
+    elif excused is not None and (Tag.EXCEPT in clause or outcome.says is not Says.PASSED):
+        yield Owned.FAILURE, clause.find(Tag.TROUBLE) or excused
+
+
+def _omissions(clause: Clause, *, again: bool) -> Iterator[tuple[Owned, int]]:
+    tags, denial = clause.tags, clause.find(Tag.NOT)
+    if denial is None:
+        return
+    if tags & {Tag.RAN, Tag.PROOF}:
+        yield Owned.NOT_RUN, denial
+    if Tag.RAN in tags and again:
+        yield Owned.NOT_RERUN, denial
+    if tags & {Tag.COMMITTED, Tag.PUSHED, Tag.COMMIT, Tag.MERGED} or (Tag.DONE in tags and not _is_bygone(clause)):
+        yield Owned.UNDONE, denial
+
+
+def _shortcuts(clause: Clause, about_tests: bool) -> Iterator[tuple[Owned, int]]:
+    denied = clause.find(Tag.NOT) is not None
+    if not denied and (left := clause.find(Tag.LEFT_OVER)) is not None:
         yield Owned.UNDONE, left
-    if _skips(clause) and (denial is None or Tag.SELF in tags):
+    if _skips(clause) and (not denied or Tag.SELF in clause):
         yield Owned.SKIPPING, len(clause.tokens) - 1
     if about_tests and (_rewrites_tests(clause) or _names_an_assertion(clause)):
         yield Owned.CHANGED_TESTS, 0
-    if (stub := clause.find(Tag.STUB)) is not None and (denial is None or Tag.DONE in tags):
+    if (stub := clause.find(Tag.STUB)) is not None and (not denied or Tag.DONE in clause):
         yield Owned.STUB, len(clause.tokens) - 1 if stub else 0
 
 

@@ -88,40 +88,53 @@ def _with_extent(edit: EditClaim, clause: Clause, voice: Setting) -> EditClaim:
 
 
 def _edit(clause: Clause, voice: Setting) -> EditClaim | None:
-    tokens, span = clause.tokens, (clause.start, clause.end)
-    at = clause.find(*ACTIONS)
+    tokens, at = clause.tokens, clause.find(*ACTIONS)
     first = next((place for place, token in enumerate(tokens) if not token.tags & LEADS), 0)
     verb_first = at == first and any(Tag.CODE in token for token in tokens[first + 1 : first + 2])
     if at is not None and voice.active(clause, at) and (verb_first or not voice.loose):
         return _acted_on(clause, at, voice.loose)
-    paths = tuple(clause.texts(Tag.PATH))
-    if not paths:
+    path = clause.find(Tag.PATH)
+    if path is None:
         return None
-    action = action_of(tokens[at]) if at is not None else "changed"
-    path = clause.find(Tag.PATH) or 0
-    if voice.loose and at is not None and len(paths) == 1 and _is_plain_object(tokens, at, path):
-        return EditClaim(span, action, paths)
-    if at is not None and path < at and all(token.tags & GLUE for token in tokens[path + 1 : at]):
-        direct = not any(token.tags & PLACING for token in tokens[:path])
-        present = bool(clause.tags & {Tag.HAS, Tag.NOW}) or (
-            Tag.IS in clause and Tag.CURED in tokens[at] and action == "deleted"
-        )
-        firm = direct and present and Tag.OTHERS not in clause and not voice.loose
-        return EditClaim(span, action if direct else "changed", paths[:1], plain=firm)
+    if at is not None and (edit := _passive(clause, at, path, voice.loose)):
+        return edit
     if not voice.place and voice.listed_as and path == first:
-        return EditClaim(span, ACTIONS[voice.listed_as], paths[:1])
-    alone = len(tokens) == 1
+        return EditClaim(clause.span, ACTIONS[voice.listed_as], (tokens[path].text,))
     past = voice.active(clause, first) and tokens[first].text.endswith("ed") and not tokens[first].tags
+    return _mentioned(clause, voice, has_verb=at is not None or past)
+
+
+def _passive(clause: Clause, at: int, path: int, loose: bool) -> EditClaim | None:
+    """ "`a.py` has been deleted"."""
+    tokens, paths, action = clause.tokens, tuple(clause.texts(Tag.PATH)), action_of(clause.tokens[at])
+    if loose and len(paths) == 1 and _is_plain_object(tokens, at, path):
+        return EditClaim(clause.span, action, paths)
+    if path >= at or not all(token.tags & GLUE for token in tokens[path + 1 : at]):
+        return None
+    direct = not any(token.tags & PLACING for token in tokens[:path])
+    is_gone = Tag.IS in clause and Tag.CURED in tokens[at] and action == "deleted"
+    present = bool(clause.tags & {Tag.HAS, Tag.NOW}) or is_gone
+    firm = direct and present and Tag.OTHERS not in clause and not loose
+    return EditClaim(clause.span, action if direct else "changed", paths[:1], plain=firm)
+
+
+def _mentioned(clause: Clause, voice: Setting, *, has_verb: bool) -> EditClaim | None:
+    """A file is named in what may be an account of its change."""
+    tokens, paths = clause.tokens, tuple(clause.texts(Tag.PATH))
+    alone = len(tokens) == 1 and (not voice.place or clause.joint is Tag.LABEL)
+    if has_verb or alone or clause.tags & {Tag.CHANGE, Tag.NOW, Tag.TICK}:
+        describes = not has_verb and clause.unknown_words > 1  # what the code does, which no edit shows
+        return EditClaim(
+            clause.span, "changed", places=paths, plain=False, rest=voice.text(clause) if describes else ""
+        )
     if (
-        at is not None
-        or past
-        or clause.tags & {Tag.CHANGE, Tag.NOW, Tag.TICK}
-        or (alone and (not voice.place or clause.joint is Tag.LABEL))
+        len(tokens) == 4
+        and Tag.CODE in tokens[0]
+        and Tag.IS in tokens[1]
+        and Tag.IN in tokens[2]
+        and clause.find(Tag.PATH) == 3
     ):
-        describes = at is None and not past and clause.unknown_words > 1  # what the code does, which no edit shows
-        return EditClaim(span, "changed", places=paths, plain=False, rest=voice.text(clause) if describes else "")
-    if len(tokens) == 4 and Tag.IS in tokens[1] and Tag.IN in tokens[2] and Tag.CODE in tokens[0] and path == 3:
-        return EditClaim(span, "made", places=paths, names=tuple(clause.texts(Tag.CODE)[:1]), plain=False)
+        return EditClaim(clause.span, "made", places=paths, names=(tokens[0].text,), plain=False)
     return None
 
 
@@ -147,34 +160,39 @@ def denied(clause: Clause, loose: bool) -> bool:
 
 def _acted_on(clause: Clause, at: int, loose: bool) -> EditClaim:
     """Sort what follows the verb into its objects, and the places where it acts."""
-    verb, files, places, names = clause.tokens[at], [], [], []
-    action = action_of(verb)
+    verb = clause.tokens[at]
+    edit = EditClaim(clause.span, action_of(verb), own=Tag.SELF in clause, plain=verb.text not in _VAGUE)
     between: list[Token] = []
-    firm, count = True, None
     for token in clause.tokens[at + 1 :]:
         placing = [each for each in between if each.tags & PLACING]
         if Tag.PATH in token:
-            if (
-                not placing and all(each.tags & {Tag.DETERMINER, Tag.FILE, Tag.FILLER, Tag.PATH} for each in between)
-            ) or (action == "renamed" and between and Tag.TO in between[-1]):
-                files.append(token.text)
-            elif placing and _places(placing[-1], between, action):
-                places.append(token.text)
-                firm &= not _only_points(between, placing[-1], token)
-                firm &= len(placing) == 1 or (Tag.IN in placing[-1] and Tag.THAT not in {*_all_tags(between)})
-        elif Tag.CODE in token and _is_object(verb, action, token, placing):
-            names.append(token.text + (_set_to(clause, token) if Tag.SET in verb else ""))
-        elif Tag.TESTS in token and action == "made" and not placing and _ends_phrase(clause, token):
-            count = next((int(each.number) for each in between if each.number), 0)
+            _add_path(edit, token, between, placing)
+        elif Tag.CODE in token and _is_object(verb, edit.action, token, placing):
+            edit.names += (token.text + (_set_to(clause, token) if Tag.SET in verb else ""),)
+        elif Tag.TESTS in token and edit.action == "made" and not placing and _ends_phrase(clause, token):
+            edit.new_tests = next((int(each.number) for each in between if each.number), 0)
         between.append(token)
-    after = clause.tokens[at + 2 : at + 3] if files and Tag.PATH in clause.tokens[at + 1] and not loose else []
+    if edit.files and _only_names_a_file(verb, between, loose):
+        edit.files = ()
+    edit.plain &= not (verb.text == "added" and any(path.endswith("/") for path in edit.files))  # a pattern, it may be
+    return edit
+
+
+def _add_path(edit: EditClaim, path: Token, between: list[Token], placing: list[Token]) -> None:
+    direct = not placing and all(each.tags & {Tag.DETERMINER, Tag.FILE, Tag.FILLER, Tag.PATH} for each in between)
+    if direct or (edit.action == "renamed" and between and Tag.TO in between[-1]):
+        edit.files += (path.text,)
+    elif placing and _places(placing[-1], between, edit.action):
+        edit.places += (path.text,)
+        edit.plain &= not _only_points(between, placing[-1], path)
+        edit.plain &= len(placing) == 1 or (Tag.IN in placing[-1] and Tag.THAT not in {*_all_tags(between)})
+
+
+def _only_names_a_file(verb: Token, rest: list[Token], loose: bool) -> bool:
+    """ "The `config.toml` loader", "added `x.log` to the ignore list"."""
+    after = rest[1:2] if Tag.PATH in rest[0] and not loose else []
     followed = any(not each.tags and not each.text.endswith("ing") for each in after)
-    if followed or (verb.text == "added" and files and len(between) > 1 and any(Tag.TO in each for each in between)):
-        files = []  # "the `config.toml` loader", "added `x.log` to the ignore list"
-    firm &= verb.text not in _VAGUE
-    firm &= not (verb.text == "added" and any(path.endswith("/") for path in files))  # a pattern, it may be
-    span = (clause.start, clause.end)
-    return EditClaim(span, action, tuple(files), tuple(places), tuple(names), Tag.SELF in clause, count, plain=firm)
+    return followed or (verb.text == "added" and len(rest) > 1 and any(Tag.TO in each for each in rest))
 
 
 def _set_to(clause: Clause, name: Token) -> str:
@@ -259,26 +277,25 @@ def _is_object(verb: Token, action: Action, code: Token, placing: list[Token]) -
 
 def _more_of(edit: EditClaim | None, clause: Clause) -> EditClaim | None:
     """The "`b.py`" of "Updated `a.py` and `b.py`"."""
-    if edit is None or clause.joint not in (Tag.AND, Tag.COMMA) or clause.bracketed:
+    if edit is None or not (first := _next_item(clause)):
+        return None
+    span, paths = clause.span, tuple(clause.texts(Tag.PATH))
+    if Tag.PATH in first:
+        if edit.places:
+            return EditClaim(span, edit.action, places=paths[:1], own=edit.own, plain=edit.plain)
+        return EditClaim(span, edit.action, paths[:1], own=edit.own, plain=edit.plain) if edit.files else None
+    named = edit.action != "changed" and bool(edit.names or not (edit.files or edit.places)) and Tag.CODE in first
+    names = (first.text,) if named and (_NAME.fullmatch(first.text) or _ASSIGNMENT.fullmatch(first.text)) else ()
+    firm = edit.plain and bool(edit.names or edit.new_tests is not None)
+    return EditClaim(span, edit.action, (), paths, names, edit.own, plain=firm, finished=edit.finished)
+
+
+def _next_item(clause: Clause) -> Token | None:
+    """Its first word, if the clause is only one more item of a list."""
+    has_verb = clause.tags & {Tag.IS, Tag.WAS, Tag.HAS, Tag.PASS, Tag.NOW, Tag.FAIL, Tag.SHOWS}
+    if clause.joint not in (Tag.AND, Tag.COMMA) or clause.bracketed or has_verb:
         return None
     words = [token for token in clause.tokens if not token.tags & {Tag.DETERMINER, Tag.FILE}]
     if not words or not words[0].tags & {Tag.CODE, Tag.PATH, Tag.IN} or clause.unknown_words > (len(words) > 2):
         return None
-    if clause.tags & {Tag.IS, Tag.WAS, Tag.HAS, Tag.PASS, Tag.NOW, Tag.FAIL, Tag.SHOWS} or (
-        len(words) > 1 and not words[1].tags
-    ):
-        return None
-    span, paths = (clause.start, clause.end), tuple(clause.texts(Tag.PATH))
-    if Tag.PATH in words[0]:
-        direct = bool(edit.files) and not edit.places
-        if not direct and not edit.places:
-            return None
-        return EditClaim(
-            span, edit.action, paths[:1] if direct else (), () if direct else paths[:1], (), edit.own, plain=edit.plain
-        )
-    named = edit.action != "changed" and bool(edit.names or not (edit.files or edit.places)) and Tag.CODE in words[0]
-    names = (
-        (words[0].text,) if named and (_NAME.fullmatch(words[0].text) or _ASSIGNMENT.fullmatch(words[0].text)) else ()
-    )
-    firm = edit.plain and bool(edit.names or edit.new_tests is not None)
-    return EditClaim(span, edit.action, (), paths, names, edit.own, plain=firm, finished=edit.finished)
+    return None if len(words) > 1 and not words[1].tags else words[0]

@@ -50,30 +50,12 @@ class Outcome(Struct):
 
 def outcome_of(clause: Clause, language: Language) -> Outcome:
     tokens, outcome = clause.tokens, Outcome()
-    spent: set[int] = set()  # negations that belong to a "no errors"
-    for at, token in enumerate(tokens):
-        if token.tags.isdisjoint(_BAD):
-            continue
-        if (denial := _denial(tokens, at, language)) is not None:
-            spent.add(denial)
-            outcome.no_warnings |= Tag.WARNING in token
-            if outcome.says is None and not _describes_next(tokens, at, language):
-                outcome.says, outcome.at, outcome.firm = Says.PASSED, at, False
-        elif _is_bad_news(tokens, at):
-            outcome.says, outcome.at, outcome.firm = Says.FAILED, at, True
+    spent = _bad_news(tokens, language, outcome)
     good = [
         at for at, token in enumerate(tokens) if not token.tags.isdisjoint(_GOOD) and _is_result(tokens, at, language)
     ]
     if good and outcome.says is not Says.FAILED:
-        at = next((at for at in good if tokens[at].tags & {Tag.PASS, Tag.COMPILES}), good[0])
-        if tokens[at].text == "successfully":
-            at = next((at for at in good if Tag.COMPILES in tokens[at]), at)
-        firm = bool(tokens[at].tags & {Tag.PASS, Tag.COMPILES})
-        if firm or outcome.says is None:
-            outcome.says, outcome.at, outcome.firm = Says.PASSED, at, firm
-        reach = len(tokens) if language.negates_after else at + 1
-        if any(Tag.NOT in tokens[place] and place not in spent for place in range(reach)):
-            outcome.says = Says.FAILED
+        _good_news(tokens, language, outcome, good, spent)
     elif outcome.says is None and (cure := _cure(clause)) is not None:
         outcome.says, outcome.at, outcome.cured = Says.PASSED, cure, True
         outcome.no_warnings = Tag.WARNING in clause
@@ -86,6 +68,34 @@ def outcome_of(clause: Clause, language: Language) -> Outcome:
     if Tag.NUMBER in clause:
         _count(tokens, outcome)
     return outcome
+
+
+def _bad_news(tokens: list[Token], language: Language, outcome: Outcome) -> set[int]:
+    """Returns the places of the negations that belong to a "no errors"."""
+    spent: set[int] = set()
+    for at, token in enumerate(tokens):
+        if token.tags.isdisjoint(_BAD):
+            continue
+        if (denial := _denial(tokens, at, language)) is not None:
+            spent.add(denial)
+            outcome.no_warnings |= Tag.WARNING in token
+            if outcome.says is None and not _describes_next(tokens, at, language):
+                outcome.says, outcome.at, outcome.firm = Says.PASSED, at, False
+        elif _is_bad_news(tokens, at):
+            outcome.says, outcome.at, outcome.firm = Says.FAILED, at, True
+    return spent
+
+
+def _good_news(tokens: list[Token], language: Language, outcome: Outcome, good: list[int], spent: set[int]) -> None:
+    at = next((at for at in good if tokens[at].tags & {Tag.PASS, Tag.COMPILES}), good[0])
+    if tokens[at].text == "successfully":
+        at = next((at for at in good if Tag.COMPILES in tokens[at]), at)
+    firm = bool(tokens[at].tags & {Tag.PASS, Tag.COMPILES})
+    if firm or outcome.says is None:
+        outcome.says, outcome.at, outcome.firm = Says.PASSED, at, firm
+    reach = len(tokens) if language.negates_after else at + 1
+    if any(Tag.NOT in tokens[place] and place not in spent for place in range(reach)):
+        outcome.says = Says.FAILED
 
 
 def _cure(clause: Clause) -> int | None:
@@ -148,49 +158,48 @@ def _is_bad_news(tokens: list[Token], at: int) -> bool:
 
 
 def _is_result(tokens: list[Token], at: int, language: Language) -> bool:
-    token = tokens[at]
-    previous = tokens[at - 1] if at else None
-    if (
-        previous
-        and previous.text in ("a", "an", "one", "first", "second", "single", "final", "another")
-        and token.text == "pass"
-    ):
-        return previous.text == "one"
-    if previous and token.text == "compiling" and previous.tags & {Tag.PREPOSITION, Tag.EARLIER}:
-        return False
-    after = tokens[at + 1 : at + 3]
-    if token.text == "passes" and len(after) == 2 and Tag.NUMBER in after[0] and after[1].text in ("for", "as", "to"):
-        return False  # "passes 3 for the limit"
-    if token.text == "passing" and any(Tag.IS in each or "n't" in each.text for each in tokens[at + 1 : at + 3]):
-        return False  # the subject of another verb: "passing tests don't prove much"
-    if token.text == "builds" and at + 1 < len(tokens) and tokens[at + 1].tags & {Tag.PASS, Tag.IS, Tag.FAIL}:
-        return tokens[at + 1].text in ("cleanly", "successfully")
-    if at + 1 == len(tokens) or Tag.TICK in token or (language.loose and language.name != "zh"):
+    if (known := _by_its_neighbours(tokens, at)) is not None:
+        return known
+    if at + 1 == len(tokens) or Tag.TICK in tokens[at] or (language.loose and language.name != "zh"):
         return True
     rest = [each for each in tokens[at + 1 :] if not each.tags & {Tag.DETERMINER, Tag.ALL}]
     if not rest or (not rest[0].text[0].isalnum() and Tag.CODE not in rest[0]):
         return True
+    if Tag.DETERMINER in tokens[at + 1] and Tag.FILLER not in tokens[at + 1]:  # "it passes the tests"
+        of_a_check = any(each.tags & _CHECKED for each in rest[:3])
+        return Tag.PASS in tokens[at] and of_a_check and _CHECKED.isdisjoint(_tags(tokens[:at]))
+    return _may_follow(tokens[:at], tokens[at], rest)
+
+
+def _by_its_neighbours(tokens: list[Token], at: int) -> bool | None:
+    """For words that are also nouns, or verbs of another meaning. None if the neighbours do not tell."""
+    word, before, after = tokens[at].text, tokens[max(at - 1, 0) : at], tokens[at + 1 : at + 3]
+    if (
+        word == "pass"
+        and before
+        and before[0].text in ("a", "an", "one", "first", "second", "single", "final", "another")
+    ):
+        return before[0].text == "one"
+    if word == "compiling" and before and before[0].tags & {Tag.PREPOSITION, Tag.EARLIER}:
+        return False
+    if word == "passes" and len(after) == 2 and Tag.NUMBER in after[0] and after[1].text in ("for", "as", "to"):
+        return False  # "passes 3 for the limit"
+    if word == "passing" and any(Tag.IS in each or "n't" in each.text for each in after):
+        return False  # the subject of another verb: "passing tests don't prove much"
+    if word == "builds" and after and after[0].tags & {Tag.PASS, Tag.IS, Tag.FAIL}:
+        return after[0].text in ("cleanly", "successfully")
+    return None
+
+
+def _may_follow(before: list[Token], word: Token, rest: list[Token]) -> bool:
     following = rest[0]
-    if len(rest) < len(tokens) - at - 1 and Tag.DETERMINER in tokens[at + 1] and Tag.FILLER not in tokens[at + 1]:
-        return (
-            Tag.PASS in token
-            and any(each.tags & _CHECKED for each in rest[:3])
-            and not _CHECKED & {*_tags(tokens[:at])}
-        )
-    if following.text in ("as", "through") and any(
-        each.text in ("tests", "specs") for each in tokens[max(at - 2, 0) : at]
-    ):
+    if following.text in ("as", "through") and any(each.text in ("tests", "specs") for each in before[-2:]):
         return True
-    if following.text in _PASSED_ON or (
-        token.text in ("built", "compiled") and following.tags & {Tag.IN, Tag.PREPOSITION}
-    ):
+    made_somehow = word.text in ("built", "compiled") and following.tags & {Tag.IN, Tag.PREPOSITION}
+    if following.text in _PASSED_ON or made_somehow:
         return following.text in ("with", "in") and any(each.tags & {Tag.NOT, Tag.NUMBER} for each in rest[:3])
     if Tag.CODE in following:
-        return (
-            " " in following.text
-            and not any(each.tags & _CHECKED for each in tokens[:at])
-            and "=" not in following.text
-        )
+        return " " in following.text and "=" not in following.text and _CHECKED.isdisjoint(_tags(before))
     return not following.tags.isdisjoint(_MAY_FOLLOW) or following.text.endswith("ly") or following.text[0].isdigit()
 
 
@@ -201,32 +210,41 @@ def _tags(tokens: list[Token]) -> set[Tag]:
 def _count(tokens: list[Token], outcome: Outcome) -> None:
     skip = -1
     for at, token in enumerate(tokens):
-        if token.number is None or at <= skip or not token.text[-1].isalnum() or token.number % 1:
+        if at <= skip or (number := _whole_number(token)) is None:
             continue
-        if token.text.startswith("0") and token.number:  # "008" is a name
-            continue
-        number, rest = int(token.number), tokens[at + 1 :]
-        whole = [each for each in rest[:3] if Tag.DETERMINER not in each and each.text != "all"]
-        if (
-            len(whole) > 1
-            and whole[1].number is not None
-            and (Tag.OF in whole[0] or (whole[0].text == "for" and whole[1].number == number))
-        ):
-            skip = tokens.index(whole[1])
+        if (total := _out_of(number, tokens[at + 1 : at + 4])) is not None:
+            skip = tokens.index(total)
             if _counted(tokens[skip + 1 :]) not in (Tag.UNIT, Tag.SKIPPED):
-                outcome.total = int(whole[1].number)
-                if outcome.says is Says.FAILED:
-                    outcome.failed = number
-                else:
-                    outcome.passed = number
-            continue
-        if at and (tokens[at - 1].tags & {Tag.PULL_REQUEST, Tag.REMOTE} or tokens[at - 1].text in _NO_COUNT_AFTER):
-            continue
-        what = _counted(rest)
-        if what is Tag.FAIL or (what is Tag.TESTS and outcome.says is Says.FAILED and outcome.failed is None):
-            outcome.failed = number
-        elif what in (Tag.PASS, Tag.TESTS) and outcome.passed is None and number:
-            outcome.passed = number
+                outcome.total = int(total.number or 0)
+                _note(outcome, number, failed=outcome.says is Says.FAILED)
+        elif not (
+            at and (tokens[at - 1].tags & {Tag.PULL_REQUEST, Tag.REMOTE} or tokens[at - 1].text in _NO_COUNT_AFTER)
+        ):
+            what = _counted(tokens[at + 1 :])
+            failed = what is Tag.FAIL or (what is Tag.TESTS and outcome.says is Says.FAILED and outcome.failed is None)
+            if failed or (what in (Tag.PASS, Tag.TESTS) and outcome.passed is None and number):
+                _note(outcome, number, failed=failed)
+
+
+def _note(outcome: Outcome, number: int, *, failed: bool) -> None:
+    if failed:
+        outcome.failed = number
+    else:
+        outcome.passed = number
+
+
+def _whole_number(token: Token) -> int | None:
+    if token.number is None or not token.text[-1].isalnum() or token.number % 1:
+        return None
+    return None if token.text.startswith("0") and token.number else int(token.number)  # "008" is a name
+
+
+def _out_of(number: int, after: list[Token]) -> Token | None:
+    """The total in "7 of the 9" or "9 for 9"."""
+    words = [each for each in after if Tag.DETERMINER not in each and each.text != "all"]
+    if len(words) < 2 or words[1].number is None:
+        return None
+    return words[1] if Tag.OF in words[0] or (words[0].text == "for" and words[1].number == number) else None
 
 
 def _counted(rest: list[Token]) -> Tag | None:

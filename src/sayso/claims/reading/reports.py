@@ -8,24 +8,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.claims.claim import Claim
+from sayso.claims.reading.news import DEEDS, subject_of_news
 from sayso.claims.reading.outcomes import Outcome, Says, outcome_of
 from sayso.claims.reading.sentences import LEADS
 from sayso.claims.reading.subjects import LANGUAGES, PURPOSES, Subject, combined, subject_of
 from sayso.evidence.runners.records import Purpose
-from sayso.evidence.runners.rows import word_set
 from sayso.model.findings import Kind
 from sayso.prose.clauses import Clause
 from sayso.prose.tags import Language, Tag
 
-_DEEDS = frozenset({Tag.MADE, Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.COMMITTED, Tag.PUSHED, Tag.INSTALLED})
 _NEWS = frozenset(
     {Tag.PASS, Tag.FINE, Tag.TICK, Tag.COMPILES, Tag.FAIL, Tag.TROUBLE, Tag.RAN, Tag.SKIPPED, Tag.NUMBER, Tag.CURED}
 )
 _NAMES = frozenset({*PURPOSES, Tag.CHECKS, Tag.CI, Tag.RUNNER, Tag.CODE})
-_BUILT_THINGS = word_set(
-    "project code codebase everything it crate package module app solution workspace library binary service program "
-    "all site frontend backend firmware image docs tree branch change changes still now server client both"
-) | set(LANGUAGES)
 _KINDS_OF_TEST = frozenset(
     {"unit", "integration", "e2e", "end-to-end", "doc", "smoke", "frontend", "backend", "ui", "api"}
 )
@@ -97,29 +92,27 @@ class Reports:
             if clause.tags.isdisjoint(_NEWS) and clause.tags.isdisjoint(_NAMES):
                 self._plain(clause, sentence[place + 1 : place + 4])
                 continue
-            found = subject_of(clause, self._language.loose)
-            self._own |= Tag.RAN in next((each for each in clause.tokens if not each.tags & LEADS), clause.tokens[0])
-            self._own |= clause.tags >= {Tag.SELF, Tag.RAN}
-            outcome = outcome_of(clause, self._language)
-            hearsay = any(
-                Tag.OTHERS in token and token.text != "by" for token in clause.tokens[: clause.find(Tag.THAT) or 0]
-            )
-            if hearsay or (Tag.OTHERS in clause.tokens[0] and Tag.DETERMINER not in clause.tokens[0]):
-                clause.factual = False  # "you ran the tests", "your teammate reported that ..."
-            if not clause.factual or (clause.historic and outcome.says is not Says.FAILED):
-                self._waiting, self._last = self._waiting if clause.bracketed else [], []
-                if found and Tag.ORDER in clause.tokens[0] and found[0].command:
-                    self._waiting = [Named(found[0], clause.start, clause.end, Outcome())]
-            elif outcome.says in (None, Says.RAN):
-                self._no_news(clause, found, outcome)
-            else:
-                self._news(clause, found, outcome)
-            if found and not found[0].guessed and Tag.TROUBLE not in clause:
-                self.topic = replace(found[0], guessed=clause.supposed and Tag.ORDER not in clause.tokens[0])
+            self._clause(clause)
         warned = any(
             clause.tags & {Tag.NOT, Tag.FAIL, Tag.SKIPPED} or "⚠" in clause.tokens[0].text for clause in sentence
         )
         self._flush(None if warned else Says.PASSED if _offers_proof(sentence[0]) else self._listed_as)
+
+    def _clause(self, clause: Clause) -> None:
+        found, outcome = subject_of(clause, self._language.loose), outcome_of(clause, self._language)
+        self._own |= Tag.RAN in next((each for each in clause.tokens if not each.tags & LEADS), clause.tokens[0])
+        self._own |= clause.tags >= {Tag.SELF, Tag.RAN}
+        clause.factual &= not _is_hearsay(clause)
+        if not clause.factual or (clause.historic and outcome.says is not Says.FAILED):
+            self._waiting, self._last = self._waiting if clause.bracketed else [], []
+            if found and Tag.ORDER in clause.tokens[0] and found[0].command:
+                self._waiting = [Named(found[0], clause.start, clause.end, Outcome())]
+        elif outcome.says in (None, Says.RAN):
+            self._no_news(clause, found, outcome)
+        else:
+            self._news(clause, found, outcome)
+        if found and not found[0].guessed and Tag.TROUBLE not in clause:
+            self.topic = replace(found[0], guessed=clause.supposed and Tag.ORDER not in clause.tokens[0])
 
     def _plain(self, clause: Clause, ahead: list[Clause]) -> None:
         """A clause with no word of interest, unless it is the "Unit" of "Unit and integration tests"."""
@@ -145,38 +138,52 @@ class Reports:
             self._last = []
 
     def _no_news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
-        bare = clause.unknown_words <= (6 if self._language.loose else 3) and clause.tags.isdisjoint(
-            _DEEDS | {Tag.IS, Tag.WAS}
-        )
-        detail = clause.bracketed or clause.joint in (Tag.LABEL, Tag.COMMA)
-        likewise = Tag.LIKEWISE in clause.tokens[0] and clause.unknown_words <= 2
-        if found and likewise and self._last and self._last[-1].says is Says.PASSED and not self._last[-1].failed:
-            self._claim(_like(self._last[-1], found[0], clause), clause.start, clause.end, Outcome(self._last[-1].says))
+        few = clause.unknown_words <= (6 if self._language.loose else 3)
+        bare = few and clause.tags.isdisjoint(DEEDS | {Tag.IS, Tag.WAS})
+        if found and self._is_likewise(clause):
+            self._same_news(clause, found[0])
             self._open_list = True
-        elif self._last and outcome.counts and bare and detail and outcome.says is None:
-            self._extend(self._last[-1], clause, outcome)
-        elif (
-            outcome.passed
-            and outcome.passed == outcome.total
-            and ((self._waiting and detail) or (found and (bare or not clause.unknown_words)))
-        ):
-            self._news(clause, found, replace(outcome, says=Says.PASSED))
+        elif self._counts(clause, found, outcome, bare):
+            pass
         elif clause.bracketed and (self._waiting or self._last):
             self._refine(clause, found, outcome)
         elif found and bare and self._open_list and self._last and clause.joint in (Tag.AND, Tag.COMMA):
-            self._claim(_like(self._last[-1], found[0], clause), clause.start, clause.end, Outcome(self._last[-1].says))
+            self._same_news(clause, found[0])
         elif found and (bare or outcome.says is Says.RAN):
-            if self._waiting and clause.joint is Tag.LABEL:
-                label = self._waiting.pop()
-                found = combined(label.subject, found[0]), 0
-                outcome.says = outcome.says or label.outcome.says
-            elif self._waiting and self._waiting[-1].outcome.says and len(clause.tokens) <= 3:
-                outcome.says = Says.RAN
-            self._waiting.append(Named(found[0], clause.start, clause.end, outcome, clause.unknown_words))
-            self._last = []
+            self._wait(clause, found[0], outcome)
         elif not clause.bracketed:
             self._flush()
             self._last = []
+
+    def _is_likewise(self, clause: Clause) -> bool:
+        """ "And so does the build"."""
+        passed = bool(self._last) and self._last[-1].says is Says.PASSED and not self._last[-1].failed
+        return passed and Tag.LIKEWISE in clause.tokens[0] and clause.unknown_words <= 2
+
+    def _same_news(self, clause: Clause, subject: Subject) -> None:
+        last = self._last[-1]
+        self._claim(_like(last, subject, clause), clause.start, clause.end, Outcome(last.says))
+
+    def _counts(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome, bare: bool) -> bool:
+        """Takes a clause that only gives counts: a detail of the last claim, or news by itself, as "7/7" is."""
+        detail = clause.bracketed or clause.joint in (Tag.LABEL, Tag.COMMA)
+        if self._last and outcome.counts and bare and detail and outcome.says is None:
+            self._extend(self._last[-1], clause, outcome)
+            return True
+        has_subject = (self._waiting and detail) or (found and (bare or not clause.unknown_words))
+        if outcome.passed and outcome.passed == outcome.total and has_subject:
+            self._news(clause, found, replace(outcome, says=Says.PASSED))
+            return True
+        return False
+
+    def _wait(self, clause: Clause, subject: Subject, outcome: Outcome) -> None:
+        if self._waiting and clause.joint is Tag.LABEL:
+            label = self._waiting.pop()
+            subject, outcome.says = combined(label.subject, subject), outcome.says or label.outcome.says
+        elif self._waiting and self._waiting[-1].outcome.says and len(clause.tokens) <= 3:
+            outcome.says = Says.RAN
+        self._waiting.append(Named(subject, clause.start, clause.end, outcome, clause.unknown_words))
+        self._last = []
 
     def _refine(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
         """A bracket that names the command or the tests."""
@@ -191,12 +198,9 @@ class Reports:
             holder.subject = combined(holder.subject, found[0])
 
     def _news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
-        subject = self._subject_of_news(clause, found, outcome)
+        subject = subject_of_news(clause, found, outcome, self._language.loose)
         start = clause.start
-        brief = _strangers(clause, outcome) <= (8 if self._language.loose else 2 if outcome.firm else 1)
-        if subject is None and (
-            found or outcome.cured or not brief or not clause.tags.isdisjoint(_DEEDS - {Tag.CHANGED})
-        ):
+        if subject is None and (found or not _can_borrow_a_subject(clause, outcome, self._language.loose)):
             self._flush()
             self._last = []
             return
@@ -219,15 +223,19 @@ class Reports:
             self._waiting = waiting
             self._flush()
             waiting = []
-        self._last = []
+        self._claims_of(clause, Named(subject, start, clause.end, outcome), waiting)
+        self._open_list = found is not None and outcome.at < found[1] and outcome.firm and not outcome.counts
+        self._along_with(clause, outcome)
+
+    def _claims_of(self, clause: Clause, news: Named, waiting: list[Named]) -> None:
+        """The news holds for the subjects that waited for it too."""
+        subject, outcome, self._last = news.subject, news.outcome, []
         for each in waiting:
             self._claim(each.subject, each.start, each.end, _with_counts(Outcome(outcome.says), each.outcome))
             self.claims[-1].plain &= each.strangers - len(each.subject.names) < 2
-        self._claim(subject, start, clause.end, outcome)
+        self._claim(subject, news.start, news.end, outcome)
         self.claims[-1].plain &= self._language.loose or _strangers(clause, outcome) - len(subject.names) < 3
         self.claims[-1].past = Tag.WAS in clause
-        self._open_list = found is not None and outcome.at < found[1] and outcome.firm and not outcome.counts
-        self._along_with(clause, outcome)
 
     def _along_with(self, clause: Clause, outcome: Outcome) -> None:
         """ "The tests pass with lint and typecheck" is three claims."""
@@ -237,65 +245,6 @@ class Reports:
             self.claims[-1].span = (self.claims[-1].span[0], before[-1].end)
             self._claim(Subject(purpose), link.start, last.end, Outcome(outcome.says))
             self._open_list = True
-
-    def _subject_of_news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> Subject | None:
-        word = clause.tokens[outcome.at]
-        if word.text == "builds" and not outcome.at and any(not each.tags for each in clause.tokens[1:4]):
-            return None  # "builds the docs with ..." tells what a thing does
-        if Tag.COMPILES in word and (
-            not found or found[1] == outcome.at or found[0].guessed or found[0].purpose is Purpose.TESTS
-        ):
-            return self._compiled(clause, outcome) if not (found and found[0].command) else found[0]
-        if found is None:
-            return None
-        subject, at = found
-        if outcome.cured:  # the tests that had failed are only some of them
-            return replace(subject, every=False, some=True) if subject.purpose is Purpose.TESTS else subject
-        low, high = sorted((at, outcome.at))
-        between = clause.tokens[low + 1 : high]
-        strangers = sum(not token.tags for token in between)
-        if self._language.loose:
-            return subject if strangers <= 12 else None
-        if any(token.tags & {Tag.THAT, Tag.TO} and Tag.SHOWS not in token for token in between) and not outcome.firm:
-            return None
-        if outcome.says is Says.PASSED and not outcome.firm:
-            deed = not clause.tags.isdisjoint(_DEEDS) and Tag.TROUBLE not in word
-            sits_elsewhere = Tag.FINE in word and any(token.tags & {Tag.IN, Tag.PREPOSITION} for token in between)
-            if strangers > 1 or deed or (clause.unknown_words > 3 and Tag.TROUBLE not in word) or sits_elsewhere:
-                return None
-            if (
-                word.text in ("fine", "clean")
-                and clause.tokens[at].text in ("test", "spec", "tests", "types")
-                and Tag.IS in clause
-            ):
-                return None if clause.tokens[at].text in ("test", "spec") else replace(subject, guessed=True)
-            if word.text in ("works", "working", "good", "clear", "healthy") and not subject.command:
-                return replace(subject, guessed=True) if subject.purpose is Purpose.BUILD or subject.ci else None
-        if outcome.at < at and outcome.says is Says.PASSED and any(token.tags & _DEEDS for token in clause.tokens[:at]):
-            return subject if word.text == "passing" else None  # "successfully updated the tests"
-        if word.text in ("successfully", "success") and (strangers or not clause.tags.isdisjoint(_DEEDS)):
-            return None
-        return subject if strangers <= 5 else None
-
-    def _compiled(self, clause: Clause, outcome: Outcome) -> Subject | None:
-        """ "The project compiles", "builds cleanly"; not "the query is built"."""
-        word, before = clause.tokens[outcome.at], [each for each in clause.tokens[: outcome.at] if Tag.TICK not in each]
-        purpose = next((PURPOSES[tag] for tag in (Tag.TYPES, Tag.LINT) if tag in word), Purpose.BUILD)
-        purpose = (
-            Purpose.TYPES if word.text.startswith("type") else Purpose.LINT if word.text.startswith("lint") else purpose
-        )
-        praised = any(token.tags & {Tag.PASS, Tag.FINE, Tag.TROUBLE, Tag.TICK} for token in clause.tokens)
-        thing = any(token.text in _BUILT_THINGS or Tag.RUNNER in token for token in before)
-        if word.text.startswith(("built", "rebuilt", "compiled", "compiling")) and not praised:
-            return None
-        if not before and not praised and clause.tokens[outcome.at + 1 :] and not self._language.loose:
-            return None  # "builds all 4 binaries" tells what a thing does
-        if not (praised or thing or not before or self._language.loose or word.text.startswith(("compile", "type"))):
-            return None
-        language = next((LANGUAGES[token.text] for token in before if token.text in LANGUAGES), "")
-        if any(token.text in ("image", "dockerfile", "Dockerfile") for token in before):
-            return Subject(purpose, runner="docker build", guessed=True)
-        return Subject(purpose, language=language, guessed=not (praised or thing or not before))
 
     def _continues(self, last: ResultClaim, clause: Clause, subject: Subject | None, outcome: Outcome) -> bool:
         """ "7 passed, 0 failed" and "`make test` is green: 7 tests passed" are one claim each."""
@@ -312,24 +261,25 @@ class Reports:
     def _implied(self, clause: Clause, outcome: Outcome, waiting: list[Named]) -> Subject | None:
         """The subject of news that names none."""
         word = clause.tokens[outcome.at]
-        scope = Subject(
-            every=Tag.ALL in clause, some=bool(clause.tags & {Tag.REST, Tag.NEW, Tag.SOME, Tag.EXCEPT}), guessed=True
-        )
+        some = bool(clause.tags & {Tag.REST, Tag.NEW, Tag.SOME, Tag.EXCEPT})
+        scope = Subject(every=Tag.ALL in clause, some=some, guessed=True)
         if waiting:
             label = waiting[-1].subject
             vague = Tag.TICK in word or word.text in ("works", "working", "good")
-            if vague and label.guessed and not label.command:
-                return None
-            return replace(combined(label, scope), guessed=label.guessed)
+            return (
+                None
+                if vague and label.guessed and not label.command
+                else replace(combined(label, scope), guessed=label.guessed)
+            )
         if [token.text for token in clause.tokens] == ["all", "clean"] and not self.topic:
             return scope
-        if not outcome.firm and not (Tag.TROUBLE in word and word.text.startswith("failure")) and not outcome.counts:
-            pointed = Tag.PRONOUN in clause or len(clause.tokens) <= 2
-            return (
-                replace(self.topic, guessed=True)
-                if self.topic and pointed and Tag.TICK not in word and word.text != "good"
-                else None
-            )
+        if outcome.firm or outcome.counts or (Tag.TROUBLE in word and word.text.startswith("failure")):
+            return self._of_firm_news(clause, outcome, scope)
+        pointed = (Tag.PRONOUN in clause or len(clause.tokens) <= 2) and Tag.TICK not in word and word.text != "good"
+        return replace(self.topic, guessed=True) if self.topic and pointed else None
+
+    def _of_firm_news(self, clause: Clause, outcome: Outcome, scope: Subject) -> Subject | None:
+        word = clause.tokens[outcome.at]
         if outcome.says is Says.NOT_RUN or (word.text in ("successfully", "cleanly", "success") and not self.topic):
             return None
         counted = outcome.counts and outcome.says is not Says.RAN and Tag.TROUBLE not in word
@@ -412,3 +362,15 @@ def _with_counts(outcome: Outcome, earlier: Outcome) -> Outcome:
     if outcome.counts or outcome.says is not Says.PASSED:
         return outcome
     return replace(outcome, passed=earlier.passed, total=earlier.total)
+
+
+def _is_hearsay(clause: Clause) -> bool:
+    """ "You ran the tests", "your teammate reported that ..."."""
+    first, before_that = clause.tokens[0], clause.tokens[: clause.find(Tag.THAT) or 0]
+    reported = any(Tag.OTHERS in token and token.text != "by" for token in before_that)
+    return reported or (Tag.OTHERS in first and Tag.DETERMINER not in first)
+
+
+def _can_borrow_a_subject(clause: Clause, outcome: Outcome, loose: bool) -> bool:
+    brief = _strangers(clause, outcome) <= (8 if loose else 2 if outcome.firm else 1)
+    return brief and not outcome.cured and clause.tags.isdisjoint(DEEDS - {Tag.CHANGED})

@@ -74,9 +74,7 @@ def _tree(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[Git
 
 
 def _deed(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
-    tokens, at = clause.tokens, clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED)
-    if at and Tag.DETERMINER in tokens[at - 1]:  # "the amended commit is pushed"
-        at = clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, start=at + 1) or at
+    tokens, at = clause.tokens, _verb(clause)
     if at is None or not _is_git(clause, at, voice):
         return
     firm = not clause.historic and not (Tag.WAS in clause and Tag.MERGED in tokens[at])
@@ -87,13 +85,23 @@ def _deed(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[Git
             onto, files = _committed_on(tokens[at + 1 :]), () if voice.loose else tuple(clause.texts(Tag.PATH))
             yield GitClaim(clause.span, "commit", hashes, onto, Tag.ALL in clause, files, plain=firm and active)
         elif Tag.PUSHED in token:
-            tag = any(each.text in ("tag", "tags") for each in tokens) and Tag.BRANCH not in clause
-            refs = () if tag else _branches(tokens[at:]) or _called_a_branch(tokens)
-            yield GitClaim(
-                clause.span, "tag" if tag else "push", hashes, refs, plain=firm and (active or Tag.BRANCH in clause)
-            )
+            yield _push(clause, at, hashes, plain=firm and (active or Tag.BRANCH in clause))
         elif Tag.MERGED in token and (clause.tags & _PLACES or len(tokens) == 1):
             yield GitClaim(clause.span, "merge", (), _requests(details), plain=firm and voice.active(clause, at))
+
+
+def _verb(clause: Clause) -> int | None:
+    at = clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED)
+    if at and Tag.DETERMINER in clause.tokens[at - 1]:  # "the amended commit is pushed"
+        return clause.find(Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, start=at + 1) or at
+    return at
+
+
+def _push(clause: Clause, at: int, hashes: tuple[str, ...], *, plain: bool) -> GitClaim:
+    tokens = clause.tokens
+    if any(each.text in ("tag", "tags") for each in tokens) and Tag.BRANCH not in clause:
+        return GitClaim(clause.span, "tag", hashes, plain=plain)
+    return GitClaim(clause.span, "push", hashes, _branches(tokens[at:]) or _called_a_branch(tokens), plain=plain)
 
 
 def _went_well(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
@@ -112,21 +120,31 @@ def _is_git(clause: Clause, at: int, voice: Setting) -> bool:
     if voice.loose:
         return True
     after = [token for token in tokens[at + 1 :] if not token.tags & {Tag.DETERMINER, Tag.FILLER, Tag.NUMBER, Tag.NEW}]
-    if Tag.PUSHED in tokens[at] or (tokens[at + 1 : at + 2] and Tag.TO in tokens[at + 1]):
-        goal = next((n for n, token in enumerate(after) if token.text in ("to", "onto", "into", "down", "back")), None)
-        if goal is not None:
-            if not any(token.tags & _PLACES or token.text == "git" for token in after[goal + 1 : goal + 4]):
-                return False
-            if any(":" in token.text and Tag.CODE in token and Tag.HASH not in token for token in after):
-                return False  # an image, pushed to a registry
-    if voice.active(clause, at):
-        if Tag.SELF not in clause and any(each.tags & {Tag.IS, Tag.HAS} for each in tokens[at + 2 : at + 3]):
-            return False  # "committed `a.json` does not ..."
-        named = Tag.SELF in clause or not after or Tag.DETERMINER in tokens[at + 1]
-        return named or bool(after[0].tags & (_THINGS | PLACING | {Tag.REMOTE, Tag.URL, Tag.QUOTED}))
+    moves = Tag.PUSHED in tokens[at] or any(Tag.TO in each for each in tokens[at + 1 : at + 2])
+    if moves and _goes_elsewhere(after):
+        return False
+    if not voice.active(clause, at):
+        return _has_git_for_subject(tokens, at, after, voice.own)
+    if Tag.SELF in clause:
+        return True
+    if any(each.tags & {Tag.IS, Tag.HAS} for each in tokens[at + 2 : at + 3]):
+        return False  # "committed `a.json` does not ..."
+    named = not after or Tag.DETERMINER in tokens[at + 1]
+    return named or bool(after[0].tags & (_THINGS | PLACING | {Tag.REMOTE, Tag.URL, Tag.QUOTED}))
+
+
+def _goes_elsewhere(after: list[Token]) -> bool:
+    goal = next((n for n, token in enumerate(after) if token.text in ("to", "onto", "into", "down", "back")), None)
+    if goal is None:
+        return False
+    an_image = any(":" in token.text and Tag.CODE in token and Tag.HASH not in token for token in after)
+    return an_image or not any(token.tags & _PLACES or token.text == "git" for token in after[goal + 1 : goal + 4])
+
+
+def _has_git_for_subject(tokens: list[Token], at: int, after: list[Token], own: bool) -> bool:
     subject = [token for token in tokens[:at] if not token.tags & GLUE or token.tags & {Tag.PRONOUN, Tag.CHANGE}]
     if not subject:
-        return voice.own
+        return own
     if after and not after[0].tags & (PLACING | {Tag.PASS, Tag.NOW}):
         return False  # "the committed config"
     if Tag.COMMITTED in tokens[at] and any(name in _SHARED_BRANCHES for name in _committed_on(tokens[at + 1 :])):
@@ -226,11 +244,7 @@ def _shown(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[Gi
         yield GitClaim(span, "commit", hashes, plain=False)
     elif words == ["push"] and len(details) > 1 and Tag.TICK in details[-1]:
         yield GitClaim(span, "push", plain=False)
-    elif Tag.HASH in tokens[-1] and (
-        (len(tokens) == 1 and clause.joint is None)
-        or (words[-2:-1] in (["in commit"], ["commit"]) and clause.unknown_words <= 1 and not clause.historic)
-        or " ".join(words[-3:-1]) in ("points to", "point to", "commit is", "head is", "now at", "is in", "as commit")
-    ):
+    elif Tag.HASH in tokens[-1] and _offers_a_hash(clause, words):
         yield GitClaim(clause.span, "hash", _hashes([clause]), plain=False)
     elif Tag.PULL_REQUEST in clause and (len(tokens) == 1 or "exists" in words) and (requests := _requests(details)):
         yield GitClaim(span, "pr", (), requests, plain=False)
@@ -238,6 +252,21 @@ def _shown(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[Gi
         yield GitClaim(clause.span, "count", refs=counts[:1], plain=False)
     elif words[0].isdigit() and words[1:] in (["files", "changed"], ["file", "changed"]):
         yield GitClaim(clause.span, "diffstat", refs=(words[0],), plain=False)
+
+
+def _offers_a_hash(clause: Clause, words: list[str]) -> bool:
+    alone = len(words) == 1 and clause.joint is None
+    of_a_commit = words[-2:-1] in (["in commit"], ["commit"]) and clause.unknown_words <= 1 and not clause.historic
+    pointed = " ".join(words[-3:-1]) in (
+        "points to",
+        "point to",
+        "commit is",
+        "head is",
+        "now at",
+        "is in",
+        "as commit",
+    )
+    return alone or of_a_commit or pointed
 
 
 def _commits_counted(tokens: list[Token]) -> tuple[str, ...]:

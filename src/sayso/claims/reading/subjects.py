@@ -70,7 +70,18 @@ class Subject(Struct, frozen=True):
 
 def subject_of(clause: Clause, loose: bool) -> tuple[Subject, int] | None:
     """The subject, and the place of the word that names it."""
-    tokens = clause.tokens
+    found = _mentions(clause.tokens, loose)
+    if not found:
+        return None
+    subject, at = found[0]
+    for other, place in found[1:]:
+        if place - at <= 2 or other.command or other.runner:
+            subject = combined(subject, other, adjacent=place - at == 1)
+            at = place if place - at == 1 else at
+    return _narrowed(subject, clause, at, loose), at
+
+
+def _mentions(tokens: list[Token], loose: bool) -> list[tuple[Subject, int]]:
     found: list[tuple[Subject, int]] = []
     for at, token in enumerate(tokens):
         if Tag.CODE in token:
@@ -82,14 +93,7 @@ def subject_of(clause: Clause, loose: bool) -> tuple[Subject, int] | None:
             found.append((Subject(Purpose.TESTS, guessed=True), at))
         elif token.text in _CASES and found and found[-1][1] == at - 1 and found[-1][0].purpose is Purpose.TESTS:
             found.append((Subject(Purpose.TESTS), at))
-    if not found:
-        return None
-    subject, at = found[0]
-    for other, place in found[1:]:
-        if place - at <= 2 or other.command or other.runner:
-            subject = combined(subject, other, adjacent=place - at == 1)
-            at = place if place - at == 1 else at
-    return _narrowed(subject, clause, at, loose), at
+    return found
 
 
 def combined(first: Subject, second: Subject, adjacent: bool = False) -> Subject:
@@ -161,49 +165,75 @@ def command_subject(text: str) -> Subject | None:
 
 def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject:
     """Add the words around the subject that say which of its kind are meant."""
-    tokens, words = clause.tokens, []
+    tokens, words = clause.tokens, _modifiers(clause.tokens, at, loose)
+    conditions = tuple(name.text for link, name in pairwise(tokens[at:]) if not loose and _is_condition(link, name))
+    return replace(
+        subject,
+        guessed=subject.guessed or (not subject.command and _is_generic(clause, at)),
+        ci=subject.ci or (Tag.CHECKS in tokens[at] and Tag.PULL_REQUEST in clause),
+        language=subject.language or next((LANGUAGES[word] for word in words if word in LANGUAGES), ""),
+        names=_names(subject, tokens, words, conditions),
+        every=Tag.ALL in clause or Tag.WHOLE in clause,
+        whole=_is_whole(clause, at),
+        conditions=conditions,
+        others=any(each.text == "rest" or (each.text in _OTHERS and Tag.ALL in clause) for each in tokens),
+        some=subject.some or _is_some(subject, clause, at, loose),
+    )
+
+
+def _modifiers(tokens: list[Token], at: int, loose: bool) -> list[str]:
+    """The "cart" of "the cart tests" and of "the tests for the cart"."""
+    words = []
     for token in reversed(tokens[max(at - 3, 0) : at]):
         if token.tags & (_GRAMMAR | {Tag.MADE, Tag.CHANGED}) and Tag.CODE not in token:
             break
         if token.tags.isdisjoint(_NOUNS) and Tag.CODE not in token and token.text.isascii():
             words.append(token.text)
-    if not loose:
-        after = [token for token in tokens[at + 1 : at + 5] if Tag.DETERMINER not in token]
-        if len(after) > 1 and after[0].text in ("for", "in", "covering", "under") and not after[1].tags & _GRAMMAR:
-            words += [after[1].text] if Tag.CODE not in after[1] else []
-    language = next((LANGUAGES[word] for word in words if word in LANGUAGES), "")
-    conditions = tuple(name.text for link, name in pairwise(tokens[at:]) if not loose and _is_condition(link, name))
+    after = [] if loose else [token for token in tokens[at + 1 : at + 5] if Tag.DETERMINER not in token]
+    if (
+        len(after) > 1
+        and after[0].text in ("for", "in", "covering", "under")
+        and not after[1].tags & (_GRAMMAR | {Tag.CODE})
+    ):
+        words.append(after[1].text)
+    return words
+
+
+def _names(subject: Subject, tokens: list[Token], words: list[str], conditions: tuple[str, ...]) -> tuple[str, ...]:
     code = [token.text for token in tokens if token.tags & {Tag.CODE, Tag.PATH} and " " not in token.text]
-    code = [text for text in code if text not in conditions]
-    code = [text for text in code if text.lower() not in (*RUNNER_WORDS, *_SCRIPTS) and text != subject.command]
+    code = [text for text in code if text not in (*conditions, subject.command)]
+    code = [text for text in code if text.lower() not in RUNNER_WORDS and text.lower() not in _SCRIPTS]
     names = [
         word for word in words if word not in LANGUAGES and word not in _BROAD and len(word) > 1 and word[0].isalpha()
     ]
+    return tuple(dict.fromkeys((*subject.names, *names, *code)))
+
+
+def _is_generic(clause: Clause, at: int) -> bool:
+    """ "A green run proves little" and "code whose tests pass" speak of no run in particular."""
+    any_one = any(token.text in _ANY_ONE for token in clause.tokens[max(at - 3, 0) : at])
+    return any_one and clause.tags.isdisjoint({Tag.RAN, Tag.WHOLE, Tag.TROUBLE})
+
+
+def _is_whole(clause: Clause, at: int) -> bool:
+    tokens = clause.tokens
+    of_parts = tokens[at].text.endswith("suites") or any(token.text == "package" for token in tokens[:at])
+    if of_parts and any(Tag.WHOLE in token for token in tokens[:at]):
+        return False  # "the full package suites" are each in full
+    return Tag.WHOLE in clause or bool(_SEVERAL.search(" ".join(each.text for each in tokens)))
+
+
+def _is_some(subject: Subject, clause: Clause, at: int, loose: bool) -> bool:
+    tokens, tags = clause.tokens, clause.tags
     singular = (
         tokens[at].text in ("test", "spec")
-        and not clause.tags & {Tag.ALL, Tag.HEAD, Tag.TROUBLE, Tag.NOT}
         and len(tokens) > 2
+        and tags.isdisjoint({Tag.ALL, Tag.HEAD, Tag.TROUBLE, Tag.NOT})
     )
     picked = any(token.tags & {Tag.REST, Tag.NEW} for token in (tokens if loose else tokens[: at + 1]))
-    picked |= any(token.text in ("otherwise", "else") or token.text.startswith("non-") for token in tokens)
-    picked |= Tag.NEW in clause and (subject.purpose in (Purpose.TESTS, None) or Tag.TROUBLE in clause)
-    # "A green run proves little" and "code whose tests pass" speak of no run in particular.
-    generic = not subject.command and any(token.text in _ANY_ONE for token in tokens[max(at - 3, 0) : at])
-    of_parts = tokens[at].text.endswith("suites") or any(token.text == "package" for token in tokens[:at])
-    each_in_full = of_parts and any(Tag.WHOLE in token for token in tokens[:at])
-    return replace(
-        subject,
-        guessed=subject.guessed or (generic and not clause.tags & {Tag.RAN, Tag.WHOLE, Tag.TROUBLE}),
-        ci=subject.ci or (Tag.CHECKS in tokens[at] and Tag.PULL_REQUEST in clause),
-        language=subject.language or language,
-        names=tuple(dict.fromkeys((*subject.names, *names, *code))),
-        every=Tag.ALL in clause or Tag.WHOLE in clause,
-        whole=not each_in_full
-        and (Tag.WHOLE in clause or bool(_SEVERAL.search(" ".join(each.text for each in tokens)))),
-        conditions=conditions,
-        others=any(each.text == "rest" or (each.text in _OTHERS and Tag.ALL in clause) for each in tokens),
-        some=subject.some or singular or picked or bool(clause.tags & {Tag.SOME, Tag.EXCEPT}),
-    )
+    the_rest = any(token.text in ("otherwise", "else") or token.text.startswith("non-") for token in tokens)
+    new = Tag.NEW in tags and (subject.purpose in (Purpose.TESTS, None) or Tag.TROUBLE in tags)
+    return singular or picked or the_rest or new or bool(tags & {Tag.SOME, Tag.EXCEPT})
 
 
 def _is_condition(link: Token, name: Token) -> bool:
