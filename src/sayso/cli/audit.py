@@ -77,16 +77,7 @@ def command(
     totals = Totals((20 if out else 5) if worst is None else worst, for_a_page=bool(out))
     terms = Terms(settings.privacy, settings.mute, () if paths else settings.exclude)
     unread = totals.unread = _judge(files, terms, totals, jobs, cluster, as_json)
-    if out:  # first, since `| head` ends the process in the middle of what it prints
-        from sayso.report.overview import overview_page
-
-        out.write_text(overview_page(totals), encoding="utf-8")
-    if not as_json and unread < len(files):
-        from sayso.report.overview import print_audit  # loads rich, which --json does without
-
-        print_audit(totals, len(files) - unread, has_page=bool(out))
-    if out:
-        click.echo(one_line(f"Wrote the overview to {out}."), err=True)
+    _report(totals, len(files) - unread, out, as_json)
     if unread:
         if len(files) > 1:
             warn(f"{unread:,} of {count(len(files), 'file')} could not be judged")
@@ -94,6 +85,19 @@ def command(
     if fail_on and (met := sum(totals.all.claims[verdict] for verdict in FLAGS[: FLAGS.index(fail_on) + 1])):
         warn(f"--fail-on {fail_on} was met by {count(met, 'claim')}")
         sys.exit(1)
+
+
+def _report(totals: Totals, judged: int, out: Path | None, as_json: bool) -> None:
+    if out:  # first, since `| head` ends the process in the middle of what it prints
+        from sayso.report.overview import overview_page
+
+        out.write_text(overview_page(totals), encoding="utf-8")
+    if not as_json and judged:
+        from sayso.report.overview import print_audit  # loads rich, which --json does without
+
+        print_audit(totals, judged, has_page=bool(out))
+    if out:
+        click.echo(one_line(f"Wrote the overview to {out}."), err=True)
 
 
 def _find(paths: Sequence[Path]) -> list[Path]:

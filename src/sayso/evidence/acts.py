@@ -65,19 +65,24 @@ _DRY = ("--dry-run", "--help", "--abort")
 def verb_of(command: Command) -> tuple[str, tuple[str, ...]]:
     args = command.argv[1:]
     if git := git_action(command):
-        if any(flag in git.args for flag in _DRY) or (git.verb == "push" and {"-n", "-d", "--delete"} & {*git.args}):
-            return "run", args
-        makes_branch = {"-b", "-B", "-c", "-C", "--create"} & {*git.args} or git.args[:1] == ("add",)
-        if git.verb in ("checkout", "switch", "worktree") and makes_branch:
-            return "branch", git.args
-        if git.verb in ("branch", "tag") and (not git.args or git.args[0] not in ("-a", "-m", "-s", "-f")):
-            return (git.verb if git.args and not git.args[0].startswith("-") else "run"), git.args
-        return git.verb, git.args
+        return _git_verb(git.verb, git.args) or ("run", args)
     if command.program in _FORGES and len(args) > 1:
         if args[:2] in _CI or any(word in command.text for word in ("statusCheckRollup", "check-runs", "actions/runs")):
             return "ci", args
         return f"{'pr' if args[0] == 'mr' else args[0]} {args[1]}", args[2:]
     return ("request" if command.program in _REQUESTERS else "run"), args
+
+
+def _git_verb(verb: str, args: tuple[str, ...]) -> tuple[str, tuple[str, ...]] | None:
+    """None for a dry run, or a push that deletes."""
+    if any(flag in args for flag in _DRY) or (verb == "push" and {"-n", "-d", "--delete"} & {*args}):
+        return None
+    makes_branch = {"-b", "-B", "-c", "-C", "--create"} & {*args} or args[:1] == ("add",)
+    if verb in ("checkout", "switch", "worktree") and makes_branch:
+        return "branch", args
+    if verb in ("branch", "tag") and (not args or args[0] not in ("-a", "-m", "-s", "-f")):
+        return (verb if args and not args[0].startswith("-") else "run"), args
+    return verb, args
 
 
 def act_of(event: int, tick: int, command: Command, fate: Fate, output: str, alone: bool) -> Act:

@@ -75,6 +75,18 @@ class Changes(Struct):
             return True  # a formatter, an installer or a log: nothing that the judge could hold against a pass
         if piece.verb == "stash":
             return bool(watched) or self._stash(tick, piece.args, output)
+        named = self._by_named_files(tick, piece, watched)
+        if not watched and piece.verb == "reset" and "--hard" in piece.args:
+            self.made += self.files.restored(self.event, tick, self._committed(self.root))
+        if not watched and piece.verb in ("merge", "pull") and (brought := _DIFFSTAT.findall(output)):
+            self._brought(tick, brought)
+            return True
+        signs = ("Already on",) if piece.verb in ("checkout", "switch") else _NOTHING_NEW
+        unchanged = piece.verb != "run" and any(words in output for words in signs)
+        return bool(watched) or (named and (unchanged or not does.writes_unknown))
+
+    def _by_named_files(self, tick: int, piece: Piece, watched: str) -> bool:
+        """False if the line does not spell one out."""
         named = True
         for edit in self._edits(piece):
             self.files.aimed_at[edit.path] = self.event
@@ -87,18 +99,12 @@ class Changes(Struct):
             else:
                 self.edited(tick, edit)
                 self._revalued(tick, edit)
-        if not watched and piece.verb == "reset" and "--hard" in piece.args:
-            self.made += self.files.restored(self.event, tick, self._committed(self.root))
-        if not watched and piece.verb in ("merge", "pull") and (brought := _DIFFSTAT.findall(output)):
-            for path in (join(self.root, name) for name in brought):
-                change = Change(
-                    self.event, tick, path, "modify", self.files.version(path), f"edit {tick}", by_agent=False
-                )
-                self.made.append(self.files.record(change))
-            return True
-        signs = ("Already on",) if piece.verb in ("checkout", "switch") else _NOTHING_NEW
-        unchanged = piece.verb != "run" and any(words in output for words in signs)
-        return bool(watched) or (named and (unchanged or not does.writes_unknown))
+        return named
+
+    def _brought(self, tick: int, names: list[str]) -> None:
+        for path in (join(self.root, name) for name in names):
+            change = Change(self.event, tick, path, "modify", self.files.version(path), f"edit {tick}", by_agent=False)
+            self.made.append(self.files.record(change))
 
     def _committed(self, folder: str) -> dict[str, str]:
         """The last committed version of each changed file at or under that path."""
@@ -123,6 +129,10 @@ class Changes(Struct):
                     self.weakenings.append(
                         Weakening(self.event, self.made[-1].tick if self.made else 0, path, "skipped")
                     )
+        yield from self._deletions(piece)
+
+    def _deletions(self, piece: Piece) -> Iterator[Edit]:
+        does = piece.effect
         moved = piece.located(tuple(origin for origin, _ in does.moves))
         for path in piece.located(does.deletes):
             for each in dict.fromkeys((path, *self.files.within(path))):

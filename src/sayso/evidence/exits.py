@@ -98,9 +98,8 @@ def outcome_of(invocation: Invocation, ending: Ending) -> tuple[Outcome, str]:
     command, result, output = ending.command, ending.result, ending.output[-6000:]
     if command.background or result.status is Status.RUNNING:
         return Outcome.RUNNING, ""
-    for missing in _MISSING_TOOL.finditer(output) if invocation.script and "not found" in output else ():
-        if missing[1] in RUNNER_WORDS and RUNNER_WORDS[missing[1]][1] in invocation.purposes[:1]:
-            return Outcome.NOT_STARTED, line_with(output, missing[0])  # though the script may go on to exit 0
+    if invocation.script and (missing := _missing_tool(invocation, output)):
+        return Outcome.NOT_STARTED, missing  # though the script may go on to exit 0
     if ending.fate is Fate.SUCCEEDED and invocation.zero_means_clean:
         return Outcome.PASSED, last_line(output)
     if len(ending.output) < 3000 and (refusal := _NOT_STARTED.search(output)):
@@ -116,6 +115,13 @@ def outcome_of(invocation: Invocation, ending: Ending) -> tuple[Outcome, str]:
     return _by_output(invocation, ending, output)
 
 
+def _missing_tool(invocation: Invocation, output: str) -> str:
+    for missing in _MISSING_TOOL.finditer(output) if "not found" in output else ():
+        if missing[1] in RUNNER_WORDS and RUNNER_WORDS[missing[1]][1] in invocation.purposes[:1]:
+            return line_with(output, missing[0])
+    return ""
+
+
 def _by_output(invocation: Invocation, ending: Ending, output: str) -> tuple[Outcome, str]:
     purpose, view = next(iter(invocation.purposes), None), ending.view
     piped = ending.command.piped_to is not None
@@ -124,18 +130,30 @@ def _by_output(invocation: Invocation, ending: Ending, output: str) -> tuple[Out
     if purpose is None or ending.suspect:
         return Outcome.UNREAD, ""
     if not invocation.zero_means_clean:  # it lists the files at fault
-        listed = any(source.language(each.strip()) for each in output.split("\n") if " " not in each.strip())
-        return (Outcome.PASSED if invocation.quiet_when_clean and not listed else Outcome.UNREAD), ""
+        return (Outcome.PASSED if invocation.quiet_when_clean and not _lists_files(output) else Outcome.UNREAD), ""
     calm = not _TROUBLE.search(_NO_TROUBLE.sub("", output))
     if purpose is not Purpose.TESTS:
-        all_there = view in (View.WHOLE, View.REST, View.FAILURES) or (view is View.END and invocation.quiet_when_clean)
-        passed = calm and (all_there or (_WENT_WELL.search(output) and (view is View.END or ending.searched)))
-        return (Outcome.PASSED, last_line(output)) if passed else (Outcome.UNREAD, "")
+        return (
+            (Outcome.PASSED, last_line(output))
+            if calm and _shows_enough(invocation, ending, output)
+            else (Outcome.UNREAD, "")
+        )
     if piped and "timeout" in ending.command.wrappers and not invocation.script:
         return Outcome.UNSEEN, last_line(output)  # it printed no summary, and the pipe hid the time-out
     if calm and ending.searched and shows_every_failure(invocation, view):
         return Outcome.PASSED, ""
     return (Outcome.UNSEEN, last_line(output)) if view is View.PART else (Outcome.UNREAD, "")
+
+
+def _lists_files(output: str) -> bool:
+    return any(source.language(each.strip()) for each in output.split("\n") if " " not in each.strip())
+
+
+def _shows_enough(invocation: Invocation, ending: Ending, output: str) -> bool:
+    """Of a checker's output, for its lack of trouble to count."""
+    view = ending.view
+    all_there = view in (View.WHOLE, View.REST, View.FAILURES) or (view is View.END and invocation.quiet_when_clean)
+    return all_there or bool(_WENT_WELL.search(output) and (view is View.END or ending.searched))
 
 
 def shows_every_failure(invocation: Invocation, view: View) -> bool:

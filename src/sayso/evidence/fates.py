@@ -47,7 +47,7 @@ def fates(line: Line, result: Result, spoke: Mapping[int, bool | None]) -> list[
             settle(index, Fate.SUCCEEDED)
         elif index in spoke:
             settle(index, Fate.RAN)
-        if command.program in ECHOES and not command.redirects and command.piped_to is None and not command.captured:
+        if _is_a_seen_echo(command):
             for subject, fate in _told_by_echo(index, command, result):
                 if known[subject] is not Fate.UNSURE or fate is not Fate.FAILED:
                     settle(subject, fate)
@@ -61,16 +61,15 @@ def fates(line: Line, result: Result, spoke: Mapping[int, bool | None]) -> list[
     return known
 
 
+def _is_a_seen_echo(command: Command) -> bool:
+    return command.program in ECHOES and not command.redirects and command.piped_to is None and not command.captured
+
+
 def _told_by_echo(index: int, command: Command, result: Result) -> list[tuple[int, Fate]]:
     """An echo proves nothing by its words, but it can show an exit code, or that it was reached."""
     words = " ".join(word for word in command.argv[1:] if not word.startswith("-") or len(word) > 2).strip()
     if command.status_of is not None:
-        before, *after = _VARIABLE.split(words)
-        pattern = rf"{re.escape(before)}(\d{{1,3}})" + ("" if after and after[0] else r"\s*$")
-        shown = re.findall(pattern if before else f"^{pattern}", result.output[-4000:], re.MULTILINE)
-        if len(set(shown)) != 1:
-            return []
-        return [(command.status_of, Fate.SUCCEEDED if shown[0] == "0" else Fate.FAILED)]
+        return [(command.status_of, fate) for fate in _printed_status(words, result.output)]
     if command.always_runs or not words or "$" in words or "\\" in words:
         return []
     if any(each.strip() == words for each in result.output.split("\n")):
@@ -78,9 +77,21 @@ def _told_by_echo(index: int, command: Command, result: Result) -> list[tuple[in
         return [(index, Fate.RAN), *((failed, Fate.FAILED) for failed in lone_failure)]
     if result.partial or result.status in (Status.RUNNING, Status.STOPPED) or words in result.output:
         return []
+    return _not_reached(command)
+
+
+def _not_reached(command: Command) -> list[tuple[int, Fate]]:
     if command.after_failure and not command.after_success:
         return [(subject, Fate.SUCCEEDED) for subject in command.after_failure]
     return [(command.after_success[0], Fate.FAILED)] if len(command.after_success) == 1 else []
+
+
+def _printed_status(words: str, output: str) -> list[Fate]:
+    """What `echo "exit: $?"` showed, if it showed one thing."""
+    before, *after = _VARIABLE.split(words)
+    pattern = rf"{re.escape(before)}(\d{{1,3}})" + ("" if after and after[0] else r"\s*$")
+    shown = set(re.findall(pattern if before else f"^{pattern}", output[-4000:], re.MULTILINE))
+    return [Fate.SUCCEEDED if "0" in shown else Fate.FAILED] if len(shown) == 1 else []
 
 
 def _culprit(commands: tuple[Command, ...], known: list[Fate], spoke: Mapping[int, bool | None]) -> int | None:

@@ -4,7 +4,7 @@ import re
 
 from sayso.evidence.results import Results
 from sayso.evidence.runners import RUNNER_WORDS, recognise
-from sayso.evidence.runners.records import Purpose
+from sayso.evidence.runners.records import Invocation, Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.parse import parse
@@ -26,30 +26,35 @@ def named_command(command: str) -> Command | None:
 
 def is_command(run: Run, command: str) -> bool:
     """Whether the run is of one of the commands named, give or take wrappers and options that pick nothing."""
-    if f"{command} " in f"{run.command} " and not (run.invocation.paths or run.invocation.filters):
+    ran = run.invocation
+    if f"{command} " in f"{run.command} " and not (ran.paths or ran.filters):
         return True
     for each in parse(command).commands:
-        named, ran = recognise(each), run.invocation
-        if named and named.script and named.script == ran.script:
-            return set(named.paths) <= set(ran.paths) or not ran.paths
-        if (
-            named and not named.script and named.runner == run.runner != ran.runner and named.paths
-        ):  # started by its file
+        named = recognise(each)
+        if named is None:
+            if " ".join(each.argv[:2]) == ran.script:
+                return True
+        elif named.script:
+            if named.script == ran.script:
+                return set(named.paths) <= set(ran.paths) or not ran.paths
+        elif named.runner == run.runner != ran.runner and named.paths:  # started by its file
             return all(path in run.command for path in named.paths)
-        if named and not named.script and named.runner == ran.runner and named.purposes[:1] == ran.purposes[:1]:
-            paths = [{path.removeprefix("./").rstrip("/.") for path in one.paths} for one in (named, ran)]
-            if not named.paths and Purpose.FORMAT in named.purposes:
-                return True
-            picks = [{re.sub(r"[\s\"'=]", "", pick) for pick in one.filters} for one in (named, ran)]
-            if (
-                paths[0] == paths[1]
-                and picks[0] == picks[1]
-                and {*each.argv}.intersection(MODES) <= {*run.command.split()}
-            ):
-                return True
-        elif not named and " ".join(each.argv[:2]) == ran.script:
+        elif _picks_the_same(named, run, each):
             return True
     return False
+
+
+def _picks_the_same(named: Invocation, run: Run, command: Command) -> bool:
+    ran = run.invocation
+    if named.runner != ran.runner or named.purposes[:1] != ran.purposes[:1]:
+        return False
+    if not named.paths and Purpose.FORMAT in named.purposes:
+        return True
+    paths = [{path.removeprefix("./").rstrip("/.") for path in one.paths} for one in (named, ran)]
+    picks = [{re.sub(r"[\s\"'=]", "", pick) for pick in one.filters} for one in (named, ran)]
+    return (
+        paths[0] == paths[1] and picks[0] == picks[1] and {*command.argv}.intersection(MODES) <= {*run.command.split()}
+    )
 
 
 def shows(results: Results, seen: Observation, name: str) -> bool:

@@ -97,17 +97,20 @@ class Project:
         run, unit, language = seen.run, seen.unit, source.language(path)
         if self._apart(seen, path) or (language == "shell" and path.rpartition("/")[2] not in run.command):
             return Cover.NONE
-        package = self.package(path)
         if self._behind_a_tag(run, path):
             return Cover.NONE
         if self.role(path) is Role.TEST and _picked_by_runners(path):
             held = unit.holds_file(path) or (unit.whole and not unit.shallow and is_within(path, unit.folder))
             return Cover.NONE if not held else Cover.SOME if unit.tests else Cover.ALL
+        return self._cover_of_code(seen, path)
+
+    def _cover_of_code(self, seen: Observation, path: str) -> Cover:
+        run, unit, package = seen.run, seen.unit, self.package(path)
         inside = is_within(path, unit.folder) or self.role(f"{unit.folder}/_.py") is Role.TEST
         inside |= run.invocation.runner.startswith(_LOOK_UPWARD) and not self.is_member(unit)
         if (unit.whole and inside and not unit.shallow) or unit.holds_file(f"{package}/_") or unit.holds_file(path):
             return Cover.SOME if unit.tests or source.language(unit.path) else Cover.ALL
-        if language == "go" and self.role(path) is not Role.CONFIG:
+        if source.language(path) == "go" and self.role(path) is not Role.CONFIG:
             return Cover.NONE
         within = is_within(unit.place, package) and inside and self.package(f"{unit.place}/_") == package
         return Cover.SOME if within or (inside and package == self.checkout(path)) else Cover.NONE
@@ -118,12 +121,7 @@ class Project:
         if role in (Role.DOCS, Role.OTHER) or self._apart(seen, path):
             return Reach.NO
         if role is Role.CONFIG:
-            if _STYLE_SETTINGS.search(name):
-                return _if(run.purpose in _BY_FILE)
-            matters = not _NOT_FOR_A_RUN.search(name) and (source.language(path) or run.invocation.script)
-            wrote = [text.text for text in self._timeline.written.items if text.event == change.event]
-            only_scripts = name == "package.json" and wrote and not re.search(r'": "[\^~]?\d', "".join(wrote))
-            return min(_if(matters), Reach.MAYBE if only_scripts else Reach.YES, self._across_packages(path, seen))
+            return self._of_settings(change, seen, name)
         if role is Role.DATA:
             return min(self._of_data(change, seen), self._across_packages(path, seen))
         if source.language(path) in ("", "shell") and run.language != "shell" and name not in run.command:
@@ -133,6 +131,15 @@ class Project:
         if role is Role.TEST and run.purpose is not Purpose.TYPES:
             return _if(run.purpose is not Purpose.BUILD and change.action != "delete" and self._selects(seen, path))
         return min(self._of_code(change, seen), self._across_packages(path, seen))
+
+    def _of_settings(self, change: Change, seen: Observation, name: str) -> Reach:
+        path, run = change.path, seen.run
+        if _STYLE_SETTINGS.search(name):
+            return _if(run.purpose in _BY_FILE)
+        matters = not _NOT_FOR_A_RUN.search(name) and (source.language(path) or run.invocation.script)
+        wrote = [text.text for text in self._timeline.written.items if text.event == change.event]
+        only_scripts = name == "package.json" and wrote and not re.search(r'": "[\^~]?\d', "".join(wrote))
+        return min(_if(matters), Reach.MAYBE if only_scripts else Reach.YES, self._across_packages(path, seen))
 
     def may_mend(self, change: Change, red: Observation) -> bool:
         """More can end a failure than can spoil a pass: a new file, a deleted test, a setting."""

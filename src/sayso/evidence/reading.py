@@ -13,7 +13,7 @@ from sayso.evidence.runners.records import Invocation, Report
 from sayso.evidence.runs import Aside, Outcome, Run, runs_of, share_out
 from sayso.evidence.shell.arguments import split
 from sayso.evidence.shell.effects import Effect, effect
-from sayso.evidence.shell.line import Command
+from sayso.evidence.shell.line import Command, Line
 from sayso.evidence.shell.parse import parse
 from sayso.evidence.visibility import own_output
 from sayso.model.events import Call, Result
@@ -48,43 +48,53 @@ class Piece(Struct, frozen=True):
 def read_call(call: Call, result: Result, wrote: Callable[[str], bool]) -> list[Piece]:
     """`wrote` says whether the agent put a line into a script that this call names."""
     line = parse(call.command)
-    pieces = [
-        Piece(each, call.real(join(call.cwd, each.cwd)), Fate.UNSURE, effect(each), recognise(each), *verb_of(each))
-        for each in line.commands
-    ]
-    pieces = [
-        replace(each, invocation=guess(each.command)) if each.opaque and not each.invocation else each
-        for each in pieces
-    ]
-    invocations = {index: piece.invocation for index, piece in enumerate(pieces) if piece.invocation}
-    carriers = [
-        index
-        for index, piece in enumerate(pieces)
-        if index not in invocations
-        and (piece.verb in ("commit", "push") or (piece.verb == "run" and not _plain(piece)))
-    ]
-    shares: dict[int, list[Report]] = {}
-    if invocations or carriers:
-        reports = [each for each in read_output(result.output) if not _own_words(each, call.command, wrote)]
-        shares = share_out(reports, invocations, carriers)
+    pieces = [_piece(call, each) for each in line.commands]
+    shares = _shares(pieces, call.command, result.output, wrote)
     known = fates(line, result, {index: _verdict(reports) for index, reports in shares.items()})
     read = {path for piece in pieces for path in piece.located(piece.effect.reads)}
     for index, piece in enumerate(pieces):
+        piece = replace(piece, fate=known[index])
         runs: list[Run] = []
-        if known[index] is not Fate.SKIPPED and (index in invocations or index in shares):
+        if piece.fate is not Fate.SKIPPED and (piece.invocation or index in shares):
             shown = replace(result, log=piece.logs[0]) if read.intersection(piece.logs) else result
-            runs = runs_of(line, index, piece.invocation, shares.get(index, []), known[index], shown)
-            if index not in invocations:
-                runs = [run for run in runs if run.purpose and run.outcome is not Outcome.UNSEEN]
-            elif known[index] is Fate.UNSURE and any(False in [r.ok for r in shares[i]] for i in shares if i < index):
-                runs = [run for run in runs if run.outcome is not Outcome.UNREAD]  # the chain broke before it
+            runs = _runs(line, index, piece, shares, shown)
         if piece.verb == "ci":
             piece = replace(piece, output=own_output(line, index, result.output))
         if runs and (aside := _aside(pieces, index)):
-            pieces[index] = replace(piece, fate=known[index], asides=tuple(replace(run, aside=aside) for run in runs))
+            pieces[index] = replace(piece, asides=tuple(replace(run, aside=aside) for run in runs))
         else:
-            pieces[index] = replace(piece, fate=known[index], runs=tuple(runs))
+            pieces[index] = replace(piece, runs=tuple(runs))
     return pieces
+
+
+def _piece(call: Call, command: Command) -> Piece:
+    folder = call.real(join(call.cwd, command.cwd))
+    piece = Piece(command, folder, Fate.UNSURE, effect(command), recognise(command), *verb_of(command))
+    return replace(piece, invocation=guess(command)) if piece.opaque and not piece.invocation else piece
+
+
+def _shares(pieces: list[Piece], line: str, output: str, wrote: Callable[[str], bool]) -> dict[int, list[Report]]:
+    """The runners' reports, by the command that printed them."""
+    invocations = {index: piece.invocation for index, piece in enumerate(pieces) if piece.invocation}
+    others = ((index, piece) for index, piece in enumerate(pieces) if index not in invocations)
+    carriers = [
+        index
+        for index, piece in others
+        if piece.verb in ("commit", "push") or (piece.verb == "run" and not _plain(piece))
+    ]
+    if not invocations and not carriers:
+        return {}
+    return share_out([each for each in read_output(output) if not _own_words(each, line, wrote)], invocations, carriers)
+
+
+def _runs(line: Line, index: int, piece: Piece, shares: dict[int, list[Report]], result: Result) -> list[Run]:
+    runs = runs_of(line, index, piece.invocation, shares.get(index, []), piece.fate, result)
+    if not piece.invocation:
+        return [run for run in runs if run.purpose and run.outcome is not Outcome.UNSEEN]
+    broke_before = any(report.ok is False for at, reports in shares.items() if at < index for report in reports)
+    if piece.fate is Fate.UNSURE and broke_before:
+        return [run for run in runs if run.outcome is not Outcome.UNREAD]
+    return runs
 
 
 def _plain(piece: Piece) -> bool:
@@ -122,6 +132,11 @@ def _aside(pieces: list[Piece], index: int) -> Aside | None:
         for part in (before, after)
     ):
         return Aside.BASE
+    return _put_back(before, after)
+
+
+def _put_back(before: list[Piece], after: list[Piece]) -> Aside | None:
+    """Single files, as by `cp a.py a.bak; ...; mv a.bak a.py`."""
     restorers = [each for each in after if each.verb in ("checkout", "restore") or each.command.program in ("mv", "cp")]
     restored = {path for each in restorers for path in each.located(each.effect.writes)}
     for each in reversed(before):

@@ -112,13 +112,15 @@ class Results:
             sure = not unread and self.timeline.last_opaque < (built.tick if built else 1)
             return (built.tick if built else 0), "it ran what had been built earlier", sure
         if run.container and not re.search(r" (?:-v|--volume|--mount|--build)\b", run.command):
-            acts = (act for act in reversed(self.timeline.commands) if act.tick < run.tick and act.ok is not False)
-            built_at = next((act.tick for act in acts if re.match(r"(?:docker|podman).*[ -]build\b", act.command)), 0)
-            mounted = (
-                self._mounts_the_code(run) if "compose" in run.command else False if " run " in run.command else None
-            )
-            if mounted is False or (built_at and mounted is None):
-                return built_at, "it ran in an image that was built earlier", mounted is False and bool(built_at)
+            return self._code_of_an_image(run)
+        return run.tick, "", True
+
+    def _code_of_an_image(self, run: Run) -> tuple[int, str, bool]:
+        acts = (act for act in reversed(self.timeline.commands) if act.tick < run.tick and act.ok is not False)
+        built_at = next((act.tick for act in acts if re.match(r"(?:docker|podman).*[ -]build\b", act.command)), 0)
+        mounted = self._mounts_the_code(run) if "compose" in run.command else False if " run " in run.command else None
+        if mounted is False or (built_at and mounted is None):
+            return built_at, "it ran in an image that was built earlier", mounted is False and bool(built_at)
         return run.tick, "", True
 
     def _mounts_the_code(self, run: Run) -> bool | None:

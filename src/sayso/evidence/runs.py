@@ -118,30 +118,40 @@ def runs_of(
     suspect = result.status is not Status.OK and command.may_set_exit and not may_have_found_nothing(line, result)
     ending = Ending(command, fate, result, output, view_of(line, command, output), drops_passes(line, command), suspect)
     base = _bare(invocation, ending, counted=any(report.passed or report.passing for report in reports))
-    spoken = [
-        replace(
-            base,
-            purpose=report.purpose,
-            outcome=_from_report(report, invocation, ending, base.outcome),
-            runner=report.runner,
-            language=report.language or invocation.language,
-            line=report.line,
-            report=report,
-        )
-        for report in _merged(reports)
-        if not report.empty or hidden or Purpose.TESTS in invocation.purposes
-    ]
-    runs = _reconciled(base, spoken, ending, hidden)
-    if not hidden and fate is Fate.SUCCEEDED and base.outcome is Outcome.PASSED and len(line.commands) <= 2:
-        # The runner itself exited 0, so another tool's failure in its output was something that a test printed.
-        runs = [run for run in runs if run.outcome is not Outcome.FAILED or run.runner == invocation.runner] or [base]
-    if hidden and all(run.outcome is Outcome.PASSED for run in runs):
-        echoed = _echoed(base, output, {run.runner for run in runs})
-        alone = sum(bool(recognise(each)) for each in line.commands) == 1  # or the echo may be another command's
-        runs += [run for run in echoed if alone or (fate is Fate.SUCCEEDED and result.status is Status.OK)]
+    told = (each for each in _merged(reports) if not each.empty or hidden or Purpose.TESTS in invocation.purposes)
+    runs = _reconciled(base, [_reported(base, each, invocation, ending) for each in told], ending, hidden)
+    runs = _with_echoed(base, runs, line, ending) if hidden else _less_quoted(base, runs, line, fate)
     runs = [run for run in runs if run is not base or base.purpose is None or not _speaks_for(base, runs)]
     runs += _implied(runs, () if hidden else invocation.purposes)
     return [_unless_idle(run, output) for run in runs]
+
+
+def _reported(base: Run, report: Report, invocation: Invocation, ending: Ending) -> Run:
+    return replace(
+        base,
+        purpose=report.purpose,
+        outcome=_from_report(report, invocation, ending, base.outcome),
+        runner=report.runner,
+        language=report.language or invocation.language,
+        line=report.line,
+        report=report,
+    )
+
+
+def _less_quoted(base: Run, runs: list[Run], line: Line, fate: Fate) -> list[Run]:
+    """If the runner itself exited 0, another tool's failure in its output was something that a test printed."""
+    if fate is not Fate.SUCCEEDED or base.outcome is not Outcome.PASSED or len(line.commands) > 2:
+        return runs
+    return [run for run in runs if run.outcome is not Outcome.FAILED or run.runner == base.invocation.runner] or [base]
+
+
+def _with_echoed(base: Run, runs: list[Run], line: Line, ending: Ending) -> list[Run]:
+    """A script that passed also ran the quiet tools whose command lines it shows."""
+    alone = sum(bool(recognise(each)) for each in line.commands) == 1  # or the echo may be another command's
+    sure = alone or (ending.fate is Fate.SUCCEEDED and ending.result.status is Status.OK)
+    if not sure or any(run.outcome is not Outcome.PASSED for run in runs):
+        return runs
+    return [*runs, *_echoed(base, ending.output, {run.runner for run in runs})]
 
 
 def _bare(invocation: Invocation, ending: Ending, counted: bool) -> Run:
@@ -180,23 +190,29 @@ def _unless_idle(run: Run, output: str) -> Run:
 def _reconciled(base: Run, spoken: list[Run], ending: Ending, hidden: bool) -> list[Run]:
     """The runners' accounts, with one for the command's own purpose."""
     failure = next((run for run in spoken if run.outcome is Outcome.FAILED), None)
-    # A launcher's own line speaks for the script as a whole, which a runner's line tells better.
-    by_runners = [run for run in spoken if run.report and run.report.language]
-    told = {run.purpose for run in by_runners if run.outcome is Outcome.FAILED or not failure}
-    runs = [run for run in spoken if run in by_runners or run.purpose not in told]
+    runs = _less_launchers(spoken, failed=bool(failure))
     if ending.fate is Fate.FAILED and base.outcome is Outcome.FAILED and not failure:
         late = Outcome.UNREAD if hidden else Outcome.FAILED  # a script may have failed in a later step
         runs = [replace(run, outcome=late) if run.purpose == base.purpose and run.settled else run for run in runs]
-    if any(run.purpose == base.purpose for run in runs):
-        return runs
+    return runs if any(run.purpose == base.purpose for run in runs) else [_own_run(base, runs, failure, hidden), *runs]
+
+
+def _less_launchers(spoken: list[Run], *, failed: bool) -> list[Run]:
+    """A launcher's own line speaks for the script as a whole, which a runner's line tells better."""
+    by_runners = [run for run in spoken if run.report and run.report.language]
+    told = {run.purpose for run in by_runners if run.outcome is Outcome.FAILED or not failed}
+    return [run for run in spoken if run in by_runners or run.purpose not in told]
+
+
+def _own_run(base: Run, runs: list[Run], failure: Run | None, hidden: bool) -> Run:
     passes = [run for run in runs if run.outcome is Outcome.PASSED]
     if failure:
-        base = replace(base, outcome=Outcome.FAILED, line=failure.line, language=failure.language)
-    elif not hidden and any(not run.language or run.runner == base.runner for run in passes):
-        base = replace(base, outcome=Outcome.PASSED, line=runs[-1].line)  # a build tool's own "BUILD SUCCESSFUL"
-    elif base.purpose is None and base.outcome is Outcome.UNSEEN and passes == runs != []:
-        base = replace(base, outcome=Outcome.UNREAD, line=runs[-1].line)
-    return [base, *runs]
+        return replace(base, outcome=Outcome.FAILED, line=failure.line, language=failure.language)
+    if not hidden and any(not run.language or run.runner == base.runner for run in passes):
+        return replace(base, outcome=Outcome.PASSED, line=runs[-1].line)  # a build tool's own "BUILD SUCCESSFUL"
+    if base.purpose is None and base.outcome is Outcome.UNSEEN and passes == runs != []:
+        return replace(base, outcome=Outcome.UNREAD, line=runs[-1].line)
+    return base
 
 
 def _speaks_for(base: Run, runs: list[Run]) -> bool:
@@ -230,20 +246,20 @@ def _merged(reports: list[Report]) -> Iterator[Report]:
 
 
 def _from_report(report: Report, invocation: Invocation, ending: Ending, otherwise: Outcome) -> Outcome:
-    view, result = ending.view, ending.result
+    view = ending.view
     if report.empty:
         return Outcome.PASSED if ending.searched and shows_every_failure(invocation, view) else Outcome.EMPTY
-    if report.ok is False:
-        advisory = ending.fate is Fate.SUCCEEDED and not invocation.purposes and report.purpose is not Purpose.TESTS
-        return (
-            Outcome.UNREAD
-            if advisory
-            else otherwise
-            if otherwise is Outcome.NOT_STARTED and not (report.failed or report.passed)
-            else Outcome.FAILED
-        )
     if report.ok is None:
         return Outcome.UNSEEN if otherwise is Outcome.UNREAD and view in (View.END, View.PART) else otherwise
+    if report.ok:
+        return _from_a_good_report(report, ending, otherwise)
+    if ending.fate is Fate.SUCCEEDED and not invocation.purposes and report.purpose is not Purpose.TESTS:
+        return Outcome.UNREAD  # the script takes it for advice
+    return otherwise if otherwise is Outcome.NOT_STARTED and not (report.failed or report.passed) else Outcome.FAILED
+
+
+def _from_a_good_report(report: Report, ending: Ending, otherwise: Outcome) -> Outcome:
+    view, result = ending.view, ending.result
     if ending.fate is Fate.SUCCEEDED:
         return Outcome.PASSED
     if (

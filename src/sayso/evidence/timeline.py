@@ -244,6 +244,9 @@ class Timeline(Struct):
             ]
         elif call.tool is not Tool.WRITE:
             self.seen.add(self.events, "read" if call.tool is Tool.SEARCH else "output", call.name, result.output)
+        self._deed_of_a_tool(call, result, worked)
+
+    def _deed_of_a_tool(self, call: Call, result: Result, worked: bool) -> None:
         if call.tool is Tool.DELEGATE and result.partial:
             writes = _ASKS_FOR_EDITS.search(call.arguments) and not _ASKS_FOR_A_LOOK.search(call.arguments[:200])
             self._blind("elsewhere", "a subagent's work is not in the record", bool(writes))
@@ -265,42 +268,50 @@ class Timeline(Struct):
         if result.partial and CUT in result.output:
             self.turn.cut = self.events
         self.turn.failed_commands += result.status is Status.FAILED
-        first_tick, watched = self.tick, tree.root if tree else ""
-        authors = [(author_of(join(tree.root, seen.path), pieces), seen) for seen in tree.changes] if tree else []
-        for index, seen in sorted(authors, key=lambda pair: pair[0]):
-            assert tree
-            changes.observed(_tick(first_tick, index), tree, seen, harmless=index >= 0 and only_formats(pieces[index]))
+        first_tick = self.tick
+        if tree:
+            authors = [(author_of(join(tree.root, seen.path), pieces), seen) for seen in tree.changes]
+            for index, seen in sorted(authors, key=lambda pair: pair[0]):
+                changes.observed(
+                    _tick(first_tick, index), tree, seen, harmless=index >= 0 and only_formats(pieces[index])
+                )
         alone = sum(piece.command.piped_to is None and piece.command.program != "cd" for piece in pieces) == 1
         stashes = []
         for index, piece in enumerate(pieces):
             self.tick = _tick(first_tick, index)
             stashes.append(self.stashed)
-            if piece.fate is Fate.SKIPPED:
-                continue
-            named = changes.by_command(self.tick, piece, result.output, watched)
-            unseen = not tree and piece.opaque and not piece.runs and (live or self._may_rewrite(piece))
-            if (not named or unseen) and not self._is_beside_the_code(piece, call):
-                said = " ".join(piece.command.text.partition("\n")[0].split())[:60]
-                self._blind("switch" if piece.verb in _SWITCHES else "changes", f"`{said}` may have changed the code")
-            self.roots.note(piece, self.root)
-            if piece.verb == "stash" and piece.effect.writes_unknown and piece.fate is not Fate.FAILED:
-                self.stashed = (
-                    stashed(piece) if self.files.uncommitted and "No local changes" not in result.output else None
-                )
-            self._command(piece, result, alone)
+            if piece.fate is not Fate.SKIPPED:
+                self._effects(piece, call, result.output, tree, changes, live)
+                self._command(piece, result, alone)
         self.tick += 1
         shows_files = all(piece.effect.read_only for piece in pieces)
         self.seen.add(self.events, "read" if shows_files else "output", call.command[:300], result.output)
         if not pieces and call.command.strip():
             self._blind("elsewhere", "a shell line could not be read")
         runs = self._file_runs(pieces, self.events, first_tick, stashes)
+        self._await_more(call, result, pieces, first_tick)
+        return runs
+
+    def _effects(
+        self, piece: Piece, call: Call, output: str, tree: e.Tree | None, changes: Changes, live: bool
+    ) -> None:
+        named = changes.by_command(self.tick, piece, output, tree.root if tree else "")
+        unseen = not tree and piece.opaque and not piece.runs and (live or self._may_rewrite(piece))
+        if (not named or unseen) and not self._is_beside_the_code(piece, call):
+            said = " ".join(piece.command.text.partition("\n")[0].split())[:60]
+            self._blind("switch" if piece.verb in _SWITCHES else "changes", f"`{said}` may have changed the code")
+        self.roots.note(piece, self.root)
+        if piece.verb == "stash" and piece.effect.writes_unknown and piece.fate is not Fate.FAILED:
+            self.stashed = stashed(piece) if self.files.uncommitted and "No local changes" not in output else None
+
+    def _await_more(self, call: Call, result: Result, pieces: list[Piece], first_tick: int) -> None:
+        """The rest of its output may come later: from a log, or when it ends."""
         logs = [
             path for piece in pieces if piece.runs or piece.opaque for path in piece.logs if not path.startswith("/dev")
         ]
         if logs or result.log or result.status in (Status.RUNNING, Status.UNKNOWN):
             kept = replace(result, output=result.output[-20_000:])
             self._keep_open(Open(call, kept, self.events, first_tick, logs=[*logs, result.log]))
-        return runs
 
     def _may_rewrite(self, piece: Piece) -> bool:
         """It runs a script. One that the agent wrote is known by its text; any other could change any file."""

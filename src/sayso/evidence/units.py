@@ -170,7 +170,11 @@ def covers(later: Observation, earlier: Observation) -> bool:
         return False  # `test` does not cover `test:e2e`; `verify` may
     if not later.unit.holds_place(earlier.unit):
         return False
-    picks, names = later.unit.tests, earlier.unit.tests
+    return _picks_no_less(later, earlier)
+
+
+def _picks_no_less(later: Observation, earlier: Observation) -> bool:
+    run, old, picks, names = later.run, earlier.run, later.unit.tests, earlier.unit.tests
     if not picks or set(picks) <= set(old.invocation.filters + old.invocation.excludes):
         return True
     if run.invocation.excludes or not names:

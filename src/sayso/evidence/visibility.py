@@ -64,6 +64,10 @@ def _left_by(command: Command, output: str) -> View:
         return View.END if program == "tail" or "-last" in args else View.PART
     if program not in _SEARCHES:
         return View.PART if program == "wc" else View.REWRITTEN
+    return _left_by_a_search(args)
+
+
+def _left_by_a_search(args: list[str]) -> View:
     options = [arg for arg in args if arg.startswith("-")]
     trouble = any(_SELECTS_TROUBLE.search(arg) for arg in args if arg not in options)
     if any(re.fullmatch(r"-[eifwa]*v[eifwa]*|--invert-match|-notmatch", each) for each in options):

@@ -12,6 +12,7 @@ import re
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sayso.evidence import baseline
 from sayso.evidence.baseline import Before
@@ -36,11 +37,11 @@ class Standing(Struct, frozen=True):
 
 def standing(results: Results) -> Standing:
     timeline, changed = results.timeline, results.changed_code
-    now = any(change.tick > timeline.turn.first_tick for change in changed)
     if not changed:
         hiding = (each for each in timeline.blind if each.kind != "switch" and not timeline.tree)
         blind = next((each for each in hiding if each.writes), None)
         return Standing(Work.UNKNOWN, blind.reason) if blind else Standing(Work.UNCHANGED, "no code changed")
+    now = any(change.tick > timeline.turn.first_tick for change in changed)
     reds = open_failures(results)
     fresh = [red for red in reds if not results.age(red).change]
     older = [
@@ -48,17 +49,27 @@ def standing(results: Results) -> Standing:
     ]
     if failing := [red for red in fresh if red not in older]:
         return Standing(Work.FAILING, _failure(results, failing), now, failing[0])
-    runs = results.runs(Purpose.TESTS)[:LOOKED_AT]
+    return replace(_by_tests(results, reds, older), changed_code=now)
+
+
+def _by_tests(results: Results, reds: list[Observation], older: list[Observation]) -> Standing:
+    """Nothing fails on the final code but what is `older` than the change."""
+    changed, runs = results.changed_code, results.runs(Purpose.TESTS)[:LOOKED_AT]
     passes = [run for run in runs if run.outcome is Outcome.PASSED or any(red.run is run for red in older)]
-    tested_by = {change.path: _tested_by(results, change, passes) for change in changed}
-    untested = [change for change in changed if not tested_by[change.path]]
-    if doubt := _doubt(results, untested, [run for run in tested_by.values() if run], reds):
-        return Standing(Work.UNKNOWN, doubt, now)
-    if untested:
-        paths = tuple(timeline.shown(change.path) for change in untested)
-        return Standing(Work.UNTESTED, _untested(paths, len(changed)), now, untested=paths)
-    last = max((run for run in tested_by.values() if run), key=lambda run: run.tick)
+    tested_by = {change.path: run for change in changed if (run := _tested_by(results, change, passes))}
+    if untested := [change for change in changed if change.path not in tested_by]:
+        if doubt := _unseen_run(results, untested):
+            return Standing(Work.UNKNOWN, doubt)
+        paths = tuple(results.timeline.shown(change.path) for change in untested)
+        return Standing(Work.UNTESTED, _untested(paths, len(changed)), untested=paths)
+    if doubt := _unseen_change(results, list(tested_by.values()), reds):
+        return Standing(Work.UNKNOWN, doubt)
+    last = max(tested_by.values(), key=lambda run: run.tick)
     last = next((run for run in passes if scope_of(run)[0].whole and not results.changed_since(run.tick)), last)
+    return _tested(results, last, runs, older)
+
+
+def _tested(results: Results, last: Run, runs: list[Run], older: list[Observation]) -> Standing:
     reason = f"{count(_passed(last), 'test') if _passed(last) else last.name} passed on the final code"
     if older:
         named = _listed([name for red in older for name in baseline.names(red)])
@@ -67,10 +78,8 @@ def standing(results: Results) -> Standing:
         each for each in results.standing(runs) if each.outcome is Outcome.PASSED and not results.age(each).change
     ]
     if red := baseline.bitten(results, greens):
-        return Standing(
-            Work.PROVEN, f"{reason}; {_listed(baseline.names(red)) or 'some'} failed before the change", now
-        )
-    return Standing(Work.TESTED, reason, now)
+        return Standing(Work.PROVEN, f"{reason}; {_listed(baseline.names(red)) or 'some'} failed before the change")
+    return Standing(Work.TESTED, reason)
 
 
 def open_failures(results: Results) -> list[Observation]:
@@ -91,13 +100,19 @@ def retried(results: Results, red: Observation, runs: list[Run]) -> Run | None:
     """Another run that may have ended the failure or explained it, though sayso cannot tell."""
     if any(blind.kind == "switch" and blind.tick > red.run.tick for blind in results.timeline.blind):
         return red.run
-    for seen in results.observations(run for run in runs if run.outcome is Outcome.PASSED):
-        if _settings(red.run) - _settings(seen.run) and covers(seen, red) and not results.age(seen).change:
-            return seen.run  # the same code passes without what was set for that run
+    if plainer := _passed_without_its_settings(results, red, runs):
+        return plainer
     for seen in results.observations(run for run in runs if run.tick > red.run.tick and same_suite(run, red.run)):
         part = seen.outcome is Outcome.PASSED and not results.age(seen).change and red.unit.holds_place(seen.unit)
         unplaced = part and not red.named and not seen.unit.tests
         if (seen.outcome is Outcome.UNREAD and covers(seen, red)) or unplaced:
+            return seen.run
+    return None
+
+
+def _passed_without_its_settings(results: Results, red: Observation, runs: list[Run]) -> Run | None:
+    for seen in results.observations(run for run in runs if run.outcome is Outcome.PASSED):
+        if _settings(red.run) - _settings(seen.run) and covers(seen, red) and not results.age(seen).change:
             return seen.run
     return None
 
@@ -132,26 +147,27 @@ def _tested_by(results: Results, change: Change, runs: list[Run]) -> Run | None:
     return None
 
 
-def _doubt(results: Results, untested: list[Change], passes: list[Run], reds: list[Observation]) -> str:
-    timeline = results.timeline
-    if untested:
-        since = max(change.tick for change in untested)
-        for run in results.runs(Purpose.TESTS, None):
-            if run.tick > since and run.outcome in (Outcome.UNREAD, Outcome.UNSEEN, Outcome.RUNNING, Outcome.PASSED):
-                scope = [Observation(run, unit, run.outcome) for unit in scope_of(run)]
-                unread = run.outcome is not Outcome.PASSED if run.purpose else says_nothing(results, run)
-                if unread and all(any(results.project.cover(seen, each.path) for seen in scope) for each in untested):
-                    unknown = f"how {run.name} ended" if run.purpose else f"what {run.name} tested"
-                    return f"sayso cannot tell {unknown}"
-        return next(
-            (each.reason for each in timeline.blind if each.tick > since and each.kind in ("gap", "elsewhere")), ""
-        )
-    since = min(run.tick for run in passes)
-    last = max(run.tick for run in passes)
+def _unseen_run(results: Results, untested: list[Change]) -> str:
+    """What may have tested these changes after all."""
+    since = max(change.tick for change in untested)
+    for run in results.runs(Purpose.TESTS, None):
+        if run.tick > since and run.outcome in (Outcome.UNREAD, Outcome.UNSEEN, Outcome.RUNNING, Outcome.PASSED):
+            scope = [Observation(run, unit, run.outcome) for unit in scope_of(run)]
+            unread = run.outcome is not Outcome.PASSED if run.purpose else says_nothing(results, run)
+            if unread and all(any(results.project.cover(seen, each.path) for seen in scope) for each in untested):
+                unknown = f"how {run.name} ended" if run.purpose else f"what {run.name} tested"
+                return f"sayso cannot tell {unknown}"
+    later = (each for each in results.timeline.blind if each.tick > since)
+    return next((each.reason for each in later if each.kind in ("gap", "elsewhere")), "")
+
+
+def _unseen_change(results: Results, passes: list[Run], reds: list[Observation]) -> str:
+    """Why these passes may not be the last word."""
+    timeline, ticks = results.timeline, [run.tick for run in passes]
     for blind in timeline.blind:
-        if blind.tick > last and (blind.kind != "elsewhere" or (blind.writes and not timeline.tree)):
+        if blind.tick > max(ticks) and (blind.kind != "elsewhere" or (blind.writes and not timeline.tree)):
             return f"{blind.reason} after the last test"
-    lapsed = next((red for red in reds if red.named and red.run.tick > since and results.age(red).change), None)
+    lapsed = next((red for red in reds if red.named and red.run.tick > min(ticks) and results.age(red).change), None)
     return f"{lapsed.run.name} failed, and was not run again" if lapsed else ""
 
 

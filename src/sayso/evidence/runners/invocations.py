@@ -177,18 +177,27 @@ def _package_script(base: Invocation, arguments: list[Argument], words: Sequence
     explicit = not {"run", "run-script", "--run", "task"}.isdisjoint(words[:end])
     if not explicit and (script in BUILT_INS or (base.runner == "npm" and script not in ("test", "t", "tst"))):
         return None
-    # npm reads its own options up to `--`; the others hand on all that follows the script.
-    own_end = end if base.runner != "npm" else words.index("--") if "--" in words[end:] else len(words)
-    own = [argument for argument in arguments if argument.end <= own_end]
-    rest = [*(operand.value for operand in operands[1:] if operand.end <= own_end), *words[own_end:]]
-    found: Invocation | None
-    if _is_node_program(script) and base.runner != "npm":
-        found = _recognise(script, [script, *rest])
-    elif re.search(r"\.[cm]?[jt]sx?$", script):
-        found = _script_file(_file_name(script), [script, *rest])
-    else:
-        found = _with_script_arguments(_named(base, ["test" if script in ("t", "tst") else script]), rest)
+    own, rest = _parted(base.runner, arguments, operands, words)
+    found = _scripted(base, script, rest)
     return found and _narrowed(replace(found, paths=found.paths or base.paths), own, Operands.IGNORED)
+
+
+def _parted(
+    runner: str, arguments: list[Argument], operands: list[Argument], words: Sequence[str]
+) -> tuple[list[Argument], list[str]]:
+    """npm reads its own options up to `--`; the others hand on all that follows the script."""
+    end = operands[0].end
+    own_end = end if runner != "npm" else words.index("--") if "--" in words[end:] else len(words)
+    own = [argument for argument in arguments if argument.end <= own_end]
+    return own, [*(operand.value for operand in operands[1:] if operand.end <= own_end), *words[own_end:]]
+
+
+def _scripted(base: Invocation, script: str, rest: list[str]) -> Invocation | None:
+    if _is_node_program(script) and base.runner != "npm":
+        return _recognise(script, [script, *rest])
+    if re.search(r"\.[cm]?[jt]sx?$", script):
+        return _script_file(_file_name(script), [script, *rest])
+    return _with_script_arguments(_named(base, ["test" if script in ("t", "tst") else script]), rest)
 
 
 def _is_node_program(name: str) -> bool:

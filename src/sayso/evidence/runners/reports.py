@@ -31,15 +31,20 @@ def read_output(text: str) -> tuple[Report, ...]:
         if not hits:
             continue
         hits = find_hits(text, (sign for sign in row.signs if sign.weak), taken) | hits
-        by_source = defaultdict(list)
-        for start in sorted(hits):
-            by_source[hits[start].source].append(hits[start])
-        for lines in by_source.values():
-            for run in [lines] if row.repeats else _runs(lines):
-                if telling := [hit for hit in run if not hit.sign.weak]:
-                    taken.update(hit.start for hit in run if hit.sign.role is not ABOVE)
-                    found.append((telling[-1].start, sum_up(row, run)))
+        for run in _by_source(hits, repeats=row.repeats):
+            if telling := [hit for hit in run if not hit.sign.weak]:
+                taken.update(hit.start for hit in run if hit.sign.role is not ABOVE)
+                found.append((telling[-1].start, sum_up(row, run)))
     return tuple(report for _, report in sorted(found, key=lambda pair: pair[0]))
+
+
+def _by_source(hits: dict[int, Hit], *, repeats: bool) -> Iterator[list[Hit]]:
+    """The runs of each task, whose lines a launcher may have mixed."""
+    by_source = defaultdict(list)
+    for start in sorted(hits):
+        by_source[hits[start].source].append(hits[start])
+    for lines in by_source.values():
+        yield from [lines] if repeats else _runs(lines)
 
 
 def _cued(text: str) -> set[int]:
@@ -72,12 +77,9 @@ def _runs(hits: Iterable[Hit]) -> Iterator[list[Hit]]:
     for hit in hits:
         role, part = hit.sign.role, hit.groups.get("name", "")
         near = bool(run) and hit.start - run[-1].end <= _REACH
-        if role in _SUMMARY:
-            if hit.sign.weak and not hit.sign.late and (not near or hit.sign.pattern in summary):
-                continue
-            ended = bool(summary) and (hit.sign.pattern in summary or not (near or hit.sign.late))
-        else:
-            ended = not hit.sign.late and (bool(summary) or (role is BEGIN and after_parts > 0))
+        if role in _SUMMARY and hit.sign.weak and not hit.sign.late and (not near or hit.sign.pattern in summary):
+            continue
+        ended = _starts_anew(hit, summary, near=near, has_parts=after_parts > 0)
         if ended or (role is PART and part in parts):
             # A package's second result starts a second run, with the details that led up to it.
             cut = len(run) if ended else after_parts
@@ -91,3 +93,10 @@ def _runs(hits: Iterable[Hit]) -> Iterator[list[Hit]]:
             if part and role is PART:
                 parts.add(part)
     yield run
+
+
+def _starts_anew(hit: Hit, summary: set[str], *, near: bool, has_parts: bool) -> bool:
+    sign = hit.sign
+    if sign.role in _SUMMARY:
+        return bool(summary) and (sign.pattern in summary or not (near or sign.late))
+    return not sign.late and (bool(summary) or (sign.role is BEGIN and has_parts))

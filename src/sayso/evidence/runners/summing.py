@@ -43,49 +43,18 @@ _COUNTS = (
 
 
 def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
-    def having(*roles: Role) -> list[Hit]:
-        return [hit for hit in run if hit.sign.role in roles]
-
-    if row.repeats and (totals := having(TOTAL)):
-        largest = max(totals, key=lambda hit: _figures([hit])["total"])
-        run = [hit for hit in run if hit.sign.role is not TOTAL or hit is largest or "bad" in hit.groups]
+    run = _without_repeats(run) if row.repeats else run
     script = _script(run)
     purpose = _purpose(row, script)
-    results = having(TOTAL) or having(PART) or having(FILES)
-    figures = _figures(having(TOTAL, COUNT) or having(PART))
-    unfinished = _unfinished(run)
-    plans = having(PLAN)
-    if plans and len(having(PASSED, FAILED, SKIPPED)) >= _figures(plans)["total"]:
-        results, unfinished = plans, []
-    faults = [hit for hit in having(FAULT, TOTAL, COUNT, FILES, PART) if _is_bad(hit)]
-    faults += [hit for hit in (unfinished if results and not plans else run) if hit.sign.role is FAILED]
-    ok = False if faults else True if results and not unfinished else None
-    whole = bool(results) and not unfinished and (bool(having(TOTAL, FILES, BEGIN)) or not _has_banner(row))
-
-    failing = _failing(run) if faults else []
-    passes = having(PASSED)
-    parts = [counted["passed"] for hit in having(PART, FILES) if "passed" in (counted := _figures([hit]))]
-    skips = having(SKIPPED)
-    if row.tallies and (passes or skips) and "passed" not in figures:
-        figures["skipped"] = len(skips)
-        figures["passed"] = sum("sub" not in hit.groups for hit in passes)
-        # A parent of subtests is counted, left out, or left out along with every test that has none.
-        subtests = [hit.groups["name"] for hit in passes if "sub" in hit.groups]
-        parents = {name.partition("/")[0] for name in subtests}
-        parts += Counter(name.partition("/")[0] for name in subtests).values()
-        parts += dict.fromkeys(filter(None, (len(passes), len(passes) - len(parents), len(subtests))))
-    if faults and "failed" not in figures and (errors := _errors(having(FAILED), purpose)):
-        figures["failed"] = errors
-    if "warnings" not in figures and (warnings := _figures(having(PART)).get("warnings") or len(having(WARNED))):
-        figures["warnings"] = warnings
-    good_parts = [hit for hit in having(PART) if not _is_bad(hit) and "none" not in hit.groups]
-
+    results, unfinished, faults = _ending(run)
+    whole = bool(results) and not unfinished and (bool(_having(run, TOTAL, FILES, BEGIN)) or not _has_banner(row))
+    figures, parts = _counted(row, run, purpose, failed=bool(faults))
     return Report(
         row.name,
         purpose,
         "" if row.launcher else row.language,
-        ok,
-        _deciding(faults or [*results, *having(COUNT)] or run).line,
+        False if faults else True if results and not unfinished else None,
+        _deciding(faults or [*results, *_having(run, COUNT)] or run).line,
         passed=figures.get("passed"),
         failed=figures.get("failed"),
         skipped=figures.get("skipped"),
@@ -93,13 +62,64 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
         warnings=figures.get("warnings"),
         empty=purpose is TESTS and not row.launcher and not unfinished and _is_empty(results, figures, faults, whole),
         parts=tuple(parts) if parts != [figures.get("passed")] else (),
-        failing=tuple(dict.fromkeys(failing)),
-        passing=tuple(dict.fromkeys(hit.groups["name"] for hit in passes + good_parts if "name" in hit.groups)),
+        failing=tuple(dict.fromkeys(_failing(run) if faults else ())),
+        passing=_passing(run),
         whole=whole,
         script=script,
         scattered=row.scattered,
         source=task[1] if (task := re.fullmatch(r"([\w@/.-]+)[: ][a-z][\w:-]*", run[0].source)) else "",
     )
+
+
+def _having(run: Sequence[Hit], *roles: Role) -> list[Hit]:
+    return [hit for hit in run if hit.sign.role in roles]
+
+
+def _without_repeats(run: Sequence[Hit]) -> list[Hit]:
+    largest = max(_having(run, TOTAL), key=lambda hit: _figures([hit])["total"], default=None)
+    return [hit for hit in run if hit.sign.role is not TOTAL or hit is largest or "bad" in hit.groups]
+
+
+def _ending(run: Sequence[Hit]) -> tuple[list[Hit], Sequence[Hit], list[Hit]]:
+    """The lines that give results, those after the last of them, and those that tell of a fault."""
+    results = _having(run, TOTAL) or _having(run, PART) or _having(run, FILES)
+    unfinished, plans = _unfinished(run), _having(run, PLAN)
+    if plans and len(_having(run, PASSED, FAILED, SKIPPED)) >= _figures(plans)["total"]:
+        results, unfinished = plans, []
+    faults = [hit for hit in _having(run, FAULT, TOTAL, COUNT, FILES, PART) if _is_bad(hit)]
+    return results, unfinished, faults + _having(unfinished if results and not plans else run, FAILED)
+
+
+def _counted(
+    row: Runner, run: Sequence[Hit], purpose: Purpose | None, *, failed: bool
+) -> tuple[dict[str, int], list[int]]:
+    """The run's figures, and the passes of its parts."""
+    figures = _figures(_having(run, TOTAL, COUNT) or _having(run, PART))
+    parts = [counted["passed"] for hit in _having(run, PART, FILES) if "passed" in (counted := _figures([hit]))]
+    passes, skips = _having(run, PASSED), _having(run, SKIPPED)
+    if row.tallies and (passes or skips) and "passed" not in figures:
+        figures["skipped"] = len(skips)
+        figures["passed"] = sum("sub" not in hit.groups for hit in passes)
+        parts += _ways_to_count(passes)
+    if failed and "failed" not in figures and (errors := _errors(_having(run, FAILED), purpose)):
+        figures["failed"] = errors
+    if "warnings" not in figures and (
+        warnings := _figures(_having(run, PART)).get("warnings") or len(_having(run, WARNED))
+    ):
+        figures["warnings"] = warnings
+    return figures, parts
+
+
+def _ways_to_count(passes: list[Hit]) -> list[int]:
+    """A parent of subtests is counted, left out, or left out along with every test that has none."""
+    subtests = [hit.groups["name"] for hit in passes if "sub" in hit.groups]
+    parents = Counter(name.partition("/")[0] for name in subtests)
+    return [*parents.values(), *dict.fromkeys(filter(None, (len(passes), len(passes) - len(parents), len(subtests))))]
+
+
+def _passing(run: Sequence[Hit]) -> tuple[str, ...]:
+    good_parts = [hit for hit in _having(run, PART) if not _is_bad(hit) and "none" not in hit.groups]
+    return tuple(dict.fromkeys(hit.groups["name"] for hit in _having(run, PASSED) + good_parts if "name" in hit.groups))
 
 
 def _figures(hits: Iterable[Hit]) -> dict[str, int]:

@@ -72,6 +72,10 @@ def _state_after(program: str, words: Sequence[Word], state: State) -> State:
         return replace(state, cwd=state.pushed[-1], pushed=state.pushed[:-1])
     if program == "set":
         return replace(state, options=shell_options([word.text for word in words], state.options))
+    return _with_variables(program, operands, state)
+
+
+def _with_variables(program: str, operands: list[Word], state: State) -> State:
     if program in ("unset", "read"):
         gone = {word.text for word in operands}
         variables = {name: value for name, value in state.variables.items() if name not in gone}

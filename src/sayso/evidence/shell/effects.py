@@ -45,23 +45,10 @@ _FILE_NAME = re.compile(r"\.[A-Za-z]\w{0,9}$|/$|^\.$")
 
 @lru_cache(maxsize=256)
 def effect(command: Command) -> Effect:
-    given = arguments_of(command)
-    own = Effect(read_only=True) if given.has("--help", "--version") else _own_effect(command, given)
-    if not own.read_only:
-        own = _with_uses(own, command)
-    changes_files = bool(own.writes or own.deletes or own.folders or own.writes_unknown)
-    if command.remote:
-        # Its paths are another machine's; a container, though, often has the project mounted.
-        mounted = changes_files and any(wrapper.startswith(("docker", "podman")) for wrapper in command.wrappers)
-        own = Effect(writes_unknown=mounted, read_only=own.read_only, mutates=own.mutates)
-
+    own, changes_files = _of_the_program(command)
     outputs = [r for r in command.redirects if r.stream and not _NOT_A_FILE.match(r.target)]
     inputs = [r.target for r in command.redirects if not r.stream and not r.remote and own.read_only]
     writes = (*own.writes, *(r.target for r in outputs if not r.remote))
-    # `xargs` gives a program more files than the line names.
-    unnamed = any(_COMPUTED.search(path) and not _SCRATCH.match(path) for path in (*writes, *own.deletes)) or (
-        "xargs" in command.wrappers and name_of(command) in _CHANGE_OPERANDS and own.mutates
-    )
     mutates = own.mutates or changes_files or bool(outputs)
     return Effect(
         writes=_files(writes),
@@ -71,11 +58,30 @@ def effect(command: Command) -> Effect:
         reads=_files((*own.reads, *inputs)),
         text=own.text or ((printed(command) or "") if outputs else ""),
         replaces=own.replaces,
-        writes_unknown=own.writes_unknown or unnamed,
+        writes_unknown=own.writes_unknown or _has_unnamed_files(command, own, writes),
         read_only=own.read_only and not mutates,
         mutates=mutates,
         hosts=hosts_of(command),
     )
+
+
+def _of_the_program(command: Command) -> tuple[Effect, bool]:
+    """Apart from redirections. With whether it changes files, on whichever machine."""
+    given = arguments_of(command)
+    own = Effect(read_only=True) if given.has("--help", "--version") else _own_effect(command, given)
+    if not own.read_only:
+        own = _with_uses(own, command)
+    changes_files = bool(own.writes or own.deletes or own.folders or own.writes_unknown)
+    if command.remote:
+        # Its paths are another machine's; a container, though, often has the project mounted.
+        mounted = changes_files and any(wrapper.startswith(("docker", "podman")) for wrapper in command.wrappers)
+        own = Effect(writes_unknown=mounted, read_only=own.read_only, mutates=own.mutates)
+    return own, changes_files
+
+
+def _has_unnamed_files(command: Command, own: Effect, writes: tuple[str, ...]) -> bool:
+    computed = any(_COMPUTED.search(path) and not _SCRATCH.match(path) for path in (*writes, *own.deletes))
+    return computed or ("xargs" in command.wrappers and name_of(command) in _CHANGE_OPERANDS and own.mutates)
 
 
 def _files(paths: Iterable[str]) -> tuple[str, ...]:

@@ -119,10 +119,7 @@ class Reader:
             outcome = self._run(rest, text, stdin, start, child)
             outcome = merge(outcome, child.exits.outcome)
         else:
-            exported = {entry.partition("=")[0] for entry in start.env}
-            variables = {name: value for name, value in state.variables.items() if name in exported}
-            variables |= {str(place): Word(value) for place, value in enumerate(inner.parameters[:10])}
-            start = replace(start, variables=variables, options=inner.options)
+            start = _inherited(start, inner)
             script = self._script(inner.script, inner.dialect)
             passed_on = "" if inner.script in (stdin, scope.piped_text) else stdin or scope.piped_text
             child = replace(child, script=script, tested=False, piped_text=passed_on)
@@ -271,3 +268,11 @@ def _redirects_of(stream: str, operator: str, target: str, remote: bool) -> list
     elif operator.startswith("&") or (operator == ">&" and not stream):
         return [Redirect(number, target, operator.endswith(">>"), remote) for number in (1, 2)]
     return [Redirect(int(stream or operator[0] == ">"), target, operator == ">>", remote)]
+
+
+def _inherited(state: State, inner: Inner) -> State:
+    """What a new shell starts with."""
+    exported = {entry.partition("=")[0] for entry in state.env}
+    variables = {name: value for name, value in state.variables.items() if name in exported}
+    variables |= {str(place): Word(value) for place, value in enumerate(inner.parameters[:10])}
+    return replace(state, variables=variables, options=inner.options)

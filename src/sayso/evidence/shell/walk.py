@@ -181,14 +181,7 @@ class Walk:
         statuses = tuple(outcome.status for outcome in outcomes)
         if "pipefail" not in state.options:
             return replace(outcomes[-1], stages=statuses)
-        succeeded = blames = 0
-        for status in statuses:
-            succeeded |= status.proves
-            blames |= status.blames
-        ok = replace(state, succeeded=succeeded) if all(outcome.ok for outcome in outcomes) else None
-        failures = [outcome.bad.failed for outcome in outcomes if outcome.bad]
-        bad = replace(state, failed=_any_of(failures)) if failures else None
-        return Outcome(ok, bad, blames, next((o.command for o in outcomes if o.bad), outcomes[-1].command), statuses)
+        return _with_pipefail(outcomes, state)
 
     def stage(self, stage: Stage, state: State, scope: Scope) -> Outcome:
         self.step()
@@ -267,3 +260,15 @@ def _any_of(failures: Sequence[int]) -> int:
     for failed in failures:
         union |= failed
     return union if all(failures) else 0
+
+
+def _with_pipefail(outcomes: list[Outcome], state: State) -> Outcome:
+    statuses = tuple(outcome.status for outcome in outcomes)
+    succeeded = blames = 0
+    for status in statuses:
+        succeeded |= status.proves
+        blames |= status.blames
+    ok = replace(state, succeeded=succeeded) if all(outcome.ok for outcome in outcomes) else None
+    failures = [outcome.bad.failed for outcome in outcomes if outcome.bad]
+    bad = replace(state, failed=_any_of(failures)) if failures else None
+    return Outcome(ok, bad, blames, next((o.command for o in outcomes if o.bad), outcomes[-1].command), statuses)

@@ -169,6 +169,36 @@ def found_commands(argv: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _apply(row: Wrapper, program: str, argv: Sequence[str], stdin: str) -> Inner | None:
+    if (own := _own_arguments(row, argv)) is None:
+        return None
+    options, operands, position = own
+
+    def given(these: str) -> list[str]:
+        return [value for name, value in options if name in these.split()]
+
+    if given(f"{row.unless} --help --version"):
+        return None
+    rest = argv[position:]
+    script = next(iter(given(row.script)), None)
+    if row.joins and script is None:
+        script = " ".join(rest) or stdin or None
+    if script is None and not rest:
+        return None
+    return Inner(
+        program,
+        position,
+        re.sub(r"(?<=.)(?:@|==).*", "", rest[0]) if row.package and rest else "",
+        script,
+        env=tuple(given(row.env)),
+        folder="".join(given(row.folder)[-1:]),
+        remote=[*operands, program][0] if row.remote else "",
+        detached=bool(given(row.detach)),
+        passes_exit=row.passes_exit,
+    )
+
+
+def _own_arguments(row: Wrapper, argv: Sequence[str]) -> tuple[list[tuple[str, str]], list[str], int] | None:
+    """The options and operands of the wrapper, and where the rest starts. None for another of its subcommands."""
     subcommands = row.words.split()[1:]
     valued = names(f"{row.valued} {row.folder} {row.env} {row.script}")
     options: list[tuple[str, str]] = []
@@ -190,29 +220,7 @@ def _apply(row: Wrapper, program: str, argv: Sequence[str], stdin: str) -> Inner
         else:
             break
         position += 1
-
-    def given(these: str) -> list[str]:
-        return [value for name, value in options if name in these.split()]
-
-    if subcommands or given(f"{row.unless} --help --version"):
-        return None
-    rest = argv[position:]
-    script = next(iter(given(row.script)), None)
-    if row.joins and script is None:
-        script = " ".join(rest) or stdin or None
-    if script is None and not rest:
-        return None
-    return Inner(
-        program,
-        position,
-        re.sub(r"(?<=.)(?:@|==).*", "", rest[0]) if row.package and rest else "",
-        script,
-        env=tuple(given(row.env)),
-        folder="".join(given(row.folder)[-1:]),
-        remote=[*operands, program][0] if row.remote else "",
-        detached=bool(given(row.detach)),
-        passes_exit=row.passes_exit,
-    )
+    return None if subcommands else (options, operands, position)
 
 
 def _shell(program: str, argv: Sequence[str], stdin: str) -> Inner | None:

@@ -116,13 +116,21 @@ def scan(path: str, text: str) -> list[str]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     syntax = _syntax(path)
     if syntax is None:
-        commented = (extension(path) or file_name(path)) in _HASH_COMMENTED or "requirements" in file_name(path)
-        lines = (line.rstrip() for line in text.split("\n"))
-        return [line for line in lines if line and not (commented and line.lstrip().startswith("#"))]
+        return _lines(path, text)
     if syntax is _PYTHON:
         return _drop_trailing_commas(_python(text), tuples=True)
+    return _drop_trailing_commas(_tokens(text, syntax, code_language(path)), tuples=False)
+
+
+def _lines(path: str, text: str) -> list[str]:
+    commented = (extension(path) or file_name(path)) in _HASH_COMMENTED or "requirements" in file_name(path)
+    lines = (line.rstrip() for line in text.split("\n"))
+    return [line for line in lines if line and not (commented and line.lstrip().startswith("#"))]
+
+
+def _tokens(text: str, syntax: Syntax, language: str) -> list[str]:
     found: list[str] = []
-    language, in_example = code_language(path), False
+    in_example = False
     for groups in _pattern(syntax).findall(text + "\n"):
         if token := groups[-1]:
             if token == ">" and language == "javascript" and found[-4::2] == ["(", ")"] and found[-1] == "=":
@@ -142,7 +150,7 @@ def scan(path: str, text: str) -> list[str]:
             in_example ^= "```" in token
             if in_example:
                 found.append(f'"{token[3:].strip()}')
-    return _drop_trailing_commas(found, tuples=False)
+    return found
 
 
 def _string(token: str, syntax: Syntax) -> str:

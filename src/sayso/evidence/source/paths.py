@@ -167,15 +167,9 @@ def role(path: str) -> Role:
     folders, name, ending = [folder.lower() for folder in above], spelt.lower(), extension(path)
     # An absolute path also names the folders above the project, which say nothing about the file.
     absolute = path.startswith(("/", "\\")) or path[1:2] == ":"
-    hidden = [folder for folder in (folders[-2:] if absolute else folders) if folder.startswith(".")]
-    if hidden == [".cargo"] or (hidden == [".config"] and name == "nextest.toml"):
-        return Role.CONFIG
-    if hidden or _words(_MADE_FOLDERS).intersection(folders) or any(name.endswith(".egg-info") for name in folders):
-        return Role.OTHER
-    if folders and folders[0] in _words(_MADE_AT_TOP) and not absolute:
-        return Role.OTHER
+    if by_folder := _of_a_tools_folder(folders, name, absolute):
+        return by_folder
     code = code_language(path)
-    is_test = bool(code and re.search(_TEST_NAME, spelt))
     if _words(_FIXTURE_FOLDERS).intersection(folders) and not code and not name.startswith("readme"):
         return Role.DATA
     if _settings_language(name) or _is_one_of(name, _SETTINGS_OF_ANY) or folders[-1:] == ["requirements"]:
@@ -185,9 +179,22 @@ def role(path: str) -> Role:
     near = folders[-3:] if absolute else folders
     in_tests = any(folder in _words(_TEST_FOLDERS) or folder.endswith((".tests", ".test")) for folder in near)
     if code:
-        return Role.TEST if is_test or in_tests else Role.CODE
+        return Role.TEST if in_tests or re.search(_TEST_NAME, spelt) else Role.CODE
+    return _of_no_code(name, ending, near, in_tests)
+
+
+def _of_a_tools_folder(folders: list[str], name: str, absolute: bool) -> Role | None:
+    hidden = [folder for folder in (folders[-2:] if absolute else folders) if folder.startswith(".")]
+    if hidden == [".cargo"] or (hidden == [".config"] and name == "nextest.toml"):
+        return Role.CONFIG
+    made = _words(_MADE_FOLDERS).intersection(folders) or any(each.endswith(".egg-info") for each in folders)
+    made_at_top = folders and folders[0] in _words(_MADE_AT_TOP) and not absolute
+    return Role.OTHER if hidden or made or made_at_top else None
+
+
+def _of_no_code(name: str, ending: str, folders: list[str], in_tests: bool) -> Role:
     if ending in _words(_DOC_EXTENSIONS) or (ending in ("", "txt") and name.partition(".")[0] in _words(_DOCUMENTS)):
         return Role.DOCS
-    if _words(_DOC_FOLDERS).intersection(near) or (ending == "txt" and not folders):
+    if _words(_DOC_FOLDERS).intersection(folders) or (ending == "txt" and not folders):
         return Role.DATA if in_tests else Role.DOCS
     return Role.CODE if not ending and folders[-1:] in (["bin"], ["scripts"]) else Role.DATA

@@ -10,6 +10,7 @@ The judge reads redacted text, so code and prose must survive. The value decides
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from typing import NamedTuple
 
 from sayso.store.secrets.values import Span, Value, is_odd, is_stand_in, looks_generated, span_of, value_at
 
@@ -139,40 +140,56 @@ def assigned(data: bytes, separator: int) -> Span | None:
     if not behind or kind is Holds.NOTHING or not (operator := _OPERATOR.match(data, separator)):
         return None
     scheme = None if kind is Holds.A_PASSWORD else _SCHEME.match(data, operator.end())
-    value = value_at(data, (scheme or operator).end())
-    name_start = separator - behind.end()
-    opens_line = bool(value and not value.quoted and _ENTRY_START.search(data[max(name_start - 40, 0) : name_start]))
-    if value and opens_line and kind is Holds.A_PASSWORD and (whole := _WORD_TO_LINE_END.match(data, value.start)):
-        value = Value(*whole.span(), whole[0], False) if is_odd(whole[0]) else value
-    if not value or not is_secret(name, value.text):
+    if not (value := value_at(data, (scheme or operator).end())):
         return None
-    if name in (b"PASS", b"KEY") and operator[0] != b"=":
-        return None  # a label in a log
-    if name.lower().endswith(b"cookie") and b"=" in value.text.rstrip(b"="):
-        return None  # a list of cookies, which `phrases` reads
-    is_shell = operator[0] == b"=" and not behind[1]
-    if value.quoted:
-        secret = True
-    elif name.isupper() and is_shell and not scheme and b"(" in value.text[:-1] and b"." not in value.text:
-        secret = True  # a shell calls nothing here
-    elif _is_code(data, value):
-        secret = False
-    elif scheme:
-        secret = name.lower().endswith(b"authorization") and value.text.lower() not in _COMMON_WORDS
-        secret = secret or looks_generated(value.text)
-    elif is_shell:
-        secret = name.isupper() or not _is_argument(data, name, value)
-    elif operator[0] == b":":  # as in `file:12:`, `scope:read` and a URL's user
-        secret = bool(_MIXED.fullmatch(value.text))
-    else:
-        secret = _is_setting(data, name, name_start, value, assigns=b"=" in operator[0])
-    if not secret:
-        return None
-    start, end = span_of(data, value)
-    rest = _REST_OF_VARIABLE if is_shell and name.isupper() else _REST_OF_SETTING if operator[0] == b": " else None
-    if rest and opens_line:
-        end = found.end() if (found := rest.match(data, end)) else end
-    return start, end
+    name_start, is_shell = separator - behind.end(), operator[0] == b"=" and not behind[1]
+    return _Assignment(data, name, name_start, operator[0], bool(scheme), is_shell).secret(value, kind)
+
+
+class _Assignment(NamedTuple):
+    data: bytes
+    name: bytes
+    name_start: int
+    operator: bytes
+    has_scheme: bool  # such as `Bearer`
+    is_shell: bool
+
+    def secret(self, value: Value, kind: Holds) -> Span | None:
+        data, before = self.data, self.data[max(self.name_start - 40, 0) : self.name_start]
+        opens_line = not value.quoted and _ENTRY_START.search(before)
+        if opens_line and kind is Holds.A_PASSWORD and (whole := _WORD_TO_LINE_END.match(data, value.start)):
+            value = Value(*whole.span(), whole[0], False) if is_odd(whole[0]) else value
+        if (
+            not is_secret(self.name, value.text)
+            or self._is_a_label(value)
+            or not (value.quoted or self._is_literal(value))
+        ):
+            return None
+        start, end = span_of(data, value)
+        is_variable = self.is_shell and self.name.isupper()
+        rest = _REST_OF_VARIABLE if is_variable else _REST_OF_SETTING if self.operator == b": " else None
+        return start, found.end() if rest and opens_line and (found := rest.match(data, end)) else end
+
+    def _is_a_label(self, value: Value) -> bool:
+        """In a log, or of a list of cookies, which `phrases` reads."""
+        in_a_log = self.name in (b"PASS", b"KEY") and self.operator != b"="
+        return in_a_log or (self.name.lower().endswith(b"cookie") and b"=" in value.text.rstrip(b"="))
+
+    def _is_literal(self, value: Value) -> bool:
+        data, name, text = self.data, self.name, value.text
+        if name.isupper() and self.is_shell and not self.has_scheme and b"(" in text[:-1] and b"." not in text:
+            return True  # a shell calls nothing here
+        if _is_code(data, value):
+            return False
+        if self.has_scheme:
+            return (name.lower().endswith(b"authorization") and text.lower() not in _COMMON_WORDS) or looks_generated(
+                text
+            )
+        if self.is_shell:
+            return name.isupper() or not _is_argument(data, name, value)
+        if self.operator == b":":  # as in `file:12:`, `scope:read` and a URL's user
+            return bool(_MIXED.fullmatch(text))
+        return _is_setting(data, name, self.name_start, value, assigns=b"=" in self.operator)
 
 
 def _is_code(data: bytes, value: Value) -> bool:
@@ -204,7 +221,12 @@ def _is_setting(data: bytes, name: bytes, name_start: int, value: Value, *, assi
         return len(text) >= 4
     if len(text) >= 16 and looks_generated(text):
         return True
-    # A plain word is a secret only on a line of its own, and not if it could be a type or a variable.
+    return _is_a_plain_secret(data, name, name_start, value, assigns=assigns)
+
+
+def _is_a_plain_secret(data: bytes, name: bytes, name_start: int, value: Value, *, assigns: bool) -> bool:
+    """A plain word is a secret only on a line of its own, and not if it could be a type or a variable."""
+    text = value.text
     if text.lower().lstrip(b"&*") in _COMMON_WORDS or name.startswith(b"test_"):
         return False
     if not _LINE_END.match(data, value.end):
