@@ -6,6 +6,7 @@ from pathlib import Path
 
 import sayso.claims
 import sayso.evidence
+import sayso.prose
 from sayso.claims.judge import Judgement
 from sayso.claims.reading.sentences import Stance
 from sayso.evidence.timeline import Timeline
@@ -29,7 +30,7 @@ REQUEST_KEPT = 4000
 def rules_digest() -> str:
     """Of the source of every rule, so that two receipts show whether the same judge wrote them."""
     digest = hashlib.sha256()
-    for package in (sayso.evidence, sayso.claims):
+    for package in (sayso.evidence, sayso.prose, sayso.claims):
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
