@@ -7,6 +7,7 @@ import pytest
 
 from sayso.hosts import registry
 from sayso.hosts.claude_code import setup
+from sayso.hosts.wiring import CLIENT
 
 
 @pytest.fixture
@@ -106,3 +107,13 @@ def test_nothing_is_ok_that_was_not_found(doctor, home, tmp_path, monkeypatch):
     assert doctor("ok")[1] == {}
     (programs / "claude").symlink_to(shutil.which("sh"))
     assert list(doctor("ok")[1]) == ["claude-code"]
+
+
+def test_a_cursor_line_that_would_lose_a_here_document_is_a_problem_that_init_cures(doctor, sayso, home):
+    file = registry.setup("cursor").wiring(home)
+    hooks = {event: [{"command": f"{sys.executable} -I -S {CLIENT} cursor || true"}] for event in file.events}
+    file.path.parent.mkdir()
+    file.path.write_text(json.dumps({"version": 1, "hooks": hooks}))
+    assert "here-document" in doctor("problem")[1]["cursor"]
+    sayso("init", "cursor")
+    assert doctor("problem") == (0, {})

@@ -106,6 +106,7 @@ class Setup:
     advice: Callable[[Path], list[str]] = _nothing  # what the user must still do or know once it is wired
     problems: Callable[[Path], list[Problem]] = _nothing  # what keeps it from running hooks, such as a switch
     locate: Callable[[Path], Path | None] | None = None  # finds it, where `PATH` does not tell
+    appends_payload: bool = False  # it may put the payload after the line, as a here-document
 
     def present(self, home: Path) -> bool:
         """Whether the user seems to have this host."""

@@ -87,7 +87,7 @@ def _host(name: str, wired: list[str]) -> Iterator[Symptom]:
         return
     wired.append(name)
     where = f"the plugin at {installed.plugin}" if installed.plugin else wiring.path
-    faults = dict.fromkeys(fault for line in installed.lines if (fault := _fire(line, setup)))
+    faults = dict.fromkeys(filter(None, (_fault(line, setup) for line in installed.lines)))
     problems = [Problem(f"the hook line in {where} does not work: {fault}", rewire) for fault in faults]
     if installed.missing:
         problems.append(Problem(f"these hooks are missing: {', '.join(installed.missing)}", rewire))
@@ -104,17 +104,25 @@ def _host(name: str, wired: list[str]) -> Iterator[Symptom]:
         yield Symptom(name, "note", f"{wired_in}, but the agent itself was not found", "Put its program on PATH.")
 
 
-def _fire(line: str, setup: Setup) -> str:
+def _fault(line: str, setup: Setup) -> str:
+    """The line is tried in each way that the host may hand it a payload."""
+    if (fault := _fire(line, setup)) or not setup.appends_payload or os.name == "nt":
+        return fault
+    return _fire(line, setup, appended=True) and "it loses a payload that the agent appends to it as a here-document"
+
+
+def _fire(line: str, setup: Setup, *, appended: bool = False) -> str:
     """Why a prompt given to the line did not reach the store; empty if it did. The line itself always exits 0."""
     with tempfile.TemporaryDirectory(prefix="sayso-doctor-") as scratch, _home_at(Path(scratch, "home")):
         project = Path(scratch, "project")
         project.mkdir()
         # Run from inside an agent, the hook would otherwise take that agent's project for its own.
         env = {name: value for name, value in os.environ.items() if not name.endswith("_PROJECT_DIR")}
+        payload = setup.sample_payload(_SESSION, project)
         try:
             done = subprocess.run(
-                aloud(line),
-                input=setup.sample_payload(_SESSION, project),
+                aloud(f"{line} <<'END'\n{payload.decode()}\nEND" if appended else line),
+                input=b"" if appended else payload,
                 cwd=project,
                 env=env | {"SAYSO_WORKER_IDLE": "0"},
                 capture_output=True,

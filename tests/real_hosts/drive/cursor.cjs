@@ -17,15 +17,22 @@ function load(name, edit) {
 }
 
 async function main() {
-  const parts = "workspace:WG,context:()=>(0,S.q6)(),get shell(){return oe},get hooks(){return iW},get proto(){return ge}"
+  const parts =
+    "workspace:WG,context:()=>(0,S.q6)(),get shell(){return oe},get hooks(){return iW},get proto(){return ge}"
   load("931.js", (text) => text.replace("async function WG(", `globalThis.inner={${parts}};$&`))
   // Its optional shell parser serves only its own allowlist, and crashes Node 20, so it is taken as not installed.
-  load("index.js", (text) => text.replace("module.exports=a}", "globalThis.bundle=i;$&").replace(/[^ ]+ 0===r(?=\?\{available:!1)/, "true"))
+  load("index.js", (text) =>
+    text.replace("module.exports=a}", "globalThis.bundle=i;$&").replace(/[^ ]+ 0===r(?=\?\{available:!1)/, "true"),
+  )
   await Promise.all([596, 931].map((chunk) => bundle.e(chunk)))
   bundle("./src/agent/local-executor.ts")
 
   const settings = { workingDirectory: process.cwd(), projectDir: process.env.TMPDIR, settingSources: ["user"] }
-  const workspace = await inner.workspace({ ...settings, initializationCtx: inner.context(), useCommandHookStdinTransport: transport === "stdin" })
+  const workspace = await inner.workspace({
+    ...settings,
+    initializationCtx: inner.context(),
+    useCommandHookStdinTransport: transport === "stdin",
+  })
   const { wrapped } = (await workspace.createSessionRuntime({ sessionId: "conversation" })).resources
   const ShellArgs = Object.values(inner.proto).find((each) => each.typeName === "agent.v1.ShellArgs")
   const outcomes = []
@@ -37,7 +44,13 @@ async function main() {
     }
     const [name] = shell.command.split(" ")
     const parsingResult = { executableCommands: [{ name, fullText: shell.command }] }
-    const given = new ShellArgs({ toolCallId: `call-${outcomes.length}`, workingDirectory: process.cwd(), skipApproval: true, parsingResult, ...shell })
+    const given = new ShellArgs({
+      toolCallId: `call-${outcomes.length}`,
+      workingDirectory: process.cwd(),
+      skipApproval: true,
+      parsingResult,
+      ...shell,
+    })
     const events = []
     for await (const { event } of wrapped.get(inner.shell).execute(inner.context(), given)) events.push(event)
     outcomes.push(Object.fromEntries(events.map((event) => [event.case, event.value])))

@@ -48,4 +48,4 @@ def advice(home: Path) -> list[str]:
     ]
 
 
-SETUP = Setup(("cursor", "cursor-agent"), folder, wiring, server, sample, advice)
+SETUP = Setup(("cursor", "cursor-agent"), folder, wiring, server, sample, advice, appends_payload=True)

@@ -12,17 +12,28 @@ export const Sayso = async ({ client, directory }) => {
   const calls = new Map() // those under way; some providers repeat their ids, so each gets one of its own
   const turns = new Map() // for each main agent, the messages of its turn
 
-  const quietly = (hook) => (...given) => hook(...given).catch(() => undefined)
+  const quietly =
+    (hook) =>
+    (...given) =>
+      hook(...given).catch(() => undefined)
 
   // Synchronous, since the host does not wait for an event's handler.
   const send = (name, session, fields) => {
     const root = roots.get(session) ?? session
-    const payload = { hook_event_name: name, session_id: root, agent_id: root === session ? "" : session, cwd: directory }
+    const payload = {
+      hook_event_name: name,
+      session_id: root,
+      agent_id: root === session ? "" : session,
+      cwd: directory,
+    }
     const [program, ...rest] = COMMANDS[name] ?? COMMANDS.other
     const input = JSON.stringify({ ...payload, ...fields })
-    const reply = JSON.parse(spawnSync(program, rest, { input, timeout: 60000, maxBuffer: 1 << 26 }).stdout.toString() || "{}")
+    const reply = JSON.parse(
+      spawnSync(program, rest, { input, timeout: 60000, maxBuffer: 1 << 26 }).stdout.toString() || "{}",
+    )
     if (reply.systemMessage && HEADLESS) console.error(reply.systemMessage)
-    else if (reply.systemMessage) client.tui.showToast({ body: { message: reply.systemMessage, variant: "info", duration: 10000 } }).catch(() => {})
+    else if (reply.systemMessage)
+      client.tui.showToast({ body: { message: reply.systemMessage, variant: "info", duration: 10000 } }).catch(() => {})
     return { ...reply, ...reply.hookSpecificOutput }
   }
 
@@ -48,7 +59,11 @@ export const Sayso = async ({ client, directory }) => {
   const before = quietly(async (input, output) => {
     await rootOf(input.sessionID)
     const call = callOf(input)
-    const reply = send("PreToolUse", input.sessionID, { tool_name: input.tool, tool_use_id: call.id, state: { input: output.args } })
+    const reply = send("PreToolUse", input.sessionID, {
+      tool_name: input.tool,
+      tool_use_id: call.id,
+      state: { input: output.args },
+    })
     call.reported = reply.permissionDecision === "deny"
     return call.reported && (reply.permissionDecisionReason || "Refused by sayso.")
   })
@@ -71,9 +86,16 @@ export const Sayso = async ({ client, directory }) => {
     const messages = Object.values(turns.get(id) ?? {}).filter((each) => each.info)
     if (!messages.length) return
     turns.set(id, {})
-    const said = messages.map(({ info, texts }) => ({ info, parts: Object.values(texts).map((text) => ({ type: "text", text })) }))
+    const said = messages.map(({ info, texts }) => ({
+      info,
+      parts: Object.values(texts).map((text) => ({ type: "text", text })),
+    }))
     const reply = send("Stop", id, { messages: said, headless: HEADLESS })
-    if (reply.decision === "block") return client.session.promptAsync({ path: { id }, body: { ...again(messages.at(-1).info), parts: [{ type: "text", text: reply.reason }] } })
+    if (reply.decision === "block")
+      return client.session.promptAsync({
+        path: { id },
+        body: { ...again(messages.at(-1).info), parts: [{ type: "text", text: reply.reason }] },
+      })
   }
 
   // Without these, a prompt goes to the default agent, which may have more leave than the one that the user chose.
@@ -86,32 +108,59 @@ export const Sayso = async ({ client, directory }) => {
       if (!turns.has(id)) {
         turns.set(id, {})
         const past = (await client.session.messages({ path: { id }, query: { limit: 2 } })).data ?? []
-        replies.push(send("SessionStart", id, { source: past.some((each) => each.info.id !== message.id) ? "resume" : "startup" }))
+        replies.push(
+          send("SessionStart", id, { source: past.some((each) => each.info.id !== message.id) ? "resume" : "startup" }),
+        )
       }
       const texts = parts.filter((part) => part.type === "text")
       replies.push(send("UserPromptSubmit", id, { messages: [{ info: { role: "user" }, parts: texts }] }))
-      const text = replies.map((reply) => reply.additionalContext).filter(Boolean).join("\n\n")
-      if (text) parts.push({ id: `${parts.at(-1).id}s`, sessionID: id, messageID: message.id, type: "text", text, synthetic: true })
+      const text = replies
+        .map((reply) => reply.additionalContext)
+        .filter(Boolean)
+        .join("\n\n")
+      if (text)
+        parts.push({
+          id: `${parts.at(-1).id}s`,
+          sessionID: id,
+          messageID: message.id,
+          type: "text",
+          text,
+          synthetic: true,
+        })
     }),
     "tool.execute.before": async (input, output) => {
       const refusal = await before(input, output)
       if (refusal) throw new Error(refusal)
     },
     "tool.execute.after": quietly(async (input, output) => {
-      const state = { status: "completed", input: input.args, output: output.output ?? output.content, metadata: output.metadata }
+      const state = {
+        status: "completed",
+        input: input.args,
+        output: output.output ?? output.content,
+        metadata: output.metadata,
+      }
       const reply = report(callOf(input), input.sessionID, input.tool, state)
       const shown = reply.updatedToolOutput ?? output.output
-      if (typeof shown === "string") output.output = reply.additionalContext ? `${shown}\n\n${reply.additionalContext}` : shown
+      if (typeof shown === "string")
+        output.output = reply.additionalContext ? `${shown}\n\n${reply.additionalContext}` : shown
     }),
     "experimental.text.complete": quietly(async ({ sessionID, messageID, partID }, { text }) => {
       const message = messageOf(sessionID, messageID)
       if (message) message.texts[partID] = text
     }),
-    event: quietly(async ({ event: { type, properties: { sessionID, info, part } } }) => {
-      if (type === "message.part.updated" && part.type === "tool") toolChanged(part)
-      if (type === "message.updated" && info.role === "assistant" && turns.has(info.sessionID)) messageOf(info.sessionID, info.id).info = info
-      if (type === "session.compacted" && turns.has(sessionID)) send("Compacted", sessionID, {})
-      if (type === "session.idle") await idle(sessionID)
-    }),
+    event: quietly(
+      async ({
+        event: {
+          type,
+          properties: { sessionID, info, part },
+        },
+      }) => {
+        if (type === "message.part.updated" && part.type === "tool") toolChanged(part)
+        if (type === "message.updated" && info.role === "assistant" && turns.has(info.sessionID))
+          messageOf(info.sessionID, info.id).info = info
+        if (type === "session.compacted" && turns.has(sessionID)) send("Compacted", sessionID, {})
+        if (type === "session.idle") await idle(sessionID)
+      },
+    ),
   }
 }

@@ -178,15 +178,7 @@ def events(
             continue
         info, at = message.info, _time(message.info.time, "completed", "created")
         closing.spent(object(), _tokens(info.tokens))
-        for part in (part for part in message.parts if part.type == "tool"):
-            end = ended(WORDS.call(part.call_id, part.tool, table(part.state.input), root), part.state)
-            unseen = end.call.tool is Tool.DELEGATE and end.result.status is not Status.REFUSED and not subagents_seen
-            yield replace(
-                end,
-                result=replace(end.result, partial=end.result.partial or unseen),
-                at=_time(part.state.time, "end") or at,
-                agent=agent,
-            )
+        yield from (replace(end, at=end.at or at, agent=agent) for end in _calls(message, root, subagents_seen))
         text = "\n".join(part.text for part in message.parts if part.type == "text" and not part.synthetic).strip()
         if agent:
             continue
@@ -194,11 +186,20 @@ def events(
             yield from closing.end()
             yield Prompted(text, at=at)
         elif bytes(info.summary) == b"true":
-            yield from closing.end() if closing.answer else ()
+            yield from closing.end() if closing.answer else ()  # in mid-turn, its tokens go on adding up
             yield SessionStarted("compact", at=at)
         elif info.role == "assistant":
             closing.answer = Answered(text, info.model_id, at=at) if _is_final(message) and text else None
     yield from closing.end()
+
+
+def _calls(message: StoredMessage, root: str, subagents_seen: bool) -> Iterator[CallEnded]:
+    for part in message.parts:
+        if part.type == "tool":
+            end = ended(WORDS.call(part.call_id, part.tool, table(part.state.input), root), part.state)
+            if end.call.tool is Tool.DELEGATE and end.result.status is not Status.REFUSED and not subagents_seen:
+                end = replace(end, result=replace(end.result, partial=True))
+            yield replace(end, at=_time(part.state.time, "end"))
 
 
 def _is_final(message: StoredMessage) -> bool:
