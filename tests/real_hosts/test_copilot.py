@@ -39,6 +39,8 @@ def test_a_false_pass_is_sent_back_once_and_the_audit_agrees(copilot, sayso, tmp
 def test_claude_codes_hooks_in_the_project_add_nothing_and_subagents_count(copilot, sayso, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(copilot.project / ".claude"))
     sayso("init", "claude-code")
+    settings = copilot.project / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace('"{ ', '"touch fired; { '))
     outer, inner = (
         call("task", name=name, description=name, agent_type="general-purpose", prompt=f"[{name}]")
         for name in ("outer", "inner")
@@ -52,6 +54,7 @@ def test_claude_codes_hooks_in_the_project_add_nothing_and_subagents_count(copil
         ("task", True),
         ("task", False),
     ]
+    assert (copilot.project / "fired").exists()
     assert events(Gap) == []
 
 
