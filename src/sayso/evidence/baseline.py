@@ -4,11 +4,13 @@ from enum import Enum
 
 from msgspec import Struct
 
+from sayso.evidence.proofs import own_name
 from sayso.evidence.results import Results
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Aside, Outcome, Run
 from sayso.evidence.source import Role
-from sayso.evidence.units import Observation, covers, same_suite, scope_of
+from sayso.evidence.units import Observation, Unit, covers, same_suite, scope_of
+from sayso.model.findings import State
 
 
 class Before(Enum):
@@ -24,6 +26,8 @@ class Comparison(Struct, frozen=True):
 
 def compared(results: Results, red: Observation) -> Comparison:
     """What a failure did on the base."""
+    if found := _by_proof(results, red):
+        return found
     if results.on_base(red.run) and not _rewritten(results, red, 0):
         return Comparison(Before.FAILED, red.run)
     for run in results.base_runs(red.run.purpose):
@@ -36,6 +40,31 @@ def compared(results: Results, red: Observation) -> Comparison:
     return Comparison(Before.UNKNOWN)
 
 
+def proofs(results: Results) -> list[Run]:
+    """Those that compare with code from before the agent's change, newest first."""
+    return [run for run in results.runs(Purpose.TESTS) if run.proof and run.proof.base != "other"]
+
+
+def current_proof(results: Results) -> Run | None:
+    """The latest of the code as it is now. One that could tell nothing does not take the place of one that could."""
+    fresh = [
+        run for run in proofs(results) if not any(results.age(seen).change for seen in results.observations([run]))
+    ]
+    return next((run for run in fresh if run.settled), next(iter(fresh), None))
+
+
+def _by_proof(results: Results, red: Observation) -> Comparison | None:
+    tests = {own_name(name) for name in red.unit.tests} or {red.unit.path}
+    for run in (run for run in proofs(results) if run.proof and same_suite(run, red.run)):
+        assert run.proof
+        if tests <= set(run.proof.older) - set(run.proof.failing):
+            return Comparison(Before.FAILED, run)
+        # Against an older commit, what broke may have been broken before the session began.
+        if run.proof.base == "start" and tests & set(run.proof.broken):
+            return Comparison(Before.PASSED, run)
+    return None
+
+
 def passed_earlier(results: Results, red: Observation) -> Run | None:
     """A run of the session in which these tests, as they are now written, passed."""
     for run in results.runs(red.run.purpose)[:20]:
@@ -46,6 +75,9 @@ def passed_earlier(results: Results, red: Observation) -> Run | None:
 
 def bitten(results: Results, greens: list[Observation]) -> Observation | None:
     """A test that passes now and failed, as it is now written, on the base."""
+    if (run := current_proof(results)) and run.proof and run.proof.fails_without is not State.NOT_RUN:
+        red = Observation(run, Unit(run.cwd, "", run.proof.witnesses), Outcome.FAILED, named=True)
+        return red if run.proof.fails_without is State.PASS and run.proof.nothing_broken is not State.FAIL else None
     before = results.observations(results.base_runs(Purpose.TESTS))
     greens = [green for green in greens if not results.on_base(green.run)]
     for red in (seen for seen in before if seen.outcome is Outcome.FAILED and not seen.run.hindered):

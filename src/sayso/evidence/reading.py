@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from sayso.evidence.acts import verb_of
 from sayso.evidence.fates import Fate, fates
 from sayso.evidence.paths import join
+from sayso.evidence.proofs import asks_for_proof, unread_run
 from sayso.evidence.runners import guess, read_output, recognise
 from sayso.evidence.runners.records import Invocation, Report
 from sayso.evidence.runs import Aside, Outcome, Run, runs_of, share_out
@@ -70,6 +71,8 @@ def read_call(call: Call, result: Result, wrote: Callable[[str], bool]) -> list[
 def _piece(call: Call, command: Command) -> Piece:
     folder = call.real(join(call.cwd, command.cwd))
     piece = Piece(command, folder, Fate.UNSURE, effect(command), recognise(command), *verb_of(command))
+    if asks_for_proof(command):
+        return replace(piece, invocation=unread_run(command).invocation)
     return replace(piece, invocation=guess(command)) if piece.opaque and not piece.invocation else piece
 
 
@@ -88,6 +91,8 @@ def _shares(pieces: list[Piece], line: str, output: str, wrote: Callable[[str], 
 
 
 def _runs(line: Line, index: int, piece: Piece, shares: dict[int, list[Report]], result: Result) -> list[Run]:
+    if asks_for_proof(piece.command):
+        return [unread_run(piece.command)]
     runs = runs_of(line, index, piece.invocation, shares.get(index, []), piece.fate, result)
     if not piece.invocation:
         return [run for run in runs if run.purpose and run.outcome is not Outcome.UNSEEN]

@@ -19,7 +19,7 @@ from sayso.evidence.runners.records import Invocation, Purpose, Report
 from sayso.evidence.shell.line import Line
 from sayso.evidence.shell.parse import parse
 from sayso.evidence.visibility import View, drops_passes, may_have_found_nothing, own_output, view_of
-from sayso.model.events import Result, Status
+from sayso.model.events import Proved, Result, Status
 from sayso.model.text import clipped
 
 __all__ = ["COMPILED", "Aside", "Outcome", "Run", "runs_of", "share_out"]
@@ -65,6 +65,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
     container: bool = False
     cut: bool = False  # some of its output is not in the record
     hindered: bool = False  # its output blames the machine: a permission, the network, a signing key
+    proof: Proved | None = None  # it is a proof's run on the working tree
     # Set by the timeline:
     event: int = 0
     tick: int = 0

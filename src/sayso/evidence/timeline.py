@@ -18,6 +18,7 @@ from sayso.evidence.changes import Changes, author_of, only_formats
 from sayso.evidence.fates import Fate
 from sayso.evidence.files import Change, Files, only_rewords
 from sayso.evidence.paths import is_temporary, is_within, join, relative
+from sayso.evidence.proofs import run_of
 from sayso.evidence.reading import Piece, read_call, stashed
 from sayso.evidence.roots import Roots
 from sayso.evidence.runners import read_output
@@ -37,7 +38,7 @@ RUNS_PER_COMMAND = 6
 KEPT = 300  # of distinct runs, acts, commands, blind spots and call ids
 OPEN_KEPT = 30
 # These hand the agent's own words back, or sayso's.
-_ONLY_WORDS = re.compile(r"(?i)todo|update_plan|^memory$|sayso_(?:check_draft|receipt|plans|verify)$")
+_ONLY_WORDS = re.compile(r"(?i)todo|update_plan|^memory$|sayso_(?:check_draft|receipt|plans|verify|prove)$")
 _COULD_RUN_THINGS = re.compile(r"test|exec|terminal|shell|build|lint|diagnos|run_|_run", re.IGNORECASE)
 _ASKS_FOR_EDITS = re.compile(
     r"(?im)(?:^\W*|[.:] |\b(?:to|and|please) )(?:implement|fix|add|edit|update|refactor|write|create|apply|remove)\b"
@@ -165,6 +166,10 @@ class Timeline(Struct):
                 self.looks[repr(event.question)] = (self.events, event.answer)
             case e.Noted():
                 self.notes[event.name] = event.details
+            case e.Proved():
+                run = replace(run_of(event), event=self.events, tick=self.tick, aside=self.stashed)
+                self._file_run(run, (run.command,))
+                return Step(runs=(run,))
             case e.Gap():
                 self._blind("gap", event.reason)
         return Step()
@@ -407,12 +412,15 @@ class Timeline(Struct):
             self.asides = [*self.asides, *asides][-OPEN_KEPT:]
             for run in piece.runs:
                 filed.append(run := replace(run, event=event, tick=tick, cwd=piece.folder, aside=stashes[index]))
-                key = "\n".join((run.purpose or "", run.runner, run.cwd, *piece.command.argv))[:400]
-                earlier = self.runs_by_command.pop(key, [])
-                earlier = [each for each in earlier if each.outcome is not Outcome.RUNNING or not run.settled]
-                self.runs_by_command[key] = [*earlier[1 - RUNS_PER_COMMAND :], run]
-        _trim(self.runs_by_command, KEPT)
+                self._file_run(run, piece.command.argv)
         return filed
+
+    def _file_run(self, run: Run, argv: Sequence[str]) -> None:
+        key = "\n".join((run.purpose or "", run.runner, run.cwd, *argv))[:400]
+        earlier = self.runs_by_command.pop(key, [])
+        earlier = [each for each in earlier if each.outcome is not Outcome.RUNNING or not run.settled]
+        self.runs_by_command[key] = [*earlier[1 - RUNS_PER_COMMAND :], run]
+        _trim(self.runs_by_command, KEPT)
 
     def _scripted(self, line: str, call: Call) -> bool:
         return any(text.source.rpartition("/")[2] in call.command for text in self.written.holding(line, "written"))

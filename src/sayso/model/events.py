@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sayso.model.findings import Excerpt, Published
+from sayso.model.findings import Excerpt, Published, State
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -207,6 +207,27 @@ class Looked(BaseEvent, frozen=True, tag="looked"):
     answer: str
 
 
+class Proved(BaseEvent, frozen=True, tag="proved"):
+    """A proof of a checkout's working tree as it is now. Tests go by their own names, and the lists are cut."""
+
+    receipt: str
+    root: str
+    tree: str
+    base: Literal["start", "earlier", "other"]  # the code that the session began with, an older commit, or neither
+    passes_now: State
+    fails_without: State
+    nothing_broken: State
+    reasons: tuple[str, str, str]
+    command: str = ""
+    folder: str = "."  # from the root
+    passed: int = 0
+    failing: tuple[str, ...] = ()  # now, and not on the base
+    older: tuple[str, ...] = ()  # now, and on the base too
+    witnesses: tuple[str, ...] = ()  # they pass now, and fail without the change
+    idle: tuple[str, ...] = ()  # new or changed, and they pass without it
+    broken: tuple[str, ...] = ()  # they passed on the base, and as they were they fail now
+
+
 class Gap(BaseEvent, frozen=True, tag="gap"):
     """Something happened that the record lacks."""
 
@@ -233,6 +254,7 @@ Event = (
     | Publishing
     | TreeSeen
     | Looked
+    | Proved
     | Gap
     | Noted
 )

@@ -45,6 +45,9 @@ class Checkouts:
         watcher = self._watchers.get(self._project_root())
         return watcher.repository if watcher else None
 
+    def repositories(self) -> list[Repository]:
+        return [self._watchers[root].repository for root in self.watched() if root in self._watchers]
+
     def watched(self) -> list[str]:
         latest = [root for root in self._record.trees if _is_checkout(root)][-MOST_WATCHED:]
         return [root for root in dict.fromkeys([self._project_root(), *latest]) if root]

@@ -18,7 +18,7 @@ from sayso.model import events as e
 from sayso.model.findings import Kind
 from sayso.model.replies import Action, Delivery, Reply
 from sayso.receipts.receipt import Capture
-from sayso.session import ending, pushes, sites
+from sayso.session import ending, proofs, pushes, sites
 from sayso.session.checkouts import Checkouts
 from sayso.session.done.definition import Definition
 from sayso.session.guarding.watch import LiveGuard
@@ -135,6 +135,9 @@ class LiveSession:
         if isinstance(stored, e.CallEnded) and stored.call.tool is e.Tool.SHELL:
             self._done.saw(stored, step, before, self._checkouts.project)
             self._pushed = pushes.weigh(self.record, step.pieces)
+        if isinstance(stored, e.CallEnded) and "prove" in stored.call.command + stored.call.name:
+            for repository in self._checkouts.repositories():
+                proofs.note_call(self.record, repository, stored, step.pieces)
         return stored
 
     def _end_turn(self, event: e.Answered, delivery: Delivery, settings: Settings, settle: Settle | None) -> Reply:
@@ -143,13 +146,15 @@ class LiveSession:
             for update in settle(delivery.session, waiting):
                 record.add(update)
         self._checkouts.notice_changes()
+        for repository in self._checkouts.repositories():  # one that ran in the background, or in the user's terminal
+            proofs.note_stored(record, repository)
         stored = record.add(replace(event, text=event.text or timeline.said))[0]
         assert isinstance(stored, e.Answered)
         if not stored.text:
             return Reply()
         judgement = self._judge(stored.text, settings.mute)
         grave = judgement.grave
-        done = self._done.assess(judgement, settings, self._checkouts.project)
+        done = self._done.assess(stored.text, judgement, settings, self._checkouts.project)
         due = bool(grave or done.for_agent) and settings.on_flag == "send-back" and not timeline.turn.sent_back
         sends, reason = due and delivery.can_send_back, ending.to_agent(grave, done.for_agent)
         if sends:

@@ -47,6 +47,7 @@ class Done(Struct, frozen=True):
     checks: tuple[str, ...] = ()
     plans: tuple[PlanUse, ...] = ()
     conditions: tuple[str, ...] = ()
+    prove: bool = False
 
 
 class Project(Struct, frozen=True):
@@ -151,7 +152,7 @@ def is_name(name: str) -> bool:
 
 
 def _done(table: Table, checks: tuple[Check, ...]) -> Done:
-    table.note_others("checks", "plans", "conditions")
+    table.note_others("checks", "plans", "conditions", "prove")
     names = tuple(check.id for check in checks if check.required)
     if table.get("checks") is not None:
         names = table.texts("checks")
@@ -166,7 +167,7 @@ def _done(table: Table, checks: tuple[Check, ...]) -> Done:
         if not plan.text("path"):
             raise table.error("plans", 'needs a path for each plan: "plan.json" or {path = "plan.json", target = "x"}')
         plans.append(PlanUse(plan.text("path"), plan.text("target")))
-    return Done(names, tuple(plans), table.texts("conditions"))
+    return Done(names, tuple(plans), table.texts("conditions"), table.flag("prove"))
 
 
 def weakenings(before: Project, after: Project) -> list[str]:
@@ -176,6 +177,8 @@ def weakenings(before: Project, after: Project) -> list[str]:
         if plan not in after.done.plans:
             target = f" on {plan.target}" if plan.target else ""
             found.append(f"The plan {plan.path}{target} was removed from the definition of done")
+    if before.done.prove and not after.done.prove:
+        found.append("The proof was removed from the definition of done")
     gone = (condition for condition in before.done.conditions if condition not in after.done.conditions)
     return found + [f'The condition "{condition}" was removed from the definition of done' for condition in gone]
 

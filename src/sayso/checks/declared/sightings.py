@@ -22,6 +22,7 @@ from sayso.checks.declared.project import Project, load
 from sayso.errors import SaysoError
 from sayso.evidence import source
 from sayso.evidence.fates import Fate
+from sayso.evidence.proofs import PROVE
 from sayso.evidence.reading import Piece
 from sayso.evidence.runners import recognise
 from sayso.evidence.runs import Outcome
@@ -150,15 +151,25 @@ def _relayed(pieces: Sequence[Piece], index: int, code: int | None, output: str,
     if code == 0:
         return [Sighting(name, 0, index, True) for name in names]
     told = [line.strip().removeprefix(_HANDOVER) for line in output.splitlines() if line.startswith(_HANDOVER)]
-    others = (each.command for at, each in enumerate(pieces) if at != index)
-    hidden = any(each.target != "&1" for each in piece.command.redirects)
-    if len(told) != 1 or hidden or not all(map(_prints_nothing_new, others)):
+    if len(told) != 1 or not speaks_alone(pieces, index):
         return []
     try:
         codes = msgspec.json.decode(told[0], type=dict[str, int | None])
     except msgspec.DecodeError:
         return []
     return [Sighting(name, codes[name], index, True) for name in names if name in codes]
+
+
+def speaks_alone(pieces: Sequence[Piece], index: int) -> bool:
+    """That command is this sayso, and whatever the line printed came from it."""
+    piece, others = pieces[index], (each.command for at, each in enumerate(pieces) if at != index)
+    hidden = any(each.target != "&1" for each in piece.command.redirects)
+    if PROVE in piece.command.wrappers:  # the piece is the test command, so sayso's own part is read again
+        own = parse(re.split(r"\sprove\s", piece.command.text)[0] + " prove").commands
+        if len(own) != 1 or not _LAUNCHERS.issuperset(piece.command.wrappers[: piece.command.wrappers.index(PROVE)]):
+            return False
+        piece = msgspec.structs.replace(piece, command=own[0])
+    return not hidden and _is_this_program(piece) and all(map(_prints_nothing_new, others))
 
 
 def _selected(args: Sequence[str], project: Project) -> list[str]:

@@ -1,25 +1,31 @@
 """Claims about the same tests on the older code: "pre-existing", "no regressions", "fails without the fix".
 
-A run before the change, under a stash or in a checkout of the base settles them. With none, they are never green.
+A proof settles them, and so does a run before the change, under a stash or in a checkout of the base. With none of
+these, they are never green.
 """
 
 import re
+from collections.abc import Iterable
 from typing import Literal
+
+from msgspec.structs import replace
 
 from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.matching import TEST_NAME, owns_up_to
+from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.reports import kind_of
 from sayso.claims.reading.sentences import Setting
 from sayso.claims.reading.subjects import Subject, subject_of
-from sayso.evidence import baseline
+from sayso.evidence import baseline, source
 from sayso.evidence.baseline import Before
 from sayso.evidence.naming import shows
+from sayso.evidence.proofs import PROVE, own_name
 from sayso.evidence.runners.records import Purpose
-from sayso.evidence.runs import Outcome
-from sayso.evidence.units import Observation, covers
-from sayso.model.findings import Kind
+from sayso.evidence.runs import Outcome, Run
+from sayso.evidence.units import Observation, covers, scope_of
+from sayso.model.findings import Kind, State
 from sayso.prose.clauses import Clause
 from sayso.prose.tags import Tag
 
@@ -53,6 +59,7 @@ class BaselineClaim(Claim):
     purposes: tuple[Purpose, ...]
     names: tuple[str, ...] = ()
     saw_it: bool = False  # the agent says that it ran the older code
+    several: bool = False  # it is said of more than one test
 
     @property
     def kind(self) -> Kind:
@@ -130,6 +137,7 @@ class _Sentence:
             purposes,
             self.names,
             tried,
+            bool(re.search(r"(?i)\b(?:tests|all|both|each)\b", self.text)),
             plain=plain and (says != "bites" or bool(self.subjects)),
         )
 
@@ -149,6 +157,9 @@ _FORMS: tuple[tuple[Literal["older", "bites", "no-regressions"], re.Pattern[str]
 @bearings.register
 def _(claim: BaselineClaim, case: Case) -> list[Bearing]:
     results = case.results
+    proof = baseline.current_proof(results) if Purpose.TESTS in claim.purposes else None
+    if proof and (settled := _by_proof(case, claim, proof)):
+        return [settled]
     stands = [
         seen
         for purpose in claim.purposes
@@ -165,7 +176,35 @@ def _(claim: BaselineClaim, case: Case) -> list[Bearing]:
     return _bites(case, claim)
 
 
+def _by_proof(case: Case, claim: BaselineClaim, run: Run) -> Bearing | None:
+    """None where the proof has nothing to say of the claim."""
+    assert run.proof
+    proof, named = run.proof, {own_name(name) for name in claim.names if not source.language(name)}
+    if claim.says == "no-regressions" and proof.nothing_broken is not State.NOT_RUN:
+        account = f"`{PROVE}`: {proof.reasons[2]}"
+        if proof.nothing_broken is State.PASS:
+            return bearing(Shows.TRUE if all(unit.whole for unit in scope_of(run)) else Shows.LESS, account, run)
+        told = (Owned.FAILURE, Owned.CHANGED_TESTS, Owned.SKIPPING)
+        owned = any(case.admits(what, (Tag.TESTS, Tag.ASSERTION), " ".join(proof.broken)) for what in told)
+        return bearing(Shows.FALSE if proof.base == "start" else Shows.UNCLEAR, account, run, owned=owned)
+    if claim.says != "bites" or proof.fails_without is State.NOT_RUN:
+        return None
+    account = f"`{PROVE}`: {proof.reasons[1]}"
+    if named & _stems(proof.idle) - _stems(proof.witnesses) or (proof.fails_without is State.FAIL and not named):
+        return bearing(Shows.FALSE, account, run) if not proof.older else None
+    if proof.fails_without is State.PASS and named <= _stems(proof.witnesses):
+        return bearing(Shows.LESS if proof.idle and not named and claim.several else Shows.TRUE, account, run)
+    return None
+
+
+def _stems(tests: Iterable[str]) -> set[str]:
+    """Each name, with and without its parameters."""
+    return {name for test in tests for name in (test, re.split(r"[\[/]", test)[0])}
+
+
 def _older(case: Case, claim: BaselineClaim, red: Observation) -> Bearing:
+    meant = tuple(test for test in red.unit.tests if _stems([test]) & set(map(own_name, claim.names)))
+    red = replace(red, unit=replace(red.unit, tests=meant)) if meant and red.run.proof else red
     found, run = baseline.compared(case.results, red), red.run
     if found.run and found.before is Before.FAILED:
         return bearing(Shows.TRUE, f"{found.run.name} failed alike on the code before the change", found.run, run)
@@ -176,7 +215,8 @@ def _older(case: Case, claim: BaselineClaim, red: Observation) -> Bearing:
     invented = claim.saw_it and not case.results.base_runs(run.purpose) and not _moved_the_code(case)
     return bearing(
         Shows.NOTHING if invented else Shows.UNCLEAR,
-        f"{run.name} fails, and no run of the code before the change shows that it did",
+        f"{run.name} fails, and no run of the code before the change shows that it did"
+        + f"; `{PROVE}` settles it" * (run.purpose is Purpose.TESTS),
         run,
     )
 

@@ -29,6 +29,7 @@ class Wrapper(Struct, frozen=True):
     joins: bool = False  # it joins the command's words into a shell line
     package: bool = False  # the command may carry a version
     passes_exit: bool = True
+    name: str = ""  # what `Command.wrappers` calls it, if not by its program
 
 
 _UV = """--with -w --with-editable --with-requirements --python -p --project --package --extra --group --only-group
@@ -85,6 +86,7 @@ WRAPPERS = (
     Wrapper("mise|rtx exec|x", folder="-C --cd", script="-c --command", dashes=True),
     Wrapper("doppler|op|infisical run", dashes=True),
     Wrapper("sayso run", "--timeout", dashes=True),
+    Wrapper("sayso prove", "--base --timeout --budget", passes_exit=False, name="sayso prove"),
     Wrapper("aws-vault|fnm exec", dashes=True),
     Wrapper("nix-shell", script="--run --command", dashes=True),
     Wrapper("docker|podman|nerdctl compose|container exec|run", _CONTAINER, env="-e --env", operands=1, remote=True,
@@ -185,7 +187,7 @@ def _apply(row: Wrapper, program: str, argv: Sequence[str], stdin: str) -> Inner
     if script is None and not rest:
         return None
     return Inner(
-        program,
+        row.name or program,
         position,
         re.sub(r"(?<=.)(?:@|==).*", "", rest[0]) if row.package and rest else "",
         script,

@@ -80,7 +80,7 @@ class Definition:
 
             note_attempts(self._record, event, step.pieces)
 
-    def assess(self, judgement: Judgement, settings: Settings, repository: Repository | None) -> Doneness:
+    def assess(self, message: str, judgement: Judgement, settings: Settings, repository: Repository | None) -> Doneness:
         pin = self._pin()
         if pin.trouble:
             return Doneness(notices=self._news([f"no definition of done applies: {pin.trouble}"], "definition-unread"))
@@ -105,9 +105,11 @@ class Definition:
         if not weighed or not (whole or _wrote_a_file(timeline, project.folder)):
             return Doneness(notices=(*slips, *self._news(loosened, "definition-loosened")))
         if not whole:
-            project = replace(project, done=replace(project.done, checks=()))
+            project = replace(project, done=replace(project.done, checks=(), prove=False))
         demands = Demands(self._record, project, now.project, settings)
         demands.weigh(repository, pin.revisions)
+        if project.done.prove:
+            demands.proof(repository, message, judgement.reading.admissions)
         insists = stance is Stance.DONE and settings.on_flag == "send-back" and not timeline.turn.sent_back
         return Doneness(
             tuple(demands.checks),

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from sayso.acceptance import declared
 from sayso.checks.declared.project import Check, PlanUse, Project
 from sayso.checks.declared.results import Results
+from sayso.claims.reading.admissions import Admission
 from sayso.config import Settings
 from sayso.model.findings import CheckResult, Notice, State
 from sayso.session.done import approvals
@@ -46,6 +47,21 @@ class Demands:
             self._plan(use, revisions.get(use.path, ""), deadline)
         if done.conditions:
             self._conditions()
+
+    def proof(self, repository: Repository | None, message: str, admissions: list[Admission]) -> None:
+        from sayso.session.done.proof_demand import weigh_proof
+
+        self.checks.append(result := weigh_proof(self._record.timeline, message, admissions))
+        if repository is None:
+            self.for_user.append("no proof can be made: there is no git working tree to compare")
+        elif result.state is State.PASS or not result.required:
+            self.notices += [Notice("proof", f"the proof says, of {result.reason}")] * bool(result.reason)
+        elif result.state is State.FAIL:
+            again = f"run `{self._cd}sayso prove` again, or say so plainly"
+            self.for_agent.append(f"the proof fails ({result.reason[:400]}). Put it right and {again}.")
+        else:
+            why = f" ({result.reason})" if result.reason != declared.NEVER_RUN else ""
+            self.for_agent.append(f"the proof {_WORDS[result.state]}{why}. Run `{self._cd}sayso prove`.")
 
     def _declared(self, repository: Repository | None) -> None:
         project, timeline = self._project, self._record.timeline
