@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,7 @@ from sayso.workspace.git import Repository
 from sayso.workspace.snapshots import Snapshots
 
 _SESSION = "the session's start"
+_IDLE_SECONDS = 6 * 3600  # not every host says when a session ends
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
 
 
@@ -47,7 +49,7 @@ def latest_session(root: Path) -> SessionSoFar:
         name = next((name for folder, name in store.last_active_by_root() if is_within(folder, here)), None)
         session = store.find_session(name) if name else None
         for event in store.events(session[0]) if session else ():
-            found.ended = isinstance(event, SessionEnded)
+            found.ended = isinstance(event, SessionEnded) or event.at < time.time() - _IDLE_SECONDS
             if isinstance(event, CallEnded | TreeSeen) and event.tree and event.tree.root == here:
                 found.first_tree, found.began = found.first_tree or event.tree.id, found.began or event.at
                 found.last_tree = event.tree.id

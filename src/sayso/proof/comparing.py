@@ -35,6 +35,18 @@ class Comparisons:
     def passing(self) -> dict[str, str]:
         return self._steady(self.now.ending(PASSED))
 
+    @cached_property
+    def _inseparable(self) -> list[str]:
+        """A runner names an example after its source file, or after its module."""
+        named = self.now.named() | self.base.named()
+        places = {place or name.partition(" - ")[0] for name, place in named.items()} - {""}
+        run = (
+            path
+            for path in self._change.examples
+            if any(f"/{spelling}".endswith(f"/{place}") for spelling in _spellings(path) for place in places)
+        )
+        return list(dict.fromkeys((*self._change.inseparable, *run)))
+
     def _steady(self, tests: dict[str, str]) -> dict[str, str]:
         flaky = set(self.flaky)
         return {name: place for name, place in tests.items() if name not in flaky}
@@ -97,10 +109,19 @@ class Comparisons:
         if not self.now.last.complete:  # those that pass have no names, but they had when they failed
             then |= {name: self.old_code.of(name) for name in self._failures(self.old_code) if self._passes(name)}
         failed = {name: each for name, each in then.items() if each.ended is FAILED and self._is_telling(name, each)}
+        if not failed and self.now.last.exit_code == 0:
+            # A hook, or a crash, has a name only when it fails.
+            alone = (name for name in self._new_failures(self.old_code) if name not in self.now.last.tests)
+            failed = {name: self.old_code.of(name) for name in alone}
         # A file that cannot be imported takes its old tests down with the new.
         own = {name: each for name, each in failed.items() if not each.unloaded or self._is_aimed(name, each)}
         found = own or failed
         return {name: each for name, each in found.items() if name != WHOLE} or found
+
+    def _new_failures(self, trial: Trial) -> list[str]:
+        """Those that a variant names, and that the base does not have."""
+        failures = self._failures(trial).items()
+        return [name for name, place in failures if name != WHOLE and self.base.of(name, place).ended is not FAILED]
 
     def _passes(self, name: str) -> bool:
         return self.now.of(name).ended is PASSED and (self.now.last.exit_code == 0 or self.now.last.passed > 0)
@@ -176,8 +197,8 @@ class Comparisons:
     def _doubt(self, tests: dict[str, str], idle: Sequence[str]) -> str:
         """Why the lack of a witness does not show that the tests are useless."""
         change = self._change
-        if change.inseparable:
-            return f"the tests inside {listed(change.inseparable)} cannot be separated from the code"
+        if self._inseparable:
+            return f"the tests inside {listed(self._inseparable)} cannot be separated from the code"
         if flaky := [name for name in self.flaky if name in tests or name == WHOLE]:
             return f"{listed(flaky)} is flaky: it changed its mind on the same code"
         if not (tests or change.written or change.support):
@@ -194,6 +215,7 @@ class Comparisons:
             not tests
             and change.written
             and self.now.last.complete
+            and not self.now.last.by_assertion
             and self.now.last.passed <= self.old_tests.last.passed
         ):
             return f"the command does not run {listed([test.name for test in change.written])}"
@@ -209,8 +231,9 @@ class Comparisons:
         if not base.last.complete and base.last.passed + (base.last.exit_code == 0):
             ended |= {name: FAILED for name in self._failures(after) if base.of(name).ended is PASSED}
         broken = [name for name, each in ended.items() if each in (FAILED, Ended.SKIPPED)]
-        broken = [name for name in broken if name != WHOLE] or broken
         gone = [name for name, each in ended.items() if each is Ended.ABSENT]
+        # Tests that never start because their hook failed are not reported at all.
+        broken = [name for name in broken if name != WHOLE] or broken or (gone if self._new_failures(after) else [])
         passed = base.last.passed - len(gone) - len(base.ending(PASSED)) + len(before)
         if doubt := self._old_tests_doubt(broken, gone, passed):
             return check(NOTHING_BROKEN, State.NOT_RUN, doubt)
@@ -223,10 +246,8 @@ class Comparisons:
                 f"what passed on {self._name}, as it was, still passes" if one else f"no test passed on {self._name}"
             )
         reason += f"; {listed(gone)} no longer {_verb(len(gone), 'comes', 'come')} out of the code" * bool(gone)
-        if self._change.inseparable:
-            reason += (
-                f"; the tests inside {listed(self._change.inseparable)} cannot be separated, and ran as they are now"
-            )
+        if self._inseparable:
+            reason += f"; the tests inside {listed(self._inseparable)} cannot be separated, and ran as they are now"
         flaky = [name for name in self.flaky if name in base.named()]
         return check(NOTHING_BROKEN, State.PASS, reason + _flaky(flaky) + self._by_exit_code, passed=passed, gone=gone)
 
@@ -238,9 +259,11 @@ class Comparisons:
             return f"with the tests of {self._name} on this code, no test fails, but {_exited(self.old_tests)}"
         if broken:
             return ""
-        deleted = [file.path for file in self._change.files if not file.after and file.path in self._change.inseparable]
+        deleted = [file.path for file in self._change.files if not file.after and file.path in self._inseparable]
         if gone and (deleted or not passed):
             return f"{listed(gone)} went with the code, and cannot be separated from it"
+        if gone and after.exit_code:
+            return f"{listed(gone)} did not run on this code, and the run may have broken off"
         if base.unexplained and not base.passed and after.exit_code != 0 and self._change.base_has_tests:
             return f"the tests of {self._name} do not run there: {_exited(self.base)}"
         return ""
@@ -265,6 +288,11 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     short = [name.rpartition("::")[2] for name in names[:most]]
     shown = short if len(set(short)) == len(short) else names[:most]
     return ", ".join(clipped(name, 80) for name in shown) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def _spellings(path: str) -> list[str]:
+    parts = path.removesuffix(".py").split("/")
+    return [path, *(".".join(parts[at:]) for at in range(len(parts)))]
 
 
 def _stem(path: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso.errors import SaysoError
+from sayso.evidence import source
 from sayso.model.findings import CheckResult, State
 from sayso.proof.comparing import Comparisons, listed
 from sayso.proof.kept import KeptResults
@@ -15,6 +16,7 @@ from sayso.proof.noticing import Noticing, differ
 from sayso.proof.records import CHECKS, EVERY_CHANGE_NOTICED, FAILS_WITHOUT, HUNK_SECONDS, Base, Proof, Suite, check
 from sayso.proof.results.records import Trial
 from sayso.proof.running import Progress, Trials
+from sayso.proof.scratch import pythons
 from sayso.proof.scratch.copy import ScratchCopy
 from sayso.proof.trees.files import changed_files
 from sayso.proof.trees.variants import Variants, is_beside_the_product
@@ -23,6 +25,8 @@ from sayso.workspace.snapshots import Snapshots
 
 # These differ from one shell or call to the next, and no test result depends on them.
 _FLEETING = ("_", "OLDPWD", "PWD", "SHLVL", "TERM", "COLUMNS", "LINES", "SSH_", "TMUX", "WINDOWID", "CLAUDE", "CODEX_")
+_SLOWER, _AT_LEAST = 20, 120.0  # a variant that takes so many times as long, and so many seconds, hangs
+_COMPILED_IN = {"c", "rust"}  # a program in any language may load a library that was built from these
 
 
 def prove(
@@ -41,6 +45,7 @@ def prove(
     if not files:
         return Proof(tree, base, suite, _not_run(f"not proven: nothing differs from {base.name}"))
     progress("copying the project")
+    suite = replace(suite, env=pythons.with_managed_environment(suite.argv, suite.folder, suite.env or os.environ))
     programs = _programs(suite)
     copy = ScratchCopy(snapshots.repository, scratch, paths, {file.path: file.after for file in files}, programs)
     if snapshots.take() != tree:
@@ -55,7 +60,7 @@ def prove(
 
 def _programs(suite: Suite) -> list[str]:
     """Whatever may lead to a Python environment."""
-    named = [os.environ.get(name, "") for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")]
+    named = [(suite.env or os.environ).get(name, "") for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")]
     words = [part for word in suite.argv for part in (word, *word.replace("=", " ").replace(":", " ").split())]
     found = shutil.which(suite.argv[0]) or ""
     return [*named, *os.get_exec_path(), found, *words]
@@ -73,6 +78,7 @@ def _checks(
         return _not_run(f"the tests did not end in {suite.timeout:g} s. Give a longer --timeout")
     if now.last.empty:
         return _not_run("the command runs no test")
+    trials.limit = min(suite.timeout, max(_AT_LEAST, _SLOWER * now.runs[0].seconds))
     old_tests = trials.twice(change.old_tests, f"the tests of {name} on this code")
     base = _base(trials, change, name, cache, old_tests)
     same = change.old_code == change.base
@@ -88,12 +94,21 @@ def _checks(
     if not compared.passing and not now.last.passed:
         return *checks, check(EVERY_CHANGE_NOTICED, State.NOT_RUN, "no test passes on this code")
 
+    return _on_the_copy(checks, change, compared, noticing, budget)
+
+
+def _on_the_copy(
+    checks: tuple[CheckResult, ...], change: Variants, compared: Comparisons, noticing: Noticing, budget: float
+) -> tuple[CheckResult, ...]:
+    """The checks, as far as files that are broken on purpose show the copy to be what ran; then the hunks."""
     broken = change.broken_code()
     unseen = [each for each in broken if not noticing.notices(each, f"with {listed(list(each), 1)} broken on purpose")]
     if unseen and len(unseen) == len(broken) and not _code_matters(compared):
         return _not_run(_unread([path for each in unseen for path in each]))
     # In a workspace one package may run from the copy, and another from its built or installed form.
+    tested = {source.language(path) for each in broken if each not in unseen for path in each}
     doubted = [path for each in unseen for path in each if not is_beside_the_product(path)]
+    doubted = [path for path in doubted if not tested or source.language(path) in tested | _COMPILED_IN]
     checks = tuple(_weighed(each, doubted, bool(compared.older)) for each in checks)
     unnamed = checks[1].state is State.FAIL and not checks[1].evidence.get("idle")
     if unnamed and not noticing.notices(tests := change.broken_tests(), "with the changed tests broken on purpose"):

@@ -26,6 +26,7 @@ class Trials:
         self._env, self._argv = variables(copy, self._folder, suite.env), arguments(copy, suite.argv)
         self._operands = [word for word in self._argv[1:] if self._names_a_file(word)]
         self._asks = True
+        self.limit = suite.timeout  # for each run
         self._tried: dict[frozenset[tuple[str, Content | None]], Trial] = {}
 
     def working_tree(self) -> Trial:
@@ -39,8 +40,8 @@ class Trials:
             first = first if self._asks else plain
         return self.again({}, title, first)
 
-    def twice(self, variant: Variant, title: str, timeout: float | None = None) -> Trial:
-        return self.known(variant) or self.again(variant, title, self.once(variant, title, timeout), timeout)
+    def twice(self, variant: Variant, title: str) -> Trial:
+        return self.known(variant) or self.again(variant, title, self.once(variant, title))
 
     def known(self, variant: Variant) -> Trial | None:
         return self._tried.get(frozenset(variant.items()))
@@ -65,7 +66,7 @@ class Trials:
             os.unlink(stale)
         # Windows starts `npm` only under its full name, `npm.cmd`.
         program = (os.name == "nt" and shutil.which(argv[0], path=env.get("PATH"))) or argv[0]
-        limit = min(timeout or self._suite.timeout, self._suite.timeout)
+        limit = min(timeout or self.limit, self.limit)
         try:
             ran = process.run((program, *argv[1:]), cwd=self._folder, env=env, timeout=limit, merged=True, sweep=True)
         except OSError as error:

@@ -93,11 +93,11 @@ def _add(
 def _base_of(record: Record, repository: Repository, base: str, commit: str) -> str:
     """The agent names the base, and could name one that has its own work in it."""
     trees = (each.tree for each in record.store.events(record.key) if isinstance(each, CallEnded | TreeSeen))
-    first = next((tree.id for tree in trees if tree and tree.root == repository.root.as_posix()), "")
+    first, *later = [tree.id for tree in trees if tree and tree.root == repository.root.as_posix()] or [""]
     differences = Snapshots(repository).differences(base, first) if first and base.isalnum() else None
     if differences is not None and all(source.role(one.path) in (Role.DOCS, Role.OTHER) for one in differences):
         return "start"
-    if not commit.isalnum() or repository.resolve(commit, "tree") != base:
+    if base in later or not commit.isalnum() or repository.resolve(commit, "tree") != base:
         return "other"
     made = repository.line("show", "--no-patch", "--format=%ct", commit) or ""
-    return "earlier" if made.isdecimal() and int(made) < int(record.timeline.times[0]) else "other"
+    return "earlier" if made.isdecimal() and int(made) <= record.timeline.times[0] else "other"

@@ -2,6 +2,7 @@
 
 import re
 
+from sayso.model.text import printable
 from sayso.proof.results.records import Cause
 
 _MISSING = (
@@ -15,21 +16,24 @@ _MISSING = (
     r"|Call to undefined |uninitialized constant"
 )
 _ASSERTION = (
-    r"Assertion(?:Failed)?Error|ERR_ASSERTION|^(?:E +)?assert |DID NOT (?:RAISE|WARN)|^Failed: |\bexpect\(.{0,80}\)\."
+    r"Assertion(?:Failed)?Error|ERR_ASSERTION|^(?:E +|Error: )?assert[ .(]|DID NOT (?:RAISE|WARN)|^Failed: "
+    r"|\bexpect\(.{0,80}\)\."
     r"|assertion.{0,30} failed|did not panic|ComparisonFailure|^ *operator: |DocTestFailure|^Expected:"
 )
 _BUILD = (
     r"\[build failed\]|error\[E\d+\]|could not compile|error TS\d+|COMPILATION ERROR|Compilation failed|error CS\d+"
     r"|\.(?:c|cc|cpp|h|swift|java):\d+(?::\d+)?: error: |\bSyntaxError\b"
 )
+_ERROR = r"\b(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?: |^panic: |Segmentation fault"
 _PATTERNS = ((Cause.MISSING, _MISSING), (Cause.ASSERTION, _ASSERTION), (Cause.BUILD, _BUILD))
 _READ = 20_000
 
 
 def cause_in(text: str) -> Cause | None:
     """A traceback quotes the test's source, assertions and all, so the first line has the first say."""
+    text = printable(text)
     for part in (text.strip().partition("\n")[0], text if len(text) <= 2 * _READ else text[:_READ] + text[-_READ:]):
         for cause, pattern in _PATTERNS:
             if re.search(pattern, part, re.MULTILINE):
                 return cause
-    return None
+    return Cause.ERROR if re.search(_ERROR, text[-_READ:], re.MULTILINE) else None

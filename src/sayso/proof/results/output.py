@@ -1,6 +1,7 @@
 """Results from what a runner printed. The table of runners finds the lines; this puts each test in its place."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -52,8 +53,16 @@ def read_lines(runner: str, text: str, sheet: Sheet) -> None:
     row = next(row for row in RUNNERS if row.name == runner)
     layout = _LAYOUTS.get(runner, Layout(repeats=True))
     hits = [hit for _, hit in sorted(find_hits(text, row.signs, set()).items())]
+    by_source = defaultdict(list)  # a launcher interleaves the lines of its packages
+    for hit in hits:
+        by_source[hit.source].append(hit)
+    for own in by_source.values():
+        _read_run(_once(own) if layout.nested else own, text, layout, sheet)
+
+
+def _read_run(hits: Sequence[Hit], text: str, layout: Layout, sheet: Sheet) -> None:
     pending: list[_Line] = []
-    for hit, details in _with_details(_once(hits) if layout.nested else hits, text, layout):
+    for hit, details in _with_details(hits, text, layout):
         name, role = _UNSTEADY.sub("", hit.groups.get("name", "")).strip(), hit.sign.role
         if role is PART and name and layout.packages:
             _enter(pending, layout, sheet, name)
@@ -63,7 +72,7 @@ def read_lines(runner: str, text: str, sheet: Sheet) -> None:
         elif role in _ENDINGS and name:
             line = text[hit.start : hit.end]
             ended = Ended.SKIPPED if _SWITCHED_OFF.search(line) else _ENDINGS[role]
-            _add(pending, _Line(name, ended, details, len(line) - len(line.lstrip())), layout)
+            _add(pending, _Line(name, ended, details, line.find(hit.line)), layout)
     _enter(pending, layout, sheet, "")
 
 

@@ -41,6 +41,7 @@ def read_run(finished: Finished, files: Sequence[Path], root: Path, declared: bo
         sheet.tests,
         sheet.places,
         complete=results and not unnamed and not (finished.cut and bool(printed)),
+        by_assertion="tap" in runners,
         passed=from_files + (counted if unnamed else named),
         empty=not results and said_empty and cause_in(text) is None,
         cause=cause_in(text) if finished.exit_code else None,

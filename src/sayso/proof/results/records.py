@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -35,11 +36,12 @@ class TestResult(Struct, frozen=True, omit_defaults=True):
 ABSENT = TestResult(Ended.ABSENT)
 
 
-class Reading(Struct, frozen=True, omit_defaults=True):
+class Reading(Struct, frozen=True, omit_defaults=True, dict=True):
     exit_code: int | None  # None if it was stopped, or never started
     tests: dict[str, TestResult] = {}
     places: dict[str, TestResult] = {}  # those that failed to load or were skipped whole
     complete: bool = False  # tests that pass are named too
+    by_assertion: bool = False  # the names may be those of assertions, which the source does not show
     passed: int = 0
     empty: bool = False  # there was no test to run
     cause: Cause | None = None  # of a failure that names no test
@@ -47,7 +49,7 @@ class Reading(Struct, frozen=True, omit_defaults=True):
     last_words: str = ""
     seconds: float = 0.0
 
-    @property
+    @cached_property
     def unexplained(self) -> bool:
         """It failed, and no test or place did."""
         named = any(each.ended is Ended.FAILED for each in (*self.tests.values(), *self.places.values()))

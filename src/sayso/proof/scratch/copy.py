@@ -65,7 +65,8 @@ class ScratchCopy:
         for name in ("sayso_redirect.py", "preload.cjs"):
             (self.injected / name).write_bytes(files("sayso.proof.injected").joinpath(name).read_bytes())
         (self.injected / "sitecustomize.py").write_text(_SITECUSTOMIZE)
-        places = [str(each) for each in (self.reports, self.project, self.root, *made)]
+        sites = [site for real in made for site in pythons.site_folders(Path(real))]
+        places = [str(each) for each in (self.reports, self.project, self.root, *sites)]
         (self.injected / "places").write_bytes(b"\0".join(map(os.fsencode, places)))
 
     def installed(self) -> list[Stamp]:

@@ -24,6 +24,7 @@ class Copier:
     def __init__(self, project: Path, copy: Path, ignored: Collection[str]) -> None:
         self._project, self._copy = str(project), str(copy)
         self._ignored = {os.path.join(project, os.path.normpath(path)) for path in ignored}
+        self._copies = {self._project: self._copy}  # and the folders outside it that are copied
         self._home = os.path.realpath(config.home())
         self._clones = sys.platform == "linux"
         self.environments: dict[Path, Path] = {}  # each Python environment that was met, and where its stand-in goes
@@ -69,32 +70,27 @@ class Copier:
             self.file(entry.path, target)
 
     def _link(self, entry: os.DirEntry[str], target: str, ignored: bool) -> None:
+        """One that leads out of the project is copied, except within packages: `npm link` needs the real place."""
         real = os.path.realpath(entry.path)
-        if Path(real).is_relative_to(self._project) or not os.path.exists(real):
+        if ignored or self._copy_of(real) or not os.path.exists(real) or Path(self._project).is_relative_to(real):
             os.symlink(self.aimed(entry.path, os.readlink(entry.path)), target)
         elif entry.is_file():
             self.file(real, target)
-        elif not ignored and entry.is_dir() and not Path(self._project).is_relative_to(real):
-            if not _is_cache(entry):
-                self._limited(real, target)
-        else:
-            # Within a copied folder it stays a link. One that leaves it, as `npm link` makes, needs its own packages.
-            written = os.readlink(entry.path)
-            stays = ignored and not os.path.isabs(written) and self._stays(target, written)
-            os.symlink(written if stays else real, target)
-
-    def _stays(self, link: str, written: str) -> bool:
-        """A relative link between installed packages, of which there are copies on both ends."""
-        packages = link[: link.find("node_modules") + len("node_modules")] if "node_modules" in link else ""
-        return bool(packages) and Path(os.path.normpath(Path(link).parent / written)).is_relative_to(packages)
+        elif entry.is_dir() and not _is_cache(entry):
+            self._limited(real, target)
 
     def aimed(self, link: str, written: str) -> str:
-        """What a link of the project says in the copy, so that it does not lead back."""
+        """What a link says in the copy, so that it leads to the copy of its target, if there is one."""
         whole = os.path.normpath(os.path.join(os.path.dirname(link), written))
-        if not os.path.isabs(written) and Path(whole).is_relative_to(self._project):
+        around = next((source for source in self._copies if _holds(source, link)), "")
+        if around and not os.path.isabs(written) and _holds(around, whole):
             return written
-        real = Path(os.path.realpath(whole))
-        return str(self._copy / real.relative_to(self._project)) if real.is_relative_to(self._project) else whole
+        return self._copy_of(os.path.realpath(whole)) or whole
+
+    def _copy_of(self, real: str) -> str:
+        return next(
+            (target + real[len(source) :] for source, target in self._copies.items() if _holds(source, real)), ""
+        )
 
     def _limited(self, source: str, target: str) -> None:
         total = 0
@@ -102,6 +98,8 @@ class Copier:
             if (total := total + size) > MAX_IGNORED_BYTES:
                 self.left_out.append(os.path.relpath(source, self._project))
                 return
+        if not self._copy_of(source):
+            self._copies[source] = target
         self._folder(source, target, ignored=True)
 
     def file(self, source: str, target: str) -> None:
@@ -118,6 +116,10 @@ class Copier:
         status = os.stat(source)
         os.chmod(target, status.st_mode & 0o777)
         os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _holds(folder: str, path: str) -> bool:
+    return (path + os.sep).startswith(folder + os.sep)
 
 
 def _has_packages(folder: str) -> bool:

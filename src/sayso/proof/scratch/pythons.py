@@ -6,12 +6,26 @@ or removes during a run, they do it in the stand-in.
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from sayso.checks import process
 from sayso.proof.scratch.folder import remove
 
 _MAX_SCRIPT_BYTES = 1 << 20
+_MANAGERS = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
+
+
+def with_managed_environment(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """Some tools find their environment by the project's path, so in the copy they must be told which it is."""
+    question = _MANAGERS.get(os.path.basename(argv[0]))
+    if question and "VIRTUAL_ENV" not in env:
+        with suppress(OSError):
+            answer = process.run((argv[0], *question), cwd=folder, env=env, timeout=60).stdout.strip()
+            if os.path.isabs(answer) and os.path.isdir(answer):
+                return {**env, "VIRTUAL_ENV": answer}
+    return dict(env)
 
 
 def environments_of(programs: Iterable[str]) -> Iterator[Path]:

@@ -20,8 +20,14 @@ _FOLDERS = frozenset(
     | {"fixtures", "__fixtures__", "__mocks__", "__snapshots__", "snapshots", "golden", "cassettes"}
 )
 # The product may have a folder of one of these names too: `django/test`, `numpy/testing`, `openapi/spec`.
-_AMBIGUOUS = frozenset({"test", "testing", "spec", "specs", "fixtures", "snapshots", "golden"})
-_NAMED_AS_TEST = re.compile(r"(?:^|/)(?:test_|conftest\.)[^/]*$|[._-](?:tests?|spec)\.\w+$|(?:Tests?|Spec|IT)\.\w+$")
+_OF_DATA = frozenset({"fixtures", "snapshots", "golden"})
+_AMBIGUOUS = _OF_DATA | {"test", "testing", "spec", "specs"}
+_SURELY = re.compile(
+    r"(?:^|/)conftest\.py$|_test\.go$|\.(?:test|spec|test-d)\.[cm]?[jt]sx?$|\.(?:snap|snapshot|golden)$"
+)
+_NAMED_AS_TEST = re.compile(
+    r"(?:^|/)(?:test_|tests\.|conftest\.)[^/]*$|[._-](?:tests?|spec)\.\w+$|(?:Tests?|Spec|IT)\.\w+$"
+)
 
 
 def is_setting(path: str) -> bool:
@@ -32,18 +38,20 @@ def is_setting(path: str) -> bool:
 def is_of_tests(file: ChangedFile, paths: Collection[str]) -> bool:
     """`paths` are all the files of both trees."""
     path = file.path
-    if is_setting(path) or path.endswith((".snap", ".snapshot", ".golden")) or _NAMED_AS_TEST.search(path):
-        return is_setting(path) or source.role(path) is not Role.DOCS
+    if is_setting(path) or _SURELY.search(path):
+        return True
     *above, _ = path.split("/")
     depth = next((depth for depth, name in enumerate(above) if name.lower() in _FOLDERS), None)
-    if depth is None and source.role(path) is not Role.TEST:
-        return False
-    if source.role(path) is Role.TEST and any(source.tests_in(path, text) for text in file.texts):
-        return True
+    named = source.role(path) is Role.TEST
+    holds_tests = named and any(source.tests_in(path, text) for text in file.texts)
     if depth is None:
-        return posixpath.join(*above, "__init__.py") not in paths  # or it is a module that users import
-    if not depth or above[depth].lower() not in _AMBIGUOUS or not source.language(path):
+        # `OpenApiSpec.ts` and a package's `test.py` or `test_utils.py` are modules that users import.
+        imported = posixpath.join(*above, "__init__.py") in paths or "spec" in posixpath.basename(path).lower()
+        return holds_tests or (named and not imported)
+    name = above[depth].lower()
+    if not depth or name not in _AMBIGUOUS or (name in _OF_DATA and not source.language(path)):
         return True
     parent, folder = "/".join(above[:depth]), "/".join(above[: depth + 1]) + "/"
-    in_product = f"{parent}/__init__.py" in paths or above[depth] != "test"
-    return not in_product or any(each.startswith(folder) and _NAMED_AS_TEST.search(each) for each in paths)
+    if f"{parent}/__init__.py" not in paths and (name == "test" or holds_tests):
+        return True
+    return any(each.startswith(folder) and _NAMED_AS_TEST.search(each) for each in paths)

@@ -30,6 +30,7 @@ class Variants:
         self.written: list[WrittenTest] = []
         self.support: list[str] = []  # files in which the tests' helpers, tables or data changed
         self.inseparable: list[str] = []  # source files whose changed tests cannot be parted from their code
+        self.examples: list[str] = []  # nor can these, which are tests only if the command runs them
         for file in self._tests:
             if file.after and not sides.is_setting(file.path) and source.role(file.path) is not Role.CONFIG:
                 self._note_tests(file.path, *file.texts)
@@ -39,8 +40,8 @@ class Variants:
                 self._note_tests(file.path, old, new)
             elif old != new:
                 self.inseparable.append(file.path)
-            if file.path not in self.inseparable and written.embedded_tests_differ(file.path, *file.texts):
-                self.inseparable.append(file.path)
+            if written.embedded_tests_differ(file.path, *file.texts):
+                self.examples.append(file.path)
 
     def _note_tests(self, path: str, before: str, after: str) -> None:
         tests, more = written.written_tests(path, before, after)
