@@ -15,8 +15,10 @@ from sayso.evidence import source
 from sayso.evidence.proofs import asks_for_proof, own_name
 from sayso.evidence.reading import Piece
 from sayso.evidence.source import Role
+from sayso.issuing.issue import issue
 from sayso.model.events import CallEnded, Proved, TreeSeen
 from sayso.model.findings import CheckResult
+from sayso.proof.handover import handed_over
 from sayso.session.record import Record
 from sayso.workspace.git import Repository
 from sayso.workspace.snapshots import Snapshots
@@ -36,15 +38,13 @@ def note_stored(record: Record, repository: Repository) -> None:
 
 def note_call(record: Record, repository: Repository, event: CallEnded, pieces: Sequence[Piece]) -> None:
     """`event` is a call that has just ended."""
-    from sayso.acceptance.proofs import proof_receipt
-    from sayso.issuing.issue import issue
-    from sayso.proof.handover import handed_over
-
     at = next((at for at, piece in enumerate(pieces) if asks_for_proof(piece.command)), None)
     told = handed_over(event.result.output) if at is not None and speaks_alone(pieces, at) else None
     if told is None or told.tree != record.trees.get(repository.root.as_posix()):
         note_stored(record, repository)
         return
+    from sayso.acceptance.proofs import proof_receipt  # slow to import, and few sessions need it
+
     stored = record.store.latest("proof", repository.root, told.tree)
     receipt = stored.receipt if stored else None
     states = [check.state for check in told.checks]
