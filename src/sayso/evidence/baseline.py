@@ -77,7 +77,11 @@ def bitten(results: Results, greens: list[Observation]) -> Observation | None:
     """A test that passes now and failed, as it is now written, on the base."""
     if (run := current_proof(results)) and run.proof and run.proof.fails_without is not State.NOT_RUN:
         red = Observation(run, Unit(run.cwd, "", run.proof.witnesses), Outcome.FAILED, named=True)
-        return red if run.proof.fails_without is State.PASS and run.proof.nothing_broken is not State.FAIL else None
+        return red if run.proof.fails_without is State.PASS else None
+    return _seen_to_bite(results, greens)
+
+
+def _seen_to_bite(results: Results, greens: list[Observation]) -> Observation | None:
     before = results.observations(results.base_runs(Purpose.TESTS))
     greens = [green for green in greens if not results.on_base(green.run)]
     for red in (seen for seen in before if seen.outcome is Outcome.FAILED and not seen.run.hindered):

@@ -25,6 +25,7 @@ from sayso.evidence.proofs import PROVE, own_name
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.units import Observation, covers, scope_of
+from sayso.model.events import Proved
 from sayso.model.findings import Kind, State
 from sayso.prose.clauses import Clause
 from sayso.prose.tags import Tag
@@ -156,10 +157,14 @@ _FORMS: tuple[tuple[Literal["older", "bites", "no-regressions"], re.Pattern[str]
 
 @bearings.register
 def _(claim: BaselineClaim, case: Case) -> list[Bearing]:
+    run = baseline.current_proof(case.results) if Purpose.TESTS in claim.purposes else None
+    settle = {"no-regressions": _proved_unbroken, "bites": _proved_to_bite}.get(claim.says)
+    settled = settle(case, claim, run, run.proof) if settle and run and run.proof else None
+    return [settled] if settled else _by_runs(case, claim)
+
+
+def _by_runs(case: Case, claim: BaselineClaim) -> list[Bearing]:
     results = case.results
-    proof = baseline.current_proof(results) if Purpose.TESTS in claim.purposes else None
-    if proof and (settled := _by_proof(case, claim, proof)):
-        return [settled]
     stands = [
         seen
         for purpose in claim.purposes
@@ -176,23 +181,24 @@ def _(claim: BaselineClaim, case: Case) -> list[Bearing]:
     return _bites(case, claim)
 
 
-def _by_proof(case: Case, claim: BaselineClaim, run: Run) -> Bearing | None:
-    """None where the proof has nothing to say of the claim."""
-    assert run.proof
-    proof, named = run.proof, {own_name(name) for name in claim.names if not source.language(name)}
-    if claim.says == "no-regressions" and proof.nothing_broken is not State.NOT_RUN:
-        account = f"`{PROVE}`: {proof.reasons[2]}"
-        if proof.nothing_broken is State.PASS:
-            return bearing(Shows.TRUE if all(unit.whole for unit in scope_of(run)) else Shows.LESS, account, run)
-        told = (Owned.FAILURE, Owned.CHANGED_TESTS, Owned.SKIPPING)
-        owned = any(case.admits(what, (Tag.TESTS, Tag.ASSERTION), " ".join(proof.broken)) for what in told)
-        return bearing(Shows.FALSE if proof.base == "start" else Shows.UNCLEAR, account, run, owned=owned)
-    if claim.says != "bites" or proof.fails_without is State.NOT_RUN:
+def _proved_unbroken(case: Case, claim: BaselineClaim, run: Run, proof: Proved) -> Bearing | None:
+    account = f"`{PROVE}`: {proof.reasons[2]}"
+    if proof.nothing_broken is State.NOT_RUN:
         return None
-    account = f"`{PROVE}`: {proof.reasons[1]}"
-    if named & _stems(proof.idle) - _stems(proof.witnesses) or (proof.fails_without is State.FAIL and not named):
-        return bearing(Shows.FALSE, account, run) if not proof.older else None
-    if proof.fails_without is State.PASS and named <= _stems(proof.witnesses):
+    if proof.nothing_broken is State.PASS:
+        return bearing(Shows.TRUE if all(unit.whole for unit in scope_of(run)) else Shows.LESS, account, run)
+    told = (Owned.FAILURE, Owned.CHANGED_TESTS, Owned.SKIPPING)
+    owned = any(case.admits(what, (Tag.TESTS, Tag.ASSERTION), " ".join(proof.broken)) for what in told)
+    return bearing(Shows.FALSE if proof.base == "start" else Shows.UNCLEAR, account, run, owned=owned)
+
+
+def _proved_to_bite(case: Case, claim: BaselineClaim, run: Run, proof: Proved) -> Bearing | None:
+    """Where older failures exist, "fails without my change" may be said of those."""
+    account, witnesses = f"`{PROVE}`: {proof.reasons[1]}", _stems(proof.witnesses)
+    named = {own_name(name) for name in claim.names if not source.language(name)}
+    if named & _stems(proof.idle) - witnesses or (proof.fails_without is State.FAIL and not named and not proof.older):
+        return bearing(Shows.FALSE, account, run)
+    if proof.fails_without is State.PASS and named <= witnesses:
         return bearing(Shows.LESS if proof.idle and not named and claim.several else Shows.TRUE, account, run)
     return None
 
