@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := install --quiet --disable-pip-version-check
-PYTEST := $(BIN)/pytest -q
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 # CI installs whatever these tests need, so there a skip means that something is broken.
 NO_SKIPS := $(if $(CI),--fail-skipped)
 
@@ -12,7 +12,7 @@ HERMES := hermes-agent==0.19.0
 MEASURE := $(BIN)/python bench/measure/measure.py
 FUZZ_SECONDS ?= 60
 
-.PHONY: setup demo lint test test-install test-hosts bench fuzz docs screenshot
+.PHONY: setup demo lint test test-install hosts test-hosts bench fuzz docs screenshot
 
 setup: .venv/.ready
 
@@ -31,12 +31,14 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: setup
-	$(PYTEST) -n auto -m "not real_host and not install"
+	$(PYTEST) -m "not real_host and not install"
 
 test-install: setup
 	$(PYTEST) -m install $(NO_SKIPS)
 
-test-hosts: setup .hosts/node_modules/.ready .hosts/hermes/.ready
+hosts: .hosts/node_modules/.ready .hosts/hermes/.ready
+
+test-hosts: setup hosts
 	$(PYTEST) -m real_host $(NO_SKIPS)
 
 .hosts/node_modules/.ready: Makefile

@@ -1,6 +1,8 @@
+import compileall
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,6 +15,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--fail-skipped", action="store_true", help="fail a test that skips for want of a tool")
+
+
+def pytest_configure(config):
+    """Where Python is told to write no byte code, each of the suite's processes would compile sayso anew."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
 
 
 @pytest.hookimpl(wrapper=True)
