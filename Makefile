@@ -34,7 +34,7 @@ test: setup
 	$(PYTEST) -m "not real_host and not install"
 
 test-install: setup
-	$(PYTEST) -m install $(NO_SKIPS)
+	$(PYTEST) -n 0 -m install $(NO_SKIPS)
 
 hosts: .hosts/node_modules/.ready .hosts/hermes/.ready
 
