@@ -5,17 +5,17 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
-
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from typing import TYPE_CHECKING, Any
 
 from sayso.config import shallow_yaml
 from sayso.errors import SaysoError
 from sayso.hosts.base import Installed
 from sayso.hosts.fields import table
 from sayso.hosts.settings_file import SettingsFile
+
+if TYPE_CHECKING:  # every hook asks where this file is, and none parses it
+    from ruamel.yaml import YAML
+    from ruamel.yaml.nodes import Node
 
 NAME = "sayso"
 _NULL = "tag:yaml.org,2002:null"
@@ -81,6 +81,8 @@ class ConfigFile(SettingsFile):
 
     @contextmanager
     def _parsing(self) -> Iterator[None]:
+        from ruamel.yaml.error import YAMLError
+
         try:
             with warnings.catch_warnings(action="ignore"):
                 yield
@@ -96,7 +98,9 @@ def listed(settings: dict[str, Any], key: str) -> list[object]:
     return names if isinstance(names, list) else []
 
 
-def _yaml() -> YAML:
+def _yaml() -> "YAML":
+    from ruamel.yaml import YAML
+
     yaml = YAML(typ="safe", pure=True)
     yaml.version = (1, 1)  # as Hermes reads it: `yes` and `off` are booleans
     yaml.allow_duplicate_keys = True
@@ -108,8 +112,10 @@ def _besides(settings: dict[str, Any], key: str) -> dict[str, Any]:
     return settings | {"plugins": table(settings, "plugins") | {key: others}}
 
 
-def _member(node: Node | None, name: str) -> tuple[Node, Node] | None:
+def _member(node: "Node | None", name: str) -> "tuple[Node, Node] | None":
     """Of two keys with one name, Hermes takes the last."""
+    from ruamel.yaml.nodes import MappingNode
+
     pairs = reversed(node.value) if isinstance(node, MappingNode) else ()
     return next(((key, value) for key, value in pairs if key.value == name), None)
 
@@ -138,12 +144,14 @@ def _enabled(text: str) -> str:
 
 
 def _dropped(text: str, key: str) -> str:
+    from ruamel.yaml.nodes import SequenceNode
+
     plugins = _member(_yaml().compose(text), "plugins")
     names = (found := plugins and _member(plugins[1], key)) and found[1]
     if not isinstance(names, SequenceNode):
         return text
     for item in names.value:
-        if isinstance(item, ScalarNode) and item.value == NAME:
+        if item.value == NAME:
             before, after = text[: item.start_mark.index], text[item.end_mark.index :]
             if not names.flow_style:
                 return before[: before.rfind("\n") + 1] + after.partition("\n")[2]
