@@ -133,12 +133,16 @@ class Changes(Struct):
 
     def _deletions(self, piece: Piece) -> Iterator[Edit]:
         does = piece.effect
-        moved = piece.located(tuple(origin for origin, _ in does.moves))
-        for path in piece.located(does.deletes):
-            for each in dict.fromkeys((path, *self.files.within(path))):
-                yield Edit(each, "delete")
-                if path in moved:
-                    self.weakenings[:] = [w for w in self.weakenings if (w.event, w.path) != (self.event, each)]
+        moved = set(piece.located(tuple(origin for origin, _ in does.moves)))
+        carried = set()
+        for path, inside in self.files.within(*piece.located(does.deletes)).items():
+            yield from (Edit(each, "delete") for each in (path, *inside))
+            if path in moved:
+                carried |= {path, *inside}
+        if carried:  # a test that moved was not deleted
+            self.weakenings[:] = [
+                each for each in self.weakenings if each.event != self.event or each.path not in carried
+            ]
 
     def _stash(self, tick: int, args: tuple[str, ...], output: str) -> bool:
         files = self.files

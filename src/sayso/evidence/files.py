@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sayso.evidence import source
-from sayso.evidence.paths import is_named, is_within
+from sayso.evidence.paths import is_named
 from sayso.model.events import Edit, FileChange, FileFacts
 
 KEPT_PER_FILE = 12
@@ -123,8 +123,16 @@ class Files(Struct):
         """Made in this session, as far as is known."""
         return path in self.history and self.history[path][0].action in ("create", "write")
 
-    def within(self, folder: str) -> list[str]:
-        return [path for path in (*self.history, *self.read) if is_within(path, folder) and path != folder]
+    def within(self, *folders: str) -> dict[str, list[str]]:
+        """The known files below each folder, in one pass however many folders there are."""
+        found: dict[str, list[str]] = {folder.rstrip("/"): [] for folder in folders}
+        for path in dict.fromkeys((*self.history, *self.read)) if folders else ():
+            above = path
+            while "/" in above:
+                above = above.rpartition("/")[0]
+                if above in found:
+                    found[above].append(path)
+        return {folder: found[folder.rstrip("/")] for folder in folders}
 
 
 def only_relabels(edit: Edit) -> bool:
