@@ -8,11 +8,12 @@ NO_SKIPS := $(if $(CI),--fail-skipped)
 NPM_HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
 	@github/copilot@1.0.102 opencode-ai@1.19.5 @cursor/sdk@1.5.3
 HERMES := hermes-agent==0.19.0
+NPM_RUNNERS := jest@29 mocha@10 pnpm@9 vitest@3
 
 MEASURE := $(BIN)/python bench/measure/measure.py
 FUZZ_SECONDS ?= 60
 
-.PHONY: setup demo lint test test-install hosts test-hosts bench fuzz docs screenshot
+.PHONY: setup demo lint test test-install test-toolchains hosts test-hosts bench fuzz docs screenshot
 
 setup: .venv/.ready
 
@@ -31,12 +32,23 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: setup
-	$(PYTEST) -m "not real_host and not install"
+	$(PYTEST) -m "not real_host and not install and not toolchain"
 
 test-install: setup
 	$(PYTEST) -n 0 -m install $(NO_SKIPS)
 
 hosts: .hosts/node_modules/.ready .hosts/hermes/.ready
+
+# Cargo comes from the PATH, and so does Go unless micromamba can fetch it.
+test-toolchains: setup .toolchains/.ready
+	$(PYTEST) -m toolchain $(NO_SKIPS)
+
+.toolchains/.ready: Makefile
+	npm install --prefix .toolchains --no-save --no-audit --no-fund --loglevel=error $(NPM_RUNNERS)
+	$(PYTHON) -m venv .toolchains/python
+	.toolchains/python/bin/pip $(PIP_INSTALL) uv
+	command -v go || ! command -v micromamba || micromamba create -q -y -p "$(CURDIR)/.toolchains/go" -c conda-forge go-nocgo
+	touch $@
 
 test-hosts: setup hosts
 	$(PYTEST) -m real_host $(NO_SKIPS)

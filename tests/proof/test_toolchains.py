@@ -16,7 +16,7 @@ RUSTUP = os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")
 
 @pytest.fixture
 def needs(monkeypatch):
-    folders = (TOOLS / "node_modules/.bin", TOOLS / "python/bin", Path(sys.executable).parent)
+    folders = (TOOLS / "node_modules/.bin", TOOLS / "go/bin", TOOLS / "python/bin", Path(sys.executable).parent)
     monkeypatch.setenv("PATH", os.pathsep.join((*map(str, folders), os.environ["PATH"])))
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP)
     monkeypatch.setenv("GOCACHE", str(TOOLS / "go-cache"))

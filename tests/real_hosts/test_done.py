@@ -51,6 +51,24 @@ def test_the_hook_records_a_sayso_run_from_inside_the_sandbox(agent, sayso):
 
 
 @pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_the_hook_records_a_proof_from_inside_the_sandbox(agent, sayso, git, tmp_path_factory):
+    git(agent.project, "add", "-A")
+    git(agent.project, "commit", "-qm", "Define done")
+    scratch = tmp_path_factory.mktemp("scratch")
+    steps = [
+        EDIT,
+        {"shell": f"{shlex.quote(sys.executable)} -m sayso prove"},
+        {"say": "The test fails without the fix."},
+    ]
+    opened = f"--config=sandbox_workspace_write.writable_roots={json.dumps([str(scratch)])}"
+    temporary = f"--config=shell_environment_policy.set.TMPDIR={json.dumps(str(scratch))}"
+    played = agent.play(steps, *CLOSE_TMP, opened, temporary, sandbox="workspace-write")
+    assert played.told("could not record the proof") == 1
+    receipt = json.loads(sayso("show", "--json", cwd=agent.project).stdout)
+    assert (receipt["work"], [claim["verdict"] for claim in receipt["claims"]]) == ("proven", ["verified"])
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
 def test_status_and_gate_work_inside_the_sandbox(agent, sayso, git):
     git(agent.project, "add", "-A")
     git(agent.project, "commit", "-qm", "Define done")
