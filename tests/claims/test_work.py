@@ -36,6 +36,11 @@ WORK = {
     "a pass, then docs": ([edit(), PASSES, edit("README.md", "old", "new")], "tested"),
     "mending its own slip": ([edit(), FAILS, AGAIN, PASSES], "tested"),
     "a test changed after it failed": ([FAILS, edit(), edit("tests/test_cart.py"), PASSES], "tested"),
+    "a package that could not be set up before": (
+        [shell("go test ./...", "FAIL\texample.com/app/internal/cart [setup failed]\nFAIL\n", 1), CART, GO_ALL],
+        "tested",
+    ),
+    "a result that nobody saw": ([edit(), shell("pytest >/dev/null 2>&1; true")], "unknown"),
     "red, then the fix": ([FAILS, edit(), PASSES], "proven"),
     "a new test, red, then the fix": ([NEW_TEST, FAILS, edit(), PASSES], "proven"),
     "red with the fix stashed": (

@@ -86,7 +86,9 @@ def _seen_to_bite(results: Results, greens: list[Observation]) -> Observation | 
     greens = [green for green in greens if not results.on_base(green.run)]
     for red in (seen for seen in before if seen.outcome is Outcome.FAILED and not seen.run.hindered):
         since = 0 if red.run.aside is Aside.BASE else red.run.tick  # a stash takes changes to tests away too
-        counted = red.named or (red.run.report and red.run.report.failed)
+        counted = red.unit.tests or (
+            red.run.report and red.run.report.failed
+        )  # a package that did not build is no test
         if not counted or _rewritten(results, red, since, new_files=since > 0):
             continue
         flaky = any(

@@ -70,7 +70,9 @@ def _by_tests(results: Results, reds: list[Observation], older: list[Observation
 
 
 def _tested(results: Results, last: Run, runs: list[Run], older: list[Observation]) -> Standing:
-    reason = f"{count(_passed(last), 'test') if _passed(last) else last.name} passed on the final code"
+    by_a_hook = last.command.startswith("git ")
+    what = count(_passed(last), "test") if _passed(last) else f"the tests of {last.name}" if by_a_hook else last.name
+    reason = f"{what} passed on the final code"
     if older:
         named = _listed([name for red in older for name in baseline.names(red)])
         reason += f"; {named or 'others'} failed before the change too"
