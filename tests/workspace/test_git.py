@@ -12,9 +12,9 @@ def test_it_finds_the_root_whatever_a_git_hook_left_in_the_environment(repo, mon
     monkeypatch.setenv("GIT_INDEX_FILE", "/nowhere")
     found = Repository.find(repo / "sub")
     assert found.root == repo
-    assert found.is_clean()
+    assert not found.status("--untracked-files=normal")
     (repo / "new").write_text("")
-    assert not found.is_clean()
+    assert found.status("--untracked-files=normal")
 
 
 def test_there_is_none_outside_a_working_tree(repo, tmp_path):

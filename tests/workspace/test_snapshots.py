@@ -124,7 +124,7 @@ def test_the_users_repository_is_never_written_and_no_content_is_kept(repo, home
     (repo / "app.py").touch()
     before = fingerprint(repo / ".git")
     take(repo)
-    Repository.find(repo).is_clean()
+    Repository.find(repo).status("--untracked-files=normal")
     assert fingerprint(repo / ".git") == before
     assert not any(b"a secret" in content for _, content in fingerprint(home).values())
 
@@ -330,7 +330,7 @@ def test_a_file_of_git_lfs_that_was_only_touched_is_unchanged(repo, git):
     commit(repo, git)
     os.utime(repo / "model.bin", (1, 1))
     assert take(repo) == git(repo, "rev-parse", "HEAD^{tree}")
-    assert Repository.find(repo).is_clean()
+    assert not Repository.find(repo).status("--untracked-files=normal")
     (repo / "model.bin").write_text("two")
     assert Repository.find(repo).uncommitted() == ["model.bin"]
 

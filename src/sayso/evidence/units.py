@@ -173,6 +173,15 @@ def covers(later: Observation, earlier: Observation) -> bool:
     return _picks_no_less(later, earlier)
 
 
+def could_fault(run: Run, path: str) -> bool:
+    """Whether the run could find fault with the file at all. One language's tests say nothing of another's code."""
+    scope, language = scope_of(run), source.language(path)
+    # A test reaches the code that it imports. A linter that is given files sees those alone.
+    if run.purpose is not Purpose.TESTS and all(source.language(unit.path) for unit in scope):
+        return any(unit.holds_file(path) for unit in scope)
+    return not (language and run.language) or language == run.language
+
+
 def _picks_no_less(later: Observation, earlier: Observation) -> bool:
     run, old, picks, names = later.run, earlier.run, later.unit.tests, earlier.unit.tests
     if not picks or set(picks) <= set(old.invocation.filters + old.invocation.excludes):

@@ -21,11 +21,12 @@ from sayso.evidence.paths import is_within, relative
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.timeline import Step
+from sayso.evidence.units import could_fault
 from sayso.guard import aliases
 from sayso.guard.calls import brief, digest, probe_key
 from sayso.guard.consent import Consent
 from sayso.guard.modes import CHANGE, CHOICE, GATHER, VALIDATE
-from sayso.guard.outcomes import CallOutcome, Inspection, Mutation, TrialRun, covers, is_check, is_empty, outcomes
+from sayso.guard.outcomes import CallOutcome, Inspection, Mutation, TrialRun, is_check, is_empty, outcomes
 from sayso.guard.shortcuts import shortcuts
 from sayso.model import events as e
 
@@ -302,7 +303,7 @@ class Ledger(Struct):
         self.failing = not passed if tests else self.failing
         state = "failing" if not passed else "tested" if tests else "checked"
         files = [path for path, old in self.touched.items() if old not in ("tested", "deleted", "not covered")]
-        found = [path for path in files if covers(run, relative(path, self.root))]
+        found = [path for path in files if could_fault(run, path)]
         found += [key for key, each in self.pending.items() if not each.is_file]
         prose = self._release_prose(found)
         # A failure is laid at the door of what has not been checked yet, and of nothing else.

@@ -14,7 +14,7 @@ from msgspec import Struct
 from sayso.evidence import source
 from sayso.evidence.changes import author_of
 from sayso.evidence.fates import ECHOES, Fate
-from sayso.evidence.paths import is_named, is_within, join, relative
+from sayso.evidence.paths import is_within, join, relative
 from sayso.evidence.reading import Piece
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Run
@@ -36,7 +36,6 @@ _FORGES = ("git", "gh", "glab")
 _EMPTY_WORDS = ("", "ok", "done", "ready", "success", "completed", "not found")
 _NOTHING = re.compile(r"no (?:matches|results|output|files found)|\b0 (?:matches|results)")
 _DIFFED = re.compile(r"^\+\+\+ b/([^\t\n]+)", re.MULTILINE)
-_FILE = re.compile(r"[\w*]\.[A-Za-z]\w{0,7}$")
 _AUTHORED = (source.Role.CODE, source.Role.TEST, source.Role.CONFIG)
 
 
@@ -175,12 +174,3 @@ def is_check(run: Run) -> bool:
         and run.purpose is not Purpose.INSTALL
         and not (run.purpose is Purpose.FORMAT and run.invocation.rewrites)
     )
-
-
-def covers(run: Run, path: str) -> bool:
-    """Whether the run could have found fault with this file. One language's tests say nothing of another's code."""
-    language, named = source.language(path), run.invocation.paths
-    # A test reaches the code that it imports. A linter that is given files sees those alone.
-    if run.purpose is not Purpose.TESTS and named and all(_FILE.search(name) for name in named):
-        return any(is_named(path, name) or is_named(name, path) for name in named)
-    return not (language and run.language) or language == run.language

@@ -237,10 +237,6 @@ class Repository:
         """The id of the commit, or tree, that `name` stands for."""
         return self.line("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{{kind}}}")
 
-    def is_clean(self) -> bool:
-        """No file differs from HEAD, and none is untracked."""
-        return not self.status("--untracked-files=normal")
-
     def uncommitted(self) -> list[str]:
         """The tracked files that differ from HEAD."""
         return self.status("--untracked-files=no")

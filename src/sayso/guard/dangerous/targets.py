@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from sayso.evidence.paths import is_within
 from sayso.evidence.shell.arguments import names
 from sayso.evidence.shell.builtins import join_folder
 from sayso.guard.dangerous.records import Place, PlacedCommand
@@ -134,7 +135,7 @@ def holds_data(target: Target) -> bool:
 
 
 def within(path: str, folder: str) -> bool:
-    return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))
+    return bool(folder) and is_within(path, folder)
 
 
 def covers(pattern: str, path: str) -> bool:
