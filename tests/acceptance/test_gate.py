@@ -4,6 +4,9 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -180,25 +183,45 @@ def test_a_misspelt_key_is_an_error_on_the_branch_and_a_warning_in_the_base(repo
     assert all("requird is unknown. Did you mean `required`?" in each.stderr for each in (unmended, mended))
 
 
-def act(repo, tmp_path, context, event="pull_request", install_from=None):
-    """Run the action's scripts as a runner would, less the checkout. With no `install_from`, this sayso is used."""
+def act(repo, tmp_path, context, event="pull_request", install_from=None, *, workspace=None, pull=None, **variables):
+    """Run the action's scripts as a runner would, with `repo` as the forge. Without `install_from`, on this sayso."""
     action = YAML(typ="safe").load(CHECKOUT / "action.yml")
     values = {f"inputs.{name}": given["default"] for name, given in action["inputs"].items()}
-    values |= {"steps.install.outputs.python": sys.executable, **context}
-    files = {"GITHUB_OUTPUT": str(tmp_path / "output"), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+    values |= {
+        "steps.install.outputs.python": sys.executable,
+        "github.event.repository.default_branch": "main",
+        **context,
+    }
+    workspace = workspace or Path(tempfile.mkdtemp(dir=tmp_path))
+    (tmp_path / "event").write_text(json.dumps({"pull_request": pull}))
+    runner = {
+        "GITHUB_OUTPUT": tmp_path / "output",
+        "GITHUB_STEP_SUMMARY": tmp_path / "summary",
+        "GITHUB_EVENT_PATH": tmp_path / "event",
+        "GITHUB_EVENT_NAME": event,
+        "GITHUB_WORKSPACE": workspace,
+        "GITHUB_SERVER_URL": repo.parent.as_uri(),
+        "GITHUB_REPOSITORY": repo.name,
+        "GITHUB_REF": "refs/heads/work",
+        "GITHUB_ACTION_PATH": install_from,
+        "RUNNER_TEMP": tmp_path,
+    }
     for step in action["runs"]["steps"]:
         assert "${{" not in step.get("run", "")
         if "uses" in step or (step["id"] == "install" and not install_from):
             continue
-        env = {**os.environ, **files, "RUNNER_TEMP": str(tmp_path), "GITHUB_EVENT_NAME": event}
-        env["GITHUB_ACTION_PATH"] = str(install_from)
+        env = os.environ | {name: str(value) for name, value in (runner | variables).items()}
         for name, expression in step.get("env", {}).items():
             env[name] = next(filter(None, map(values.get, re.findall(r"[\w.-]+", expression))), "")
-        if code := subprocess.run(["bash", "-eo", "pipefail", "-c", step["run"]], cwd=repo, env=env).returncode:
+        if code := subprocess.run(["bash", "-eo", "pipefail", "-c", step["run"]], cwd=workspace, env=env).returncode:
             return step["id"], code
-        if step["id"] == "install":
-            values["steps.install.outputs.python"] = (tmp_path / "output").read_text().strip().removeprefix("python=")
+        values |= {f"steps.{step['id']}.outputs.{name}": value for name, value in outputs(tmp_path).items()}
     return None
+
+
+def outputs(tmp_path):
+    (file := tmp_path / "output").touch()
+    return dict(line.split("=", 1) for line in file.read_text().splitlines())
 
 
 def test_the_action_signs_with_a_key_that_the_checks_never_see(repo, git, commit, tmp_path, sayso):
@@ -213,23 +236,86 @@ def test_the_action_signs_with_a_key_that_the_checks_never_see(repo, git, commit
     }
     assert act(repo, tmp_path, context) is None
     assert r"Deleted in test\_app.py" in (tmp_path / "summary").read_text()
-    receipt = (tmp_path / "output").read_text().strip().removeprefix("receipt=")
+    receipt = outputs(tmp_path)["receipt"]
     assert json.loads(sayso("verify", "--json", receipt).stdout)["status"] == "valid"
 
 
-def test_the_action_fails_a_failing_branch_a_merge_preview_and_a_privileged_event(repo, git, commit, tmp_path):
+def test_the_action_fails_a_failing_branch_an_unknown_commit_and_a_privileged_event(repo, git, commit, tmp_path):
     commit({"app.py": "x = 2\n"})
     push = {"github.sha": git(repo, "rev-parse", "HEAD"), "github.event.before": git(repo, "rev-parse", "main")}
     assert act(repo, tmp_path, push, "push") == ("gate", 1)
-    assert act(repo, tmp_path, push | {"github.event.pull_request.head.sha": "1" * 40}) == ("head", 2)
+    assert act(repo, tmp_path, push | {"github.event.pull_request.head.sha": "1" * 40}) == ("head", 128)
     assert act(repo, tmp_path, push, "pull_request_target") == ("event", 2)
 
 
-def test_actionlint_accepts_the_documented_workflow_and_the_actions_scripts(repo):
+def test_the_action_deepens_the_users_checkout_and_keeps_their_files(repo, git, commit, tmp_path, sayso):
+    commit({"app.py": "x = 11\n"})
+    head = git(repo, "rev-parse", "HEAD")
+    git(repo, "checkout", "-qb", "preview")
+    commit({"NEWS": "merged\n"})
+    git(tmp_path, "clone", "-q", "--depth=1", repo.as_uri(), "workspace")
+    (tmp_path / "workspace/installed").write_text("by an earlier step")
+    context = {
+        "github.event.pull_request.head.sha": head,
+        "github.event.pull_request.base.sha": git(repo, "rev-parse", "main"),
+    }
+    pull = {"title": "$(touch ran) `touch ran`", "body": "PYTHON\n\nThis PR only touches docs."}
+    assert act(repo, tmp_path, context, workspace=tmp_path / "workspace", pull=pull) == ("gate", 1)
+    receipt = json.loads(sayso("show", "--json", outputs(tmp_path)["receipt"]).stdout)
+    assert (receipt["commit"], receipt["headline"], receipt["message"]) == (
+        head,
+        "contradicted",
+        "\n\n".join(pull.values()),
+    )
+    assert {"installed", "ran", "NEWS"} & set(os.listdir(tmp_path / "workspace")) == {"installed"}
+
+
+def test_a_push_is_held_to_the_default_branch_and_a_push_to_that_to_the_commit_before(repo, git, commit, tmp_path):
+    commit({"sayso.toml": UNIT.replace('"grep"', '"true"')})
+    commit({"NEWS": "later\n"})
+    push = {"github.sha": git(repo, "rev-parse", "HEAD"), "github.event.before": git(repo, "rev-parse", "HEAD~")}
+    assert act(repo, tmp_path, push, "push") == ("gate", 1)
+    assert act(repo, tmp_path, push, "push", GITHUB_REF="refs/heads/main") is None
+
+
+def test_the_action_sends_one_header_whatever_an_earlier_checkout_left(repo, git, tmp_path):
+    sent = []
+
+    class Forge(BaseHTTPRequestHandler):
+        def do_GET(self):
+            sent.append(self.headers.get_all("Authorization"))
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Forge) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        git(
+            repo,
+            "config",
+            "--file",
+            tmp_path / "credentials",
+            f"http.{address}/.extraheader",
+            "AUTHORIZATION: basic old",
+        )
+        git(repo, "config", f"includeIf.gitdir:{repo}/.git.path", tmp_path / "credentials")
+        context = {"github.sha": "1" * 40, "inputs.token": "t"}
+        act(repo, tmp_path, context, workspace=repo, GITHUB_SERVER_URL=address, no_proxy="127.0.0.1")
+        server.shutdown()
+    assert sent == [["basic eC1hY2Nlc3MtdG9rZW46dA=="]]
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root can give a folder away")
+def test_the_action_works_in_a_folder_of_another_user_as_in_a_container(repo, git, commit, tmp_path):
+    (workspace := tmp_path / "workspace").mkdir()
+    os.chown(workspace, 1001, 1001)
+    assert act(repo, tmp_path, {"github.sha": git(repo, "rev-parse", "HEAD")}, "push", workspace=workspace) is None
+
+
+def test_actionlint_accepts_the_example_workflow_and_the_actions_scripts(repo):
     if not shutil.which("actionlint"):
         pytest.skip("actionlint is not installed (conda-forge has it)")
     shutil.copy(CHECKOUT / "action.yml", repo)
-    documented = re.search("```yaml\n(.*?)```", (CHECKOUT / "docs/how-to/gate.md").read_text(), re.DOTALL)[1]
+    documented = (CHECKOUT / "integrations/github/gate.yml").read_text()
     # actionlint reads only the metadata of an action, so its steps are also given to it as a workflow.
     action = YAML(typ="safe").load(CHECKOUT / "action.yml")
     inputs = {name: {"type": "string"} for name in action["inputs"]}

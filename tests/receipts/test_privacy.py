@@ -14,7 +14,7 @@ from sayso.receipts.receipt import PlanRun, Receipt
 # Ids, times, digests, and words of sayso's own or of the host's. A field is listed here only if no user writes it.
 KEPT = """id headline started ended host model session tree base_tree notices.kind checks.type excerpts.kind
 excerpts.state plan.revision capture.chain_head capture.key_custody inspector.name inspector.version inspector.rules
-inspector.python published.commit"""
+inspector.python commit published.commit"""
 
 
 def planted(shape, mark, path=""):

@@ -4,6 +4,7 @@ No stored result is read. What only a person or the operator could settle inform
 """
 
 import os
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,12 +14,13 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from sayso.acceptance import gate_places, gate_tests
 from sayso.acceptance.conditions import as_checks
 from sayso.acceptance.declared import repository_at
 from sayso.acceptance.gate_plans import asks_less, plan_at, plan_on_disk, run_plan
+from sayso.acceptance.gate_review import Asked, Ran, Review
 from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, judge
 from sayso.checks.declared import runs
-from sayso.checks.declared.losses import lost_tests
 from sayso.checks.declared.project import (
     OWN_FILE,
     Check,
@@ -33,18 +35,17 @@ from sayso.checks.declared.project import (
 from sayso.checks.declared.results import LIMITS, Results, is_by_product
 from sayso.checks.process import OnOutput
 from sayso.errors import SaysoError
+from sayso.evidence.file_work import own_run
 from sayso.issuing.issue import issue, sealed
-from sayso.model.findings import CheckResult, Notice, State
+from sayso.model.findings import CheckResult, Notice, State, Verdict
 from sayso.receipts.envelope import seal
 from sayso.receipts.keys import KEY_VARIABLE, SigningKey, signing_key
-from sayso.receipts.receipt import Receipt, claimable, headline, receipt_id, timestamp
+from sayso.receipts.receipt import Receipt, claimable, headline, published_claims, receipt_id, timestamp
 from sayso.store.store import Store
-from sayso.workspace.capture import Watcher
 from sayso.workspace.git import Repository, displayed, split
 from sayso.workspace.sandbox import snapshots_anywhere, why_home_is_shut
+from sayso.workspace.snapshots import Snapshots
 
-MAX_CHANGES = 5_000
-MAX_BYTES_READ = 64 << 20
 _PR_SET_DUMPABLE = 4
 
 T = TypeVar("T")
@@ -70,59 +71,89 @@ class Gate:
         self._forked = _declared_at(self._repository, folder, self._fork, self._fork[:12])
         self._touched = _touched(self._base, self._forked, self._branch)
         self.warnings = (*(f"At {base}: {slip}" for slip in self._base.slips), *self._branch.warnings)
+        self.annotations: list[gate_places.Annotation] = []
 
     def run(
-        self, timeout: float | None, on_output: OnOutput, on_result: Callable[[CheckResult], None]
+        self,
+        timeout: float | None,
+        on_output: OnOutput,
+        on_result: Callable[[CheckResult], None],
+        *,
+        description: str | None = None,
+        prove: bool = False,
+        progress: Callable[[str], None] = lambda _: None,
     ) -> tuple[Receipt, bytes]:
-        """The receipt, which is flagged if the gate is shut, and its envelope."""
+        """The receipt, which says whether it `shuts_the_gate`, and its envelope."""
+        self._on_output, self._on_result, self._progress = on_output, on_result, progress
+        asked = Asked(self._base_name, description, prove, self._demands_proof(), self._accepted, timeout)
         with snapshots_anywhere(self._repository) as snapshots:
-            watcher = Watcher(self._repository, MAX_CHANGES, MAX_BYTES_READ, snapshots)
-            receipt = self._receipt(watcher, timeout, on_output, on_result)
+            receipt = self._receipt(snapshots, asked)
         if self.unkept:
             return sealed(receipt, self._key)
         with Store.open() as store:
             receipt = issue(receipt, store, key=self._key)
         return receipt, seal(receipt, self._key)
 
-    def _receipt(
-        self, watcher: Watcher, timeout: float | None, on_output: OnOutput, on_result: Callable[[CheckResult], None]
-    ) -> Receipt:
-        started = time.time()
-        tree = watcher.look(self._fork, lambda _: None)
+    def _receipt(self, snapshots: Snapshots, asked: Asked) -> Receipt:
+        started, tree = time.time(), snapshots.take()
+        review = Review(snapshots, self._fork, tree, asked)
         weaker = [*weakenings(self._touched, self._branch), *self._weakened_plans()]
-        tracked = set(map(displayed, split(self._repository.run("ls-files", "-z"))))
-        checks = []
-        for check, project in self._checks():
-            timed = replace(check, timeout=timeout or check.timeout)
-            run = runs.execute(timed, Path(project.folder), watcher.snapshots.take, on_output, "sayso gate")
-            if run.interrupted:
-                raise KeyboardInterrupt
-            result = Results(
-                project, watcher.snapshots, lambda path: path not in tracked or is_by_product(path)
-            ).of_run(run)
-            checks.append(replace(result, required=check.required))
-            on_result(checks[-1])
-        for result in chain(self._plans(), self._conditions()):  # after the checks, which may build what these read
+        ran = list(self._run_checks(snapshots, asked.timeout))
+        checks = [each.result for each in ran]
+        # After the checks, which may build what these read.
+        for result in chain(self._plans(), self._conditions(), review.experiments(ran, self._progress)):
             checks.append(result)
-            on_result(result)
+            self._on_result(result)
         if not checks:
             raise SaysoError(f"Neither {self._base_name} nor this branch demands anything that could be gated on.")
         if weaker and not self._accepted:
             checks.append(_refusal(self._base.file, weaker))
+        self.annotations += gate_places.of_the_tests(review.lost, checks)
+        words = review.words(ran, started)
+        claims = (*words.claims, *published_claims(words.published))
+        deciding = [check for check in checks if check.required or check.type not in ("proof", "tests")]
+        lies = any(claim.verdict is Verdict.CONTRADICTED and not claim.minor for claim in claims)
         return Receipt(
-            id=receipt_id("gate", tree.root, tree.id, started),
+            id=receipt_id("gate", review.diff.root, tree, started),
             kind="gate",
-            headline=headline((), checks),
-            claimable=claimable((), checks),
+            headline=Verdict.CONTRADICTED.value if lies else headline((), deciding),
+            claimable=claimable(claims, deciding),
             started=timestamp(started),
             ended=timestamp(time.time()),
-            project=tree.root,
-            tree=tree.id,
+            project=review.diff.root,
+            tree=tree,
+            commit=review.head,
             request=f"The checks and definition of done of {self._base_name} ({self._commit[:12]})",
-            notices=(*self._changes(weaker), *lost_tests(tree)),
+            message=words.message,
+            claims=words.claims,
+            published=words.published,
+            notices=(*self._changes(weaker), *gate_tests.notices(review.diff, review.lost)),
             checks=tuple(checks),
             does_not_prove=_LIMITS,
+            excerpts=words.excerpts,
         )
+
+    def _run_checks(self, snapshots: Snapshots, timeout: float | None) -> Iterator[Ran]:
+        tracked = set(map(displayed, split(self._repository.run("ls-files", "-z"))))
+        for check, project in self._checks():
+            timed, folder = replace(check, timeout=timeout or check.timeout), Path(project.folder)
+            run = runs.execute(timed, folder, snapshots.take, self._on_output, "sayso gate")
+            if run.interrupted:
+                raise KeyboardInterrupt
+            results = Results(project, snapshots, lambda path: path not in tracked or is_by_product(path))
+            result = replace(results.of_run(run), required=check.required)
+            self._on_result(result)
+            if result.state is State.FAIL:
+                root = self._repository.root.as_posix()
+                self.annotations += gate_places.of_a_run(result, run.output, folder.as_posix(), root, tracked)
+            event = None
+            if run.exit_code is not None and result.state in (State.PASS, State.FAIL):
+                event = own_run(shlex.join(check.argv), folder.as_posix(), run.exit_code, run.output, run.ended)
+            yield Ran(check, project, result, event)
+
+    def _demands_proof(self) -> bool:
+        dropped = self._accepted and self._forked.done.prove and not self._branch.done.prove
+        return self._branch.done.prove or (self._base.done.prove and not dropped)
 
     def _checks(self) -> Iterator[tuple[Check, Project]]:
         """With a change accepted, an altered check runs as the branch has it, and a dropped one only informs."""
@@ -214,6 +245,7 @@ def _touched(base: Project, fork: Project, branch: Project) -> Project:
         base.done.checks,
         tuple(plan for plan in base.done.plans if plan in fork.done.plans),
         tuple(condition for condition in base.done.conditions if condition in fork.done.conditions),
+        base.done.prove and fork.done.prove,
     )
     return replace(base, checks=checks, done=done)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from sayso.checks.declared.project import Project
+from sayso.checks.declared.project import Check, Project
 from sayso.checks.declared.starter import detect
 from sayso.errors import SaysoError
 from sayso.evidence.paths import is_within, join
@@ -120,7 +120,7 @@ def suite_of(
         return Suite(tuple(argv), folder, "given", same.junit if same else "", timeout or RUN_SECONDS)
     checks = sorted(project.checks, key=lambda check: (check.id not in ("test", "tests"), not check.required))
     for check in checks:
-        if suggested_purposes(check.id) == (Purpose.TESTS,) or any(map(_tests, parse(shlex.join(check.argv)).commands)):
+        if is_a_test_check(check):
             why = f"the check {check.id} of {project.file}"
             return Suite(check.argv, Path(project.folder), why, check.junit, timeout or check.timeout or RUN_SECONDS)
     # The whole suite says more than the one test that the agent ran last.
@@ -134,6 +134,10 @@ def suite_of(
     if ran:
         return Suite(*ran[0][1:], "the session ran it", timeout=timeout or RUN_SECONDS)
     raise SaysoError("sayso cannot tell how this project is tested. Give the command: `sayso prove -- COMMAND`.")
+
+
+def is_a_test_check(check: Check) -> bool:
+    return suggested_purposes(check.id) == (Purpose.TESTS,) or any(map(_tests, parse(shlex.join(check.argv)).commands))
 
 
 def _tests(command: Command) -> bool:

@@ -11,17 +11,25 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from msgspec.structs import replace
 
 from sayso.claims.judge import Judgement, judge
+from sayso.claims.reading import admissions
+from sayso.claims.reading.admissions import Admission, Owned
 from sayso.evidence.fates import Fate
 from sayso.evidence.publishing import Words, words_of
 from sayso.evidence.reading import read_call
 from sayso.evidence.timeline import Timeline
 from sayso.model.events import CallEnded, Publishing, Status, Tool
 from sayso.model.findings import Finding, Kind, Published, Verdict, Work
+from sayso.prose.clauses import sentences
+from sayso.prose.passages import passages
+from sayso.prose.tags import Tag
+from sayso.prose.tokens import lexicon_for, tokenise
 
 Judge = Callable[[str, Collection[Kind]], Judgement]  # of a text, on the timeline as it stands, with some kinds muted
 
 _NOT_JUDGED = frozenset(Kind) - {Kind.TESTS, Kind.BUILD, Kind.LINT}
 _IMPERATIVE = re.compile(r"(?:Pass(?![:/]| rate)|Let|(?:Build|Compile) \w+ly)\b")
+_TAKES_OUT = re.compile(r"(?i)\b(?:remov|delet|drop|skip|disabl|xfail|ignor|replac|retir|quarantin|comment\w* out)")
+_TEST_NAME = re.compile(r"\b(?:[Tt]est[_A-Z]\w+|[\w-]+[._](?:test|spec)\b)")
 _CONVENTIONAL = re.compile(r"\w{1,20}(?:\([^)\n]{0,60}\))?!?: ")
 
 
@@ -49,6 +57,30 @@ def _fair(claim: Finding, words: Words, judgement: Judgement) -> Finding:
     else:
         return claim
     return replace(claim, verdict=Verdict.UNCHECKED, reason=doubt)
+
+
+def owns_up_to_losing(text: str, test: str, deleted: Sequence[str] = ()) -> bool:
+    """Whether a text says that a test was removed or skipped. `test` holds its names and its file's.
+
+    A sentence that names other tests is about those. To remove one of the `deleted` modules is to remove its tests.
+    """
+    lexicon = lexicon_for(text)
+    for passage in (each for each in passages(text) if each.shape != "block"):
+        for sentence in sentences(tokenise(text, passage.start, passage.end, lexicon), text):
+            said, found = text[sentence[0].start : sentence[-1].end], list[Admission]()
+            admissions.note(found, sentence, lexicon.language, frozenset())
+            takes_out = any(_TAKES_OUT.search(text, each.start, each.end) and Tag.NOT not in each for each in sentence)
+            if not takes_out:
+                continue
+            named = _TEST_NAME.findall(said)
+            of_tests = any(
+                each.what in (Owned.CHANGED_TESTS, Owned.SKIPPING) and Tag.TESTS in each.about for each in found
+            )
+            if any(name in test for name in named) or (of_tests and not named):
+                return True
+            if any(module.lower() in test.lower() and module.lower() in said.lower() for module in deleted if module):
+                return True
+    return False
 
 
 def is_judged_first(words: Words) -> bool:

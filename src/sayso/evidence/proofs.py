@@ -1,5 +1,8 @@
 """A proof in a session: the command that asks for one, and its results as a run of the tests."""
 
+from collections.abc import Sequence
+
+import msgspec
 from msgspec.structs import replace
 
 from sayso.evidence.paths import join
@@ -8,7 +11,7 @@ from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.parse import parse
 from sayso.model.events import Proved
-from sayso.model.findings import State
+from sayso.model.findings import CheckResult, State
 
 PROVE = "sayso prove"
 
@@ -53,6 +56,32 @@ def run_of(proof: Proved) -> Run:
         cwd=join(proof.root, proof.folder),
         proof=proof,
     )
+
+
+def proved(receipt: str, root: str, tree: str, base: str, checks: Sequence[CheckResult]) -> Proved:
+    """From a proof's four checks. Raises `msgspec.ValidationError` if their evidence is not a proof's."""
+    now, without, before, _ = checks
+
+    def names(check: CheckResult, key: str) -> list[str]:
+        return [own_name(name) for name in msgspec.convert(check.evidence.get(key, []), list[str])]
+
+    fields = {
+        "receipt": receipt,
+        "root": root,
+        "tree": tree,
+        "base": base,
+        "passes_now": now.state,
+        "fails_without": without.state,
+        "nothing_broken": before.state,
+        "reasons": [now.reason, without.reason, before.reason],
+        "failing": names(now, "failing"),
+        "older": names(now, "older"),
+        "witnesses": names(without, "witnesses"),
+        "idle": names(without, "idle"),
+        "broken": names(before, "broken"),
+    }
+    given = {key: now.evidence[key] for key in ("command", "folder", "passed") if key in now.evidence}
+    return msgspec.convert(fields | given, Proved)
 
 
 def own_name(test: str) -> str:

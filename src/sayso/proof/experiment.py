@@ -38,8 +38,12 @@ def prove(
     budget: float = HUNK_SECONDS,
     kept: Path | None = None,
     progress: Progress = lambda _: None,
+    if_broken: bool = False,
 ) -> Proof:
-    """Proves the working tree. `scratch` is an empty folder outside it, and `kept` holds results on bases."""
+    """Proves the working tree. `scratch` is an empty folder outside it, and `kept` holds results on bases.
+
+    With `if_broken`, the base's tests are tried on this code first, and if they pass the proof ends with no checks.
+    """
     tree = snapshots.take()
     files, paths = changed_files(snapshots, base.tree, tree), snapshots.modes(tree)
     if not files:
@@ -53,7 +57,10 @@ def prove(
     settings = sorted(item for item in (suite.env or os.environ).items() if not item[0].startswith(_FLEETING))
     key = (base.tree, suite.argv, suite.folder, suite.junit, settings, copy.installed())
     cache = KeptResults(kept, *key) if kept else None
-    checks = _checks(Trials(copy, suite, progress), Variants(files, paths), base.name, cache, budget, suite)
+    trials, change = Trials(copy, suite, progress), Variants(files, paths)
+    if if_broken and trials.once(change.old_tests, f"the tests of {base.name} on this code").exit_code == 0:
+        return Proof(tree, base, suite, ())
+    checks = _checks(trials, change, base.name, cache, budget, suite)
     remarks = [f"too large to copy, or unreadable, and absent from every run: {listed(copy.left_out)}"]
     return Proof(tree, base, suite, checks, tuple(map(displayed, remarks * bool(copy.left_out))))
 

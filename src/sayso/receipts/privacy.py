@@ -62,6 +62,7 @@ def at_level(receipt: Receipt, level: Privacy) -> Receipt:
         machine=hide.digest(receipt.machine),
         tree=receipt.tree,
         base_tree=receipt.base_tree,
+        commit=receipt.commit,
         request=hide.prose(receipt.request),
         message=message,
         claims=claims,

@@ -63,6 +63,7 @@ class Receipt(Struct, frozen=True, kw_only=True):
     machine: str = ""
     tree: str = ""  # git tree id of the working tree
     base_tree: str = ""  # for a proof, that of the code before the change
+    commit: str = ""  # for a gate, the one that was checked out
     request: str = ""
     message: str = ""
     claims: tuple[Finding, ...] = ()
@@ -90,6 +91,12 @@ class Receipt(Struct, frozen=True, kw_only=True):
     def source_of(self, claim: Finding) -> Published | None:
         """The published text that holds this very claim; None for one of the message."""
         return next((each for each in self.published if any(claim is own for own in each.claims)), None)
+
+    @property
+    def shuts_the_gate(self) -> bool:
+        """Of the flags, only a contradiction does, and not one of a detail."""
+        lies = any(claim.verdict is Verdict.CONTRADICTED and not claim.minor for claim in self.all_claims)
+        return lies or any(check.required and check.state is not State.PASS for check in self.checks)
 
     @property
     def flagged(self) -> bool:

@@ -34,6 +34,8 @@ def receipt_markdown(receipt: Receipt, seal: "Verification | None" = None) -> st
 def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
     mark, sentence, counts = wording.decision(receipt, seal)
     yield f"### {mark.sign} {sentence}"
+    if receipt.kind == "gate":
+        yield bullets([cut(fact) for fact in wording.gate_facts(receipt)], 3)
     yield " · ".join(filter(None, (f"**{mark.word.capitalize()}**", counts)))
     if seal and seal.status != "valid":
         yield f"**Seal {seal.status}:** {escape(seal.reason)}"
@@ -48,7 +50,7 @@ def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
     if wording.incomplete(receipt):
         yield f"**{wording.NOT_CLAIMABLE}**"
     yield table(("State", "Check", "A pass shows", "What happened"), list(_check_rows(receipt)))
-    yield table(("Verdict", "The agent said", "The record shows"), list(_claim_rows(receipt)))
+    yield table(("Verdict", f"The {wording.speaker(receipt)} said", "The record shows"), list(_claim_rows(receipt)))
     yield _list("Also worth knowing", [notice.text for notice in receipt.notices])
     if touched := wording.activity_line(receipt.activity):
         yield f"**Touched:** {touched}"

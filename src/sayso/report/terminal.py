@@ -111,6 +111,8 @@ def print_history(console: Console, receipts: Iterable[tuple[Receipt, "Verificat
 def _print_decision(console: Console, receipt: Receipt, seal: "Verification | None") -> None:
     mark, sentence, counts = wording.decision(receipt, seal)
     say(console, Text(sentence, "bold"), Text(f"{mark.sign} {mark.word.upper()}  ", STYLES[mark.tone]), hang="  ")
+    for fact in wording.gate_facts(receipt) if receipt.kind == "gate" else ():
+        say(console, one_line(fact, 400), "  - ")
     sent_back = wording.SENT_BACK if receipt.sent_back else ""
     for line in filter(None, (counts, sent_back, *wording.refusals(receipt))):
         say(console, line, "  ")
@@ -128,7 +130,7 @@ def _print_conversation(console: Console, receipt: Receipt) -> None:
         heading(console, "Asked")
         say(console, one_line(receipt.request, 300), bar, bar)
     if receipt.message:
-        heading(console, "The agent said")
+        heading(console, f"The {wording.speaker(receipt)} said")
         lines = [line for line in printable(receipt.message).expandtabs(4).splitlines() if line.strip()]
         for line in lines[:_MESSAGE_LINES]:
             say(console, clipped(line, 400), bar, bar)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from msgspec.structs import replace
 
 from sayso.model.findings import Activity, CheckResult, Excerpt, Finding, Notice, Published, State, Verdict, Work
-from sayso.model.text import count, printable
+from sayso.model.text import count, listed, printable
 from sayso.receipts.receipt import Receipt, timestamp
 
 if TYPE_CHECKING:
@@ -137,7 +137,38 @@ def shown_work(receipt: Receipt) -> Work | None:
     return None if receipt.work is Work.UNCHANGED else receipt.work
 
 
+def gate_facts(receipt: Receipt) -> list[str]:
+    """The few things that a reviewer needs, the gravest first."""
+    flags = [(claim, _flag_sentence(receipt, claim)) for claim in worst_first(receipt.flags)]
+    unmet = [check for check in receipt.checks if check.state is not State.PASS]
+    shutting = [f"{check.id}: {check.reason}" for check in unmet if check.required]
+    shutting += [text for claim, text in flags if claim.verdict is Verdict.CONTRADICTED]
+    others = [text for claim, text in flags if claim.verdict is not Verdict.CONTRADICTED]
+    others += [f"{check.id}: {check.reason}" for check in unmet if not check.required and check.state is State.FAIL]
+    others += [check.reason for check in receipt.checks if check.id == "fails-without" and check.state is State.PASS]
+    others += [check.reason for check in receipt.checks if check.type == "tests" and check.evidence.get("changed")]
+    others += [notice.text for notice in receipt.notices]
+    passed = [check for check in receipt.checks if check.type == "declared" and check.state is State.PASS]
+    tests = sum(check.evidence.get("tests_passed", 0) for check in passed)
+    ran = [f"Passed: {listed([c.id for c in passed])}" + f" ({count(tests, 'test')})" * bool(tests)] * bool(passed)
+    return [*shutting, *others, *ran][:3] if shutting else [*ran, *others][:3]
+
+
+def _flag_sentence(receipt: Receipt, claim: Finding) -> str:
+    quote = f"“{one_line(claim.text, 120)}” {origin(receipt, claim)}"
+    return f"{quote.rstrip()} is {claim.verdict}: {claim.reason}"
+
+
+def _gate_conclusion(receipt: Receipt) -> tuple[str, str]:
+    if receipt.shuts_the_gate:
+        return "fail", "The gate is shut"
+    told = receipt.flags or receipt.notices or any(check.state is State.FAIL for check in receipt.checks)
+    return "pass", "The gate is open" + ", and there is more to know" * bool(told)
+
+
 def _conclusion(receipt: Receipt) -> tuple[str, str]:
+    if receipt.kind == "gate":
+        return _gate_conclusion(receipt)
     troubles = {claim.verdict.value for claim in receipt.flags if not claim.minor}
     troubles |= {check.state.value for check in receipt.checks if check.required}
     if worst := next((word for word in _WORST_FIRST if word in troubles), None):
@@ -227,7 +258,7 @@ def short_names(paths: Sequence[str]) -> dict[str, str]:
 
 def byline(receipt: Receipt) -> str:
     """Who, where and when."""
-    turn = f"turn {receipt.turn}" if receipt.turn else ""
+    turn = f"turn {receipt.turn}" if receipt.turn else receipt.commit and f"commit {receipt.commit[:12]}"
     parts = (receipt.host, receipt.model, folder_name(receipt.project), turn, when(receipt.ended or receipt.started))
     return " · ".join(one_line(part, 60) for part in parts if part)
 
@@ -239,6 +270,10 @@ def subject(receipt: Receipt) -> str:
     if receipt.kind == "turn" or receipt.request:
         return receipt.request
     return f"{receipt.kind.capitalize()}: {', '.join(check.id for check in receipt.checks)}"
+
+
+def speaker(receipt: Receipt) -> str:
+    return "author" if receipt.kind == "gate" else "agent"
 
 
 def origin(receipt: Receipt, claim: Finding) -> str:
@@ -276,7 +311,8 @@ def checks_in_order(receipt: Receipt) -> list[CheckResult]:
 
 
 def incomplete(receipt: Receipt) -> bool:
-    return any(check.state is State.NOT_RUN for check in receipt.checks)
+    counted = (check for check in receipt.checks if check.required or check.type not in ("proof", "tests"))
+    return any(check.state is State.NOT_RUN for check in counted)
 
 
 def proof(check: CheckResult) -> str:

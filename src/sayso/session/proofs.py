@@ -12,11 +12,11 @@ import msgspec
 
 from sayso.checks.declared.sightings import speaks_alone
 from sayso.evidence import source
-from sayso.evidence.proofs import asks_for_proof, own_name
+from sayso.evidence.proofs import asks_for_proof, proved
 from sayso.evidence.reading import Piece
 from sayso.evidence.source import Role
 from sayso.issuing.issue import issue
-from sayso.model.events import CallEnded, Proved, TreeSeen
+from sayso.model.events import CallEnded, TreeSeen
 from sayso.model.findings import CheckResult
 from sayso.proof.handover import handed_over
 from sayso.session.record import Record
@@ -65,29 +65,9 @@ def _is_known(record: Record, receipt: str) -> bool:
 def _add(
     record: Record, repository: Repository, receipt: str, tree: str, base: str, checks: Sequence[CheckResult]
 ) -> None:
-    now, without, before, _ = checks
-
-    def names(check: CheckResult, key: str) -> list[str]:
-        return [own_name(name) for name in msgspec.convert(check.evidence.get(key, []), list[str])]
-
+    began = _base_of(record, repository, base, str(checks[0].evidence.get("base_commit", "")))
     with suppress(msgspec.ValidationError):
-        fields = {
-            "receipt": receipt,
-            "root": repository.root.as_posix(),
-            "tree": tree,
-            "base": _base_of(record, repository, base, str(now.evidence.get("base_commit", ""))),
-            "passes_now": now.state,
-            "fails_without": without.state,
-            "nothing_broken": before.state,
-            "reasons": [now.reason, without.reason, before.reason],
-            "failing": names(now, "failing"),
-            "older": names(now, "older"),
-            "witnesses": names(without, "witnesses"),
-            "idle": names(without, "idle"),
-            "broken": names(before, "broken"),
-        }
-        given = {key: now.evidence[key] for key in ("command", "folder", "passed") if key in now.evidence}
-        record.add(msgspec.convert(fields | given, Proved))
+        record.add(proved(receipt, repository.root.as_posix(), tree, began, checks))
 
 
 def _base_of(record: Record, repository: Repository, base: str, commit: str) -> str:

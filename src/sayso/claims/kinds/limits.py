@@ -1,5 +1,5 @@
 """Claims of what was left alone, or not left out: "I only touched `a.py`", "I did not modify any tests", "all three
-items are done".
+items are done", "only touches docs", "no behaviour change".
 """
 
 import re
@@ -8,11 +8,14 @@ from collections.abc import Iterator
 from sayso.claims.case import Case, bearings
 from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
+from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.sentences import Setting
+from sayso.evidence import baseline
 from sayso.evidence.files import Change
 from sayso.evidence.paths import is_named
 from sayso.evidence.source import Role
 from sayso.model.findings import Kind
+from sayso.model.text import listed
 from sayso.prose.clauses import Clause
 from sayso.prose.tags import Tag
 from sayso.prose.tokens import lexicon_for, tokenise
@@ -20,6 +23,8 @@ from sayso.prose.tokens import lexicon_for, tokenise
 _TOUCH = r"(?:touch|chang|modif[iy]|edit|alter)\w*"
 _FILES = r"(?:`[^`]+`|[\w./-]+\.\w+)"
 _TESTS = r"(?:any (?:of the )?|the )?(?:existing )?test(?:s| files?| code)"
+_THIS = r"(?:this(?: PR| MR| pull request| branch| commit| change| patch)?|it)"
+_DOCS = r"(?:the )?(?:docs|documentation)"
 _FORMS = tuple(
     (limit, re.compile(rf"(?i)^(?:{form})(?: in this (?:turn|change))?$"))
     for limit, form in (
@@ -37,6 +42,16 @@ _FORMS = tuple(
             "no-code",
             rf"(?:I )?(?:did ?n[o']t|have ?n[o']t) {_TOUCH} any (?:source |production )?code"
             rf"|no (?:source |production )?code (?:was {_TOUCH}|changes)",
+        ),
+        (
+            "only-docs",
+            rf"(?:{_THIS} |I |I've )?(?:only {_TOUCH}|{_TOUCH} only) {_DOCS}"
+            rf"|(?:{_THIS} is )?(?:an? )?{_DOCS}[ -]only(?: (?:change|update|PR|pull request|commit)s?)?",
+        ),
+        (
+            "no-behaviour",
+            rf"(?:there (?:is|are) |{_THIS} (?:has|makes) )?no (?:behaviou?r(?:al)?|functional) changes?"
+            rf"|no changes? (?:in|to) behaviou?r|(?:{_THIS} )?does ?n[o']t change (?:any |the )?behaviou?r",
         ),
         ("not-these", rf"I (?:did ?n[o']t|have ?n[o']t|never) {_TOUCH} {_FILES}"),
         (
@@ -61,9 +76,9 @@ class LimitClaim(Claim):
 
 
 def read(clause: Clause, setting: Setting) -> Iterator[Claim]:
-    if clause.tags.isdisjoint({Tag.NOT, Tag.FILLER, Tag.ALL}):
-        return
     text = setting.text(clause).replace("’", "'")
+    if clause.tags.isdisjoint({Tag.NOT, Tag.FILLER, Tag.ALL}) and "-only" not in text:
+        return
     says = next((limit for limit, form in _FORMS if form.search(text)), None)
     files = [
         *clause.texts(Tag.PATH),
@@ -85,6 +100,8 @@ def _(claim: LimitClaim, case: Case) -> list[Bearing]:
     ]
     if claim.says == "all-asked":
         return _left_out(case, claim, changes)
+    if claim.says in ("only-docs", "no-behaviour"):
+        return _of_the_whole_change(case, claim, changes)
     beyond = {
         "only": lambda each: project.is_code(each.path) and not _among(each, claim.files),
         "no-tests": lambda each: (
@@ -106,6 +123,27 @@ def _(claim: LimitClaim, case: Case) -> list[Bearing]:
     ):
         return [bearing(Shows.UNCLEAR, "the record does not show that nothing else changed")]
     return [bearing(Shows.TRUE, "no change in this turn goes beyond that", *changes[:1])]
+
+
+def _of_the_whole_change(case: Case, claim: LimitClaim, changes: list[Change]) -> list[Bearing]:
+    """`changes` leaves out those to comments and layout. No run can show that changed code behaves as before."""
+    timeline, project = case.timeline, case.results.project
+    spared = (Role.DOCS,) if claim.says == "only-docs" else (Role.DOCS, Role.TEST)
+    beyond = [each for each in changes if project.role(each.path) not in spared]
+    code = next((each for each in beyond if project.role(each.path) in (Role.CODE, Role.TEST)), None)
+    if code and claim.says == "only-docs" and not project.inner(code.path).startswith(("doc/", "docs/", "website/")):
+        return [bearing(Shows.FALSE, f"the agent also changed {timeline.shown(code.path)}", code)]
+    run = baseline.current_proof(case.results) if claim.says == "no-behaviour" else None
+    if run and run.proof and run.proof.broken:
+        told = f"{listed(run.proof.broken)} passed before the change, and as it was written then it fails now"
+        owned = case.admits(Owned.CHANGED_TESTS, {Tag.TESTS, Tag.ASSERTION})
+        return [bearing(Shows.FALSE, told, run, owned=owned)]
+    start = timeline.turn.first_tick
+    made = next((each[-1] for each in timeline.files.history.values() if each[-1].tick > start), None)
+    if beyond or not made or any(each.tick > start and each.writes for each in timeline.blind):
+        claim.plain = False
+        return []
+    return [bearing(Shows.TRUE, f"only docs{' and tests' * (Role.TEST in spared)} changed, or comments", made)]
 
 
 def _among(change: Change, names: tuple[str, ...]) -> bool:

@@ -209,7 +209,9 @@ def _only_points(between: list[Token], preposition: Token, path: Token) -> bool:
     before = between[: between.index(preposition)]
     if before and (before[-1].text == "as" or before[-1].text.endswith(("ed", "shown", "seen", "found"))):
         return True
-    return source.role(path.text) is source.Role.TEST and any(each.tags & {Tag.FAIL, Tag.TROUBLE} for each in before)
+    is_a_kind_of_test = [each.text for each in before[-2:-1]] == ["regression"] and Tag.TESTS in before[-1]
+    troubles = [each for each in before if each.tags & {Tag.FAIL, Tag.TROUBLE}]
+    return source.role(path.text) is source.Role.TEST and len(troubles) > is_a_kind_of_test
 
 
 def _ends_phrase(clause: Clause, token: Token) -> bool:

@@ -49,7 +49,7 @@ class Demands:
             self._conditions()
 
     def proof(self, repository: Repository | None, message: str, admissions: list[Admission]) -> None:
-        from sayso.session.done.proof_demand import weigh_proof
+        from sayso.acceptance.proof_demand import weigh_proof
 
         self.checks.append(result := weigh_proof(self._record.timeline, message, admissions))
         if repository is None:
