@@ -107,6 +107,14 @@ def test_a_lost_test_that_would_fail_shuts_the_gate(repo, commit, code, tests, m
     )
 
 
+def test_a_pass_is_not_confirmed_for_an_earlier_commit_or_without_a_test_that_would_fail(repo, commit):
+    commit({"shop.py": BROKEN}, "Count\n\nAll tests pass.")
+    commit({"shop.py": TIDIED}, "Mend\n\nAll tests pass.")
+    assert verdicts(gate(repo, "")) == ["unchecked", "verified"]
+    commit({"shop.py": BROKEN, "test_shop.py": REMOVED})
+    assert gate(repo, "Count.\n\nAll tests pass.").claims[0].verdict == "unchecked"
+
+
 @pytest.mark.parametrize(
     ("text", "owns_up"),
     [

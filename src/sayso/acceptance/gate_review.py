@@ -56,6 +56,7 @@ class Review:
         self._commits = repository.commits(self.head, fork, COMMITS_READ) if self.head else []
         self._texts = [own_words(text) for text in (asked.description or "", *(each.message for each in self._commits))]
         self._proof: list[Event] = []
+        self._hidden = False
 
     def experiments(self, ran: Sequence[Ran], progress: Progress) -> Iterator[CheckResult]:
         asked = self._asked
@@ -70,7 +71,8 @@ class Review:
         if checks:
             self._proof = [redact_value(proved("", self.diff.root, self.diff.tree, "start", checks))]
         if suspect:
-            yield gate_tests.weigh(self.diff, self.lost, checks, self._texts, asked.accept_changes)
+            yield (kept := gate_tests.weigh(self.diff, self.lost, checks, self._texts, asked.accept_changes))
+            self._hidden = kept.required and kept.state is State.FAIL
         if whole:
             yield from (replace(each, required=False) for each in checks)
         if asked.demands_proof:
@@ -82,7 +84,8 @@ class Review:
             return Judged()
         # The gate's own runs come last, since they ran in the real tree and a proof's ran in a copy.
         runs = [*self._proof, *(each.event for each in ran if each.event)]
-        return judge_texts(self._asked.description, self._commits, self.diff, self._diff_of, runs, started)
+        text = self._asked.description
+        return judge_texts(text, self._commits, self.diff, self._diff_of, runs, started, self._hidden)
 
     def _diff_of(self, commit: Commit) -> Diff:
         return Diff(self._snapshots, commit.parent, commit.tree, on_disk=False)

@@ -2,7 +2,7 @@
 
 - What a text says of files is held against its own diff: the branch's, or the commit's. That record is whole.
 - What it says of runs is held against the gate's. The author's machine is a blind spot, so a run that the gate did not
-  make is `unchecked`.
+  make is `unchecked`, and so is one of any commit but the last.
 """
 
 import re
@@ -79,7 +79,9 @@ def judge_texts(
     diff_of: Callable[[Commit], Diff],
     runs: Sequence[Event],
     started: float,
+    hidden: bool,
 ) -> Judged:
+    """`hidden` says that the branch takes a failing test out of the run, without a word."""
     whole = timeline_of(diff, started, runs)
     excerpts: dict[Excerpt, None] = {}
 
@@ -96,14 +98,25 @@ def judge_texts(
             judgement = _judged(timeline, words, reading, _OF_FILES, None if own_diff else Path(diff.root))
             found += (replace(each, evidence=()) for each in judgement.findings)  # the diff is one event
         kept = (each for each in map(_reworded, found) if each.kind in _OF_FILES or not is_a_purpose(each, words))
-        return tuple(sorted(kept, key=lambda each: each.span))
+        ordered = sorted(kept, key=lambda each: each.span)
+        return doubted(ordered, [Kind.TESTS] * hidden, "the tests pass only without one that would fail")
 
     claims, published = claims_of(description, None), []
     for commit in (each for each in commits if len(each.parents) < 2):
         text = redact(commit.message[:LONGEST])
         own = claims_of(text, partial(_commit_timeline, diff_of, commit, started))
+        if commit is not commits[-1]:
+            own = doubted(own, _OF_RUNS, "the gate ran the code of a later commit")
         published.append(Published(Medium.COMMIT, text, own, commit=commit.id))
     return Judged(description, claims, tuple(published), tuple(sorted(excerpts, key=lambda each: each.event)))
+
+
+def doubted(claims: Sequence[Finding], kinds: Collection[Kind], why: str) -> tuple[Finding, ...]:
+    """For claims of those kinds, the gate's runs settle nothing."""
+    return tuple(
+        replace(each, verdict=Verdict.UNCHECKED, reason=why, evidence=()) if each.kind in kinds else each
+        for each in claims
+    )
 
 
 def _commit_timeline(diff_of: Callable[[Commit], Diff], commit: Commit, at: float) -> Timeline:

@@ -55,7 +55,9 @@ class Trees:
         return self._contents[tree]
 
     def paths(self, commit: Commit, root: str) -> list[str]:
-        return sorted(join(root, displayed(path)) for path, _ in self.changes[commit.id])
+        """All that the range has changed up to that commit, since a tree is tested as a whole."""
+        changed = self.changes[commit.id] | (self.contents(commit.tree) or frozenset())
+        return sorted({join(root, displayed(path)) for path, _ in changed})
 
 
 def _contents(snapshots: Snapshots, before: str, after: str) -> Contents | None:

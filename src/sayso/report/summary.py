@@ -18,10 +18,10 @@ _MARGIN = 15
 
 
 def print_summary(console: Console, summary: Summary) -> None:
-    mark = wording.mark(summary.work or Work.UNKNOWN)
+    mark, reason = _headline(summary)
     say(
         console,
-        Text(one_line(summary.work_reason), "bold"),
+        Text(one_line(reason), "bold"),
         Text(f"{mark.sign} {mark.word.upper()}  ", STYLES[mark.tone]),
     )
     say(console, _counts(summary), "  ")
@@ -62,8 +62,8 @@ def summary_markdown(summary: Summary) -> str:
 
 
 def _blocks(summary: Summary) -> Iterator[str]:
-    mark = wording.mark(summary.work or Work.UNKNOWN)
-    yield f"**{mark.sign} {mark.word.capitalize()}:** {cut(summary.work_reason)}"
+    mark, reason = _headline(summary)
+    yield f"**{mark.sign} {mark.word.capitalize()}:** {cut(reason, 400)}"
     runs = [f"{badge(run.state)} {cut(' → '.join(filter(None, (run.title, run.line))), 160)}" for run in summary.runs]
     proofs = [f"{badge(check.state)} {cut(check.id)}: {cut(check.reason)}" for check in summary.proofs]
     flags = [
@@ -76,6 +76,15 @@ def _blocks(summary: Summary) -> Iterator[str]:
         commits = f"<details><summary>{count(len(summary.commits), 'commit')}</summary>\n\n{commits}\n\n</details>"
     yield commits
     yield f"<sub>sayso · {cut(_counts(summary))}. Read from the author's own record, and not signed.</sub>"
+
+
+def _headline(summary: Summary) -> tuple[wording.Mark, str]:
+    """Tested work is not green while there is something to read below it."""
+    mark = wording.mark(summary.work or Work.UNKNOWN)
+    more = [count(len(rows), noun) for noun, rows in (("flag", summary.flags), ("notice", summary.notices)) if rows]
+    if more and mark.tone == "good":
+        mark = wording.Mark("!", mark.word, "warn")
+    return mark, summary.work_reason + f"; {' and '.join(more)} below" * bool(more)
 
 
 def _commit_row(commit: CommitWork) -> tuple[str, ...]:

@@ -71,12 +71,13 @@ def _unpushed(repository: Repository) -> int | None:
 
 
 def _open_flags(store: Store, session: str, tree: str) -> Iterator[OpenFlag]:
-    """Those on this very tree that the agent did not correct, and that nobody has ruled false."""
+    """Those on this very tree that nobody has ruled false. A send-back corrects an answer, not what was published."""
     for stored in store.receipts(session=session, kind="turn", flagged=True, limit=TURNS_READ):
         receipt = stored.receipt
-        if receipt.tree != tree or receipt.sent_back or check_seal(stored.envelope).status != "valid":
+        if receipt.tree != tree or check_seal(stored.envelope).status != "valid":
             continue
-        yield from (OpenFlag(receipt.id, claim) for claim in store.standing_flags(receipt))
+        flags = (claim for claim in store.standing_flags(receipt) if not receipt.sent_back or receipt.source_of(claim))
+        yield from (OpenFlag(receipt.id, claim) for claim in flags)
 
 
 def _next(checks: declared.Status, work: Work, tests: Outlook, uncommitted: bool, unpushed: bool) -> str:

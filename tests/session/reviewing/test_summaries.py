@@ -54,6 +54,14 @@ def test_a_commit_of_part_of_what_was_tested_is_untested(shop):
     assert works(shop) == [("untested", True)] and "limits.py" in branch(shop).work_reason
 
 
+def test_a_tested_commit_does_not_cover_for_an_earlier_one_that_its_tests_cannot_reach(shop):
+    shop.writes("cart.js", "export const x = 1\n")
+    shop.runs("git add -A && git commit -qm Cart")
+    shop.returns(RIGHT)
+    shop.runs(f"{TEST} && git commit -qam Total")
+    assert branch(shop).work == "untested" and "cart.js" in branch(shop).work_reason
+
+
 def test_a_later_session_or_a_declared_run_can_test_a_commit(shop, sayso):
     shop.returns(RIGHT)
     shop.runs("git commit -qam Work")
