@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sayso.checks.declared.project import Check, Project
 from sayso.checks.declared.starter import detect
@@ -113,27 +114,30 @@ def _session_start(snapshots: Snapshots, session: SessionSoFar) -> Base | None:
 def suite_of(
     argv: Sequence[str], folder: Path, root: Path, project: Project, session: SessionSoFar, timeout: float | None
 ) -> Suite:
+    if argv and not argv[0].strip():
+        raise SaysoError("The command after `--` is empty.")
     if argv:
-        if not argv[0].strip():
-            raise SaysoError("The command after `--` is empty.")
         same = next((check for check in project.checks if check.argv == tuple(argv)), None)
-        return Suite(tuple(argv), folder, "given", same.junit if same else "", timeout or RUN_SECONDS)
-    checks = sorted(project.checks, key=lambda check: (check.id not in ("test", "tests"), not check.required))
-    for check in checks:
+        suite: Suite | None = Suite(tuple(argv), folder, "given", same.junit if same else "")
+    else:
+        suite = next(_candidates(folder, root, project, session), None)
+    if suite is None:
+        raise SaysoError("sayso cannot tell how this project is tested. Give the command: `sayso prove -- COMMAND`.")
+    return replace(suite, timeout=timeout or suite.timeout)
+
+
+def _candidates(folder: Path, root: Path, project: Project, session: SessionSoFar) -> Iterator[Suite]:
+    """The best first. The whole suite says more than the one test that the agent ran last."""
+    for check in sorted(project.checks, key=lambda check: (check.id not in ("test", "tests"), not check.required)):
         if is_a_test_check(check):
             why = f"the check {check.id} of {project.file}"
-            return Suite(check.argv, Path(project.folder), why, check.junit, timeout or check.timeout or RUN_SECONDS)
-    # The whole suite says more than the one test that the agent ran last.
-    ran = sorted(_session_runs(session, root), key=lambda run: run[0])
-    if ran and not ran[0][0]:
-        return Suite(*ran[0][1:], "the session ran it", timeout=timeout or RUN_SECONDS)
+            yield Suite(check.argv, Path(project.folder), why, check.junit, check.timeout or RUN_SECONDS)
+    ran = [(picks, Suite(argv, place, "the session ran it")) for picks, argv, place in _session_runs(session, root)]
+    yield from (suite for picks, suite in ran if not picks)
     for place in (each for each in (folder, *folder.parents) if each.is_relative_to(root)):
-        if implied := next((check for check in detect(place) if check.id == "test"), None):
-            argv = _installed(implied.argv, place)
-            return Suite(argv, place, "the project's files imply it", timeout=timeout or RUN_SECONDS)
-    if ran:
-        return Suite(*ran[0][1:], "the session ran it", timeout=timeout or RUN_SECONDS)
-    raise SaysoError("sayso cannot tell how this project is tested. Give the command: `sayso prove -- COMMAND`.")
+        implied = (_installed(check.argv, place) for check in detect(place) if check.id == "test")
+        yield from (Suite(argv, place, "the project's files imply it") for argv in implied)
+    yield from (suite for _, suite in ran)
 
 
 def is_a_test_check(check: Check) -> bool:

@@ -2,31 +2,33 @@
 
 import os
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from sayso.errors import SaysoError
-from sayso.evidence import source
 from sayso.model.findings import CheckResult, State
-from sayso.proof.comparing import Comparisons, listed
 from sayso.proof.kept import KeptResults
-from sayso.proof.noticing import Noticing, differ
-from sayso.proof.records import CHECKS, EVERY_CHANGE_NOTICED, FAILS_WITHOUT, HUNK_SECONDS, Base, Proof, Suite, check
+from sayso.proof.records import CHECKS, EVERY_CHANGE_NOTICED, HUNK_SECONDS, Base, Proof, Suite, check
 from sayso.proof.results.records import Trial
 from sayso.proof.running import Progress, Trials
 from sayso.proof.scratch import pythons
 from sayso.proof.scratch.copy import ScratchCopy
 from sayso.proof.trees.files import changed_files
-from sayso.proof.trees.variants import Variants, is_beside_the_product
+from sayso.proof.trees.variants import Variants
+from sayso.proof.verdicts.comparing import Comparisons, differ
+from sayso.proof.verdicts.fails_without import fails_without
+from sayso.proof.verdicts.nothing_broken import nothing_broken
+from sayso.proof.verdicts.noticing import Noticing
+from sayso.proof.verdicts.passes_now import passes_now
+from sayso.proof.verdicts.phrases import listed
+from sayso.proof.verdicts.trusting import CopyCheck
 from sayso.workspace.git import displayed
 from sayso.workspace.snapshots import Snapshots
 
 # These differ from one shell or call to the next, and no test result depends on them.
 _FLEETING = ("_", "OLDPWD", "PWD", "SHLVL", "TERM", "COLUMNS", "LINES", "SSH_", "TMUX", "WINDOWID", "CLAUDE", "CODEX_")
 _SLOWER, _AT_LEAST = 20, 120.0  # a variant that takes so many times as long, and so many seconds, hangs
-_COMPILED_IN = {"c", "rust"}  # a program in any language may load a library that was built from these
 
 
 def prove(
@@ -92,74 +94,27 @@ def _checks(
     old_code = base if same else trials.twice(change.old_code, f"the new tests on the code of {name}")
     compared = Comparisons(change, name, now, base, old_code, old_tests)
     noticing = Noticing(trials, compared)
-    checks: tuple[CheckResult, ...] = (compared.passes_now(), compared.fails_without(), compared.nothing_broken())
-    if base.stopped and checks[0].evidence.keys() & {"failing", "older"}:
-        checks = (
-            check(checks[0].id, State.NOT_RUN, f"tests fail, and the run of {name} did not end in time"),
-            *checks[1:],
-        )
+    checks = (passes_now(compared), fails_without(compared), nothing_broken(compared))
     if not compared.passing and not now.last.passed:
         return *checks, check(EVERY_CHANGE_NOTICED, State.NOT_RUN, "no test passes on this code")
-
-    return _on_the_copy(checks, change, compared, noticing, budget)
-
-
-def _on_the_copy(
-    checks: tuple[CheckResult, ...], change: Variants, compared: Comparisons, noticing: Noticing, budget: float
-) -> tuple[CheckResult, ...]:
-    """The checks, as far as files that are broken on purpose show the copy to be what ran; then the hunks."""
-    broken = change.broken_code()
-    unseen = [each for each in broken if not noticing.notices(each, f"with {listed(list(each), 1)} broken on purpose")]
-    if unseen and len(unseen) == len(broken) and not _code_matters(compared):
-        return _not_run(_unread([path for each in unseen for path in each]))
-    # In a workspace one package may run from the copy, and another from its built or installed form.
-    tested = {source.language(path) for each in broken if each not in unseen for path in each}
-    doubted = [path for each in unseen for path in each if not is_beside_the_product(path)]
-    doubted = [path for path in doubted if not tested or source.language(path) in tested | _COMPILED_IN]
-    checks = tuple(_weighed(each, doubted, bool(compared.older)) for each in checks)
-    unnamed = checks[1].state is State.FAIL and not checks[1].evidence.get("idle")
-    if unnamed and not noticing.notices(tests := change.broken_tests(), "with the changed tests broken on purpose"):
-        reason = f"not proven: the command does not read {listed(list(tests))}"
-        checks = (checks[0], check(FAILS_WITHOUT, State.NOT_RUN, reason), checks[2])
-    return *checks, noticing.every_change(change.hunks(), budget)
+    copy_check = CopyCheck(compared, noticing)
+    if copy_check.objection:
+        return _not_run(copy_check.objection)
+    return *map(copy_check.weigh, checks), noticing.every_change(change.hunks(), budget)
 
 
 def _base(trials: Trials, change: Variants, name: str, cache: KeptResults | None, old_tests: Trial) -> Trial:
     """Kept results may be out of date, as when a server has been started since. Where they decide, one run checks."""
     kept = cache and cache.get()
-    if kept and not differ(kept, old_tests, ()):
+    if kept and not differ(kept, old_tests):
         return kept
     if known := trials.known(change.base):
         trial = known
     else:
         first = trials.once(change.base, name)
-        if kept and first.exit_code is not None and not differ(kept, Trial((first,)), ()):
+        if kept and first.exit_code is not None and not differ(kept, Trial((first,))):
             return kept
         trial = trials.again(change.base, name, first)
     if cache and not trial.stopped:
         cache.put(trial)
     return trial
-
-
-def _code_matters(compared: Comparisons) -> bool:
-    """The same tests came out differently on the two sides' code."""
-    pairs = ((compared.now, compared.old_code), (compared.base, compared.old_tests))
-    return any(differ(one, other, compared.flaky) for one, other in pairs)
-
-
-def _unread(paths: Sequence[str]) -> str:
-    return (
-        f"the run does not notice when {listed(paths)} {'is' if len(paths) == 1 else 'are'} broken in the copy: "
-        "no test loads that code, or the tests load it from a build or an installation"
-    )
-
-
-def _weighed(result: CheckResult, doubted: Sequence[str], older_failures: bool) -> CheckResult:
-    """Code that runs from elsewhere is the same in all variants: its tests seem useless, and its faults old."""
-    if not doubted or result.state is State.NOT_RUN:
-        return result
-    if result.state is State.FAIL if result.id == FAILS_WITHOUT else result.state is State.PASS and older_failures:
-        return check(result.id, State.NOT_RUN, _unread(doubted))
-    if result.id == FAILS_WITHOUT or result.state is State.FAIL:
-        return result
-    return replace(result, reason=f"{result.reason}; no test loads {listed(doubted)} from the copy")

@@ -10,13 +10,13 @@ from sayso.errors import SaysoError
 from sayso.proof.records import Suite
 from sayso.proof.results.asking import asking, junit_files
 from sayso.proof.results.reading import read_run
-from sayso.proof.results.records import Reading, Trial
+from sayso.proof.results.records import RunResults, Trial
 from sayso.proof.scratch.copy import ScratchCopy
 from sayso.proof.scratch.variables import arguments, variables
 from sayso.proof.trees.files import Content, Variant
 
 Progress = Callable[[str], None]
-_NO_TESTS = Reading(0, complete=True, empty=True)
+_NO_TESTS = RunResults(0, complete=True, empty=True)
 
 
 class Trials:
@@ -46,13 +46,13 @@ class Trials:
     def known(self, variant: Variant) -> Trial | None:
         return self._tried.get(frozenset(variant.items()))
 
-    def again(self, variant: Variant, title: str, first: Reading, timeout: float | None = None) -> Trial:
+    def again(self, variant: Variant, title: str, first: RunResults, timeout: float | None = None) -> Trial:
         """`first` is the run that has just been made. One that ran out of time is not repeated."""
         second = () if first.exit_code is None else (self.once(variant, f"{title}, again", timeout),)
         self._tried[frozenset(variant.items())] = trial = Trial((first, *second))
         return trial
 
-    def once(self, variant: Variant, title: str, timeout: float | None = None) -> Reading:
+    def once(self, variant: Variant, title: str, timeout: float | None = None) -> RunResults:
         self._progress(f"testing {title}")
         self._copy.turn_into(variant)
         # The command may name a test file that this variant does not have yet.
@@ -72,7 +72,7 @@ class Trials:
         except OSError as error:
             if not variant:
                 raise SaysoError(f"{self._suite.argv[0]} could not be started: {error.strerror}.") from None
-            return Reading(127, last_words=f"{self._suite.argv[0]} could not be started: {error.strerror}")
+            return RunResults(127, last_words=f"{self._suite.argv[0]} could not be started: {error.strerror}")
         own = self._own_reports()
         return read_run(ran, own or sorted(self._copy.reports.iterdir()), self._copy.root, bool(self._suite.junit))
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from sayso.checks.junit import NotAReport, read_cases
 from sayso.proof.results.causes import cause_in
 from sayso.proof.results.records import Cause, Ended
-from sayso.proof.results.sheet import Sheet
+from sayso.proof.results.sheet import ResultSheet
 
 _MARKS = {"": Ended.PASSED, "skipped": Ended.SKIPPED, "failure": Ended.FAILED, "error": Ended.FAILED}
 _STATUSES = {"passed": Ended.PASSED, "failed": Ended.FAILED}
@@ -33,7 +33,7 @@ class _JestReport(Struct, rename="camel"):
     test_results: list[_JestFile]
 
 
-def read_file(file: Path, root: Path, sheet: Sheet) -> bool:
+def read_file(file: Path, root: Path, sheet: ResultSheet) -> bool:
     """False if it is no report, as when its runner died while writing it."""
     try:
         content = file.read_bytes().replace(os.fsencode(root), b".")
@@ -46,7 +46,7 @@ def read_file(file: Path, root: Path, sheet: Sheet) -> bool:
     return True
 
 
-def _junit(content: bytes, sheet: Sheet, loaders: bool) -> None:
+def _junit(content: bytes, sheet: ResultSheet, loaders: bool) -> None:
     """Python's `loaders` report a module that they could not load as a case with no class name."""
     for case in read_cases(content):
         ended, cause = _MARKS[case.mark], cause_in(case.text)
@@ -57,7 +57,7 @@ def _junit(content: bytes, sheet: Sheet, loaders: bool) -> None:
             sheet.test("::".join(filter(None, (case.classname, case.name))), ended, cause, case.classname)
 
 
-def _jest(report: _JestReport, sheet: Sheet) -> None:
+def _jest(report: _JestReport, sheet: ResultSheet) -> None:
     for file in report.test_results:
         place = file.name.removeprefix("./")
         for test in file.assertion_results:

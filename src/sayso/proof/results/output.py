@@ -11,24 +11,24 @@ from sayso.evidence.runners.rows import FAILED, PART, PASSED, SKIPPED, STEP, TOT
 from sayso.evidence.runners.table import RUNNERS
 from sayso.proof.results.causes import cause_in
 from sayso.proof.results.records import Cause, Ended
-from sayso.proof.results.sheet import Sheet
+from sayso.proof.results.sheet import ResultSheet
 
 _ENDINGS = {PASSED: Ended.PASSED, FAILED: Ended.FAILED, SKIPPED: Ended.SKIPPED}
 _UNSTEADY = re.compile(r" \(line \d+\)| - should panic$")  # what is no part of a test's name
 _SWITCHED_OFF = re.compile(r" # (?:SKIP|TODO)")
 
 
-class Layout(NamedTuple):
+class LineOrder(NamedTuple):
     nested: bool = False  # a suite's result follows those of its tests, and is indented less
     packages: bool = False  # a package's result follows those of its tests
     repeats: bool = False  # it lists a failure again, with the details
     crash: str = ""  # it words an assertion's failure in no fixed way, so a failure without this is one
 
 
-_LAYOUTS = {
-    "go test": Layout(packages=True, crash="panic: "),
-    "node:test": Layout(nested=True),
-    "tap": Layout(),
+_ORDERS = {
+    "go test": LineOrder(packages=True, crash="panic: "),
+    "node:test": LineOrder(nested=True),
+    "tap": LineOrder(),
 }
 
 
@@ -49,31 +49,31 @@ def without_codes(output: str) -> str:
     return "".join(pieces) + "\n"
 
 
-def read_lines(runner: str, text: str, sheet: Sheet) -> None:
+def read_lines(runner: str, text: str, sheet: ResultSheet) -> None:
     row = next(row for row in RUNNERS if row.name == runner)
-    layout = _LAYOUTS.get(runner, Layout(repeats=True))
+    order = _ORDERS.get(runner, LineOrder(repeats=True))
     hits = [hit for _, hit in sorted(find_hits(text, row.signs, set()).items())]
     by_source = defaultdict(list)  # a launcher interleaves the lines of its packages
     for hit in hits:
         by_source[hit.source].append(hit)
     for own in by_source.values():
-        _read_run(_once(own) if layout.nested else own, text, layout, sheet)
+        _read_run(_once(own) if order.nested else own, text, order, sheet)
 
 
-def _read_run(hits: Sequence[Hit], text: str, layout: Layout, sheet: Sheet) -> None:
+def _read_run(hits: Sequence[Hit], text: str, order: LineOrder, sheet: ResultSheet) -> None:
     pending: list[_Line] = []
-    for hit, details in _with_details(hits, text, layout):
+    for hit, details in _with_details(hits, text, order):
         name, role = _UNSTEADY.sub("", hit.groups.get("name", "")).strip(), hit.sign.role
-        if role is PART and name and layout.packages:
-            _enter(pending, layout, sheet, name)
+        if role is PART and name and order.packages:
+            _enter(pending, order, sheet, name)
             if "bad" in hit.groups and all(line.ended is not Ended.FAILED for line in pending):
                 sheet.place(name, Ended.FAILED, cause_in(text if not pending else "") or Cause.ERROR)
             pending = []
         elif role in _ENDINGS and name:
             line = text[hit.start : hit.end]
             ended = Ended.SKIPPED if _SWITCHED_OFF.search(line) else _ENDINGS[role]
-            _add(pending, _Line(name, ended, details, line.find(hit.line)), layout)
-    _enter(pending, layout, sheet, "")
+            _add(pending, _Line(name, ended, details, line.find(hit.line)), order)
+    _enter(pending, order, sheet, "")
 
 
 def _once(hits: Sequence[Hit]) -> list[Hit]:
@@ -89,21 +89,21 @@ def _once(hits: Sequence[Hit]) -> list[Hit]:
     return kept
 
 
-def _with_details(hits: Sequence[Hit], text: str, layout: Layout) -> Iterator[tuple[Hit, str]]:
+def _with_details(hits: Sequence[Hit], text: str, order: LineOrder) -> Iterator[tuple[Hit, str]]:
     """What follows a failure's line tells of it."""
     for hit, following in zip(hits, [*hits[1:], None], strict=False):
-        end = (following.end if layout.crash else following.start) if following else len(text)
+        end = (following.end if order.crash else following.start) if following else len(text)
         details = text[hit.end : end] if hit.sign.role is FAILED else ""
-        if layout.nested and hit.sign.role is FAILED and cause_in(details) is None:
+        if order.nested and hit.sign.role is FAILED and cause_in(details) is None:
             # A file that cannot be loaded prints why before its result, and one reporter tells of all at the end.
             again = text.rfind(hit.line)
             details += text[again : again + 2000] if again > hit.end else text[max(0, hit.start - 4000) : hit.start]
         yield hit, details
 
 
-def _add(pending: list[_Line], line: _Line, layout: Layout) -> None:
+def _add(pending: list[_Line], line: _Line, order: LineOrder) -> None:
     first = len(pending)
-    while layout.nested and first and pending[first - 1].indent > line.indent:
+    while order.nested and first and pending[first - 1].indent > line.indent:
         first -= 1
     inner = pending[first:]
     pending[first:] = [each._replace(name=f"{line.name} > {each.name}", indent=line.indent) for each in inner]
@@ -111,21 +111,21 @@ def _add(pending: list[_Line], line: _Line, layout: Layout) -> None:
         pending.append(line)
 
 
-def _enter(lines: Sequence[_Line], layout: Layout, sheet: Sheet, place: str) -> None:
+def _enter(lines: Sequence[_Line], order: LineOrder, sheet: ResultSheet, place: str) -> None:
     details: dict[str, str] = {}
     for line in lines:
         details[line.name] = details.get(line.name, "") + line.details
     entered = set()
     for name, ended, own, _ in lines:
-        if layout.repeats and ended is Ended.FAILED and name in entered:
+        if order.repeats and ended is Ended.FAILED and name in entered:
             continue
         entered.update([name] * (ended is Ended.FAILED))
-        text = details[name] if layout.repeats else own
-        cause = (Cause.ERROR if layout.crash in text else Cause.ASSERTION) if layout.crash else cause_in(text)
+        text = details[name] if order.repeats else own
+        cause = (Cause.ERROR if order.crash in text else Cause.ASSERTION) if order.crash else cause_in(text)
         if " " not in name and "::" not in name and not place and source.role(name) is source.Role.TEST:
-            if ended is Ended.FAILED and not layout.repeats:
+            if ended is Ended.FAILED and not order.repeats:
                 sheet.place(name.removeprefix("./"), ended, cause or Cause.ERROR)
                 continue
-            if not layout.nested:
+            if not order.nested:
                 continue  # a file's own line, beside those of its tests
         sheet.test("::".join(filter(None, (place, name))), ended, cause, place)

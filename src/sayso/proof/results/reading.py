@@ -1,4 +1,4 @@
-"""One finished run into a `Reading`: by its report files, else by its output, else by its exit code alone."""
+"""One finished run into a `RunResults`: by its report files, else by its output, else by its exit code alone."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,46 +9,53 @@ from sayso.model.text import clipped
 from sayso.proof.results.causes import cause_in
 from sayso.proof.results.files import read_file
 from sayso.proof.results.output import read_lines, without_codes
-from sayso.proof.results.records import Ended, Reading
-from sayso.proof.results.sheet import Sheet
+from sayso.proof.results.records import Ended, RunResults
+from sayso.proof.results.sheet import ResultSheet
 
 # Whose output tells nothing that the files do not. Others may have run beside them, under one `make test`.
 _WRITE_FILES = ("python", "jvm", "jest", "vitest", "mocha", "tests")
 
 
-def read_run(finished: Finished, files: Sequence[Path], root: Path, declared: bool = False) -> Reading:
+def read_run(finished: Finished, files: Sequence[Path], root: Path, declared: bool = False) -> RunResults:
     """With `declared`, the project itself says that the files hold the results."""
     text = without_codes(finished.stdout).replace(str(root), ".")
     reports = [each for each in read_output(text) if each.purpose is Purpose.TESTS]
-    sheet = Sheet()
-    read = [file for file in files if read_file(file, root, sheet)]
-    printed = [] if read and declared else [each for each in reports if not (read and _writes_files(each))]
-    from_files = sheet.counts[Ended.PASSED]
+    sheet = ResultSheet()
+    from_files = sum(read_file(file, root, sheet) for file in files) > 0
+    printed = [each for each in reports if not (from_files and (declared or _writes_files(each)))]
     runners = list(dict.fromkeys(each.runner for each in printed))
-    for runner in runners:
-        read_lines(runner, text, sheet)
-    if finished.exit_code == 0 and not _says_failed(reports) and not read:
-        # What looks like a failure in a run that passed was printed by a test.
-        sheet.tests = {name: each for name, each in sheet.tests.items() if each.ended is not Ended.FAILED}
-        sheet.places.clear()
-    counted, named = sum(each.passed or 0 for each in printed), sheet.counts[Ended.PASSED] - from_files
-    # Totals may count suites too, so only a gross lack of names shows that passes have none.
-    unnamed = 2 * named < counted or (not named and any(each.ok and each.passed is None for each in printed))
-    results = bool(sheet.tests or sheet.places)
-    said_empty = all(each.empty for each in reports) and bool(reports or read)
-    return Reading(
+    unnamed = _read_printed(printed, runners, text, sheet)
+    if finished.exit_code == 0 and not from_files and not _says_failed(reports):
+        sheet.drop_failures()  # a test printed them
+    results, cause = sheet.has_results, cause_in(text) if finished.exit_code else None
+    return RunResults(
         finished.exit_code,
         sheet.tests,
         sheet.places,
-        complete=results and not unnamed and not (finished.cut and bool(printed)),
+        complete=results and unnamed is None and not (finished.cut and bool(printed)),
         by_assertion="tap" in runners,
-        passed=from_files + (counted if unnamed else named),
-        empty=not results and said_empty and cause_in(text) is None,
-        cause=cause_in(text) if finished.exit_code else None,
-        read_from=" and ".join(["the runner's report"] * bool(read) + [f"{each}'s output" for each in runners]),
+        passed=sheet.counts[Ended.PASSED] + (unnamed or 0),
+        empty=not results and cause is None and _says_empty(reports, from_files),
+        cause=cause,
+        read_from=" and ".join(["the runner's report"] * from_files + list(map("{}'s output".format, runners))),
         last_words=_last_words(text) if finished.exit_code else "",
         seconds=finished.seconds,
     )
+
+
+def _read_printed(printed: Sequence[Report], runners: Sequence[str], text: str, sheet: ResultSheet) -> int | None:
+    """Gives the number of passes that are counted and not named; None if every pass has its name."""
+    before = sheet.counts[Ended.PASSED]
+    for runner in runners:
+        read_lines(runner, text, sheet)
+    counted, named = sum(each.passed or 0 for each in printed), sheet.counts[Ended.PASSED] - before
+    # Totals may count suites too, so only a gross lack of names shows that passes have none.
+    unnamed = 2 * named < counted or (not named and any(each.ok and each.passed is None for each in printed))
+    return counted - named if unnamed else None
+
+
+def _says_empty(reports: Sequence[Report], from_files: bool) -> bool:
+    return all(each.empty for each in reports) if reports else from_files
 
 
 def _writes_files(report: Report) -> bool:

@@ -36,7 +36,7 @@ class TestResult(Struct, frozen=True, omit_defaults=True):
 ABSENT = TestResult(Ended.ABSENT)
 
 
-class Reading(Struct, frozen=True, omit_defaults=True, dict=True):
+class RunResults(Struct, frozen=True, omit_defaults=True, dict=True):
     exit_code: int | None  # None if it was stopped, or never started
     tests: dict[str, TestResult] = {}
     places: dict[str, TestResult] = {}  # those that failed to load or were skipped whole
@@ -81,10 +81,10 @@ class Reading(Struct, frozen=True, omit_defaults=True, dict=True):
 class Trial(Struct, frozen=True):
     """Runs of one variant, one straight after the other."""
 
-    runs: tuple[Reading, ...]
+    runs: tuple[RunResults, ...]
 
     @property
-    def last(self) -> Reading:
+    def last(self) -> RunResults:
         return self.runs[-1]
 
     @property

@@ -5,21 +5,15 @@ from collections.abc import Iterable
 
 from sayso.model.findings import CheckResult, State
 from sayso.model.text import count
-from sayso.proof.comparing import Comparisons, listed
 from sayso.proof.records import EVERY_CHANGE_NOTICED, check
 from sayso.proof.results.records import Ended, Trial
 from sayso.proof.running import Trials
 from sayso.proof.trees.files import Variant
 from sayso.proof.trees.hunks import Hunk
+from sayso.proof.verdicts.comparing import Comparisons
+from sayso.proof.verdicts.phrases import listed
 
 _SLOWER, _AT_LEAST = 5, 10.0  # a run that takes so many times as long, and so many seconds, hangs
-
-
-def differ(one: Trial, other: Trial, flaky: Iterable[str]) -> bool:
-    """Some test steadily passes in one and fails in the other."""
-    tests = one.named() | other.named()
-    endings = ({trial.of(name, tests[name]).ended for trial in (one, other)} for name in tests.keys() - set(flaky))
-    return {Ended.PASSED, Ended.FAILED} in endings
 
 
 class Noticing:

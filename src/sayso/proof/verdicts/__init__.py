@@ -1,0 +1,1 @@
+"""The four checks, each worked out from the trials."""
