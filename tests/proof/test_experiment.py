@@ -44,6 +44,8 @@ BENT = {"shop.sh": FIXED.replace("$1 + $2", "$2")}
         ({"tests/b.sh": FLAKY}, FIX, "pass pass pass", 0, "flaky, and not counted: chance"),
         ({}, {"other.sh": "x=1\n", "tests/b.sh": OLD}, "not-run not-run not-run", 2, "other.sh is broken in the copy"),
         ({}, {"shop.sh": FIXED, "tests/more/b.sh": NEW}, "pass not-run pass", 2, "does not read tests/more/b.sh"),
+        ({}, {"shop.d.ts": "type A = 1", "docs/conf.py": "a = 1"}, "pass not-run pass", 2, "no test is new"),
+        ({"shop.sh": "((("}, {"shop.sh": "(((("}, "not-run not-run not-run", 2, "tests of HEAD do not run there"),
         ({}, {"shop.sh": "((("}, "fail not-run fail", 1, "the command exits 2"),
         ({}, {}, "not-run not-run not-run", 2, "nothing differs from HEAD"),
     ],
@@ -121,6 +123,13 @@ def test_a_package_that_runs_from_its_build_is_not_said_to_have_useless_tests(sh
     shop.commit(BASE | files | {"shop.sh": f"{CODE}. a/a.sh; . ./built\n"})
     shop.write({"a/a.sh": "a=2\n", "b/b.sh": "b=2\n", "built": "b=2\n", "tests/b.sh": "is b $b 2\n"})
     assert "b/b.sh is broken" in shop.prove(TAP).without.reason
+
+
+def test_a_program_beside_the_project_is_found_from_the_copy_and_the_receipt_is_shown_as_a_pass(shop, sayso):
+    shop.commit(BASE).write(FIX | {"../run": RUN}).prove("sh ../run")
+    shown = sayso("show", cwd=shop.root).stdout
+    assert "PASS" in shown.splitlines()[0] and "may be claimed" not in shown
+    assert "off: passed now, failed without the change" in shown
 
 
 def test_a_run_is_bounded(shop):

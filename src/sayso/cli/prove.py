@@ -73,7 +73,7 @@ def command(argv: tuple[str, ...], base: str, timeout: float | None, budget: flo
 
     def chosen(base: Base, suite: Suite) -> None:
         about = ", ".join(filter(None, (base.commit[:10], base.why if base.why != "given" else "")))
-        click.echo(one_line(f"Base:    {base.name}" + f" ({about})" * bool(about), 400), err=as_json)
+        click.echo("Base:    " + one_line(base.name + f" ({about})" * bool(about), 400), err=as_json)
         why = f" ({suite.why})" * (suite.why != "given")
         click.echo(one_line(redact(f"Command: {shlex.join(suite.argv)}{why}"), 400), err=as_json)
 

@@ -14,6 +14,7 @@ from sayso.proof.results.records import Trial
 from sayso.proof.running import Progress, Trials
 from sayso.proof.scratch import pythons
 from sayso.proof.scratch.copy import ScratchCopy
+from sayso.proof.scratch.variables import anchored
 from sayso.proof.trees.files import changed_files
 from sayso.proof.trees.variants import Variants
 from sayso.proof.verdicts.comparing import Comparisons, differ
@@ -51,7 +52,9 @@ def prove(
     if not files:
         return Proof(tree, base, suite, _not_run(f"not proven: nothing differs from {base.name}"))
     progress("copying the project")
-    suite = replace(suite, env=pythons.with_managed_environment(suite.argv, suite.folder, suite.env or os.environ))
+    given, argv = suite, anchored(suite.argv, suite.folder, snapshots.repository.root)
+    env = pythons.with_managed_environment(argv, suite.folder, suite.env or os.environ)
+    suite = replace(suite, argv=tuple(argv), env=env)
     programs = _programs(suite)
     copy = ScratchCopy(snapshots.repository, scratch, paths, {file.path: file.after for file in files}, programs)
     if snapshots.take() != tree:
@@ -64,7 +67,7 @@ def prove(
         return Proof(tree, base, suite, ())
     checks = _checks(trials, change, base.name, cache, budget, suite)
     remarks = [f"too large to copy, or unreadable, and absent from every run: {listed(copy.left_out)}"]
-    return Proof(tree, base, suite, checks, tuple(map(displayed, remarks * bool(copy.left_out))))
+    return Proof(tree, base, given, checks, tuple(map(displayed, remarks * bool(copy.left_out))))
 
 
 def _programs(suite: Suite) -> list[str]:

@@ -204,7 +204,7 @@ def _print_check(console: Console, check: CheckResult) -> None:
     if check.proves:
         title.append(f"  {one_line(wording.proof(check), 300)}", "dim")
     say(console, title, marked(mark, len(indent)))
-    if check.reason and not (mark.tone == "good" and check.proves):
+    if check.reason and (check.type == "proof" or not (mark.tone == "good" and check.proves)):
         say(console, one_line(check.reason), indent)
     for name, value in wording.observations(check):
         say(console, value, Text(f"{indent}{name}  ", "dim"))

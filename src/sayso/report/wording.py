@@ -75,6 +75,7 @@ _DEEDS = {"edit": "changed", "read": "read", "look": "looked:", "gap": "gap:"}
 _EDITS = ("created", "wrote", "changed", "deleted")
 _OUTCOMES = {"pass": "passed", "fail": "failed", "unknown": "outcome unknown"}
 
+_CAUSES = {"assertion": "an assertion", "missing": "a missing name", "build": "the build", "error": "an error"}
 NOT_CLAIMABLE = "Not every check ran, so not even the passing ones may be claimed."
 SENT_BACK = "The agent was sent back to correct this answer."
 PRIVACY = {
@@ -181,6 +182,12 @@ def _conclusion(receipt: Receipt) -> tuple[str, str]:
         return "partial", _SENTENCES["partial"]
     if receipt.work and not receipt.work.is_sound:
         return receipt.work, _SENTENCES[receipt.work]
+    return _unproblematic(receipt)
+
+
+def _unproblematic(receipt: Receipt) -> tuple[str, str]:
+    if receipt.kind == "proof":
+        return "pass", "The change is what makes the tests pass"
     if optional := next((s for s in State if s is not State.PASS and any(c.state is s for c in receipt.checks)), None):
         return optional, "Nothing required is amiss, but an optional check did not pass"
     if any(claim.verdict is Verdict.VERIFIED for claim in receipt.all_claims):
@@ -306,6 +313,8 @@ def worst_first(claims: Iterable[Finding]) -> list[Finding]:
 
 def checks_in_order(receipt: Receipt) -> list[CheckResult]:
     """Those that did not run come first: they are the easiest to mistake for a pass."""
+    if receipt.kind == "proof":
+        return list(receipt.checks)
     order = (State.NOT_RUN, State.FAIL, State.STALE, State.PASS)
     return sorted(receipt.checks, key=lambda check: order.index(check.state))
 
@@ -321,7 +330,9 @@ def proof(check: CheckResult) -> str:
 
 
 def observations(check: CheckResult) -> list[tuple[str, str]]:
-    """What a check that did not pass expected and saw, as labels and values."""
+    """What a check that did not pass expected and saw, as labels and values. Of a proof, what it ran and found."""
+    if check.type == "proof":
+        return [(name, one_line(value_text(value), 500)) for name, value in _of_a_proof(check)]
     if check.state is State.PASS:
         return []
     rows: list[tuple[str, object]] = [
@@ -331,6 +342,18 @@ def observations(check: CheckResult) -> list[tuple[str, str]]:
     listed = mismatches if isinstance(mismatches, list | tuple) else [mismatches]
     rows += [("mismatch", each) for each in listed if each != check.reason]
     return [(name, one_line(value_text(value), 500)) for name, value in rows]
+
+
+def _of_a_proof(check: CheckResult) -> list[tuple[str, object]]:
+    rows: list[tuple[str, object]] = [
+        (name, check.evidence[name]) for name in ("command", "base") if name in check.evidence
+    ]
+    tests = check.evidence.get("tests")
+    for test in (each for each in tests if isinstance(each, dict)) if isinstance(tests, list) else ():
+        cause = f" ({_CAUSES[cause]})" if (cause := str(test.get("cause"))) in _CAUSES else ""
+        told = f"{test.get('name')}: {test.get('now')} now, {test.get('without')} without the change{cause}"
+        rows.append((f"{one_line(str(test.get('kind')), 10)} test", told))
+    return rows
 
 
 def value_text(value: object) -> str:

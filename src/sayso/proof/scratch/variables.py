@@ -41,6 +41,13 @@ def variables(copy: ScratchCopy, folder: Path, given: Mapping[str, str] | None) 
     return env
 
 
+def anchored(argv: Sequence[str], folder: Path, project: Path) -> list[str]:
+    """A relative path that leaves the project, as to an environment beside it, would lead nowhere from the copy."""
+    whole = (Path(os.path.normpath(folder / word)) if word.startswith("..") else project for word in argv)
+    pairs = zip(argv, whole, strict=True)
+    return [word if path.is_relative_to(project) or not os.path.exists(path) else str(path) for word, path in pairs]
+
+
 def arguments(copy: ScratchCopy, argv: Sequence[str]) -> list[str]:
     """A `PYTHONPATH` that the command sets replaces ours, so ours is put into it."""
     ours = f"PYTHONPATH={copy.injected}{os.pathsep}"

@@ -16,6 +16,7 @@ from sayso.workspace.snapshots import SYMLINK
 _BROKEN = b"sayso broke this file in its scratch copy, to see whether the run notices ((( '\n"
 _MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "pom.xml", "build.gradle")
 _BESIDE_THE_PRODUCT = frozenset({"doc", "docs", "example", "examples", "bench", "benches", "benchmarks", "scripts"})
+_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts", ".pyi")  # no run loads these
 _MAX_BROKEN = 200
 
 
@@ -89,11 +90,15 @@ class Variants:
     def broken_code(self) -> list[Variant]:
         """For each package and language, the tree with its changed source files broken. The likeliest come first."""
         groups: dict[tuple[bool, str, str], list[str]] = defaultdict(list)
-        for path in (file.path for file in self._source if file.after):
+        for path in (file.path for file in self._source if file.after and not file.path.endswith(_DECLARATIONS)):
             groups[is_beside_the_product(path), self._package_of(path), source.language(path)].append(path)
-        if groups or not self.changes_code:
-            return [_broken(groups[key]) for key in sorted(groups)]
-        # With only data, settings or deletions to go by, any source file of the project will do.
+        found = [_broken(groups[key]) for key in sorted(groups)]
+        return (
+            found if any(not beside for beside, _, _ in groups) or not self.changes_code else found + self._any_code()
+        )
+
+    def _any_code(self) -> list[Variant]:
+        """With only data, settings, examples or deletions to go by, any source file of the project will do."""
         changed = [file.path for file in self._code]
         others = [path for path in self._paths if source.role(path) is Role.CODE]
         others.sort(key=lambda path: -max(len(posixpath.commonpath((path, each))) for each in changed[:20]))

@@ -125,6 +125,8 @@ def _unrun(seen: Comparisons, tests: dict[str, str]) -> str:
         return f"{listed(red)} {verb(len(red), 'fails', 'fail')} with the change too"
     if tests:
         return f"{listed(list(tests))} did not run both with the change and without it"
-    if seen.change.written and now.complete and not now.by_assertion and now.passed <= seen.old_tests.last.passed:
+    if not now.complete or now.by_assertion or now.passed > seen.old_tests.last.passed:
+        return ""  # they may have run under no name, or another
+    if seen.change.written:
         return f"the command does not run {listed([test.name for test in seen.change.written])}"
-    return ""
+    return f"no test is new or changed, only what the tests use: {listed(seen.change.support)}"

@@ -60,7 +60,8 @@ def _doubt(seen: Comparisons, gone: list[str], compared: int) -> str:
     if gone and after.exit_code:
         return f"{listed(gone)} did not run on this code, and the run may have broken off"
     ran = base.passed or base.tests or base.empty or base.exit_code == 0
-    if not ran and after.exit_code and seen.change.base_has_tests:
+    hopeless = not (compared or seen.passing or seen.now.last.passed)
+    if (hopeless or not ran) and after.exit_code and seen.change.base_has_tests:
         return f"the tests of {seen.name} do not run there: {exited(seen.base)}"
     return ""
 
