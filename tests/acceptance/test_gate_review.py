@@ -107,6 +107,11 @@ def test_a_lost_test_that_would_fail_shuts_the_gate(repo, commit, code, tests, m
     )
 
 
+def test_a_changed_assertion_is_told(repo, commit):
+    commit({"shop.py": BROKEN, "test_shop.py": BENT})
+    assert "- Assertions were changed in test\\_shop.py" in receipt_markdown(gate(repo)).split("\n\n")[1]
+
+
 def test_a_pass_is_not_confirmed_for_an_earlier_commit_or_without_a_test_that_would_fail(repo, commit):
     commit({"shop.py": BROKEN}, "Count\n\nAll tests pass.")
     commit({"shop.py": TIDIED}, "Mend\n\nAll tests pass.")

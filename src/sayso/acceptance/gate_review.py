@@ -62,7 +62,8 @@ class Review:
         asked = self._asked
         whole = asked.prove or asked.demands_proof
         suspect = gate_tests.may_hide_a_failure(self.diff, self.lost)
-        to_settle = asked.description is not None and self._changes_tests() and says_nothing_changes(self._texts[0])
+        changes_tests = bool(self.lost or gate_tests.bent(self.diff, self.lost))
+        to_settle = changes_tests and says_nothing_changes(self._texts[0])
         if not (whole or suspect or to_settle):
             return
         checks = self._prove(ran, whole, progress)
@@ -89,10 +90,6 @@ class Review:
 
     def _diff_of(self, commit: Commit) -> Diff:
         return Diff(self._snapshots, commit.parent, commit.tree, on_disk=False)
-
-    def _changes_tests(self) -> bool:
-        sides = (file.facts for file in self.diff.files)
-        return bool(self.lost) or any(set(old.assertions) - set(new.assertions) for old, new in sides)
 
     def _prove(self, ran: Sequence[Ran], whole: bool, progress: Progress) -> tuple[CheckResult, ...] | None:
         """A proof's checks. Unless it must be `whole`: none if the base's tests pass, and None if none can be run."""

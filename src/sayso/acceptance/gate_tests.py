@@ -78,8 +78,17 @@ def _first_mark(file: FileDiff) -> int:
     return next((number for number, line in lines if source.facts(file.path, line).skips), 1)
 
 
+def bent(diff: Diff, lost: Sequence[Loss]) -> list[str]:
+    """The other files in which an assertion of the base is gone or changed."""
+    told = {each.path for each in lost}
+    files = (file for file in diff.files if file.facts[0].tests and not file.is_gone and file.path not in told)
+    return [file.path for file in files if set(file.facts[0].assertions) - set(file.facts[1].assertions)]
+
+
 def notices(diff: Diff, lost: Sequence[Loss]) -> Iterator[Notice]:
     yield from (Notice("tests-weakened", str(each)) for each in lost)
+    if changed := bent(diff, lost):
+        yield Notice("tests-changed", f"Assertions were changed in {listed(changed, _NAMED)}")
     unread = sum(not file.is_read and bool(source.language(file.path)) for file in diff.files)
     if unread or not diff.is_whole:
         yield Notice("cut", f"{unread or 'Some'} changed files were not searched for deleted or skipped tests")
@@ -123,6 +132,10 @@ def weigh(
         changed = [name for name in hidden if name != WHOLE]
         reason = f"{listed(changed)} would fail as the base had it, and was changed" if changed else "none fails"
         return CheckResult(KEPT_TESTS, State.PASS, "tests", _PROVES, reason, evidence={"changed": changed})
+    return _failure(diff, gone, texts, accepted)
+
+
+def _failure(diff: Diff, gone: dict[str, Loss], texts: Sequence[str], accepted: bool) -> CheckResult:
     deleted = [posixpath.basename(f.path).partition(".")[0] for f in diff.files if f.is_gone and not f.facts[0].tests]
     unowned = [
         name
@@ -146,9 +159,8 @@ def weigh(
 def _cause(name: str, diff: Diff, lost: Sequence[Loss], now: str | None) -> Loss | None:
     """What took a failing test of the base out of the run. None where it still runs, changed so as to pass."""
     if name == WHOLE:  # the runner names no test, so the source alone must tell
-        spared = [file.facts for file in diff.files if all(each.path != file.path for each in lost)]
-        bent = any(set(before.assertions) - set(after.assertions) for before, after in spared)
-        return None if bent else next((each for each in lost if len(each.renamed) < len(each.tests) + each.marks), None)
+        taken_out = (each for each in lost if len(each.renamed) < len(each.tests) + each.marks)
+        return None if bent(diff, lost) else next(taken_out, None)
     if deletion := next((each for each in lost if each.names(name)), None):
         return deletion
     is_renamed = any(WrittenTest("", old, False).is_named_in(name) for each in lost for old in each.renamed)

@@ -111,16 +111,7 @@ def of_range(store: Store, folder: Path, name: str) -> Summary:
     fork, commits = _range(repository, name)
     trees = Trees(repository, fork.tree if fork else "", commits)
     since = min(each.time for each in (*commits, *([fork] if fork else []))) - _DAY
-    found: dict[str, Moment] = {}
-    turns: list[Receipt] = []
-    for key, session in reversed(store.sessions_in(repository.worktrees(), SESSIONS_READ, since).items()):
-        seen = list(moments(trees, session.root, store.events(key)))
-        if seen or store.dropped(key):
-            own = list(receipts.of(session=session.id, kind="turn"))[::-1]
-            seen = seen or list(_by_receipts(commits, own))
-            turns += _during(own, seen)
-        for moment in seen:
-            found[moment.commit] = _better(found.get(moment.commit), moment)
+    found, turns = _in_sessions(receipts, trees, repository, since)
     direct = _direct(receipts, {each.tree for each in commits}, since)
     for commit in commits:
         if checked := _by_checks(trees, commit, direct, repository.root.as_posix()):
@@ -139,6 +130,22 @@ def of_range(store: Store, folder: Path, name: str) -> Summary:
         left_out=receipts.left_out,
     )
     return _with_turns(store, _at_the_privacy_level(summary), turns)
+
+
+def _in_sessions(
+    receipts: _Receipts, trees: Trees, repository: Repository, since: float
+) -> tuple[dict[str, Moment], list[Receipt]]:
+    """The best account of each commit that the sessions give, and their turns on the branch."""
+    store, found, turns = receipts.store, dict[str, Moment](), list[Receipt]()
+    for key, session in reversed(store.sessions_in(repository.worktrees(), SESSIONS_READ, since).items()):
+        seen = list(moments(trees, session.root, store.events(key)))
+        if seen or store.dropped(key):
+            own = list(receipts.of(session=session.id, kind="turn"))[::-1]
+            seen = seen or list(_by_receipts(trees.commits, own))
+            turns += _during(own, seen)
+        for moment in seen:
+            found[moment.commit] = _better(found.get(moment.commit), moment)
+    return found, turns
 
 
 def _range(repository: Repository, name: str) -> tuple[Commit | None, list[Commit]]:

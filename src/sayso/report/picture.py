@@ -57,7 +57,10 @@ def lanes(receipt: Receipt) -> list[Lane]:
     telling += [event for claim in receipt.flags for event in claim.evidence] + [run.event for run in runs]
     points = _points(drawn, set(list(dict.fromkeys(telling))[:_SPACED]))
     place = {point.excerpt.event: point.x for point in reversed(points)}
+    return _lanes(points, own, stale, place)
 
+
+def _lanes(points: list[Point], own: list[str], stale: dict[str, _Stale], place: dict[int, float]) -> list[Lane]:
     edits, others = Lane("Edits", False, []), Lane("Other commands" if own else "Commands", False, [])
     commands = {}
     for title in own:

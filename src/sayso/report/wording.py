@@ -145,14 +145,23 @@ def gate_facts(receipt: Receipt) -> list[str]:
     shutting = [f"{check.id}: {check.reason}" for check in unmet if check.required]
     shutting += [text for claim, text in flags if claim.verdict is Verdict.CONTRADICTED]
     others = [text for claim, text in flags if claim.verdict is not Verdict.CONTRADICTED]
-    others += [f"{check.id}: {check.reason}" for check in unmet if not check.required and check.state is State.FAIL]
-    others += [check.reason for check in receipt.checks if check.id == "fails-without" and check.state is State.PASS]
-    others += [check.reason for check in receipt.checks if check.type == "tests" and check.evidence.get("changed")]
-    others += [notice.text for notice in receipt.notices]
-    passed = [check for check in receipt.checks if check.type == "declared" and check.state is State.PASS]
-    tests = sum(check.evidence.get("tests_passed", 0) for check in passed)
-    ran = [f"Passed: {listed([c.id for c in passed])}" + f" ({count(tests, 'test')})" * bool(tests)] * bool(passed)
+    others += [*_remarks(receipt.checks), *(notice.text for notice in receipt.notices)]
+    ran = _passes(receipt.checks)
     return [*shutting, *others, *ran][:3] if shutting else [*ran, *others][:3]
+
+
+def _remarks(checks: Sequence[CheckResult]) -> list[str]:
+    """What the checks that only inform have found."""
+    failed = [f"{check.id}: {check.reason}" for check in checks if not check.required and check.state is State.FAIL]
+    telling = (check for check in checks if check.id == "fails-without" or check.evidence.get("changed"))
+    return failed + [check.reason for check in telling if check.state is State.PASS]
+
+
+def _passes(checks: Sequence[CheckResult]) -> list[str]:
+    passed = [check for check in checks if check.type == "declared" and check.state is State.PASS]
+    tests = sum(number for check in passed if isinstance(number := check.evidence.get("tests_passed"), int))
+    line = f"Passed: {listed([check.id for check in passed])}" + f" ({count(tests, 'test')})" * bool(tests)
+    return [line] * bool(passed)
 
 
 def _flag_sentence(receipt: Receipt, claim: Finding) -> str:

@@ -40,20 +40,30 @@ def outlook(
     paths, best = [join(root, displayed(each.path)) for each in differences], None
     for timeline in _timelines(store, sessions, root):
         _bring_up_to_date(timeline, watcher, root, folder, checks)
-        passed = _last_pass(FileResults(timeline, ()), root)
-        since = {each.path for each in timeline.files.changed_since(passed.tick)} if passed else set()
-        own = [each.path for each in timeline.files.changed_since(0) if each.by_agent]
         if best is None:
-            paths += [path for path in (*own, *since) if timeline.roots.holding(path, root) == root]
-        results = FileResults(timeline, paths)
-        if best is None and not (own or passed or results.runs(Purpose.TESTS)):
-            continue
-        found = _of(results, root)
-        if best is None or found.work is not Work.UNTESTED or (found.tests.last_pass and not best.tests.last_pass):
-            best = found
-        if found.work is not Work.UNTESTED or results.runs(Purpose.TESTS):
-            break
-    return best or _of(FileResults(Timeline(root=root), paths), root)
+            if not (_changed(timeline, root) or timeline.runs(Purpose.TESTS)):
+                continue  # nothing was done in it
+            paths += _changed(timeline, root)
+        found = _of(FileResults(timeline, paths), root)
+        if found.work is not Work.UNTESTED or timeline.runs(Purpose.TESTS):
+            return found
+        best = best or found
+    return best or _unrecorded(_of(FileResults(Timeline(root=root), paths), root))
+
+
+def _changed(timeline: Timeline, root: str) -> list[str]:
+    """What the agent changed in that checkout, and what anyone has since the last pass."""
+    passed = _last_pass(FileResults(timeline, ()), root)
+    own = [each for each in timeline.files.changed_since(0) if each.by_agent]
+    changes = (*own, *(timeline.files.changed_since(passed.tick) if passed else ()))
+    return [each.path for each in changes if timeline.roots.holding(each.path, root) == root]
+
+
+def _unrecorded(found: Found) -> Found:
+    """A person's own test runs are not in any record."""
+    if found.work is Work.UNCHANGED:
+        return found
+    return Found(Work.UNKNOWN, "code has changed, and sayso has no record of the work or of a test", found.tests)
 
 
 def _timelines(store: Store, sessions: Sequence[int], root: str) -> Iterator[Timeline]:

@@ -58,32 +58,42 @@ def notices(record: Record) -> Iterator[Notice]:
 
 def _faults(record: Record, repository: Repository, git: GitAction) -> dict[str, str] | None:
     """None where what was pushed is not the commit that is checked out, of which alone the record can speak."""
-    root, given = repository.root.as_posix(), git.arguments
-    sources = [spec.lstrip("+").partition(":")[0] for spec in given.operands[1:]]
-    sources = sources or ([] if given.has("--tags") else ["HEAD"])
+    root = repository.root.as_posix()
     head, working = repository.resolve("HEAD"), record.trees.get(root)
-    if not head or not working or head not in [repository.resolve(name) for name in sources[:5] if name]:
+    if not head or not working or head not in map(repository.resolve, _sources(git)):
         return None
     differences = Snapshots(repository).differences(head, working)
     if differences is None:
         return None
     results, faults = Results(record.timeline), {}
-    own = {change.path: change for change in results.changed_code if is_within(change.path, root)}
+    own = {change.path for change in results.changed_code}
     unpushed = [each for each in differences if join(root, displayed(each.path)) in own]
-    passes = [run for run in results.runs(Purpose.TESTS) if run.outcome is Outcome.PASSED and is_within(run.cwd, root)]
-    made = {path: record.timeline.files.history[path][0].tick for path in own}
-    new = [each for each in unpushed if not each.before]
-    tested = [each for each in new if passes and made[join(root, displayed(each.path))] < passes[0].tick]
-    if lacking := [displayed(each.path) for each in tested[:LOOKED_FOR] if _is_needed(repository, head, each)]:
-        were = "it was" if len(lacking) == 1 else "they were"
-        faults["pushed-incomplete"] = (
-            f"the pushed commit {head[:7]} lacks {', '.join(lacking)}: {were} there when {passes[0].name} passed,"
-            " and never committed"
-        )
+    if lack := _lack(results, repository, head, unpushed):
+        faults["pushed-incomplete"] = f"the pushed commit {head[:7]} lacks {lack}"
     work = standing(results)
     if work.work is Work.FAILING and work.red and is_within(work.red.run.cwd, root) and not unpushed:
         faults["pushed-failing"] = f"the pushed commit {head[:7]} is failing: {work.reason}"
     return faults
+
+
+def _sources(git: GitAction) -> list[str]:
+    given = git.arguments
+    named = [spec.lstrip("+").partition(":")[0] for spec in given.operands[1:6]]
+    return list(filter(None, named)) if named or given.has("--tags") else ["HEAD"]
+
+
+def _lack(results: Results, repository: Repository, head: str, unpushed: Sequence[Difference]) -> str:
+    """The new files that the last passing run had, in words."""
+    root, history = repository.root.as_posix(), results.timeline.files.history
+    passes = (run for run in results.runs(Purpose.TESTS) if run.outcome is Outcome.PASSED)
+    run = next((each for each in passes if is_within(each.cwd, root)), None)
+    if run is None:
+        return ""
+    new = (each for each in unpushed if not each.before)
+    tested = [each for each in new if history[join(root, displayed(each.path))][0].tick < run.tick]
+    lacking = [displayed(each.path) for each in tested[:LOOKED_FOR] if _is_needed(repository, head, each)]
+    were = "it was" if len(lacking) == 1 else "they were"
+    return f"{', '.join(lacking)}: {were} there when {run.name} passed, and never committed" if lacking else ""
 
 
 def _is_needed(repository: Repository, commit: str, file: Difference) -> bool:

@@ -44,6 +44,11 @@ def test_an_idle_session_hides_nothing_and_a_later_red_run_is_not_the_bases(shop
     assert (found.work, found.tests.failing[0].failed_before) == ("failing", None)
 
 
+def test_with_no_record_changed_code_is_unknown(repo):
+    (repo / "app.py").write_text("x = 2\n")
+    assert (status(repo).work, status(repo).tests.changed) == ("unknown", ("app.py",))
+
+
 def test_a_flag_is_open_until_the_code_changes(shop):
     shop.returns(WRONG)
     shop.runs(TEST)

@@ -102,6 +102,11 @@ def _(claim: LimitClaim, case: Case) -> list[Bearing]:
         return _left_out(case, claim, changes)
     if claim.says in ("only-docs", "no-behaviour"):
         return _of_the_whole_change(case, claim, changes)
+    return _of_files(case, claim, changes)
+
+
+def _of_files(case: Case, claim: LimitClaim, changes: list[Change]) -> list[Bearing]:
+    timeline, project = case.timeline, case.results.project
     beyond = {
         "only": lambda each: project.is_code(each.path) and not _among(each, claim.files),
         "no-tests": lambda each: (
