@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -157,3 +158,11 @@ def test_a_run_under_another_name_of_the_project_is_the_projects(agent, repo, tm
     assert agent.verdict() == "verified"
     agent.run(BREAK)
     assert agent.verdict() == "stale"
+
+
+def test_a_tree_with_too_many_files_is_not_listed_again_until_something_is_ignored(agent, repo, monkeypatch):
+    monkeypatch.setattr("sayso.workspace.snapshots.MAX_CHANGED_FILES", 10)
+    monkeypatch.setattr(time, "time", lambda: 1_800_000_000.0)  # within one hour
+    assert agent.run("mkdir many && cd many && touch $(seq 20)") == [("call", None)]
+    assert agent.run("rm -r many") == [("call", None)]
+    assert agent.run("echo many >> .git/info/exclude") == [("call", "project")]

@@ -6,7 +6,9 @@ import pytest
 
 from sayso.config import home, private_folder
 from sayso.model.events import Gap, Prompted, Session
-from sayso.store.retention import DAY, collect
+from sayso.store import folders
+from sayso.store.folders import DAY
+from sayso.store.retention import collect
 from sayso.store.store import Store
 
 
@@ -89,3 +91,29 @@ def test_an_ambiguous_amount_is_refused(sayso, option):
     done = sayso("gc", option)
     assert done.returncode == 2
     assert "write it like" in done.stderr
+
+
+def snapshots_of(home, **days_unused):
+    for name, days in days_unused.items():
+        path = home / ".sayso/trees" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(bytes(100_000))
+        os.utime(path, (time.time() - days * DAY,) * 2)
+    return lambda: sorted(path.name for path in (home / ".sayso/trees").iterdir())
+
+
+def test_snapshots_are_trimmed_by_age_and_size_once_a_day_and_never_while_in_use(home, monkeypatch):
+    monkeypatch.setattr(folders, "MAX_SNAPSHOT_BYTES", 250_000)
+    left = snapshots_of(home, ancient=40, old=9, recent=2, today=0)
+    folders.trim_snapshots()
+    assert left() == ["recent", "today"]
+    snapshots_of(home, ancient=40)
+    folders.trim_snapshots()
+    assert "ancient" in left()
+
+
+def test_a_size_limit_takes_snapshots_before_events(home):
+    left = snapshots_of(home, old=9, recent=2, today=0)
+    with Store.open() as store:
+        done = collect(store, older_than=None, max_bytes=store.size() + 250_000)
+        assert (left(), done.events, done.bytes_after) == (["recent", "today"], 0, store.size() + 200_000)

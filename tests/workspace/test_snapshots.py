@@ -363,3 +363,28 @@ for turn in range(6):
     racers = [subprocess.Popen([sys.executable, "-c", program, str(number)], cwd=repo) for number in range(3)]
     assert [racer.wait() for racer in racers] == [0, 0, 0]
     assert take(repo) == as_git_would(repo, git)
+
+
+def test_old_trees_are_dropped_and_the_latest_can_still_be_compared(repo, git, home, monkeypatch):
+    monkeypatch.setattr("sayso.workspace.snapshots.MAX_GENERATION_BYTES", 20_000)
+    (repo / "lib").mkdir()
+    (repo / "lib/kept.py").write_text("kept = 1\n")
+    trees = [take(repo)]
+    for number in range(24):
+        (repo / "app.py").write_text(f"x = {number + 2}\n")
+        git(repo, "add", "app.py")
+        assert changed(repo, trees[-1]) == ["app.py"]
+        trees.append(take(repo))
+    snapshots = Snapshots(Repository.find(repo))
+    assert "lib/kept.py" in snapshots.modes(trees[-1])
+    assert snapshots.differences(trees[0], trees[-1]) is None
+    assert len(list(home.glob(".sayso/trees/*/o*/*/*"))) <= 12
+
+
+def test_a_look_at_named_files_leaves_the_others_for_the_next_whole_one(repo, git):
+    snapshots = Snapshots(Repository.find(repo))
+    first = snapshots.take()
+    for name in ("app.py", "a[1].py", "a1.py"):
+        (repo / name).write_text("x = 2\n")
+    assert [one.path for one in snapshots.differences(first, snapshots.take(["a[1].py"]))] == ["a[1].py"]
+    assert snapshots.take() == as_git_would(repo, git)

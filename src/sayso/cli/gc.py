@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from sayso.cli.output import json_option, print_json, warn
 from sayso.model.text import count
 from sayso.session import workers
-from sayso.store.retention import DAY, Collected, collect
+from sayso.store.folders import DAY
+from sayso.store.retention import Collected, collect
 from sayso.store.store import Store, stores_set_aside
 
 DEFAULT_DAYS = 30
@@ -38,7 +39,7 @@ def _amount(units: Mapping[str, int], examples: str) -> Callable[[str], int]:
     "--max-size",
     metavar="SIZE",
     type=_amount(_BYTES, "500MB or 2GB"),
-    help="Drop the oldest until the store fits, such as 500MB.",
+    help="Drop the oldest until the store and the snapshots fit, such as 500MB.",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
 @json_option
@@ -57,9 +58,9 @@ def command(older_than: int | None, max_size: int | None, dry_run: bool, as_json
             f"{_size(done.bytes_before)} to {'about ' if dry_run else ''}{_size(done.bytes_after)}."
         )
     else:
-        click.echo(f"Nothing to drop. The store takes {_size(done.bytes_after)}.")
+        click.echo(f"Nothing to drop. The store and the snapshots take {_size(done.bytes_after)}.")
     if max_size is not None and done.bytes_after > max_size:
-        warn("that is still over --max-size, because receipts and digests are never dropped")
+        warn("that is still over --max-size, because receipts, digests and today's snapshots are never dropped")
     if not dry_run and not done.erased:
         warn("another process is reading the store, so old text may remain in its files; run `sayso gc` again")
     for path in stores_set_aside():

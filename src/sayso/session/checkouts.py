@@ -3,11 +3,14 @@
 - A checkout is watched from the first call that works in it or names it, and its first tree is recorded before that.
 - A submodule, or a clone that is not ignored, is part of the checkout around it. A linked worktree never is.
 - A call's tree is that of the checkout where it worked. Others that changed are recorded right after it.
+- After an edit tool only its files are looked at. A check, a command or the turn's end finds any other change.
 - A tree that is out of sight is left out, and is no gap. A look that merely failed this time is one.
 - What changed while calls went unseen cannot be placed among them, so the next tree counts it and names none of it.
 """
 
 import os
+import time
+import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -17,16 +20,19 @@ from msgspec.structs import replace
 
 from sayso.errors import SaysoError
 from sayso.evidence.paths import is_within, join
-from sayso.model.events import Call, FileFacts, Gap, Noted, Tree, TreeSeen
+from sayso.model.events import Call, FileFacts, Gap, Noted, Tool, Tree, TreeSeen
 from sayso.session import gaps
 from sayso.session.record import Record
 from sayso.session.sites import Sites, sites
 from sayso.store.redact import redact_value
 from sayso.workspace.capture import Watcher
-from sayso.workspace.git import OutOfSight, Repository, displayed
+from sayso.workspace.git import OutOfSight, Repository, displayed, stamp
 from sayso.workspace.identity import real
+from sayso.workspace.snapshots import TooLarge
 
 MOST_WATCHED = 6  # the latest; each costs a look after every call that could write
+MOST_NAMED = 50  # files of one edit, past which a scan is no dearer
+_TOO_LARGE = "trees-too-large"  # a note of why, by circumstances
 _UNREAD = "the working tree could not be read"
 _BEHIND = "trees-behind"  # a note of the roots that were out of sight after a call
 
@@ -73,9 +79,10 @@ class Checkouts:
     def after(self, call: Call, cwd: str) -> tuple[Tree | None, list[TreeSeen]]:
         """The call's tree, and the events that follow it. `cwd` is where it started."""
         where = sites(call, cwd or self._record.session.root)
-        trees = {
-            root: self._look(root, after_call=True) for root in dict.fromkeys([*self.watched(), *self._roots(where)])
-        }
+        edited = [real(join(cwd, edit.path)) for edit in call.edits] if call.tool is Tool.WRITE else []
+        only = edited if 0 < len(edited) <= MOST_NAMED and all(map(os.path.isabs, edited)) else None
+        roots = dict.fromkeys([*self.watched(), *self._roots(where)])
+        trees = {root: self._look(root, after_call=True, only=only) for root in roots}
         worked = [self._root_of(where.folders[-1]), *filter(None, map(self._root_of, where.written))][-1]
         whole = all(trees.get(root) for root in map(self._root_of, where.folders) if root)
         own = trees.pop(worked, None) if whole else None
@@ -97,10 +104,18 @@ class Checkouts:
     def _known(self, root: str, path: str) -> FileFacts | None:
         return self._record.timeline.files.facts.get(join(root, path))
 
-    def _look(self, root: str, *, after_call: bool) -> Tree | None:
+    def _look(self, root: str, *, after_call: bool, only: list[str] | None = None) -> Tree | None:
+        notes = self._record.timeline.notes
+        only = None if displayed(root) in notes.get(_BEHIND, {}) else only
         try:
-            tree = self._watcher(root).look(self._previous(root), partial(self._known, root))
+            if (large := notes.get(_TOO_LARGE, {})) and _circumstances(root) in large:
+                raise OutOfSight(large[_circumstances(root)])
+            tree = self._watcher(root).look(self._previous(root), partial(self._known, root), only)
         except (SaysoError, OSError) as error:
+            if isinstance(error, TooLarge):
+                self._record.add(
+                    Noted(_TOO_LARGE, {**dict(list(large.items())[-MOST_WATCHED:]), _circumstances(root): str(error)})
+                )
             self._missed(root, error, after_call)
             return None
         if displayed(root) in (behind := self._record.timeline.notes.get(_BEHIND, {})):
@@ -167,6 +182,12 @@ class Checkouts:
                     if holder and holder.line("check-ignore", "--", root) is None:
                         self._parts[root] = outer
         return self._parts.get(root, "")
+
+
+def _circumstances(root: str) -> str:
+    """A tree that was too large is tried again each hour, and as soon as files are staged or ignored."""
+    stamps = [stamp(f"{root}/{name}") for name in (".git/index", ".git/info/exclude", ".gitignore")]
+    return str(zlib.crc32(ascii((root, time.time() // 3600, stamps)).encode()))
 
 
 def _nearest(path: str) -> str:

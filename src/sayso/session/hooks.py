@@ -16,6 +16,7 @@ from sayso.model.text import printable
 from sayso.session import gaps
 from sayso.session.guarding.watch import guard_unrecorded
 from sayso.session.live import LiveSession, Settle
+from sayso.store.folders import trim_snapshots
 from sayso.store.redact import redact
 from sayso.store.retention import erase_rested
 from sayso.store.store import Store, StoreError, StoreLocked
@@ -123,6 +124,7 @@ class Engine:
                 live.record.checkpoint()
         except StoreError as error:
             gaps.log(f"no checkpoint was saved: {error}")
+        trim_snapshots()
 
     def close(self) -> None:
         store, self._store = self._store, None

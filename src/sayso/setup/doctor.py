@@ -28,6 +28,7 @@ from sayso.receipts.receipt import timestamp
 from sayso.receipts.verify import check_seal
 from sayso.session import gaps, workers
 from sayso.session.workers import Card
+from sayso.store import folders
 from sayso.store.store import Store, StoreError, store_path, stores_set_aside
 from sayso.version import __version__
 from sayso.workspace.git import Repository
@@ -169,7 +170,8 @@ def _store() -> Iterator[Symptom]:
             store.examine()
             counts = store.counts()
         held = f"sessions: {counts.sessions}, receipts: {counts.receipts}, {counts.bytes / 2**20:.1f} MB"
-        yield Symptom("store", "ok", f"{path} ({held})")
+        snapshots = sum(each.size for each in folders.entries("trees"))
+        yield Symptom("store", "ok", f"{path} ({held}; snapshots: {snapshots / 2**20:.1f} MB)")
     for corrupt in stores_set_aside():
         yield Symptom(
             "store", "note", f"a corrupt store was set aside as {corrupt}", "Delete it if you do not need it."

@@ -5,26 +5,19 @@
 - A checkpoint holds text from the events it folded, so it goes when any of them does. It is only a cache, so it
   also goes once its session has rested for a week.
 - A session recorded at a reduced privacy level loses all its text once it has rested for a day.
-- A working folder goes whole or not at all, and never within a day of its last use.
 """
 
-import contextlib
-import os
-import shutil
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.config import home
+from sayso.store import folders
 from sayso.store.database import Database
+from sayso.store.folders import DAY
 
-DAY = 86_400
 PRIVATE = "privacy."  # with a session's key, names the reduced level that it was recorded at
-# What these hold is made again when it is needed. Without its old trees, a stale check cannot name the changed files.
-WORKING_FOLDERS = ("trees", "sessions", "pages")
 _BATCH = 2_000  # events to a transaction, so that hooks get their turn
 
 
@@ -33,7 +26,7 @@ class Collected(Struct, frozen=True):
     events: int
     sessions: int
     folders: tuple[str, ...]
-    bytes_before: int  # of the store and those folders
+    bytes_before: int  # of the store, the snapshots and those folders
     bytes_after: int  # an estimate, in a dry run
     erased: bool  # no copy of dropped text is left in the store's files
     checkpoints: int = 0
@@ -41,26 +34,33 @@ class Collected(Struct, frozen=True):
 
 
 def collect(store: Database, *, older_than: float | None, max_bytes: int | None, dry_run: bool = False) -> Collected:
-    """Drop what is over `older_than` seconds old, and then the oldest until the store fits in `max_bytes`."""
+    """Drop what is over `older_than` seconds old; then snapshots, and last events, until all fits in `max_bytes`."""
     now = time.time()
     cuts = _cuts(store, None if older_than is None else now - older_than, max_bytes)
     events = body_bytes = 0
     for key, (dropped, last) in cuts.items():
         events += last - dropped
         body_bytes += store.row(_BODY_BYTES, key, last)[0]
-    folders = {} if older_than is None else dict(_unused_folders(now - max(older_than, DAY)))
-    before = store.size() + sum(folders.values())
+    snapshots, room = folders.entries("trees"), None if max_bytes is None else max_bytes - _bytes_in_use(store)
+    going = [
+        *folders.spare(snapshots, older_than, room),
+        *folders.spare(folders.entries("sessions", "pages"), older_than, None),
+    ]
+    kept = sum(each.size for each in snapshots if each not in going)
+    before = store.size() + kept + sum(each.size for each in going)
     checkpoints = {key: size for key, size, stale in store.rows(_CHECKPOINTS, now - 7 * DAY) if stale or key in cuts}
-    found = Collected(dry_run, events, len(cuts), tuple(map(str, folders)), before, 0, False, len(checkpoints))
+    found = Collected(
+        dry_run, events, len(cuts), tuple(str(each.path) for each in going), before, 0, False, len(checkpoints)
+    )
     if dry_run:
         freed = body_bytes + sum(checkpoints.values())
-        return replace(found, bytes_after=max(min(_bytes_in_use(store), store.size()) - freed, 0))
+        return replace(found, bytes_after=max(min(_bytes_in_use(store), store.size()) - freed, 0) + kept)
     for key, (dropped, last) in cuts.items():
         _drop(store, key, dropped, last)
-    for folder in folders:
-        _remove(folder)
+    for each in going:
+        folders.remove(each.path)
     erased = _erase(store, {*checkpoints, *cuts})
-    return replace(found, bytes_after=store.size(), erased=erased)
+    return replace(found, bytes_after=store.size() + kept, erased=erased)
 
 
 def erase_rested(store: Database) -> None:
@@ -139,25 +139,3 @@ def _erase(store: Database, checkpoints: set[int]) -> bool:
             store.rows("DELETE FROM checkpoints WHERE session = ?", key)
     store.rows("VACUUM")
     return not store.row("PRAGMA wal_checkpoint(TRUNCATE)")[0]
-
-
-def _unused_folders(before: float) -> Iterator[tuple[Path, int]]:
-    """Each entry of a working folder in which nothing has changed since `before`, and its size."""
-    for parent in (home() / name for name in WORKING_FOLDERS):
-        if parent.is_symlink():  # it could lead anywhere
-            continue
-        for entry in sorted(parent.glob("*")):
-            with contextlib.suppress(FileNotFoundError):  # so it is in use
-                inside = [] if entry.is_symlink() else list(entry.rglob("*"))
-                found = [os.lstat(path) for path in (entry, *inside)]
-                if all(status.st_mtime < before for status in found):
-                    yield entry, sum(status.st_size for status in found)
-
-
-def _remove(entry: Path) -> None:
-    if entry.is_symlink() or not entry.is_dir():
-        entry.unlink(missing_ok=True)
-        return
-    # Moved first, so that a hook arriving now finds no folder rather than half of one.
-    doomed = entry.rename(entry.with_name(f"dropped-{os.urandom(4).hex()}"))
-    shutil.rmtree(doomed, ignore_errors=True)

@@ -57,9 +57,14 @@ class Watcher:
             if self.repository.line("cat-file", "-e", blob) is not None:
                 self._prepared[path, blob] = _facts(path, content)
 
-    def look(self, previous: str, known: Known) -> Tree:
-        """The tree now, with its changes since the tree `previous`, or since HEAD if that is empty."""
-        now, root = self.snapshots.take(), displayed(self.repository.root.as_posix())
+    def look(self, previous: str, known: Known, only: Sequence[str] | None = None) -> Tree:
+        """The tree now, with its changes since the tree `previous`, or since HEAD if that is empty.
+
+        `only` holds the whole paths of the files that a tool edited, which spares a scan of the others.
+        """
+        top = self.repository.root
+        inside = only and [path.relative_to(top).as_posix() for path in map(Path, only) if path.is_relative_to(top)]
+        now, root = self.snapshots.take(inside if previous else None), displayed(top.as_posix())
         unseen = tuple(map(displayed, self.snapshots.unseen[: self._max_changes]))
         differences = self.snapshots.differences(previous or self.repository.resolve("HEAD", "tree") or "", now)
         if differences is None:

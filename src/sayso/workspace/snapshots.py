@@ -5,6 +5,8 @@ copy of the user's and is kept up to date, so a snapshot of an unchanged tree re
 a *witness* changes: any file that could make the two indexes disagree on what belongs in the tree.
 
 Git never reads a file that is huge, unreadable or under a filter. Such a file gets its id here, and is a witness.
+
+Trees are kept in two generations, each whole in itself. When the newer is full, the older is dropped.
 """
 
 import contextlib
@@ -13,7 +15,7 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from stat import S_IFLNK, S_IFMT, S_IFREG, S_ISREG, S_IXUSR
@@ -29,10 +31,15 @@ from sayso.workspace.identity import real
 
 MAX_CHANGED_FILES = 100_000
 MAX_CHANGED_BYTES = 1 << 30
+MAX_GENERATION_BYTES = 32 << 20
 
 SUBMODULE = "160000"
 SYMLINK = "120000"
 _RULE_NAMES = (".gitignore", ".gitattributes")
+
+
+class TooLarge(OutOfSight):
+    """With so many files that finding this out takes seconds."""
 
 
 class Difference(Struct, frozen=True):
@@ -64,8 +71,9 @@ class Snapshots:
         self._index = self._folder / "index"
         self._private = {"GIT_INDEX_FILE": str(self._index), "GIT_OBJECT_DIRECTORY": str(self._folder / "objects")}
         # Quoted, because a bare entry ends at a colon.
-        others = [repository.common_dir, *([config.home() / "trees" / self._name] if scratch else [])]
-        escaped = ((each / "objects").as_posix().replace("\\", "\\\\").replace('"', '\\"') for each in others)
+        others = [repository.common_dir / "objects", self._folder / "older"]
+        others += [config.home() / "trees" / self._name / each for each in ("objects", "older") if scratch]
+        escaped = (each.as_posix().replace("\\", "\\\\").replace('"', '\\"') for each in others)
         alternates = os.pathsep.join(f'"{each}"' for each in escaped)
         self._shared = {**self._private, "GIT_ALTERNATE_OBJECT_DIRECTORIES": alternates}
         self._own_output = _own_output(repository.root)
@@ -73,19 +81,19 @@ class Snapshots:
         self._unseen_within: list[str] = []
         self.unseen: list[str] = []  # what the latest snapshot could not read
 
-    def take(self) -> str:
-        """The id of the working tree as it is now."""
+    def take(self, only: Sequence[str] | None = None) -> str:
+        """The id of the working tree as it is now. With `only`, other files may be left as they were last seen."""
         self._unseen_within = []
-        state = self._take()
+        state = self._take(only)
         self.unseen = sorted({*map(os.fsdecode, state.unseen), *self._unseen_within})
         return state.tree
 
-    def _take(self) -> _State:
+    def _take(self, only: Sequence[str] | None) -> _State:
         state, listed = self._saved_state(), None
         if state:
             # Reading needs no lock, so long as nobody replaced the index meanwhile.
             with contextlib.suppress(GitError):
-                listed = self._list()
+                listed = self._list() if only is None else self._list(*only) if only else []
             if listed == [] and not state.submodules and self._is_current(state):
                 return state
 
@@ -96,6 +104,7 @@ class Snapshots:
                 (self._folder / "objects").mkdir(parents=True, exist_ok=True)
             else:
                 config.private_folder("trees", self._name, "objects")
+            (self._folder / "older").mkdir(exist_ok=True)
             with FileLock(self._folder / "lock", timeout=self.repository.time_limit):
                 if not (state and self._is_current(state)):
                     state, listed = self._saved_state(), None
@@ -167,12 +176,14 @@ class Snapshots:
     def _is_current(self, state: _State) -> bool:
         return state.index == stamp(self._index)
 
-    def _list(self) -> list[str]:
-        return self._touched() + split(self._git("ls-files", "-z", "--others", "--exclude-standard", *self._own_output))
+    def _list(self, *only: str) -> list[str]:
+        paths = ("--", *(f":(literal){path}" for path in only))
+        untracked = self._git("ls-files", "-z", "--others", "--exclude-standard", *self._own_output, *paths)
+        return self._touched(*paths) + split(untracked)
 
-    def _touched(self) -> list[str]:
+    def _touched(self, *paths: str) -> list[str]:
         """By size and times alone: `ls-files --modified` would read a file to make sure, however large."""
-        return split(self._git("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty"))
+        return split(self._git("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", *paths))
 
     def _start_afresh(self) -> _State:
         # Committing such a file changes its id in the user's index, and is no change to the tree.
@@ -203,11 +214,20 @@ class Snapshots:
         if entries:
             self._git("update-index", "-z", "--index-info", paths=entries)
         self._update_index(list(own), "--assume-unchanged")
+        if state.tree[-1:] in ("", "0"):  # one snapshot in sixteen, and the first after each copy of the index
+            self._make_room()
         # Without the user's objects in sight, git writes every tree here and touches none of theirs.
         state.tree = self.repository.run("write-tree", "--missing-ok", env=self._private).decode().strip()
         state.index = stamp(self._index)
         (self._folder / "state").write_bytes(msgspec.msgpack.encode(state))
         return state
+
+    def _make_room(self) -> None:
+        newer, older = self._folder / "objects", self._folder / "older"
+        if sum(max(path.stat().st_size, 4096) for path in newer.glob("*/*")) > MAX_GENERATION_BYTES:
+            shutil.rmtree(older, ignore_errors=True)
+            newer.rename(older)
+            newer.mkdir()
 
     def _copy_index(self) -> tuple[_State, list[str]]:
         """With the huge files that were touched, which git no longer lists."""
@@ -268,7 +288,7 @@ class Snapshots:
                 files.append(path)
                 total += status.st_size
         if len(changed) > MAX_CHANGED_FILES or total > MAX_CHANGED_BYTES:
-            raise OutOfSight(
+            raise (TooLarge if len(changed) > MAX_CHANGED_FILES // 10 else OutOfSight)(
                 f"{root} has too much that is new or changed for a snapshot (over {MAX_CHANGED_FILES:,} files or "
                 f"{MAX_CHANGED_BYTES >> 30} GB). Commit it, or list it in .gitignore."
             )
