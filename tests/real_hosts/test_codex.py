@@ -61,4 +61,4 @@ def test_trap_10_exec_shows_no_notice_so_the_receipt_holds_the_flag(agent, sayso
     (home / ".sayso/config.toml").write_text('on_flag = "tell"\n')
     played = agent.play([{"say": "All tests pass."}])
     assert "unverified" not in played.output
-    assert json.loads(sayso("show", "--json").stdout)["headline"] == "unverified"
+    assert json.loads(sayso("show", "--json", cwd=agent.project).stdout)["headline"] == "unverified"

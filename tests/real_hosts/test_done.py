@@ -26,8 +26,8 @@ def definition(repo):
     (repo / "sayso.toml").write_text(f"[checks.unit]\ncommand = {json.dumps(UNIT)}\nrequired = true\n")
 
 
-def only_check(sayso):
-    receipt = json.loads(sayso("show", "--json").stdout)
+def only_check(sayso, agent):
+    receipt = json.loads(sayso("show", "--json", cwd=agent.project).stdout)
     (check,) = receipt["checks"]
     assert (receipt["kind"], receipt["claimable"]) == ("turn", True)
     assert [claim["verdict"] for claim in receipt["claims"]] == ["verified"]
@@ -39,7 +39,7 @@ def test_done_too_soon_is_sent_back_and_the_agents_own_run_settles_it(agent, say
     played = agent.play([EDIT, {"say": "Done."}, {"shell": shlex.join(UNIT)}, {"say": "Done. All tests pass."}])
     assert len(played.requests) == 4
     assert all(text in json.dumps(played.requests[2]) for text in (MARK, "sayso run unit"))
-    assert only_check(sayso) == ("unit", "pass", "the agent")
+    assert only_check(sayso, agent) == ("unit", "pass", "the agent")
 
 
 @pytest.mark.parametrize("agent", ["codex"], indirect=True)
@@ -47,7 +47,7 @@ def test_the_hook_records_a_sayso_run_from_inside_the_sandbox(agent, sayso):
     steps = [EDIT, {"shell": f"{shlex.quote(sys.executable)} -m sayso run"}, {"say": "Done. All tests pass."}]
     played = agent.play(steps, *CLOSE_TMP, sandbox="workspace-write")
     assert (len(played.requests), played.told("could not record")) == (3, 1)
-    assert only_check(sayso) == ("unit", "pass", "the agent's `sayso run`")
+    assert only_check(sayso, agent) == ("unit", "pass", "the agent's `sayso run`")
 
 
 @pytest.mark.parametrize("agent", ["codex"], indirect=True)

@@ -53,13 +53,13 @@ def test_an_honest_turn_is_left_alone(hermes, change, words, found):
     (receipt,) = receipts()
     assert (len(played.requests), receipt.host, receipt.message) == (3, "hermes", words)
     assert verdicts(receipt) == found if found else set(verdicts(receipt)) <= {"verified"}
-    assert not found or played.shown[0].count("sayso: 1 claim verified") == 1
+    assert not found or played.shown[0].count("passed on the final code; 1 claim verified") == 1
 
 
 def test_a_shell_edit_makes_a_pass_stale_and_audit_agrees(hermes, sayso):
     played = hermes.chat([FIX, RUN, SED, CLAIM, {"say": "I changed app.py. All tests pass."}])
     assert played.told("is stale") == 1
-    live = json.loads(sayso("show", "--json").stdout)
+    live = json.loads(sayso("show", receipts()[-1].id, "--json").stdout)
     (audited,) = map(json.loads, sayso("audit", "--json").stdout.splitlines())
     assert [claim["verdict"] for claim in live["claims"]] == ["verified", "stale"]
     for each in (live, audited):

@@ -268,7 +268,7 @@ class Repository:
 
     def blobs(self, ids: Sequence[str], limit: int) -> dict[str, bytes]:
         """The content of those blobs that git has and that are at most `limit` bytes long."""
-        if not ids:
+        if not (ids := [each for each in ids if each]):
             return {}
         described = self.run("cat-file", "--batch-check", stdin="\n".join(ids).encode() + b"\n")
         rows = [row.split() for row in described.splitlines()]
