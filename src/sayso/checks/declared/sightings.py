@@ -63,6 +63,10 @@ def sightings(line: str, pieces: Sequence[Piece], result: Result, project: Proje
         return
     if not alone and (parsed.assignments or any(map(_redefines, pieces))):
         return
+    yield from _by_command(pieces, result, project, whole_line=bool(alone))
+
+
+def _by_command(pieces: Sequence[Piece], result: Result, project: Project, *, whole_line: bool) -> Iterator[Sighting]:
     for index, piece in enumerate(pieces):
         command, code = piece.command, _own_exit_code(piece, result)
         set_aside = changes_files(pieces[:index]) and changes_files(pieces[index + 1 :])
@@ -72,7 +76,7 @@ def sightings(line: str, pieces: Sequence[Piece], result: Result, project: Proje
             yield from _relayed(pieces, index, code, result.output, project)
             continue
         code = 0 if code is None and _passed_behind_a_pipe(pieces, index, result) else code
-        if code is not None and _same(piece.folder if not alone else _start(piece), project.folder):
+        if code is not None and _same(_start(piece) if whole_line else piece.folder, project.folder):
             yield from (Sighting(check.id, code, index) for check in project.checks if _is(command, check.argv))
 
 
