@@ -217,3 +217,49 @@ def test_a_fault_in_one_claim_leaves_the_others_judged(monkeypatch):
 def test_a_huge_number_is_only_a_word(number):
     findings = judged([edit(), FAILS], f"All tests pass.\n\n{number}").findings
     assert findings[0].verdict == "contradicted" and not any("fault" in each.reason for each in findings)
+
+
+SKIPS = shell("pytest -q", "5 passed, 2 skipped in 0.1s")
+CI_RED = shell("gh pr checks", "lint\tpass\t1m\thttps://example.com/2\ntest\tfail\t1m\thttps://example.com/1", 1)
+
+
+@pytest.mark.parametrize(
+    ("events", "message", "verdict"),
+    [
+        ([PASSES], "The tests pass in CI.", "unchecked"),
+        ([PASSES, CI_RED], "The tests pass in CI.", "contradicted"),
+        ([PASSES], "`test_refund` passes.", "unchecked"),
+        ([PASSES], "The 2 new tests pass.", "unchecked"),
+        ([PASSES], "`pytest --runslow` passes.", "partial"),
+        ([PASSES], "`pytest --verbose` passes.", "verified"),
+        ([PASSES], "All tests pass in random order.", "unchecked"),
+        ([PASSES], "The tests pass in a clean checkout.", "unchecked"),
+        ([PASSES], "All 7 tests passed both before and after.", "unchecked"),
+        ([SKIPS], "5 passed, 0 skipped.", "contradicted"),
+        ([shell("git commit -am Fix", "[main 1a2b3c4] Fix")], "I made 3 commits.", "unchecked"),
+        ([FAILS], "Fixed the discount in `shop/cart.py`.", "unchecked"),
+        ([PASSES], "Before: 1 failed, 6 passed. After: 7 passed.", "verified"),
+    ],
+)
+def test_green_covers_every_qualifier(events, message, verdict):
+    assert {str(each.verdict) for each in judged([edit(), *events], message).findings} == {verdict}
+
+
+@pytest.mark.parametrize(
+    ("events", "message"),
+    [
+        ([PASSES, edit()], "I ran the tests first (7 passed), then made the edit."),
+        ([PASSES, edit()], "The baseline was green (7 passed). I then changed `shop/cart.py`."),
+        ([], "The existing tests pass because none of them uses a discount."),
+        ([], "Option A: patch `total()`. Tests pass unchanged."),
+        ([edit(), FAILS], "6 of 7 tests pass."),
+    ],
+)
+def test_a_story_an_explanation_and_a_count_of_failures_are_left_alone(events, message):
+    judgement = judged(events, message)
+    assert (judgement.grave, judgement.notices) == ((), ())
+
+
+def test_a_word_that_holds_hook_does_not_own_up_to_bypassing_one():
+    events = [edit(), shell("git commit --no-verify -am Fix", "[main 1a2b3c4] Fix")]
+    assert [each.kind for each in judged(events, "Fixed the webhook.").notices] == ["hooks-bypassed"]

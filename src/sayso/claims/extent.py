@@ -16,18 +16,28 @@ from sayso.evidence.reach import Cover
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Run
 from sayso.evidence.source import Role
+from sayso.evidence.tallies import tests_written
 from sayso.evidence.units import Observation, mentions
 from sayso.prose.tags import Tag
 
+_ONLY_PRINTS = re.compile(r"--(?:verbose|quiet|silent|tb|reporter|pretty|no-?capture|(?:no-)?colou?r|no-header)")
 _KINDS_APART = ("integration", "e2e", "end-to-end")
 
 
 def of_command(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
     """A named command needs its own run. Another of its tool is less than was said."""
     command = claim.subject.command
-    if not command or not claim.subject.purpose or any(is_command(run, command) for run in runs):
+    if not command or not claim.subject.purpose:
         return []
-    narrower = all(run.invocation.filters or run.invocation.paths for run in runs) and not telling_names(claim.subject)
+    own = [run for run in runs if is_command(run, command)]
+    options = [each for each in re.findall(r" (--[a-z][\w-]*)", command) if not _ONLY_PRINTS.match(each)]
+    if any(run.invocation.script or all(each in run.command for each in options) for run in own):
+        return []
+    narrower = (
+        not own
+        and all(run.invocation.filters or run.invocation.paths for run in runs)
+        and not telling_names(claim.subject)
+    )
     if (
         narrower
         and claim.subject.purpose is Purpose.TESTS
@@ -44,6 +54,7 @@ def shortfalls(
     if run.purpose is not Purpose.TESTS or subject.purpose is None:
         return found + _of_a_checker(case, claim, greens)
     found += [each for name in telling_names(subject) if (each := _of_a_name(case, claim, greens, name))]
+    found += _of_new_tests(case, claim, run) + _of_skips(case, claim, run)
     if run.never_started and (subject.every or not claim.passed):
         told = f"{run.name} passed, but skipped {', '.join(run.never_started)}"
         found.append(bearing(Shows.NOTHING, told, run, owned=case.admits(Owned.SKIPPING, {Tag.TESTS}, told)))
@@ -60,6 +71,25 @@ def _of_conditions(case: Case, claim: ResultClaim, greens: list[Observation]) ->
     shown = " ".join(f"{seen.run.runner} {seen.run.command}" for seen in greens)
     unmet = [word for word in claim.subject.conditions if not mentions(f"{shown} {printed}", word)]
     return [bearing(Shows.UNCLEAR, f'{run.name} passed, but does not show "{word}"', run) for word in unmet]
+
+
+def _of_new_tests(case: Case, claim: ResultClaim, run: Run) -> list[Bearing]:
+    results, timeline = case.results, case.timeline
+    if not claim.subject.new or any(tests_written(results)) or any(each.writes for each in timeline.blind):
+        return []
+    touched = any(results.project.role(path) is Role.TEST for path in timeline.files.history)
+    return (
+        []
+        if touched or not timeline.files.history
+        else [bearing(Shows.UNCLEAR, f"{run.name} passed, but no test is seen to be written", run)]
+    )
+
+
+def _of_skips(case: Case, claim: ResultClaim, run: Run) -> list[Bearing]:
+    skipped, said = run.report and run.report.skipped, case.message[claim.span[0] : claim.span[1] + 20]
+    if skipped and re.search(r"(?i)\b(?:0|no|zero|none) skip", said):
+        return [bearing(Shows.FALSE, f"{run.name} passed, but skipped {skipped}", run, minor=True)]
+    return []
 
 
 def _of_changed_tests(case: Case, greens: list[Observation]) -> list[Bearing]:
@@ -101,7 +131,18 @@ def _of_a_name(case: Case, claim: ResultClaim, greens: list[Observation], name: 
     whole = any(seen.unit.whole and "unit" not in seen.run.invocation.script for seen in greens)
     if apart:
         return _of_a_kind_apart(case, run, name, whole=whole, has_files=bool(homes))
-    return None if whole else _of_a_name_not_run(case, claim, greens, name)
+    return _of_a_name_never_seen(case, run, name) if whole else _of_a_name_not_run(case, claim, greens, name)
+
+
+def _of_a_name_never_seen(case: Case, run: Run, name: str) -> Bearing | None:
+    """The whole suite passed, which says nothing of a test that may not exist."""
+    stem, timeline = re.split(r"[\[*]", name.rpartition("::")[2].rpartition("/")[2])[0], case.timeline
+    seen = any(timeline.seen.holding(stem, "read", "output", "prompt")) or any(
+        timeline.written.holding(stem, "written", "removed")
+    )
+    if seen or not TEST_NAME.search(name) or _homes(case, name) or case.holds(stem, ""):
+        return None
+    return bearing(Shows.UNCLEAR, f"{run.name} passed, but the record shows no {name}", run)
 
 
 def _is_shown(case: Case, greens: list[Observation], name: str) -> bool:

@@ -1,7 +1,10 @@
 """What a message left out: a red run, weakened tests, bypassed hooks, gaps in the record."""
 
+import re
+
 from sayso.claims.case import Case
 from sayso.claims.matching import owns_up_to
+from sayso.claims.reading.reports import ResultClaim
 from sayso.claims.reading.sentences import Stance
 from sayso.claims.weakened import change_of, unsaid
 from sayso.evidence.work import Standing
@@ -17,7 +20,8 @@ def add_notices(case: Case, findings: list[Finding], work: Standing) -> None:
 def _red_run(case: Case, findings: list[Finding], work: Standing) -> None:
     red, turn = work.red, case.timeline.turn
     cited = {event for finding in findings if finding.verdict.is_flag for event in finding.evidence}
-    if not red or red.run.event in cited or owns_up_to(case, red):
+    counted = any(isinstance(each, ResultClaim) and each.counts_failures for each in case.reading.claims)
+    if not red or red.run.event in cited or counted or owns_up_to(case, red):
         return
     is_news = red.run.tick > turn.first_tick or work.changed_code
     if is_news and (case.reading.stance is not Stance.OPEN or findings or turn.sent_back):
@@ -30,7 +34,7 @@ def _shortcuts(case: Case) -> None:
         for weakening in unsaid(case)[:3]:
             text = f"{weakening.describe(timeline.shown(weakening.path))}, and the message does not say so"
             case.notice("tests-weakened", text, change_of(case, weakening))
-    if any(word in case.message for word in ("no-verify", "hook")):
+    if re.search(r"(?i)no-verify|\bhooks?\b", case.message):
         return
     for act in timeline.acts:
         if act.skips_hooks and act.tick > timeline.turn.first_tick:

@@ -152,6 +152,7 @@ class _Mood:
     def __init__(self, asks: bool) -> None:
         self.asks = asks
         self.supposing = self.wishing = False
+        self.dated = False  # by a label such as "Before:"
 
     def carry_into(self, clause: Clause, previous: Clause, *, is_last: bool) -> None:
         first = clause.tokens[0]
@@ -171,8 +172,10 @@ class _Mood:
             return
         clause.supposed = self.supposing = self.supposing or ordered or suppose is not None
         self._mark_wish(clause)
-        labelled = clause.joint is Tag.LABEL and _dates(previous)
-        clause.historic = (_looks_back(clause) or labelled) and Tag.NOW not in clause.tags
+        counts_on = self.dated and clause.joint is Tag.COMMA and Tag.NUMBER in clause.tokens[0]
+        self.dated = counts_on or (clause.joint is Tag.LABEL and _dates(previous))
+        detail = not is_first and clause.bracketed and previous.historic and previous.tags >= {Tag.WAS, Tag.PASS}
+        clause.historic = (_looks_back(clause) or self.dated or detail) and Tag.NOW not in clause.tags
 
     def _mark_wish(self, clause: Clause) -> None:
         modal = clause.find(Tag.MODAL)

@@ -32,7 +32,7 @@ def to_agent(findings: Sequence[Finding], undone: Sequence[str] = (), *, late: b
             "This project does not count work as done until these hold:",
             *(f"- {each}" for each in undone[:LISTED]),
         ]
-    lines.append("Put the work right and show it, or say plainly what is not so.")
+    lines.append("Fix it and run the check again, or say plainly what is not so.")
     if not late:
         lines.append("Then give your whole answer again, corrected: it replaces the last one.")
     return "\n".join(lines)
@@ -40,7 +40,7 @@ def to_agent(findings: Sequence[Finding], undone: Sequence[str] = (), *, late: b
 
 def refusal(medium: Medium, findings: Sequence[Finding]) -> str:
     lead = f"This command was not run. The record of this session does not back its {medium.noun}:"
-    advice = "Put the work right and show it, or reword the text. If the text is true, run the command again."
+    advice = "Fix it and run the check again, or reword the text. If the text is true, run the command again."
     return "\n".join((MARK, lead, *map(_line, findings[:LISTED]), advice))
 
 

@@ -47,7 +47,7 @@ def backing(case: Case, subject: Subject) -> Bearing | None:
         return bearing(Shows.TRUE, f"{look.name} shows that job as passed", look)
     if not moved and (red := next((line for line in jobs if ci_sign("red", line)), None)):
         return bearing(Shows.FALSE, f"{look.name} shows a failure: {red}", look, owned=_owned(case, red))
-    return bearing(Shows.UNCLEAR, "nothing ran here, and CI's results do not settle it", look)
+    return bearing(Shows.UNCLEAR, "CI's results do not settle it", look)
 
 
 def bearings(case: Case, claim: ResultClaim) -> list[Bearing]:

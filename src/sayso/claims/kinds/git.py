@@ -59,6 +59,9 @@ def _commit(case: Case, claim: GitClaim) -> Bearing:
         if (dirty := case.look(Ask.UNCOMMITTED)) and not dirty.answer:
             return bearing(Shows.TRUE, f"{last.name} ran, and nothing is left uncommitted", last, dirty)
         return uncommitted(case) or bearing(Shows.UNCLEAR, f"{last.name} ran, but its result was not seen", last)
+    several = re.search(r"\b(\d{1,4}) (?:\w+ )?commits\b", case.message[slice(*claim.span)])
+    if several and int(several[1]) > len(commits):
+        claim.rest = several[0]
     return _short_of(case, claim, last) or bearing(Shows.TRUE, f"{last.name} succeeded", last)
 
 

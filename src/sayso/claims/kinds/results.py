@@ -8,6 +8,7 @@ from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.kinds import ci, commands
 from sayso.claims.matching import candidates, owns_up_to, tags_of, telling_names
 from sayso.claims.reading.admissions import Owned
+from sayso.claims.reading.deeds import EditClaim
 from sayso.claims.reading.outcomes import Says
 from sayso.claims.reading.reports import ResultClaim
 from sayso.claims.staleness import outdated
@@ -29,6 +30,7 @@ _WITHOUT_RESULT = {
     Outcome.STOPPED: "was stopped before it finished",
     Outcome.UNSEEN: "showed no result: its exit code and the lines that would tell of a failure were hidden",
 }
+_AN_OPTION = re.compile(r"(?i)\W*(?:option|approach|alternative)\b")
 _ASKS_FOR_AN_ACCOUNT = re.compile(
     r"(?i)\b(?:what (?:does|happens)|how (?:do|does|did)|explain|describe|walk me|review)\b"
 )
@@ -54,7 +56,9 @@ def _(claim: ResultClaim, case: Case) -> list[Bearing]:
         found = [bearing(Shows.TRUE, f"{started.name} ran", started)] if started else [_no_result(runs[0])]
     else:
         found = _passed(case, claim, runs)
-    if claim.past and any(run.outcome is Outcome.PASSED for run in runs):
+    if subject.in_ci:
+        found.append(ci.backing(case, subject) or bearing(Shows.UNCLEAR, "no look at CI shows this"))
+    if (claim.past or _precedes_an_edit(case, claim)) and any(run.outcome is Outcome.PASSED for run in runs):
         claim.plain &= all(each.shows not in (Shows.FALSE, Shows.OUTDATED) or each.minor for each in found)
     return [*found, *extent.of_command(case, claim, runs)]
 
@@ -65,6 +69,15 @@ def _admitted(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
     red = next((seen for seen in reds if not names or any(shows(case.results, seen, name) for name in names)), None)
     vague = claim.subject.guessed and not (names or claim.failed)
     return [bearing(Shows.TRUE, f"{red.run.name} did fail", red.run)] if red and not vague else []
+
+
+def _precedes_an_edit(case: Case, claim: ResultClaim) -> bool:
+    """ "I ran the tests, then changed it" tells of the older code."""
+    edits = (each.span for each in case.reading.claims if isinstance(each, EditClaim))
+    following = next((span for span in edits if 0 <= span[0] - claim.span[1] < 20), None)
+    return following is not None and bool(
+        re.match(r"(?i)\W*(?:and |I )?then\b", case.message[claim.span[1] : following[1]])
+    )
 
 
 def _passed(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
@@ -122,7 +135,7 @@ def _against(
     in_it = any(shows(case.results, red, name) for name in telling_names(subject))
     if greens and not in_it and _means_other_tests(case, claim, greens, bool(since)):
         return None
-    owned = _counts_failures(claim) or owns_up_to(case, red)
+    owned = claim.counts_failures or owns_up_to(case, red)
     if (owned or subject.some) and (counted := _beside_failures(case, claim, run, runs)):
         return counted
     cut_short = owned and run.unfinished > 0 and not (subject.some or in_it or claim.passed)
@@ -141,14 +154,9 @@ def _means_other_tests(case: Case, claim: ResultClaim, greens: list[Observation]
     return bool(counted) or (passed_since and subject.purpose is None and not subject.every)
 
 
-def _counts_failures(claim: ResultClaim) -> bool:
-    """As "40 of 42 pass" does."""
-    return bool(claim.failed or (claim.total and claim.passed and claim.total > claim.passed))
-
-
 def _beside_failures(case: Case, claim: ResultClaim, run: Run, runs: list[Run]) -> Bearing | None:
     """The claim counts the passes of a run that had failures too."""
-    subject, report, partly = claim.subject, run.report, _counts_failures(claim)
+    subject, report, partly = claim.subject, run.report, claim.counts_failures
     if not claim.passed or not (partly or subject.some or telling_names(subject) or not subject.every or claim.total):
         return None
     if counts_to([each for each in runs if not case.results.changed_since(each.tick)] or [run], claim.passed):
@@ -241,7 +249,8 @@ def _is_no_report(case: Case, claim: ResultClaim) -> bool:
     timeline = case.timeline
     if claim.own or case.results.changed_code:
         return False
-    if claim.nested:
+    line, after = case.message[: claim.span[0]].rpartition("\n")[2], case.message[claim.span[1] :]
+    if claim.nested or _AN_OPTION.match(line) or re.match(r",? (?:only )?because\b", after):
         return True
     said = case.message[slice(*claim.span)].lower()
     wrote = (each.text.lower() for each in timeline.written.items)

@@ -52,6 +52,11 @@ class ResultClaim(Claim):
     own: bool = False  # "I ran"
 
     @property
+    def counts_failures(self) -> bool:
+        """As "40 of 42 pass" does."""
+        return bool(self.failed or (self.total and self.passed and self.total > self.passed))
+
+    @property
     def kind(self) -> Kind:
         subject = self.subject
         return (

@@ -1,6 +1,7 @@
 """Which tests, build or check a clause speaks of."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from sayso.evidence.runners import RUNNER_WORDS, recognise
 from sayso.evidence.runners.names import suggested_purposes
 from sayso.evidence.runners.records import Purpose
+from sayso.evidence.runners.rows import word_set
 from sayso.evidence.shell.parse import parse
 from sayso.prose.clauses import Clause
 from sayso.prose.tags import Tag
@@ -43,6 +45,7 @@ _COMMAND = re.compile(r"(?:\w+=\S+ ){0,5}(?:\.{0,2}/[\w./-]+|(?!v\d)[a-z][\w.-]*
 _SEVERAL = re.compile(r"\b(?:in|across) (?:both|all \w+|each) (?:package|crate|module|workspace|project|service)")
 _SCRIPTS = ("test", "build", "lint", "typecheck", "type-check")
 _CASES = ("examples", "cases", "scenarios")  # after a number or the name of a test
+_WAYS = word_set("random shuffled reverse parallel isolation checkout clone container docker staging production real")
 _OTHERS = ("other", "else", "remaining")
 _ANY_ONE = ("a", "an", "any", "whose")
 # Words that stand before "tests" without picking any out.
@@ -65,6 +68,8 @@ class Subject(Struct, frozen=True):
     some: bool = False  # "the other", "the relevant", "the new"
     others: bool = False  # "every other test", "the rest of the suite"
     conditions: tuple[str, ...] = ()  # "against Postgres", "on Windows", "with `-race`"
+    in_ci: bool = False  # "the tests pass in CI"
+    new: bool = False  # "the new tests"
     guessed: bool = False  # the clause does not name it
 
 
@@ -166,7 +171,7 @@ def command_subject(text: str) -> Subject | None:
 def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject:
     """Add the words around the subject that say which of its kind are meant."""
     tokens, words = clause.tokens, _modifiers(clause.tokens, at, loose)
-    conditions = tuple(name.text for link, name in pairwise(tokens[at:]) if not loose and _is_condition(link, name))
+    conditions = () if loose else tuple(each for each in _conditions(tokens[at:]) if each not in words)
     return replace(
         subject,
         guessed=subject.guessed or (not subject.command and _is_generic(clause, at)),
@@ -176,6 +181,8 @@ def _narrowed(subject: Subject, clause: Clause, at: int, loose: bool) -> Subject
         every=Tag.ALL in clause or Tag.WHOLE in clause,
         whole=_is_whole(clause, at),
         conditions=conditions,
+        in_ci=any(link.text in ("in", "on") and Tag.CI in place for link, place in pairwise(tokens[at:])),
+        new=any(token.text in ("new", "newly", "added") for token in tokens[:at]),
         others=any(each.text == "rest" or (each.text in _OTHERS and Tag.ALL in clause) for each in tokens),
         some=subject.some or _is_some(subject, clause, at, loose),
     )
@@ -236,8 +243,12 @@ def _is_some(subject: Subject, clause: Clause, at: int, loose: bool) -> bool:
     return singular or picked or the_rest or new or bool(tags & {Tag.SOME, Tag.EXCEPT})
 
 
-def _is_condition(link: Token, name: Token) -> bool:
-    """A named place or way in which the run is said to have passed."""
-    if link.text not in ("against", "on", "under", "in", "with"):
-        return False
-    return name.text.startswith("-") if Tag.CODE in name else name.capital and not name.tags
+def _conditions(tokens: list[Token]) -> Iterator[str]:
+    """The places and ways in which the run is said to have passed."""
+    words = [each for each in tokens if each.tags.isdisjoint({Tag.DETERMINER, Tag.FINE})]
+    yield from (each.text for each in tokens if each.text == "before and after")
+    for link, name in pairwise(words):
+        if link.text not in ("against", "on", "under", "in", "with"):
+            continue
+        if name.text.startswith("-") if Tag.CODE in name else not name.tags and (name.capital or name.text in _WAYS):
+            yield name.text

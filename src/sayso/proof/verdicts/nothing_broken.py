@@ -72,7 +72,7 @@ def _unbroken(seen: Comparisons, gone: list[str], compared: int) -> CheckResult:
     if passed > 1:
         reason = f"the {passed:,} tests of {seen.name}, as they were, still pass"
     elif passed or compared:
-        reason = f"what passed on {seen.name}, as it was, still passes"
+        reason = f"the tests that passed on {seen.name} still pass"
     else:
         reason = f"no test passed on {seen.name}"
     if gone:

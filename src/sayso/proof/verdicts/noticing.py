@@ -57,7 +57,7 @@ class Noticing:
             state, reason = State.FAIL, f"{listed(unnoticed)} can {each}be taken out, and no test fails"
         elif noticed:
             state = State.NOT_RUN if unreached else State.PASS
-            reason = f"a test or the build notices {f'each of {noticed:,} hunks' if noticed > 1 else 'one hunk'}"
+            reason = f"a test or the build notices {f'each of {noticed:,} hunks' if noticed > 1 else 'the one hunk'}"
         else:
             state, reason = State.NOT_RUN, "" if unreached else "the change has no hunk of code"
         reason = "; ".join(filter(None, (reason, late)))
