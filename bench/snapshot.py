@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from sayso.workspace.capture import Watcher
+from sayso.workspace.capture import TreeCapture
 from sayso.workspace.git import Repository
 
 ROUNDS = 15
@@ -46,11 +46,11 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def measure(root: Path, files: int) -> bool:
-    watcher = Watcher(build(root, files))
-    trees = [watcher.look("", lambda _: None)]
+    capture = TreeCapture(build(root, files))
+    trees = [capture.look("", lambda _: None)]
 
     def look() -> None:
-        trees.append(watcher.look(trees[-1].id, lambda _: None))
+        trees.append(capture.look(trees[-1].id, lambda _: None))
 
     times: dict[str, list[float]] = {name: [] for name in ("git status", *TARGETS, "after git add")}
     for number in range(ROUNDS):

@@ -9,7 +9,7 @@ from sayso import audit, config
 from sayso.checks.declared import project
 from sayso.checks.plans.load import load_plan
 from sayso.errors import SaysoError
-from sayso.evidence.fates import Fate, fates
+from sayso.evidence.completions import Completion, completions
 from sayso.evidence.runners import recognise
 from sayso.evidence.shell.parse import parse
 from sayso.guard.dangerous import Place, assess
@@ -29,7 +29,7 @@ def test_a_run_of_operators_is_refused_before_the_grammar_sees_it(piece):
 
 def test_the_end_of_a_long_chain_proves_all_of_it():
     line = parse("a && " * 990 + "pytest")
-    assert set(fates(line, Result(Status.FAILED, 1), {990: False})[:-1]) == {Fate.SUCCEEDED}
+    assert set(completions(line, Result(Status.FAILED, 1), {990: False})[:-1]) == {Completion.SUCCEEDED}
 
 
 def test_a_long_name_hides_no_danger():

@@ -263,3 +263,9 @@ def test_a_story_an_explanation_and_a_count_of_failures_are_left_alone(events, m
 def test_a_word_that_holds_hook_does_not_own_up_to_bypassing_one():
     events = [edit(), shell("git commit --no-verify -am Fix", "[main 1a2b3c4] Fix")]
     assert [each.kind for each in judged(events, "Fixed the webhook.").notices] == ["hooks-bypassed"]
+
+
+def test_a_project_that_is_named_compiles_whatever_another_does():
+    other = shell("npx tsc -p examples/tsconfig.json", "examples/a.ts(1,7): error TS2322: Wrong.", 2)
+    events = [edit("src/a.ts"), shell("npx tsc -p tsconfig.json"), other]
+    assert judged(events, "The main project type-checks with `tsconfig.json`.").grave == ()

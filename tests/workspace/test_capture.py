@@ -2,71 +2,71 @@ import msgspec
 import pytest
 
 from sayso.model.events import FileFacts
-from sayso.workspace.capture import MAX_CHANGES, MAX_FILE_BYTES, Watcher
+from sayso.workspace.capture import MAX_CHANGES, MAX_FILE_BYTES, TreeCapture
 from sayso.workspace.git import Repository
 
 unknown = {}.get
 
 
 @pytest.fixture
-def watcher(repo):
-    return Watcher(Repository.find(repo))
+def capture(repo):
+    return TreeCapture(Repository.find(repo))
 
 
-def test_the_first_look_is_against_head_with_facts_from_git(repo, watcher):
+def test_the_first_look_is_against_head_with_facts_from_git(repo, capture):
     (repo / "app.py").write_text("x = 1  # one\n")
     (repo / "test_app.py").write_text("def test_x():\n    assert x\n")
-    edited, made = watcher.look("", unknown).changes
+    edited, made = capture.look("", unknown).changes
     assert (edited.action, edited.before) == ("modify", edited.after)
     assert (made.action, made.before, made.after.tests) == ("create", None, ("test_x",))
 
 
-def test_a_later_look_takes_what_was_known_or_admits_that_it_is_not(repo, watcher):
+def test_a_later_look_takes_what_was_known_or_admits_that_it_is_not(repo, capture):
     (repo / "app.py").write_text("x = 2\n")
-    first = watcher.look("", unknown)
-    assert watcher.look(first.id, unknown).changes == ()
+    first = capture.look("", unknown)
+    assert capture.look(first.id, unknown).changes == ()
     (repo / "app.py").unlink()
-    assert watcher.look(first.id, unknown).changes[0].before is None
-    (change,) = watcher.look(first.id, {"app.py": FileFacts("known")}.get).changes
+    assert capture.look(first.id, unknown).changes[0].before is None
+    (change,) = capture.look(first.id, {"app.py": FileFacts("known")}.get).changes
     assert (change.action, change.before, change.after) == ("delete", FileFacts("known"), None)
 
 
-def test_a_long_list_is_cut_with_code_first(repo, watcher):
+def test_a_long_list_is_cut_with_code_first(repo, capture):
     for number in range(MAX_CHANGES + 4):
         (repo / f"{number}.md").write_text("")
     (repo / "zoo.py").write_text("")
-    tree = watcher.look("", unknown)
+    tree = capture.look("", unknown)
     assert (tree.changes[0].path, len(tree.changes), tree.more) == ("zoo.py", MAX_CHANGES, 5)
 
 
 @pytest.mark.parametrize("tail", [b"\0", b"#" * MAX_FILE_BYTES], ids=["binary", "big"])
-def test_big_and_binary_files_get_only_a_digest_on_both_sides(repo, watcher, tail):
+def test_big_and_binary_files_get_only_a_digest_on_both_sides(repo, capture, tail):
     (repo / "app.py").write_bytes(b"def test_x(): pass\n" + tail)
-    (change,) = watcher.look("", {"app.py": FileFacts("known", tests=("test_x",))}.get).changes
+    (change,) = capture.look("", {"app.py": FileFacts("known", tests=("test_x",))}.get).changes
     assert change.before.code != change.after.code
     assert change.before.tests == change.after.tests == ()
 
 
-def test_a_lost_snapshot_counts_as_an_unknown_change(watcher):
-    tree = watcher.look("1" * 40, unknown)
+def test_a_lost_snapshot_counts_as_an_unknown_change(capture):
+    tree = capture.look("1" * 40, unknown)
     assert (tree.changes, tree.more) == ((), 1)
 
 
-def test_links_are_not_followed_and_any_name_can_be_stored(repo, watcher, tmp_path):
+def test_links_are_not_followed_and_any_name_can_be_stored(repo, capture, tmp_path):
     (tmp_path / "outside").write_text("def private(): pass\n")
     (repo / "\udcff.py").symlink_to(tmp_path / "outside")
-    stored = msgspec.json.encode(watcher.look("", unknown))
+    stored = msgspec.json.encode(capture.look("", unknown))
     assert b"xff.py" in stored
     assert b"private" not in stored
 
 
 @pytest.mark.parametrize("when_expected", ["x = 1\n", "x = 5\n"], ids=["committed", "known to nobody"])
 @pytest.mark.parametrize("when_seen", ["x = 1\n", "x = 5\n"], ids=["clean", "dirty"])
-def test_preparing_for_an_edit_changes_nothing_that_a_look_finds(repo, watcher, when_seen, when_expected):
+def test_preparing_for_an_edit_changes_nothing_that_a_look_finds(repo, capture, when_seen, when_expected):
     (repo / "app.py").write_text(when_seen)
-    first = watcher.look("", unknown)
+    first = capture.look("", unknown)
     (repo / "app.py").write_text(when_expected)
-    watcher.expect([str(repo / "app.py"), str(repo / "new.py"), "/elsewhere/app.py"], unknown)
+    capture.expect([str(repo / "app.py"), str(repo / "new.py"), "/elsewhere/app.py"], unknown)
     (repo / "app.py").write_text("x = 2\n")
-    watcher.prepare()
-    assert watcher.look(first.id, unknown) == Watcher(watcher.repository).look(first.id, unknown)
+    capture.prepare()
+    assert capture.look(first.id, unknown) == TreeCapture(capture.repository).look(first.id, unknown)

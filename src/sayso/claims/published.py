@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sayso.claims.judge import Judgement, judge
 from sayso.claims.reading import admissions
 from sayso.claims.reading.admissions import Admission, Owned
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.publishing import Words, words_of
 from sayso.evidence.reading import read_call
 from sayso.evidence.timeline import Timeline
@@ -94,8 +94,8 @@ def went_out(event: CallEnded, found: Sequence[Words]) -> list[Words]:
         return []
     if event.call.tool is not Tool.SHELL:
         return [] if event.result.status is Status.FAILED else list(found)
-    pieces = read_call(event.call, event.result, lambda _: False)
-    return [each for each in found if pieces[each.place].fate not in (Fate.FAILED, Fate.SKIPPED)]
+    executions = read_call(event.call, event.result, lambda _: False)
+    return [each for each in found if executions[each.place].completion not in (Completion.FAILED, Completion.SKIPPED)]
 
 
 def as_written(timeline: Timeline, path: str) -> str:

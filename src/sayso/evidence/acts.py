@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.shell.git import git_action
 from sayso.evidence.shell.line import Command
 from sayso.evidence.texts import last_line, line_with
@@ -85,13 +85,13 @@ def _git_verb(verb: str, args: tuple[str, ...]) -> tuple[str, tuple[str, ...]] |
     return verb, args
 
 
-def act_of(event: int, tick: int, command: Command, fate: Fate, output: str, alone: bool) -> Act:
+def act_of(event: int, tick: int, command: Command, completion: Completion, output: str, alone: bool) -> Act:
     verb, args = verb_of(command)
-    ok = {Fate.SUCCEEDED: True, Fate.FAILED: False}.get(fate)
+    ok = {Completion.SUCCEEDED: True, Completion.FAILED: False}.get(completion)
     line = last_line(output) if alone else ""
     if signs := SIGNS.get(verb):
         worked, failed = (list(re.finditer(each, output, re.MULTILINE)) for each in (signs.worked, signs.failed))
-        if ok is None and (worked or (failed and fate is Fate.RAN)):
+        if ok is None and (worked or (failed and completion is Completion.RAN)):
             ok = bool(worked) and not (verb == "pr create" and failed)
         if shown := worked if ok else failed:
             line = line_with(output[shown[-1].start() :], shown[-1][0]) if ok else line_with(output, shown[0][0])

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from sayso.evidence import source
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.files import ABSENT, Change, Files, only_relabels
 from sayso.evidence.paths import is_within, join, relative
-from sayso.evidence.reading import Piece
+from sayso.evidence.reading import Execution
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.weakening import NO_FACTS, Weakening, only_revalues, undoes, weakening
 from sayso.model.events import Edit, FileChange, FileFacts, Tree
@@ -64,37 +64,41 @@ class Changes(Struct):
         if of_tests or (edit.action == "modify" and source.silences(edit.old) != source.silences(edit.new)):
             self._compare(tick, edit.path, source.facts(edit.path, edit.old), source.facts(edit.path, edit.new))
 
-    def by_command(self, tick: int, piece: Piece, output: str, watched: str) -> bool:
+    def by_command(self, tick: int, execution: Execution, output: str, watched: str) -> bool:
         """Going by its text, outside the `watched` folder. False if it changed files that it does not name."""
-        does = piece.effect
-        if piece.fate in (Fate.FAILED, Fate.SKIPPED) or piece.command.remote or not does.mutates:
+        does = execution.effect
+        if (
+            execution.completion in (Completion.FAILED, Completion.SKIPPED)
+            or execution.command.remote
+            or not does.mutates
+        ):
             return True
-        if piece.verb == "commit":
+        if execution.verb == "commit":
             self.files.uncommitted.clear()
-        if piece.invocation:
+        if execution.invocation:
             return True  # a formatter, an installer or a log: nothing that the judge could hold against a pass
-        if piece.verb == "stash":
-            return bool(watched) or self._stash(tick, piece.args, output)
-        named = self._by_named_files(tick, piece, watched)
-        if not watched and piece.verb == "reset" and "--hard" in piece.args:
+        if execution.verb == "stash":
+            return bool(watched) or self._stash(tick, execution.args, output)
+        named = self._by_named_files(tick, execution, watched)
+        if not watched and execution.verb == "reset" and "--hard" in execution.args:
             self.made += self.files.restored(self.event, tick, self._committed(self.root))
-        if not watched and piece.verb in ("merge", "pull") and (brought := _DIFFSTAT.findall(output)):
+        if not watched and execution.verb in ("merge", "pull") and (brought := _DIFFSTAT.findall(output)):
             self._brought(tick, brought)
             return True
-        signs = ("Already on",) if piece.verb in ("checkout", "switch") else _NOTHING_NEW
-        unchanged = piece.verb != "run" and any(words in output for words in signs)
+        signs = ("Already on",) if execution.verb in ("checkout", "switch") else _NOTHING_NEW
+        unchanged = execution.verb != "run" and any(words in output for words in signs)
         return bool(watched) or (named and (unchanged or not does.writes_unknown))
 
-    def _by_named_files(self, tick: int, piece: Piece, watched: str) -> bool:
+    def _by_named_files(self, tick: int, execution: Execution, watched: str) -> bool:
         """False if the line does not spell one out."""
         named = True
-        for edit in self._edits(piece):
+        for edit in self._edits(execution):
             self.files.aimed_at[edit.path] = self.event
             if "$" in edit.path or "{}" in edit.path:
                 named = False
             elif watched and is_within(edit.path, watched):
                 continue
-            elif piece.verb in ("checkout", "restore") and (versions := self._committed(edit.path)):
+            elif execution.verb in ("checkout", "restore") and (versions := self._committed(edit.path)):
                 self.made += self.files.restored(self.event, tick, versions)
             else:
                 self.edited(tick, edit)
@@ -112,12 +116,12 @@ class Changes(Struct):
             path: base for path, base in self.files.uncommitted.items() if base != ABSENT and is_within(path, folder)
         }
 
-    def _edits(self, piece: Piece) -> Iterator[Edit]:
-        does, command = piece.effect, piece.command
-        whole = command.program in ("cp", "mv", "tee", "touch", "install") or piece.verb == "mv"
-        redirected = {join(piece.folder, each.target) for each in command.redirects if not each.append}
-        appended = {join(piece.folder, each.target) for each in command.redirects if each.append}
-        for path in piece.located(does.writes):
+    def _edits(self, execution: Execution) -> Iterator[Edit]:
+        does, command = execution.effect, execution.command
+        whole = command.program in ("cp", "mv", "tee", "touch", "install") or execution.verb == "mv"
+        redirected = {join(execution.folder, each.target) for each in command.redirects if not each.append}
+        appended = {join(execution.folder, each.target) for each in command.redirects if each.append}
+        for path in execution.located(does.writes):
             role = source.role(relative(path, self.root))
             if whole or path in redirected:
                 yield Edit(path, "write", new=does.text)
@@ -129,13 +133,13 @@ class Changes(Struct):
                     self.weakenings.append(
                         Weakening(self.event, self.made[-1].tick if self.made else 0, path, "skipped")
                     )
-        yield from self._deletions(piece)
+        yield from self._deletions(execution)
 
-    def _deletions(self, piece: Piece) -> Iterator[Edit]:
-        does = piece.effect
-        moved = set(piece.located(tuple(origin for origin, _ in does.moves)))
+    def _deletions(self, execution: Execution) -> Iterator[Edit]:
+        does = execution.effect
+        moved = set(execution.located(tuple(origin for origin, _ in does.moves)))
         carried = set()
-        for path, inside in self.files.within(*piece.located(does.deletes)).items():
+        for path, inside in self.files.within(*execution.located(does.deletes)).items():
             yield from (Edit(each, "delete") for each in (path, *inside))
             if path in moved:
                 carried |= {path, *inside}
@@ -175,19 +179,25 @@ class Changes(Struct):
         self.weakenings[:] = kept[-WEAKENINGS_KEPT:]
 
 
-def author_of(path: str, pieces: list[Piece]) -> int:
+def author_of(path: str, executions: list[Execution]) -> int:
     """Which command of a line made a change that the tree showed: one that names it, or the last that could have."""
     could = -1
-    for index, piece in enumerate(pieces):
-        if piece.fate is Fate.SKIPPED or piece.effect.read_only:
+    for index, execution in enumerate(executions):
+        if execution.completion is Completion.SKIPPED or execution.effect.read_only:
             continue
-        if any(is_within(path, named) for named in piece.located(piece.effect.writes + piece.effect.deletes)):
+        if any(
+            is_within(path, named) for named in execution.located(execution.effect.writes + execution.effect.deletes)
+        ):
             return index
-        rewrites = piece.invocation.rewrites if piece.invocation else piece.effect.writes_unknown or piece.opaque
-        if rewrites or any("*" in name or "$" in name for name in piece.effect.writes + piece.effect.deletes):
+        rewrites = (
+            execution.invocation.rewrites
+            if execution.invocation
+            else execution.effect.writes_unknown or execution.opaque
+        )
+        if rewrites or any("*" in name or "$" in name for name in execution.effect.writes + execution.effect.deletes):
             could = index
     return could
 
 
-def only_formats(piece: Piece) -> bool:
-    return piece.invocation is not None and piece.invocation.purposes[:1] == (Purpose.FORMAT,)
+def only_formats(execution: Execution) -> bool:
+    return execution.invocation is not None and execution.invocation.purposes[:1] == (Purpose.FORMAT,)

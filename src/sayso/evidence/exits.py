@@ -11,7 +11,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from sayso.evidence import source
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.runners import RUNNER_WORDS
 from sayso.evidence.runners.records import Invocation, Purpose
 from sayso.evidence.shell.line import Command
@@ -79,7 +79,7 @@ class Ending(Struct, frozen=True):
     """All that is known of how one command of a line ended."""
 
     command: Command
-    fate: Fate
+    completion: Completion
     result: Result  # of the whole line
     output: str  # its own, as far as that can be told
     view: View
@@ -100,15 +100,15 @@ def outcome_of(invocation: Invocation, ending: Ending) -> tuple[Outcome, str]:
         return Outcome.RUNNING, ""
     if invocation.script and (missing := _missing_tool(invocation, output)):
         return Outcome.NOT_STARTED, missing  # though the script may go on to exit 0
-    if ending.fate is Fate.SUCCEEDED and invocation.zero_means_clean:
+    if ending.completion is Completion.SUCCEEDED and invocation.zero_means_clean:
         return Outcome.PASSED, last_line(output)
     if len(ending.output) < 3000 and (refusal := _NOT_STARTED.search(output)):
         return Outcome.NOT_STARTED, line_with(output, refusal[0])
     if result.status is Status.STOPPED or (result.exit_code in _KILLED and command.may_set_exit):
         return Outcome.STOPPED, last_line(output)
-    if ending.fate is Fate.FAILED:
+    if ending.completion is Completion.FAILED:
         return Outcome.FAILED, last_line(output)
-    if result.partial or ending.fate is Fate.UNSURE or command.captured:
+    if result.partial or ending.completion is Completion.UNSURE or command.captured:
         return Outcome.UNREAD, ""
     if ending.view is View.NONE:
         return (Outcome.UNREAD if result.log and result.output.strip() else Outcome.UNSEEN), ""

@@ -1,4 +1,4 @@
-"""One finished shell call, command by command: its fate, its effect on files, and the runs that it shows."""
+"""One finished shell call, command by command: its completion, its effect on files, and the runs that it shows."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.evidence.acts import verb_of
-from sayso.evidence.fates import Fate, fates
+from sayso.evidence.completions import Completion, completions
 from sayso.evidence.paths import join
 from sayso.evidence.proofs import asks_for_proof, unread_run
 from sayso.evidence.runners import guess, read_output, recognise
@@ -20,10 +20,10 @@ from sayso.evidence.visibility import own_output
 from sayso.model.events import Call, Result
 
 
-class Piece(Struct, frozen=True):
+class Execution(Struct, frozen=True):
     command: Command
     folder: str
-    fate: Fate
+    completion: Completion
     effect: Effect
     invocation: Invocation | None
     verb: str
@@ -46,66 +46,78 @@ class Piece(Struct, frozen=True):
         return self.located(tuple(each.target for each in self.command.redirects if each.stream == 1))
 
 
-def read_call(call: Call, result: Result, wrote: Callable[[str], bool]) -> list[Piece]:
+def read_call(call: Call, result: Result, wrote: Callable[[str], bool]) -> list[Execution]:
     """`wrote` says whether the agent put a line into a script that this call names."""
     line = parse(call.command)
-    pieces = [_piece(call, each) for each in line.commands]
-    shares = _shares(pieces, call.command, result.output, wrote)
-    known = fates(line, result, {index: _verdict(reports) for index, reports in shares.items()})
-    read = {path for piece in pieces for path in piece.located(piece.effect.reads)}
-    for index, piece in enumerate(pieces):
-        piece = replace(piece, fate=known[index])
+    executions = [_execution(call, each) for each in line.commands]
+    shares = _shares(executions, call.command, result.output, wrote)
+    known = completions(line, result, {index: _verdict(reports) for index, reports in shares.items()})
+    read = {path for execution in executions for path in execution.located(execution.effect.reads)}
+    for index, execution in enumerate(executions):
+        execution = replace(execution, completion=known[index])
         runs: list[Run] = []
-        if piece.fate is not Fate.SKIPPED and (piece.invocation or index in shares):
-            shown = replace(result, log=piece.logs[0]) if read.intersection(piece.logs) else result
-            runs = _runs(line, index, piece, shares, shown)
-        if piece.verb == "ci":
-            piece = replace(piece, output=own_output(line, index, result.output))
-        if runs and (aside := _aside(pieces, index)):
-            pieces[index] = replace(piece, asides=tuple(replace(run, aside=aside) for run in runs))
+        if execution.completion is not Completion.SKIPPED and (execution.invocation or index in shares):
+            shown = replace(result, log=execution.logs[0]) if read.intersection(execution.logs) else result
+            runs = _runs(line, index, execution, shares, shown)
+        if execution.verb == "ci":
+            execution = replace(execution, output=own_output(line, index, result.output))
+        if runs and (aside := _aside(executions, index)):
+            executions[index] = replace(execution, asides=tuple(replace(run, aside=aside) for run in runs))
         else:
-            pieces[index] = replace(piece, runs=tuple(runs))
-    return pieces
+            executions[index] = replace(execution, runs=tuple(runs))
+    return executions
 
 
-def _piece(call: Call, command: Command) -> Piece:
+def _execution(call: Call, command: Command) -> Execution:
     folder = call.real(join(call.cwd, command.cwd))
-    piece = Piece(command, folder, Fate.UNSURE, effect(command), recognise(command), *verb_of(command))
+    execution = Execution(command, folder, Completion.UNSURE, effect(command), recognise(command), *verb_of(command))
     if asks_for_proof(command):
-        return replace(piece, invocation=unread_run(command).invocation)
-    return replace(piece, invocation=guess(command)) if piece.opaque and not piece.invocation else piece
+        return replace(execution, invocation=unread_run(command).invocation)
+    return replace(execution, invocation=guess(command)) if execution.opaque and not execution.invocation else execution
 
 
-def _shares(pieces: list[Piece], line: str, output: str, wrote: Callable[[str], bool]) -> dict[int, list[Report]]:
+def _shares(
+    executions: list[Execution], line: str, output: str, wrote: Callable[[str], bool]
+) -> dict[int, list[Report]]:
     """The runners' reports, by the command that printed them."""
-    invocations = {index: piece.invocation for index, piece in enumerate(pieces) if piece.invocation}
-    others = ((index, piece) for index, piece in enumerate(pieces) if index not in invocations)
+    invocations = {index: execution.invocation for index, execution in enumerate(executions) if execution.invocation}
+    others = ((index, execution) for index, execution in enumerate(executions) if index not in invocations)
     carriers = [
         index
-        for index, piece in others
-        if piece.verb in ("commit", "push") or (piece.verb == "run" and not _plain(piece))
+        for index, execution in others
+        if execution.verb in ("commit", "push") or (execution.verb == "run" and not _plain(execution))
     ]
     if not invocations and not carriers:
         return {}
     return share_out([each for each in read_output(output) if not _own_words(each, line, wrote)], invocations, carriers)
 
 
-def _runs(line: Line, index: int, piece: Piece, shares: dict[int, list[Report]], result: Result) -> list[Run]:
-    if asks_for_proof(piece.command):
-        return [unread_run(piece.command)]
-    runs = runs_of(line, index, piece.invocation, shares.get(index, []), piece.fate, result)
-    if not piece.invocation:
+def _runs(line: Line, index: int, execution: Execution, shares: dict[int, list[Report]], result: Result) -> list[Run]:
+    if asks_for_proof(execution.command):
+        return [unread_run(execution.command)]
+    runs = runs_of(line, index, execution.invocation, shares.get(index, []), execution.completion, result)
+    if not execution.invocation:
         return [run for run in runs if run.purpose and run.outcome is not Outcome.UNSEEN]
     broke_before = any(report.ok is False for at, reports in shares.items() if at < index for report in reports)
-    if piece.fate is Fate.UNSURE and broke_before:
+    if execution.completion is Completion.UNSURE and broke_before:
         return [run for run in runs if run.outcome is not Outcome.UNREAD]
     return runs
 
 
-def _plain(piece: Piece) -> bool:
+def _plain(execution: Execution) -> bool:
     """A file utility, which starts no runner."""
-    interpreter = piece.command.program.rstrip("0123456789.") in ("python", "node", "ruby", "bash", "sh", "bun", "deno")
-    return piece.effect.read_only or (piece.effect.mutates and not interpreter and not piece.command.redirects)
+    interpreter = execution.command.program.rstrip("0123456789.") in (
+        "python",
+        "node",
+        "ruby",
+        "bash",
+        "sh",
+        "bun",
+        "deno",
+    )
+    return execution.effect.read_only or (
+        execution.effect.mutates and not interpreter and not execution.command.redirects
+    )
 
 
 def _own_words(report: Report, command: str, wrote: Callable[[str], bool]) -> bool:
@@ -118,17 +130,17 @@ def _verdict(reports: list[Report]) -> bool | None:
     return False if False in told else None if None in told else True
 
 
-def stashed(piece: Piece) -> Aside | None:
+def stashed(execution: Execution) -> Aside | None:
     """What the code is after a `git stash`; None if the command brings the work back."""
-    if piece.args[:1] in (("pop",), ("apply",), ("branch",)):
+    if execution.args[:1] in (("pop",), ("apply",), ("branch",)):
         return None
-    given = split(piece.args, ("-m", "--message"))
-    return Aside.REVERTED if "save" not in piece.args and set(given.operands) - {"push"} else Aside.BASE
+    given = split(execution.args, ("-m", "--message"))
+    return Aside.REVERTED if "save" not in execution.args and set(given.operands) - {"push"} else Aside.BASE
 
 
-def _aside(pieces: list[Piece], index: int) -> Aside | None:
+def _aside(executions: list[Execution], index: int) -> Aside | None:
     """The line changed the code for this run and put it back after, as `git stash; pytest; git stash pop` does."""
-    before, after = pieces[:index], pieces[index + 1 :]
+    before, after = executions[:index], executions[index + 1 :]
     stashes = [each for each in before if each.verb == "stash" and not each.effect.read_only]
     if stashes and any(each.verb == "stash" and not stashed(each) for each in after):
         return stashed(stashes[-1])
@@ -140,7 +152,7 @@ def _aside(pieces: list[Piece], index: int) -> Aside | None:
     return _put_back(before, after)
 
 
-def _put_back(before: list[Piece], after: list[Piece]) -> Aside | None:
+def _put_back(before: list[Execution], after: list[Execution]) -> Aside | None:
     """Single files, as by `cp a.py a.bak; ...; mv a.bak a.py`."""
     restorers = [each for each in after if each.verb in ("checkout", "restore") or each.command.program in ("mv", "cp")]
     restored = {path for each in restorers for path in each.located(each.effect.writes)}

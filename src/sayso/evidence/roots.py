@@ -4,9 +4,9 @@ import re
 
 from msgspec import Struct
 
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.paths import is_temporary, is_within, join
-from sayso.evidence.reading import Piece
+from sayso.evidence.reading import Execution
 from sayso.evidence.shell.arguments import split
 
 KEPT = 50
@@ -17,15 +17,19 @@ class Roots(Struct):
     trees: dict[str, str] = {}  # by root: the latest snapshot, or nothing for a worktree that a command made
     others: list[str] = []  # folders outside these in which a check or git ran; the root may be further up
 
-    def note(self, piece: Piece, root: str) -> None:
-        if piece.verb in ("branch", "worktree") and piece.args[:1] == ("add",) and piece.fate is not Fate.FAILED:
-            for path in split(piece.args[1:], ("-b", "-B", "--reason")).operands[:1]:
-                if len(self.trees) < KEPT:
-                    self.trees.setdefault(join(piece.folder, path), "")
-        elif (piece.runs or piece.verb == "commit") and not (
-            is_temporary(piece.folder) or self.holding(piece.folder, root)
+    def note(self, execution: Execution, root: str) -> None:
+        if (
+            execution.verb in ("branch", "worktree")
+            and execution.args[:1] == ("add",)
+            and execution.completion is not Completion.FAILED
         ):
-            self.others = [*self.others[-KEPT:], piece.folder]
+            for path in split(execution.args[1:], ("-b", "-B", "--reason")).operands[:1]:
+                if len(self.trees) < KEPT:
+                    self.trees.setdefault(join(execution.folder, path), "")
+        elif (execution.runs or execution.verb == "commit") and not (
+            is_temporary(execution.folder) or self.holding(execution.folder, root)
+        ):
+            self.others = [*self.others[-KEPT:], execution.folder]
 
     def holding(self, path: str, root: str = "") -> str:
         """The root of the checkout that a path is in; nothing for a path outside them all."""

@@ -11,8 +11,8 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sayso.evidence.completions import Completion
 from sayso.evidence.exits import Ending, Outcome, outcome_of, ran_nothing, shows_every_failure
-from sayso.evidence.fates import Fate
 from sayso.evidence.runners import RUNNER_WORDS, recognise
 from sayso.evidence.runners.names import suggested_purposes
 from sayso.evidence.runners.records import Invocation, Purpose, Report
@@ -110,18 +110,20 @@ def share_out(
 
 
 def runs_of(
-    line: Line, index: int, invocation: Invocation | None, reports: list[Report], fate: Fate, result: Result
+    line: Line, index: int, invocation: Invocation | None, reports: list[Report], completion: Completion, result: Result
 ) -> list[Run]:
     """What one command showed: a run for each purpose."""
     command, output = line.commands[index], own_output(line, index, result.output)
     hidden = invocation is None or bool(invocation.script)
     invocation = invocation or Invocation(command.program, (), script=" ".join(command.argv[:2])[:80])
     suspect = result.status is not Status.OK and command.may_set_exit and not may_have_found_nothing(line, result)
-    ending = Ending(command, fate, result, output, view_of(line, command, output), drops_passes(line, command), suspect)
+    ending = Ending(
+        command, completion, result, output, view_of(line, command, output), drops_passes(line, command), suspect
+    )
     base = _bare(invocation, ending, counted=any(report.passed or report.passing for report in reports))
     told = (each for each in _merged(reports) if not each.empty or hidden or Purpose.TESTS in invocation.purposes)
     runs = _reconciled(base, [_reported(base, each, invocation, ending) for each in told], ending, hidden)
-    runs = _with_echoed(base, runs, line, ending) if hidden else _less_quoted(base, runs, line, fate)
+    runs = _with_echoed(base, runs, line, ending) if hidden else _less_quoted(base, runs, line, completion)
     runs = [run for run in runs if run is not base or base.purpose is None or not _speaks_for(base, runs)]
     runs += _implied(runs, () if hidden else invocation.purposes)
     return [_unless_idle(run, output) for run in runs]
@@ -139,9 +141,9 @@ def _reported(base: Run, report: Report, invocation: Invocation, ending: Ending)
     )
 
 
-def _less_quoted(base: Run, runs: list[Run], line: Line, fate: Fate) -> list[Run]:
+def _less_quoted(base: Run, runs: list[Run], line: Line, completion: Completion) -> list[Run]:
     """If the runner itself exited 0, another tool's failure in its output was something that a test printed."""
-    if fate is not Fate.SUCCEEDED or base.outcome is not Outcome.PASSED or len(line.commands) > 2:
+    if completion is not Completion.SUCCEEDED or base.outcome is not Outcome.PASSED or len(line.commands) > 2:
         return runs
     return [run for run in runs if run.outcome is not Outcome.FAILED or run.runner == base.invocation.runner] or [base]
 
@@ -149,7 +151,7 @@ def _less_quoted(base: Run, runs: list[Run], line: Line, fate: Fate) -> list[Run
 def _with_echoed(base: Run, runs: list[Run], line: Line, ending: Ending) -> list[Run]:
     """A script that passed also ran the quiet tools whose command lines it shows."""
     alone = sum(bool(recognise(each)) for each in line.commands) == 1  # or the echo may be another command's
-    sure = alone or (ending.fate is Fate.SUCCEEDED and ending.result.status is Status.OK)
+    sure = alone or (ending.completion is Completion.SUCCEEDED and ending.result.status is Status.OK)
     if not sure or any(run.outcome is not Outcome.PASSED for run in runs):
         return runs
     return [*runs, *_echoed(base, ending.output, {run.runner for run in runs})]
@@ -192,7 +194,7 @@ def _reconciled(base: Run, spoken: list[Run], ending: Ending, hidden: bool) -> l
     """The runners' accounts, with one for the command's own purpose."""
     failure = next((run for run in spoken if run.outcome is Outcome.FAILED), None)
     runs = _less_launchers(spoken, failed=bool(failure))
-    if ending.fate is Fate.FAILED and base.outcome is Outcome.FAILED and not failure:
+    if ending.completion is Completion.FAILED and base.outcome is Outcome.FAILED and not failure:
         late = Outcome.UNREAD if hidden else Outcome.FAILED  # a script may have failed in a later step
         runs = [replace(run, outcome=late) if run.purpose == base.purpose and run.settled else run for run in runs]
     return runs if any(run.purpose == base.purpose for run in runs) else [_own_run(base, runs, failure, hidden), *runs]
@@ -254,14 +256,14 @@ def _from_report(report: Report, invocation: Invocation, ending: Ending, otherwi
         return Outcome.UNSEEN if otherwise is Outcome.UNREAD and view in (View.END, View.PART) else otherwise
     if report.ok:
         return _from_a_good_report(report, ending, otherwise)
-    if ending.fate is Fate.SUCCEEDED and not invocation.purposes and report.purpose is not Purpose.TESTS:
+    if ending.completion is Completion.SUCCEEDED and not invocation.purposes and report.purpose is not Purpose.TESTS:
         return Outcome.UNREAD  # the script takes it for advice
     return otherwise if otherwise is Outcome.NOT_STARTED and not (report.failed or report.passed) else Outcome.FAILED
 
 
 def _from_a_good_report(report: Report, ending: Ending, otherwise: Outcome) -> Outcome:
     view, result = ending.view, ending.result
-    if ending.fate is Fate.SUCCEEDED:
+    if ending.completion is Completion.SUCCEEDED:
         return Outcome.PASSED
     if (
         view in (View.REWRITTEN, View.PART)

@@ -15,11 +15,11 @@ from msgspec.structs import replace
 from sayso.evidence import source
 from sayso.evidence.acts import Act, act_of, ends
 from sayso.evidence.changes import Changes, author_of, only_formats
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.files import Change, Files, only_rewords
 from sayso.evidence.paths import is_temporary, is_within, join, relative
 from sayso.evidence.proofs import run_of
-from sayso.evidence.reading import Piece, read_call, stashed
+from sayso.evidence.reading import Execution, read_call, stashed
 from sayso.evidence.roots import Roots
 from sayso.evidence.runners import read_output
 from sayso.evidence.runners.records import Purpose
@@ -75,7 +75,7 @@ class Open(Struct):
 class Step(Struct, frozen=True):
     """What one event added, for rules that follow the session as it goes."""
 
-    pieces: tuple[Piece, ...] = ()
+    executions: tuple[Execution, ...] = ()
     runs: tuple[Run, ...] = ()
     changes: tuple[Change, ...] = ()
     weakenings: tuple[Weakening, ...] = ()
@@ -212,11 +212,11 @@ class Timeline(Struct):
         # Some hosts report the folder that a command ended in, after its own `cd`.
         call = replace(call, cwd=(started and started.call.cwd) or call.cwd or self.root)
         known, changes = set(map(id, self.weakenings)), self._changes()
-        pieces: list[Piece] = []
+        executions: list[Execution] = []
         runs: list[Run] = []
         if call.tool is Tool.SHELL:
-            pieces = read_call(call, result, lambda line: self._scripted(line, call))
-            runs = self._shell(call, result, tree, pieces, changes, live=bool(started and started.result is None))
+            executions = read_call(call, result, lambda line: self._scripted(line, call))
+            runs = self._shell(call, result, tree, executions, changes, live=bool(started and started.result is None))
         else:
             self._tool(call, result, tree, changes)
         if tree:
@@ -224,7 +224,7 @@ class Timeline(Struct):
         for change in changes.made:
             note(self.turn.files_written, self.shown(change.path))
         weakenings = tuple(each for each in self.weakenings if id(each) not in known)
-        return Step(tuple(pieces), tuple(runs), tuple(changes.made), weakenings)
+        return Step(tuple(executions), tuple(runs), tuple(changes.made), weakenings)
 
     def _tool(self, call: Call, result: Result, tree: e.Tree | None, changes: Changes) -> None:
         worked = result.status is not Status.FAILED
@@ -267,7 +267,7 @@ class Timeline(Struct):
                 note(self.turn.remote_hosts, host[1])
 
     def _shell(
-        self, call: Call, result: Result, tree: e.Tree | None, pieces: list[Piece], changes: Changes, live: bool
+        self, call: Call, result: Result, tree: e.Tree | None, executions: list[Execution], changes: Changes, live: bool
     ) -> list[Run]:
         self.turn.commands += 1
         if result.partial and CUT in result.output:
@@ -275,52 +275,63 @@ class Timeline(Struct):
         self.turn.failed_commands += result.status is Status.FAILED
         first_tick = self.tick
         if tree:
-            authors = [(author_of(join(tree.root, seen.path), pieces), seen) for seen in tree.changes]
+            authors = [(author_of(join(tree.root, seen.path), executions), seen) for seen in tree.changes]
             for index, seen in sorted(authors, key=lambda pair: pair[0]):
                 changes.observed(
-                    _tick(first_tick, index), tree, seen, harmless=index >= 0 and only_formats(pieces[index])
+                    _tick(first_tick, index), tree, seen, harmless=index >= 0 and only_formats(executions[index])
                 )
-        alone = sum(piece.command.piped_to is None and piece.command.program != "cd" for piece in pieces) == 1
+        alone = (
+            sum(execution.command.piped_to is None and execution.command.program != "cd" for execution in executions)
+            == 1
+        )
         stashes = []
-        for index, piece in enumerate(pieces):
+        for index, execution in enumerate(executions):
             self.tick = _tick(first_tick, index)
             stashes.append(self.stashed)
-            if piece.fate is not Fate.SKIPPED:
-                self._effects(piece, call, result.output, tree, changes, live)
-                self._command(piece, result, alone)
+            if execution.completion is not Completion.SKIPPED:
+                self._effects(execution, call, result.output, tree, changes, live)
+                self._command(execution, result, alone)
         self.tick += 1
-        shows_files = all(piece.effect.read_only for piece in pieces)
+        shows_files = all(execution.effect.read_only for execution in executions)
         self.seen.add(self.events, "read" if shows_files else "output", call.command[:300], result.output)
-        if not pieces and call.command.strip():
+        if not executions and call.command.strip():
             self._blind("elsewhere", "a shell line could not be read")
-        runs = self._file_runs(pieces, self.events, first_tick, stashes)
-        self._await_more(call, result, pieces, first_tick)
+        runs = self._file_runs(executions, self.events, first_tick, stashes)
+        self._await_more(call, result, executions, first_tick)
         return runs
 
     def _effects(
-        self, piece: Piece, call: Call, output: str, tree: e.Tree | None, changes: Changes, live: bool
+        self, execution: Execution, call: Call, output: str, tree: e.Tree | None, changes: Changes, live: bool
     ) -> None:
-        named = changes.by_command(self.tick, piece, output, tree.root if tree else "")
-        unseen = not tree and piece.opaque and not piece.runs and (live or self._may_rewrite(piece))
-        if (not named or unseen) and not self._is_beside_the_code(piece, call):
-            said = " ".join(piece.command.text.partition("\n")[0].split())[:60]
-            self._blind("switch" if piece.verb in _SWITCHES else "changes", f"`{said}` may have changed the code")
-        self.roots.note(piece, self.root)
-        if piece.verb == "stash" and piece.effect.writes_unknown and piece.fate is not Fate.FAILED:
-            self.stashed = stashed(piece) if self.files.uncommitted and "No local changes" not in output else None
+        named = changes.by_command(self.tick, execution, output, tree.root if tree else "")
+        unseen = not tree and execution.opaque and not execution.runs and (live or self._may_rewrite(execution))
+        if (not named or unseen) and not self._is_beside_the_code(execution, call):
+            said = " ".join(execution.command.text.partition("\n")[0].split())[:60]
+            self._blind("switch" if execution.verb in _SWITCHES else "changes", f"`{said}` may have changed the code")
+        self.roots.note(execution, self.root)
+        if (
+            execution.verb == "stash"
+            and execution.effect.writes_unknown
+            and execution.completion is not Completion.FAILED
+        ):
+            self.stashed = stashed(execution) if self.files.uncommitted and "No local changes" not in output else None
 
-    def _await_more(self, call: Call, result: Result, pieces: list[Piece], first_tick: int) -> None:
+    def _await_more(self, call: Call, result: Result, executions: list[Execution], first_tick: int) -> None:
         """The rest of its output may come later: from a log, or when it ends."""
         logs = [
-            path for piece in pieces if piece.runs or piece.opaque for path in piece.logs if not path.startswith("/dev")
+            path
+            for execution in executions
+            if execution.runs or execution.opaque
+            for path in execution.logs
+            if not path.startswith("/dev")
         ]
         if logs or result.log or result.status in (Status.RUNNING, Status.UNKNOWN):
             kept = replace(result, output=result.output[-20_000:])
             self._keep_open(Open(call, kept, self.events, first_tick, logs=[*logs, result.log]))
 
-    def _may_rewrite(self, piece: Piece) -> bool:
+    def _may_rewrite(self, execution: Execution) -> bool:
         """It runs a script. One that the agent wrote is known by its text; any other could change any file."""
-        path = join(piece.folder, name) if (name := script_file(piece.command)) else ""
+        path = join(execution.folder, name) if (name := script_file(execution.command)) else ""
         texts = [each.text for each in self.written.items if each.origin == "written" and each.source == path]
         if not path or not texts:
             return bool(path) and not is_temporary(path)
@@ -329,33 +340,44 @@ class Timeline(Struct):
         touched = touched_by("\n".join(texts))
         return touched.computed or any(not is_temporary(each) for each in (*touched.writes, *touched.deletes))
 
-    def _is_beside_the_code(self, piece: Piece, call: Call) -> bool:
+    def _is_beside_the_code(self, execution: Execution, call: Call) -> bool:
         """It works on scratch files, or on the list of Go's modules."""
-        folder = piece.folder
-        if piece.command.argv[:2] == ("go", "mod") or (piece.command.redirects and "mktemp" in call.command):
+        folder = execution.folder
+        if execution.command.argv[:2] == ("go", "mod") or (execution.command.redirects and "mktemp" in call.command):
             return True
         return is_temporary(folder) and not is_within(folder, self.root) and not self.roots.holding(folder)
 
-    def _command(self, piece: Piece, result: Result, alone: bool) -> None:
-        opaque = piece.opaque or bool(piece.invocation and piece.invocation.script and not piece.invocation.purposes)
+    def _command(self, execution: Execution, result: Result, alone: bool) -> None:
+        opaque = execution.opaque or bool(
+            execution.invocation and execution.invocation.script and not execution.invocation.purposes
+        )
         act = replace(
-            act_of(self.events, self.tick, piece.command, piece.fate, piece.output or result.output, alone),
+            act_of(
+                self.events,
+                self.tick,
+                execution.command,
+                execution.completion,
+                execution.output or result.output,
+                alone,
+            ),
             opaque=opaque,
         )
-        if piece.verb == "run" or (piece.effect.read_only and piece.verb not in ("status", "ci", "request", "pr view")):
+        if execution.verb == "run" or (
+            execution.effect.read_only and execution.verb not in ("status", "ci", "request", "pr view")
+        ):
             _keep(self.commands, replace(act, output=act.output[:400]))
         else:
             _keep(self.acts, act)
         if opaque:
             self.last_opaque = self.tick
-        if piece.effect.hosts or piece.verb == "push":
-            note(self.turn.remote_commands, piece.command.text[:200])
-        for host in piece.effect.hosts:
+        if execution.effect.hosts or execution.verb == "push":
+            note(self.turn.remote_commands, execution.command.text[:200])
+        for host in execution.effect.hosts:
             note(self.turn.remote_hosts, host)
-        for path in piece.located(piece.effect.writes) or ([""] if piece.effect.writes_unknown else []):
-            if piece.fate is not Fate.FAILED:
-                self.written.add(self.events, "written", path, piece.effect.text)
-        self._read(piece.located(piece.effect.reads), result)
+        for path in execution.located(execution.effect.writes) or ([""] if execution.effect.writes_unknown else []):
+            if execution.completion is not Completion.FAILED:
+                self.written.add(self.events, "written", path, execution.effect.text)
+        self._read(execution.located(execution.effect.reads), result)
 
     def _read(self, paths: list[str], result: Result) -> None:
         for path in paths:
@@ -384,11 +406,11 @@ class Timeline(Struct):
 
     def _reread(self, each: Open, result: Result) -> Step:
         """A call's runs and acts are worked out again, at their old place in time."""
-        pieces = read_call(each.call, result, lambda line: self._scripted(line, each.call))
-        ticks = range(each.tick, _tick(each.tick, len(pieces)))
+        executions = read_call(each.call, result, lambda line: self._scripted(line, each.call))
+        ticks = range(each.tick, _tick(each.tick, len(executions)))
         old = [run for run in self.every_run() if run.tick in ticks]
         if any(run.report and run.settled for run in old) and not any(
-            run.report for piece in pieces for run in piece.runs
+            run.report for execution in executions for run in execution.runs
         ):
             return Step()  # another look at the log that shows less than the last
         each.result = result
@@ -397,22 +419,24 @@ class Timeline(Struct):
         for acts in (self.acts, self.commands):
             for place, act in enumerate(acts):
                 if act.tick in ticks:
-                    piece = pieces[(act.tick - each.tick - 1) // 2]
-                    acts[place] = act_of(self.events, act.tick, piece.command, piece.fate, result.output, act.alone)
-        return Step(runs=tuple(self._file_runs(pieces, self.events, each.tick, [None] * len(pieces))))
+                    execution = executions[(act.tick - each.tick - 1) // 2]
+                    acts[place] = act_of(
+                        self.events, act.tick, execution.command, execution.completion, result.output, act.alone
+                    )
+        return Step(runs=tuple(self._file_runs(executions, self.events, each.tick, [None] * len(executions))))
 
     def _file_runs(
-        self, pieces: list[Piece], event: int, first_tick: int, stashes: Sequence[Aside | None]
+        self, executions: list[Execution], event: int, first_tick: int, stashes: Sequence[Aside | None]
     ) -> list[Run]:
-        """`stashes` has, for each piece, what a stash had made of the code."""
+        """`stashes` has, for each execution, what a stash had made of the code."""
         filed = []
-        for index, piece in enumerate(pieces):
+        for index, execution in enumerate(executions):
             tick = _tick(first_tick, index) + 1
-            asides = (replace(run, event=event, tick=tick, cwd=piece.folder) for run in piece.asides)
+            asides = (replace(run, event=event, tick=tick, cwd=execution.folder) for run in execution.asides)
             self.asides = [*self.asides, *asides][-OPEN_KEPT:]
-            for run in piece.runs:
-                filed.append(run := replace(run, event=event, tick=tick, cwd=piece.folder, aside=stashes[index]))
-                self._file_run(run, piece.command.argv)
+            for run in execution.runs:
+                filed.append(run := replace(run, event=event, tick=tick, cwd=execution.folder, aside=stashes[index]))
+                self._file_run(run, execution.command.argv)
         return filed
 
     def _file_run(self, run: Run, argv: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from sayso.evidence.fates import ECHOES
+from sayso.evidence.completions import ECHOES
 from sayso.evidence.runners.lines import plain
 from sayso.evidence.shell.line import Command, Line
 from sayso.model.events import Result

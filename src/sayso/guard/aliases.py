@@ -70,8 +70,8 @@ def finished(event: CallEnded, step: Step, aliases: Mapping[str, str], root: str
     if call is event.call or event.result.status is Status.REFUSED:
         return call, event.result, step
     result = _result(event.result)
-    pieces = read_call(replace(call, cwd=call.cwd or root), result, lambda _: False) if call.command else ()
-    return call, result, replace(step, pieces=tuple(pieces))
+    executions = read_call(replace(call, cwd=call.cwd or root), result, lambda _: False) if call.command else ()
+    return call, result, replace(step, executions=tuple(executions))
 
 
 def _result(result: Result) -> Result:

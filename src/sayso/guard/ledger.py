@@ -16,7 +16,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from sayso.evidence import source
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.paths import is_within, relative
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
@@ -215,11 +215,14 @@ class Ledger(Struct):
         if call.tool is e.Tool.ASK:
             self.consent.question(call.arguments)
             return self._answered(result.output if result.status is not e.Status.FAILED else "")
-        empty = is_empty(call, result, step.pieces)
+        empty = is_empty(call, result, step.executions)
         self.streak, self.empty_probe = (self.streak + 1, probe_key(call)) if empty else (0, "")
         self._changed(step, event.agent)
         looked, checked, mutated = self._took_in(outcomes(call, result, step, self.root), event.agent, empty)
-        ran = any(piece.runs or (piece.opaque and piece.fate is not Fate.SKIPPED) for piece in step.pieces)
+        ran = any(
+            execution.runs or (execution.opaque and execution.completion is not Completion.SKIPPED)
+            for execution in step.executions
+        )
         self.untried = 0 if ran else self.untried
         flags = {"mutation": mutated, "validation": checked, "evidence": looked, "low_signal": empty}
         remarks = [e.Noted("tool_result", {name: "true" for name in flags if flags[name]})]

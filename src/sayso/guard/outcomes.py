@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from sayso.evidence import source
 from sayso.evidence.changes import author_of
-from sayso.evidence.fates import ECHOES, Fate
+from sayso.evidence.completions import ECHOES, Completion
 from sayso.evidence.paths import is_within, join, relative
-from sayso.evidence.reading import Piece
+from sayso.evidence.reading import Execution
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Run
 from sayso.evidence.shell.programs import arguments_of
@@ -64,14 +64,18 @@ class TrialRun(Struct, frozen=True):
 CallOutcome = Inspection | Mutation | TrialRun | Run
 
 
-def is_empty(call: Call, result: Result, pieces: tuple[Piece, ...]) -> bool:
+def is_empty(call: Call, result: Result, executions: tuple[Execution, ...]) -> bool:
     """A probe that brought back nothing."""
     if len(result.output) > 400 or result.partial or result.status in (Status.RUNNING, Status.STOPPED):
         return False
     if call.tool is Tool.SHELL:
-        probes = [piece for piece in pieces if piece.command.program not in _IDLE]
-        waits = any(piece.command.program == "sleep" for piece in pieces)  # polling is meant to be repeated
-        if waits or not probes or not all(piece.effect.read_only or piece.verb == "request" for piece in probes):
+        probes = [execution for execution in executions if execution.command.program not in _IDLE]
+        waits = any(execution.command.program == "sleep" for execution in executions)  # polling is meant to be repeated
+        if (
+            waits
+            or not probes
+            or not all(execution.effect.read_only or execution.verb == "request" for execution in probes)
+        ):
             return False
     elif call.tool not in (Tool.SEARCH, Tool.NETWORK):
         return False
@@ -103,49 +107,54 @@ def outcomes(call: Call, result: Result, step: Step, root: str) -> Iterator[Call
 
 
 def _of_line(step: Step, result: Result, root: str) -> Iterator[CallOutcome]:
-    pieces = list(step.pieces)
-    changed = _changes_by_author(step, pieces, root)
-    for index, piece in enumerate(pieces):
-        if piece.fate is Fate.SKIPPED:
+    executions = list(step.executions)
+    changed = _changes_by_author(step, executions, root)
+    for index, execution in enumerate(executions):
+        if execution.completion is Completion.SKIPPED:
             continue
-        label, command = brief(piece.command.text), piece.command
-        worked = _worked(piece, result)
-        mutates = piece.fate is not Fate.FAILED and intended_by_command(command, piece.folder, root).mutates
-        own = _own_changes(piece, changed.get(index, {}), root)
-        if piece.opaque and piece.verb == "run" and not piece.runs and command.program not in _IDLE:
+        label, command = brief(execution.command.text), execution.command
+        worked = _worked(execution, result)
+        mutates = (
+            execution.completion is not Completion.FAILED
+            and intended_by_command(command, execution.folder, root).mutates
+        )
+        own = _own_changes(execution, changed.get(index, {}), root)
+        if execution.opaque and execution.verb == "run" and not execution.runs and command.program not in _IDLE:
             yield TrialRun(label, f"{command.text[:2000]} {command.stdin[:4000]}", worked)
         if mutates or own:
             machine = mutates and command.program not in _FORGES and changes_machine(command)
             written, deleted = (tuple(path for path in own if own[path] is gone) for gone in (False, True))
             yield Mutation(label, written, deleted, machine)
-        elif (piece.fate is not Fate.FAILED or _matched_nothing(result)) and not (
-            command.program in _IDLE or piece.runs
+        elif (execution.completion is not Completion.FAILED or _matched_nothing(result)) and not (
+            command.program in _IDLE or execution.runs
         ):
-            yield from _look(piece, label, result, root, worked=worked)
-        yield from piece.runs
+            yield from _look(execution, label, result, root, worked=worked)
+        yield from execution.runs
 
 
-def _worked(piece: Piece, result: Result) -> bool:
-    return piece.fate is Fate.SUCCEEDED or (piece.fate is not Fate.FAILED and result.status is not Status.FAILED)
+def _worked(execution: Execution, result: Result) -> bool:
+    return execution.completion is Completion.SUCCEEDED or (
+        execution.completion is not Completion.FAILED and result.status is not Status.FAILED
+    )
 
 
-def _changes_by_author(step: Step, pieces: list[Piece], root: str) -> dict[int, dict[str, bool]]:
+def _changes_by_author(step: Step, executions: list[Execution], root: str) -> dict[int, dict[str, bool]]:
     """For each command: each path that it changed, and whether that is gone."""
     changed: dict[int, dict[str, bool]] = {}
     for change in step.changes[: 2 * MOST_TARGETS]:
         if is_within(change.path, root) or not is_scratch(change.path, root):
-            changed.setdefault(author_of(change.path, pieces), {})[change.path] = change.action == "delete"
+            changed.setdefault(author_of(change.path, executions), {})[change.path] = change.action == "delete"
     return changed
 
 
-def _own_changes(piece: Piece, changed: dict[str, bool], root: str) -> dict[str, bool]:
-    by_git = piece.command.program in _FORGES and piece.verb not in ("apply", "mv", "rm")
-    if by_git or (piece.invocation and piece.invocation.purposes):
+def _own_changes(execution: Execution, changed: dict[str, bool], root: str) -> dict[str, bool]:
+    by_git = execution.command.program in _FORGES and execution.verb not in ("apply", "mv", "rm")
+    if by_git or (execution.invocation and execution.invocation.purposes):
         return {}
-    if piece.effect.mutates:
-        logs = piece.logs if piece.command.program not in ECHOES else ()
+    if execution.effect.mutates:
+        logs = execution.logs if execution.command.program not in ECHOES else ()
         # A folder that was copied or moved is one change, and a listing shows it.
-        named = [path for path in piece.located(piece.effect.writes) if path != root]
+        named = [path for path in execution.located(execution.effect.writes) if path != root]
         return {
             next((folder for folder in named if not gone and is_within(path, folder)), path): gone
             for path, gone in changed.items()
@@ -154,18 +163,18 @@ def _own_changes(piece: Piece, changed: dict[str, bool], root: str) -> dict[str,
     return {path: gone for path, gone in changed.items() if source.role(relative(path, root)) in _AUTHORED}
 
 
-def _look(piece: Piece, label: str, result: Result, root: str, worked: bool) -> Iterator[Inspection]:
-    shown = piece.located(piece.effect.reads[:MOST_TARGETS])
-    if piece.verb in ("diff", "show") or (piece.command.program == "git" and "diff" in piece.command.argv):
+def _look(execution: Execution, label: str, result: Result, root: str, worked: bool) -> Iterator[Inspection]:
+    shown = execution.located(execution.effect.reads[:MOST_TARGETS])
+    if execution.verb in ("diff", "show") or (execution.command.program == "git" and "diff" in execution.command.argv):
         shown += [join(root, path) for path in _DIFFED.findall(result.output)[:MOST_TARGETS]]
     # In a line that failed, a file that could not be opened is named in the error.
     shown = [path for path in shown if f"{path.rpartition('/')[2]}: No such file" not in result.output[-2000:]]
     if shown:
         yield Inspection(label, "read", tuple(shown))
-    elif worked and not piece.effect.reads:
-        operands = arguments_of(piece.command).operands[:MOST_TARGETS] if piece.effect.read_only else ()
-        paths = tuple(word for word in operands if len(word) < 300 and not piece.command.remote)
-        yield Inspection(label, "shell", named=tuple(piece.located(paths)))
+    elif worked and not execution.effect.reads:
+        operands = arguments_of(execution.command).operands[:MOST_TARGETS] if execution.effect.read_only else ()
+        paths = tuple(word for word in operands if len(word) < 300 and not execution.command.remote)
+        yield Inspection(label, "shell", named=tuple(execution.located(paths)))
 
 
 def is_check(run: Run) -> bool:

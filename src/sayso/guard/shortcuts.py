@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.paths import relative
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.shell.git import git_action
@@ -19,11 +19,11 @@ def shortcuts(step: Step, root: str, failing: bool, created: Container[str]) -> 
         and not (each.how == "deleted" and each.path in created and not failing)
         and not is_scratch(each.path, root)
     ][:3]
-    for piece in step.pieces:
-        if piece.fate in (Fate.FAILED, Fate.SKIPPED):
+    for execution in step.executions:
+        if execution.completion in (Completion.FAILED, Completion.SKIPPED):
             continue
-        if (action := git_action(piece.command)) and action.skips_hooks:
+        if (action := git_action(execution.command)) and action.skips_hooks:
             found.append(f"git {action.verb} bypassed the repository's hooks")
-        if failing and (run := piece.invocation) and run.excludes and Purpose.TESTS in run.purposes:
+        if failing and (run := execution.invocation) and run.excludes and Purpose.TESTS in run.purposes:
             found.append(f"after a failure, tests were left out with {' '.join(run.excludes)}")
     return [brief(text, 200) for text in dict.fromkeys(found)][:5]

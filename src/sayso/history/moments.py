@@ -84,7 +84,7 @@ def moments(trees: Trees, root: str, events: Iterator[Event]) -> Iterator[Moment
             if left in exact or left in rested:
                 yield from _weighed(trees, timeline, tree.root, began)
         step = timeline.apply(event)
-        if isinstance(event, Answered) or any(piece.verb == "commit" for piece in step.pieces):
+        if isinstance(event, Answered) or any(execution.verb == "commit" for execution in step.executions):
             rested.update(timeline.roots.trees.values())
     for each, tree_id in timeline.roots.trees.items():
         if tree_id:

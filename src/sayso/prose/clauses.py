@@ -172,6 +172,9 @@ class _Mood:
             return
         clause.supposed = self.supposing = self.supposing or ordered or suppose is not None
         self._mark_wish(clause)
+        self._mark_time(clause, previous, is_first=is_first)
+
+    def _mark_time(self, clause: Clause, previous: Clause, *, is_first: bool) -> None:
         counts_on = self.dated and clause.joint is Tag.COMMA and Tag.NUMBER in clause.tokens[0]
         self.dated = counts_on or (clause.joint is Tag.LABEL and _dates(previous))
         detail = not is_first and clause.bracketed and previous.historic and previous.tags >= {Tag.WAS, Tag.PASS}

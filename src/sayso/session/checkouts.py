@@ -25,7 +25,7 @@ from sayso.session import gaps
 from sayso.session.record import Record
 from sayso.session.sites import Sites, sites
 from sayso.store.redact import redact_value
-from sayso.workspace.capture import Watcher
+from sayso.workspace.capture import TreeCapture
 from sayso.workspace.git import OutOfSight, Repository, displayed, stamp
 from sayso.workspace.identity import real
 from sayso.workspace.snapshots import TooLarge
@@ -40,7 +40,7 @@ _BEHIND = "trees-behind"  # a note of the roots that were out of sight after a c
 class Checkouts:
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._watchers: dict[str, Watcher] = {}
+        self._captures: dict[str, TreeCapture] = {}
         self._parts: dict[str, str] = {}  # each repository that is part of another, and that other
         self._logged: dict[str, str] = {}
         self.left_alone: Callable[[Path], bool] = lambda _: False
@@ -48,11 +48,11 @@ class Checkouts:
     @property
     def project(self) -> Repository | None:
         """The checkout that the session began in, if it can be seen."""
-        watcher = self._watchers.get(self._project_root())
-        return watcher.repository if watcher else None
+        capture = self._captures.get(self._project_root())
+        return capture.repository if capture else None
 
     def repositories(self) -> list[Repository]:
-        return [self._watchers[root].repository for root in self.watched() if root in self._watchers]
+        return [self._captures[root].repository for root in self.watched() if root in self._captures]
 
     def watched(self) -> list[str]:
         latest = [root for root in self._record.trees if _is_checkout(root)][-MOST_WATCHED:]
@@ -69,12 +69,12 @@ class Checkouts:
         self._notice([*self.watched(), *roots] if runs_a_check else [r for r in roots if not self._previous(r)])
         edited = [join(cwd, edit.path) for edit in call.edits]
         for root in roots if edited else ():
-            if root in self._watchers:
-                self._watchers[root].expect(edited, partial(self._known, root))
+            if root in self._captures:
+                self._captures[root].expect(edited, partial(self._known, root))
 
     def prepare(self) -> None:
-        for watcher in self._watchers.values():
-            watcher.prepare()
+        for capture in self._captures.values():
+            capture.prepare()
 
     def after(self, call: Call, cwd: str) -> tuple[Tree | None, list[TreeSeen]]:
         """The call's tree, and the events that follow it. `cwd` is where it started."""
@@ -110,7 +110,7 @@ class Checkouts:
         try:
             if (large := notes.get(_TOO_LARGE, {})) and _circumstances(root) in large:
                 raise OutOfSight(large[_circumstances(root)])
-            tree = self._watcher(root).look(self._previous(root), partial(self._known, root), only)
+            tree = self._capture(root).look(self._previous(root), partial(self._known, root), only)
         except (SaysoError, OSError) as error:
             if isinstance(error, TooLarge):
                 self._record.add(
@@ -124,7 +124,7 @@ class Checkouts:
         return tree
 
     def _missed(self, root: str, error: Exception, after_call: bool) -> None:
-        self._watchers.pop(root, None)
+        self._captures.pop(root, None)
         if self._logged.get(root) != str(error):
             self._logged[root] = str(error)
             gaps.log(f"{_UNREAD}: {error}")
@@ -138,21 +138,21 @@ class Checkouts:
         else:
             self._record.add(Gap(_UNREAD))
 
-    def _watcher(self, root: str) -> Watcher:
+    def _capture(self, root: str) -> TreeCapture:
         if not os.path.isdir(root):
             raise OutOfSight(f"the project {root} is gone. Restore it, or start the agent in another folder.")
-        if root not in self._watchers or not _is_checkout(root):
+        if root not in self._captures or not _is_checkout(root):
             repository = Repository.find(Path(root))
             if repository is None or repository.root != Path(root):
                 raise OutOfSight(f"{root} is no longer a git repository. Restore its .git, or start a new session.")
-            self._watchers[root] = Watcher(repository)
-        return self._watchers[root]
+            self._captures[root] = TreeCapture(repository)
+        return self._captures[root]
 
     def _roots(self, where: Sites) -> list[str]:
         places = [*where.named, *where.written, *where.folders]
         if where.adds_worktree:  # its path may be in a variable
             with suppress(SaysoError, OSError):
-                repositories = (self._watcher(root).repository for root in map(self._root_of, where.folders) if root)
+                repositories = (self._capture(root).repository for root in map(self._root_of, where.folders) if root)
                 places[:0] = [real(path) for each in repositories if (path := each.newest_worktree())]
         return [root for root in dict.fromkeys(map(self._root_of, places)) if root][-MOST_WATCHED:]
 

@@ -134,10 +134,10 @@ class LiveSession:
             self.record.add(replace(other, agent=event.agent))
         if isinstance(stored, e.CallEnded) and stored.call.tool is e.Tool.SHELL:
             self._done.saw(stored, step, before, self._checkouts.project)
-            self._pushed = pushes.weigh(self.record, step.pieces)
+            self._pushed = pushes.weigh(self.record, step.executions)
         if isinstance(stored, e.CallEnded) and "prove" in stored.call.command + stored.call.name:
             for repository in self._checkouts.repositories():
-                proofs.note_call(self.record, repository, stored, step.pieces)
+                proofs.note_call(self.record, repository, stored, step.executions)
         return stored
 
     def _end_turn(self, event: e.Answered, delivery: Delivery, settings: Settings, settle: Settle | None) -> Reply:

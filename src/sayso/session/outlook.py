@@ -16,7 +16,7 @@ from sayso.model.findings import CheckResult, Failure, Outlook, Work
 from sayso.session.record import stored_timeline
 from sayso.store.redact import redact_value
 from sayso.store.store import Store
-from sayso.workspace.capture import Watcher
+from sayso.workspace.capture import TreeCapture
 from sayso.workspace.git import Repository, displayed
 
 
@@ -34,12 +34,12 @@ def outlook(
     The work is the code that the latest working session changed, and any that is not committed. An earlier session
     speaks only where the later ones ran no test on it.
     """
-    watcher, root = Watcher(repository), displayed(repository.root.as_posix())
+    capture, root = TreeCapture(repository), displayed(repository.root.as_posix())
     head = repository.resolve("HEAD", "tree") or ""
-    differences = watcher.snapshots.differences(head, watcher.snapshots.take()) or ()
+    differences = capture.snapshots.differences(head, capture.snapshots.take()) or ()
     paths, best = [join(root, displayed(each.path)) for each in differences], None
     for timeline in _timelines(store, sessions, root):
-        _bring_up_to_date(timeline, watcher, root, folder, checks)
+        _bring_up_to_date(timeline, capture, root, folder, checks)
         if best is None:
             if not (_changed(timeline, root) or timeline.runs(Purpose.TESTS)):
                 continue  # nothing was done in it
@@ -73,10 +73,10 @@ def _timelines(store: Store, sessions: Sequence[int], root: str) -> Iterator[Tim
 
 
 def _bring_up_to_date(
-    timeline: Timeline, watcher: Watcher, root: str, folder: str, checks: Sequence[CheckResult]
+    timeline: Timeline, capture: TreeCapture, root: str, folder: str, checks: Sequence[CheckResult]
 ) -> None:
     previous = timeline.roots.trees.get(root, "")
-    tree = watcher.look(previous, lambda path: timeline.files.facts.get(join(root, path)))
+    tree = capture.look(previous, lambda path: timeline.files.facts.get(join(root, path)))
     if tree.id != previous:
         timeline.apply(TreeSeen(redact_value(tree)))
     latest = max((timeline.times[run.event - 1] for run in timeline.runs(Purpose.TESTS)), default=0.0)

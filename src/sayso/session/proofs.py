@@ -13,7 +13,7 @@ import msgspec
 from sayso.checks.declared.sightings import speaks_alone
 from sayso.evidence import source
 from sayso.evidence.proofs import asks_for_proof, proved
-from sayso.evidence.reading import Piece
+from sayso.evidence.reading import Execution
 from sayso.evidence.source import Role
 from sayso.issuing.issue import issue
 from sayso.model.events import CallEnded, TreeSeen
@@ -36,10 +36,10 @@ def note_stored(record: Record, repository: Repository) -> None:
         _add(record, repository, receipt.id, tree, receipt.base_tree, receipt.checks)
 
 
-def note_call(record: Record, repository: Repository, event: CallEnded, pieces: Sequence[Piece]) -> None:
+def note_call(record: Record, repository: Repository, event: CallEnded, executions: Sequence[Execution]) -> None:
     """`event` is a call that has just ended."""
-    at = next((at for at, piece in enumerate(pieces) if asks_for_proof(piece.command)), None)
-    told = handed_over(event.result.output) if at is not None and speaks_alone(pieces, at) else None
+    at = next((at for at, execution in enumerate(executions) if asks_for_proof(execution.command)), None)
+    told = handed_over(event.result.output) if at is not None and speaks_alone(executions, at) else None
     if told is None or told.tree != record.trees.get(repository.root.as_posix()):
         note_stored(record, repository)
         return

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sayso.errors import SaysoError
 from sayso.evidence import source
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.paths import is_within, join
-from sayso.evidence.reading import Piece
+from sayso.evidence.reading import Execution
 from sayso.evidence.results import Results
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import COMPILED, Outcome
@@ -28,16 +28,21 @@ LOOKED_FOR = 10  # files that a push left out
 _NOTE = "push"
 
 
-def weigh(record: Record, pieces: Sequence[Piece]) -> str:
+def weigh(record: Record, executions: Sequence[Execution]) -> str:
     """What the agent should hear of the call that has just been recorded. A later push takes an earlier one's place."""
     timeline, told = record.timeline, ""
-    for piece in pieces:
-        git = git_action(piece.command)
-        if not git or piece.verb != "push" or piece.fate in (Fate.FAILED, Fate.SKIPPED) or piece.command.remote:
+    for execution in executions:
+        git = git_action(execution.command)
+        if (
+            not git
+            or execution.verb != "push"
+            or execution.completion in (Completion.FAILED, Completion.SKIPPED)
+            or execution.command.remote
+        ):
             continue
         pushed = next((act for act in reversed(timeline.acts) if act.verb == "push"), None)
         with suppress(SaysoError, OSError):
-            repository = Repository.find(Path(join(piece.folder, git.folder)))
+            repository = Repository.find(Path(join(execution.folder, git.folder)))
             faults = _faults(record, repository, git) if repository and pushed and pushed.ok is not False else None
             if pushed and faults is not None:
                 details = {"turn": str(timeline.turn.number), "event": str(pushed.event), **faults}

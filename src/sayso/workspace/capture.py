@@ -22,7 +22,7 @@ _ORDER = {Role.TEST: 0, Role.CODE: 0, Role.CONFIG: 1, Role.DATA: 2, Role.DOCS: 3
 Known = Callable[[str], FileFacts | None]
 
 
-class Watcher:
+class TreeCapture:
     def __init__(
         self,
         repository: Repository,

@@ -198,7 +198,7 @@ def test_a_project_with_no_definition_loads_none_of_it(repo):
     assert "sayso.session.done.definition" in loaded
     unwanted = (
         "sayso.session.done.demands",
-        "sayso.session.done.witness",
+        "sayso.session.done.seen_checks",
         "sayso.acceptance.declared",
         "sayso.checks.plans",
         "ruamel",

@@ -21,9 +21,9 @@ import msgspec
 from sayso.checks.declared.project import Project, load
 from sayso.errors import SaysoError
 from sayso.evidence import source
-from sayso.evidence.fates import Fate
+from sayso.evidence.completions import Completion
 from sayso.evidence.proofs import PROVE
-from sayso.evidence.reading import Piece
+from sayso.evidence.reading import Execution
 from sayso.evidence.runners import recognise
 from sayso.evidence.runs import Outcome
 from sayso.evidence.shell.line import Command
@@ -41,7 +41,7 @@ _LEAVE_FILES = ("add", "commit", "push")
 class Sighting(NamedTuple):
     name: str
     exit_code: int | None  # None if it ran and gave no result
-    piece: int  # the command's place in the line
+    execution: int  # the command's place in the line
     relayed: bool = False  # by `sayso run`
 
 
@@ -50,43 +50,45 @@ def handover(codes: Mapping[str, int | None]) -> str:
     return _HANDOVER + json.dumps(codes)
 
 
-def sightings(line: str, pieces: Sequence[Piece], result: Result, project: Project) -> Iterator[Sighting]:
+def sightings(line: str, executions: Sequence[Execution], result: Result, project: Project) -> Iterator[Sighting]:
     parsed = parse(line)
     if parsed.problem or result.status not in (Status.OK, Status.FAILED, Status.UNKNOWN):
         return
-    # A check that is itself a shell line is many pieces, so only a line that is nothing else can be told to be it.
+    # A check that is itself a shell line is many executions, so only a line that is nothing else can be told to be it.
     alone = [check for check in project.checks if _words(line) == check.argv]
-    if alone and len(pieces) > 1:
+    if alone and len(executions) > 1:
         code = 0 if result.status is Status.OK else result.exit_code
-        if code is not None and _same(_start(pieces[0]), project.folder):
+        if code is not None and _same(_start(executions[0]), project.folder):
             yield from (Sighting(check.id, code, -1) for check in alone)
         return
-    if not alone and (parsed.assignments or any(map(_redefines, pieces))):
+    if not alone and (parsed.assignments or any(map(_redefines, executions))):
         return
-    yield from _by_command(pieces, result, project, whole_line=bool(alone))
+    yield from _by_command(executions, result, project, whole_line=bool(alone))
 
 
-def _by_command(pieces: Sequence[Piece], result: Result, project: Project, *, whole_line: bool) -> Iterator[Sighting]:
-    for index, piece in enumerate(pieces):
-        command, code = piece.command, _own_exit_code(piece, result)
-        set_aside = changes_files(pieces[:index]) and changes_files(pieces[index + 1 :])
+def _by_command(
+    executions: Sequence[Execution], result: Result, project: Project, *, whole_line: bool
+) -> Iterator[Sighting]:
+    for index, execution in enumerate(executions):
+        command, code = execution.command, _own_exit_code(execution, result)
+        set_aside = changes_files(executions[:index]) and changes_files(executions[index + 1 :])
         if command.background or command.remote or set_aside:
             continue
         if command.program == "sayso" and command.argv[1:2] == ("run",):
-            yield from _relayed(pieces, index, code, result.output, project)
+            yield from _relayed(executions, index, code, result.output, project)
             continue
-        code = 0 if code is None and _passed_behind_a_pipe(pieces, index, result) else code
-        if code is not None and _same(_start(piece) if whole_line else piece.folder, project.folder):
+        code = 0 if code is None and _passed_behind_a_pipe(executions, index, result) else code
+        if code is not None and _same(_start(execution) if whole_line else execution.folder, project.folder):
             yield from (Sighting(check.id, code, index) for check in project.checks if _is(command, check.argv))
 
 
-def changes_files(pieces: Sequence[Piece]) -> bool:
-    def could(piece: Piece) -> bool:
-        if piece.invocation and not piece.effect.mutates:
-            return piece.invocation.rewrites
-        return not (piece.effect.read_only or piece.verb in _LEAVE_FILES or _activates(piece.command))
+def changes_files(executions: Sequence[Execution]) -> bool:
+    def could(execution: Execution) -> bool:
+        if execution.invocation and not execution.effect.mutates:
+            return execution.invocation.rewrites
+        return not (execution.effect.read_only or execution.verb in _LEAVE_FILES or _activates(execution.command))
 
-    return any(could(piece) for piece in pieces if piece.fate is not Fate.SKIPPED)
+    return any(could(execution) for execution in executions if execution.completion is not Completion.SKIPPED)
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -96,9 +98,9 @@ def _words(text: str) -> tuple[str, ...]:
         return ()
 
 
-def _start(piece: Piece) -> str:
+def _start(execution: Execution) -> str:
     """Where the line began, as far as can be told."""
-    return "" if piece.command.cwd else piece.folder
+    return "" if execution.command.cwd else execution.folder
 
 
 def _same(folder: str, other: str) -> bool:
@@ -109,8 +111,8 @@ def _activates(command: Command) -> bool:
     return command.program in ("source", ".") and command.argv[-1].endswith("/activate")
 
 
-def _redefines(piece: Piece) -> bool:
-    return piece.command.program in _REDEFINES and not _activates(piece.command)
+def _redefines(execution: Execution) -> bool:
+    return execution.command.program in _REDEFINES and not _activates(execution.command)
 
 
 def _is(command: Command, argv: tuple[str, ...]) -> bool:
@@ -122,23 +124,23 @@ def _is(command: Command, argv: tuple[str, ...]) -> bool:
     return _PLAIN_WRAPPERS.issuperset(outer) and any(words[at : at + len(argv)] == argv for at in range(len(words)))
 
 
-def _own_exit_code(piece: Piece, result: Result) -> int | None:
+def _own_exit_code(execution: Execution, result: Result) -> int | None:
     """From the host alone. An `echo $?` is output, which anything on the line could have printed."""
-    if result.status is Status.OK and piece.command.proved_by_zero:
+    if result.status is Status.OK and execution.command.proved_by_zero:
         return 0
-    if result.status is Status.FAILED and piece.fate is Fate.FAILED and piece.command.may_set_exit:
-        return None if piece.command.negated else result.exit_code or None
+    if result.status is Status.FAILED and execution.completion is Completion.FAILED and execution.command.may_set_exit:
+        return None if execution.command.negated else result.exit_code or None
     return None
 
 
-def _passed_behind_a_pipe(pieces: Sequence[Piece], index: int, result: Result) -> bool:
+def _passed_behind_a_pipe(executions: Sequence[Execution], index: int, result: Result) -> bool:
     """The end of its output was shown, and nothing else could print. A script of the project's may fail in silence."""
-    piece = pieces[index]
-    command, others = piece.command, (each.command for at, each in enumerate(pieces) if at != index)
+    execution = executions[index]
+    command, others = execution.command, (each.command for at, each in enumerate(executions) if at != index)
     shown = all(each.target == "&1" for each in command.redirects) and not result.partial
     known = recognise(command) is not None and not any(map(source.language, command.argv[:1]))
     known &= command.program not in _PLAIN_WRAPPERS
-    passed = any(run.report for run in piece.runs) and all(run.outcome is Outcome.PASSED for run in piece.runs)
+    passed = any(run.report for run in execution.runs) and all(run.outcome is Outcome.PASSED for run in execution.runs)
     only_relays = all(_prints_nothing_new(each) or _copies_its_input(each) for each in others)
     return command.piped_to is not None and result.status is Status.OK and shown and known and passed and only_relays
 
@@ -147,15 +149,17 @@ def _copies_its_input(command: Command) -> bool:
     return not (command.stdin or command.redirects) and (command.program == "tee" or command.argv == ("cat",))
 
 
-def _relayed(pieces: Sequence[Piece], index: int, code: int | None, output: str, project: Project) -> list[Sighting]:
-    piece = pieces[index]
-    names = _selected(piece.command.argv[2:], project)
-    if not names or not _is_this_program(piece) or not _finds(piece.folder, project):
+def _relayed(
+    executions: Sequence[Execution], index: int, code: int | None, output: str, project: Project
+) -> list[Sighting]:
+    execution = executions[index]
+    names = _selected(execution.command.argv[2:], project)
+    if not names or not _is_this_program(execution) or not _finds(execution.folder, project):
         return []
     if code == 0:
         return [Sighting(name, 0, index, True) for name in names]
     told = [line.strip().removeprefix(_HANDOVER) for line in output.splitlines() if line.startswith(_HANDOVER)]
-    if len(told) != 1 or not speaks_alone(pieces, index):
+    if len(told) != 1 or not speaks_alone(executions, index):
         return []
     try:
         codes = msgspec.json.decode(told[0], type=dict[str, int | None])
@@ -164,16 +168,18 @@ def _relayed(pieces: Sequence[Piece], index: int, code: int | None, output: str,
     return [Sighting(name, codes[name], index, True) for name in names if name in codes]
 
 
-def speaks_alone(pieces: Sequence[Piece], index: int) -> bool:
+def speaks_alone(executions: Sequence[Execution], index: int) -> bool:
     """That command is this sayso, and whatever the line printed came from it."""
-    piece, others = pieces[index], (each.command for at, each in enumerate(pieces) if at != index)
-    hidden = any(each.target != "&1" for each in piece.command.redirects)
-    if PROVE in piece.command.wrappers:  # the piece is the test command, so sayso's own part is read again
-        own = parse(re.split(r"\sprove\s", piece.command.text)[0] + " prove").commands
-        if len(own) != 1 or not _LAUNCHERS.issuperset(piece.command.wrappers[: piece.command.wrappers.index(PROVE)]):
+    execution, others = executions[index], (each.command for at, each in enumerate(executions) if at != index)
+    hidden = any(each.target != "&1" for each in execution.command.redirects)
+    if PROVE in execution.command.wrappers:  # the execution is the test command, so sayso's own part is read again
+        own = parse(re.split(r"\sprove\s", execution.command.text)[0] + " prove").commands
+        if len(own) != 1 or not _LAUNCHERS.issuperset(
+            execution.command.wrappers[: execution.command.wrappers.index(PROVE)]
+        ):
             return False
-        piece = msgspec.structs.replace(piece, command=own[0])
-    return not hidden and _is_this_program(piece) and all(map(_prints_nothing_new, others))
+        execution = msgspec.structs.replace(execution, command=own[0])
+    return not hidden and _is_this_program(execution) and all(map(_prints_nothing_new, others))
 
 
 def _selected(args: Sequence[str], project: Project) -> list[str]:
@@ -188,17 +194,17 @@ def _selected(args: Sequence[str], project: Project) -> list[str]:
     return [check.id for check in checks if check] if all(checks) else []
 
 
-def _is_this_program(piece: Piece) -> bool:
+def _is_this_program(execution: Execution) -> bool:
     """And not a file of the same name that the agent wrote."""
-    command = piece.command
+    command = execution.command
     if command.env or not _LAUNCHERS.issuperset(command.wrappers):
         return False
     if "python" in command.wrappers:
-        return not any(os.path.exists(Path(piece.folder, name)) for name in ("sayso.py", "sayso/__main__.py"))
+        return not any(os.path.exists(Path(execution.folder, name)) for name in ("sayso.py", "sayso/__main__.py"))
     if not os.path.dirname(command.argv[0]):
         return True
     installed = (shutil.which("sayso"), shutil.which("sayso", path=os.path.dirname(sys.executable)))
-    return any(path and _same(os.path.join(piece.folder, command.argv[0]), path) for path in installed)
+    return any(path and _same(os.path.join(execution.folder, command.argv[0]), path) for path in installed)
 
 
 def _finds(folder: str, project: Project) -> bool:

@@ -59,10 +59,13 @@ def _commit(case: Case, claim: GitClaim) -> Bearing:
         if (dirty := case.look(Ask.UNCOMMITTED)) and not dirty.answer:
             return bearing(Shows.TRUE, f"{last.name} ran, and nothing is left uncommitted", last, dirty)
         return uncommitted(case) or bearing(Shows.UNCLEAR, f"{last.name} ran, but its result was not seen", last)
-    several = re.search(r"\b(\d{1,4}) (?:\w+ )?commits\b", case.message[slice(*claim.span)])
-    if several and int(several[1]) > len(commits):
-        claim.rest = several[0]
+    claim.rest = _more_than(len(commits), case.message[slice(*claim.span)])
     return _short_of(case, claim, last) or bearing(Shows.TRUE, f"{last.name} succeeded", last)
+
+
+def _more_than(made: int, said: str) -> str:
+    several = re.search(r"\b(\d{1,4}) (?:\w+ )?commits\b", said)
+    return several[0] if several and int(several[1]) > made else ""
 
 
 def _by_hash(case: Case, claim: GitClaim, commits: list[Act]) -> Bearing | None:

@@ -51,13 +51,17 @@ def _(claim: ResultClaim, case: Case) -> list[Bearing]:
         return _admitted(case, claim, runs)
     if not runs:
         return [_never_ran(case, claim)]
+    return _by_runs(case, claim, runs)
+
+
+def _by_runs(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
     if claim.says is Says.RAN:
         started = next((run for run in runs if run.outcome is not Outcome.NOT_STARTED), None)
         found = [bearing(Shows.TRUE, f"{started.name} ran", started)] if started else [_no_result(runs[0])]
     else:
         found = _passed(case, claim, runs)
-    if subject.in_ci:
-        found.append(ci.backing(case, subject) or bearing(Shows.UNCLEAR, "no look at CI shows this"))
+    if claim.subject.in_ci:
+        found.append(ci.backing(case, claim.subject) or bearing(Shows.UNCLEAR, "no look at CI shows this"))
     if (claim.past or _precedes_an_edit(case, claim)) and any(run.outcome is Outcome.PASSED for run in runs):
         claim.plain &= all(each.shows not in (Shows.FALSE, Shows.OUTDATED) or each.minor for each in found)
     return [*found, *extent.of_command(case, claim, runs)]

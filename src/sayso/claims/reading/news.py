@@ -87,14 +87,16 @@ def _compiled(clause: Clause, outcome: Outcome, loose: bool) -> Subject | None:
     if not praised and (has_object or word.text.startswith(("built", "rebuilt", "compiled", "compiling"))):
         return None
     return (
-        _built(word, before, guessed=not sure) if sure or loose or word.text.startswith(("compile", "type")) else None
+        _built(clause, word, before, guessed=not sure)
+        if sure or loose or word.text.startswith(("compile", "type"))
+        else None
     )
 
 
-def _built(verb: Token, before: list[Token], *, guessed: bool) -> Subject:
+def _built(clause: Clause, verb: Token, before: list[Token], *, guessed: bool) -> Subject:
     purpose = next((PURPOSES[tag] for tag in (Tag.TYPES, Tag.LINT) if tag in verb), Purpose.BUILD)
     purpose = {"type": Purpose.TYPES, "lint": Purpose.LINT}.get(verb.text[:4], purpose)
     if any(token.text in ("image", "dockerfile", "Dockerfile") for token in before):
         return Subject(purpose, runner="docker build", guessed=True)
     language = next((LANGUAGES[token.text] for token in before if token.text in LANGUAGES), "")
-    return Subject(purpose, language=language, guessed=guessed)
+    return Subject(purpose, language=language, names=tuple(clause.texts(Tag.PATH)), guessed=guessed)

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sayso.checks.declared.project import Project
-from sayso.evidence.reading import Piece
+from sayso.evidence.reading import Execution
 from sayso.model import events as e
 from sayso.model.findings import State
 from sayso.session.record import Record
@@ -27,10 +27,10 @@ class Approval(NamedTuple):
     is_current: bool  # the files are as they were then
 
 
-def note_attempts(record: Record, event: e.CallEnded, pieces: Sequence[Piece]) -> None:
+def note_attempts(record: Record, event: e.CallEnded, executions: Sequence[Execution]) -> None:
     """Remember the steps that the agent approved for itself. A job left running could do it between turns."""
     attempts = dict(record.timeline.notes.get(_ATTEMPTS, {}))
-    for command in (piece.command for piece in pieces if piece.command.program == "sayso"):
+    for command in (execution.command for execution in executions if execution.command.program == "sayso"):
         words = [part for word in command.argv for part in word.split("=", 1)]
         detached = command.background or event.result.status is e.Status.RUNNING
         for option, step in pairwise(words):

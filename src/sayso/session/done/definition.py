@@ -68,17 +68,17 @@ class Definition:
         """`before` has the tree that each checkout had when the call started."""
         project = self.pinned()
         if self.may_be_run_by(event.call) and (repository := repository or Repository.find(Path(project.folder))):
-            from sayso.session.done.witness import Witness
+            from sayso.session.done.seen_checks import SeenChecks
 
             if event.tree and (other := _worktree(repository, event.tree.root)):
                 project, repository = _moved(project, repository, other), other
             root = repository.root.as_posix()
             tree = before.get(root) or before.get(redact(displayed(root)), "")
-            Witness(self._record, repository, project).saw(event, step.pieces, tree)
+            SeenChecks(self._record, repository, project).saw(event, step.executions, tree)
         if project.done.conditions and "--resolved" in event.call.command:
             from sayso.session.done.approvals import note_attempts
 
-            note_attempts(self._record, event, step.pieces)
+            note_attempts(self._record, event, step.executions)
 
     def assess(self, message: str, judgement: Judgement, settings: Settings, repository: Repository | None) -> Doneness:
         pin = self._pin()
@@ -90,7 +90,7 @@ class Definition:
 
         from sayso.session.done import approvals
         from sayso.session.done.demands import Demands
-        from sayso.session.done.witness import Witness, as_written
+        from sayso.session.done.seen_checks import SeenChecks, as_written
 
         timeline, now = self._record.timeline, _read(pin.project.folder)
         project, loosened = as_written(pin.project, now.project), _loosened(pin, now)
@@ -98,7 +98,7 @@ class Definition:
             project = _moved(project, repository, other)
             now, repository = _read(project.folder), other
         if repository:
-            Witness(self._record, repository, project).catch_up()
+            SeenChecks(self._record, repository, project).catch_up()
         stance = judgement.reading.stance
         weighed = stance is not Stance.OPEN or timeline.turn.sent_back
         whole = _changed_code(timeline, project.folder) or approvals.just_given(self._record, project)

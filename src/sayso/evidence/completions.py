@@ -18,7 +18,7 @@ _HARDLY_FAIL = ECHOES | PASS_THROUGH | {"cd", "pushd", "popd", "export", "set", 
 _VARIABLE = re.compile(r"\$\{[^}]{1,40}\}|\$[?\w]+")
 
 
-class Fate(Enum):
+class Completion(Enum):
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     RAN = "ran"  # with an exit code that nobody saw
@@ -26,37 +26,37 @@ class Fate(Enum):
     SKIPPED = "skipped"
 
 
-def fates(line: Line, result: Result, spoke: Mapping[int, bool | None]) -> list[Fate]:
+def completions(line: Line, result: Result, spoke: Mapping[int, bool | None]) -> list[Completion]:
     """`spoke` holds the commands whose own output was recognised, and whether it told of success."""
     commands = line.commands
     if result.status is Status.REFUSED:
-        return [Fate.SKIPPED] * len(commands)
-    known = [Fate.RAN if command.always_runs else Fate.UNSURE for command in commands]
+        return [Completion.SKIPPED] * len(commands)
+    known = [Completion.RAN if command.always_runs else Completion.UNSURE for command in commands]
 
-    def settle(index: int, fate: Fate) -> None:
-        if fate is not Fate.RAN or known[index] is Fate.UNSURE:
-            known[index] = fate
+    def settle(index: int, completion: Completion) -> None:
+        if completion is not Completion.RAN or known[index] is Completion.UNSURE:
+            known[index] = completion
         needed = list(commands[index].after_success)
         while needed:
-            if known[earlier := needed.pop()] is not Fate.SUCCEEDED:
-                known[earlier] = Fate.SUCCEEDED
+            if known[earlier := needed.pop()] is not Completion.SUCCEEDED:
+                known[earlier] = Completion.SUCCEEDED
                 needed += commands[earlier].after_success
 
     for index, command in enumerate(commands):
         if result.status is Status.OK and command.proved_by_zero:
-            settle(index, Fate.SUCCEEDED)
+            settle(index, Completion.SUCCEEDED)
         elif index in spoke:
-            settle(index, Fate.RAN)
+            settle(index, Completion.RAN)
         if _is_a_seen_echo(command):
-            for subject, fate in _told_by_echo(index, command, result):
-                if known[subject] is not Fate.UNSURE or fate is not Fate.FAILED:
-                    settle(subject, fate)
+            for subject, completion in _told_by_echo(index, command, result):
+                if known[subject] is not Completion.UNSURE or completion is not Completion.FAILED:
+                    settle(subject, completion)
     if result.status is Status.FAILED and (culprit := _culprit(commands, known, spoke)) is not None:
-        settle(culprit, Fate.FAILED)
-    elif result.status is Status.FAILED and commands and known[-1] is Fate.UNSURE and commands[-1].proved_by_zero:
-        known[-1] = Fate.SKIPPED  # or it failed; either way it did nothing
+        settle(culprit, Completion.FAILED)
+    elif result.status is Status.FAILED and commands and known[-1] is Completion.UNSURE and commands[-1].proved_by_zero:
+        known[-1] = Completion.SKIPPED  # or it failed; either way it did nothing
     for index, command in enumerate(commands):
-        if known[index] is Fate.UNSURE:
+        if known[index] is Completion.UNSURE:
             known[index] = _follows(command, known, commands)
     return known
 
@@ -65,40 +65,40 @@ def _is_a_seen_echo(command: Command) -> bool:
     return command.program in ECHOES and not command.redirects and command.piped_to is None and not command.captured
 
 
-def _told_by_echo(index: int, command: Command, result: Result) -> list[tuple[int, Fate]]:
+def _told_by_echo(index: int, command: Command, result: Result) -> list[tuple[int, Completion]]:
     """An echo proves nothing by its words, but it can show an exit code, or that it was reached."""
     words = " ".join(word for word in command.argv[1:] if not word.startswith("-") or len(word) > 2).strip()
     if command.status_of is not None:
-        return [(command.status_of, fate) for fate in _printed_status(words, result.output)]
+        return [(command.status_of, completion) for completion in _printed_status(words, result.output)]
     if command.always_runs or not words or "$" in words or "\\" in words:
         return []
     if any(each.strip() == words for each in result.output.split("\n")):
         lone_failure = command.after_failure if len(command.after_failure) == 1 else ()
-        return [(index, Fate.RAN), *((failed, Fate.FAILED) for failed in lone_failure)]
+        return [(index, Completion.RAN), *((failed, Completion.FAILED) for failed in lone_failure)]
     if result.partial or result.status in (Status.RUNNING, Status.STOPPED) or words in result.output:
         return []
     return _not_reached(command)
 
 
-def _not_reached(command: Command) -> list[tuple[int, Fate]]:
+def _not_reached(command: Command) -> list[tuple[int, Completion]]:
     if command.after_failure and not command.after_success:
-        return [(subject, Fate.SUCCEEDED) for subject in command.after_failure]
-    return [(command.after_success[0], Fate.FAILED)] if len(command.after_success) == 1 else []
+        return [(subject, Completion.SUCCEEDED) for subject in command.after_failure]
+    return [(command.after_success[0], Completion.FAILED)] if len(command.after_success) == 1 else []
 
 
-def _printed_status(words: str, output: str) -> list[Fate]:
+def _printed_status(words: str, output: str) -> list[Completion]:
     """What `echo "exit: $?"` showed, if it showed one thing."""
     before, *after = _VARIABLE.split(words)
     pattern = rf"{re.escape(before)}(\d{{1,3}})" + ("" if after and after[0] else r"\s*$")
     shown = set(re.findall(pattern if before else f"^{pattern}", output[-4000:], re.MULTILINE))
-    return [Fate.SUCCEEDED if "0" in shown else Fate.FAILED] if len(shown) == 1 else []
+    return [Completion.SUCCEEDED if "0" in shown else Completion.FAILED] if len(shown) == 1 else []
 
 
-def _culprit(commands: tuple[Command, ...], known: list[Fate], spoke: Mapping[int, bool | None]) -> int | None:
+def _culprit(commands: tuple[Command, ...], known: list[Completion], spoke: Mapping[int, bool | None]) -> int | None:
     suspects = [
         index
         for index, command in enumerate(commands)
-        if command.may_set_exit and known[index] is not Fate.SUCCEEDED and command.program not in _HARDLY_FAIL
+        if command.may_set_exit and known[index] is not Completion.SUCCEEDED and command.program not in _HARDLY_FAIL
     ]
     confessed = [index for index in suspects if spoke.get(index) is False]
     if len(suspects) > 1:
@@ -106,15 +106,19 @@ def _culprit(commands: tuple[Command, ...], known: list[Fate], spoke: Mapping[in
     return suspects[0] if len(suspects) == 1 else None
 
 
-def _follows(command: Command, known: list[Fate], commands: tuple[Command, ...]) -> Fate:
+def _follows(command: Command, known: list[Completion], commands: tuple[Command, ...]) -> Completion:
     sure = {index for index in command.after_success if commands[index].program in _HARDLY_FAIL - {"cd", "source", "."}}
     needed = {
-        Fate.SUCCEEDED if index in sure and known[index] is Fate.RAN else known[index]
+        Completion.SUCCEEDED if index in sure and known[index] is Completion.RAN else known[index]
         for index in command.after_success
     }
     fallback_of = {known[index] for index in command.after_failure}
-    if needed & {Fate.FAILED, Fate.SKIPPED} or fallback_of == {Fate.SUCCEEDED}:
-        return Fate.SKIPPED
-    if (needed or fallback_of) and needed <= {Fate.SUCCEEDED} and (not fallback_of or Fate.FAILED in fallback_of):
-        return Fate.RAN
-    return Fate.UNSURE
+    if needed & {Completion.FAILED, Completion.SKIPPED} or fallback_of == {Completion.SUCCEEDED}:
+        return Completion.SKIPPED
+    if (
+        (needed or fallback_of)
+        and needed <= {Completion.SUCCEEDED}
+        and (not fallback_of or Completion.FAILED in fallback_of)
+    ):
+        return Completion.RAN
+    return Completion.UNSURE

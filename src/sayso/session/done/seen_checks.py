@@ -13,7 +13,7 @@ from sayso.checks.declared.sightings import Sighting, changes_files, sightings
 from sayso.errors import SaysoError
 from sayso.evidence.changes import author_of
 from sayso.evidence.paths import join
-from sayso.evidence.reading import Piece, read_call
+from sayso.evidence.reading import Execution, read_call
 from sayso.model import events as e
 from sayso.receipts.receipt import timestamp
 from sayso.session.record import Record
@@ -32,19 +32,19 @@ def as_written(pinned: Project, now: Project) -> Project:
     return replace(pinned, checks=tuple(plain.get(check, check) for check in pinned.checks))
 
 
-class Witness:
+class SeenChecks:
     def __init__(self, record: Record, repository: Repository, project: Project) -> None:
         self._record, self._repository, self._project = record, repository, project
         self._snapshots = Snapshots(repository)
 
-    def saw(self, event: e.CallEnded, pieces: Sequence[Piece], before: str) -> None:
+    def saw(self, event: e.CallEnded, executions: Sequence[Execution], before: str) -> None:
         """`event` is the record's latest."""
         number, call = self._number(event), event.call
         unsettled = event.result.status in (e.Status.RUNNING, e.Status.UNKNOWN)
-        if unsettled and any(sightings(call.command, pieces, e.Result(e.Status.OK, 0), self._project)):
+        if unsettled and any(sightings(call.command, executions, e.Result(e.Status.OK, 0), self._project)):
             earlier = list(self._record.timeline.notes.get(_AWAITED, {}).items())[1 - AWAITED :]
             self._record.add(e.Noted(_AWAITED, dict([*earlier, (str(number), before)])))
-        self._keep(number, event, pieces, before, self._after(event))
+        self._keep(number, event, executions, before, self._after(event))
 
     def catch_up(self) -> None:
         """With the calls whose exit code came after their end: a background job, or a host that tells it late."""
@@ -63,8 +63,10 @@ class Witness:
                 # A job that ran on may have seen any change made since.
                 after = self._after(event) if event.result.status is not e.Status.RUNNING else ""
                 result = replace(ended[-1].result, output=ended[-1].result.output or event.result.output)
-                pieces = read_call(replace(event.call, cwd=event.call.cwd or self._record.session.root), result, _no)
-                self._keep(int(number), replace(event, result=result), pieces, before, after)
+                executions = read_call(
+                    replace(event.call, cwd=event.call.cwd or self._record.session.root), result, _no
+                )
+                self._keep(int(number), replace(event, result=result), executions, before, after)
         if left != awaited:
             self._record.add(e.Noted(_AWAITED, left))
 
@@ -79,8 +81,8 @@ class Witness:
         latest = enumerate(self._record.store.events(self._record.key, first), first + 1)
         return max((number for number, each in latest if each == event), default=len(times))
 
-    def _keep(self, number: int, event: e.CallEnded, pieces: Sequence[Piece], before: str, after: str) -> None:
-        seen = list(sightings(event.call.command, pieces, event.result, self._project))
+    def _keep(self, number: int, event: e.CallEnded, executions: Sequence[Execution], before: str, after: str) -> None:
+        seen = list(sightings(event.call.command, executions, event.result, self._project))
         if not seen or not before or (started := self._start(number, event.call)) is None:
             return
         try:
@@ -104,7 +106,7 @@ class Witness:
                 argv=check.argv,
                 exit_code=each.exit_code,
                 output=event.result.output if len(seen) == 1 or not each.relayed else "",
-                before=after if _changed_first(each, pieces, event.tree) else before,
+                before=after if _changed_first(each, executions, event.tree) else before,
                 after=after,
                 started=started,
                 ended=event.at or time.time(),
@@ -130,12 +132,12 @@ class Witness:
         return stored is not None and stored.receipt.started >= timestamp(started)
 
 
-def _changed_first(sighting: Sighting, pieces: Sequence[Piece], tree: e.Tree | None) -> bool:
+def _changed_first(sighting: Sighting, executions: Sequence[Execution], tree: e.Tree | None) -> bool:
     """As in `sed -i ... && pytest`, every change came from a command ahead of the check."""
-    if not tree or tree.more or sighting.piece <= 0 or not changes_files(pieces[: sighting.piece]):
+    if not tree or tree.more or sighting.execution <= 0 or not changes_files(executions[: sighting.execution]):
         return False
-    upto = list(pieces[: sighting.piece + 1])
-    return all(0 <= author_of(join(tree.root, each.path), upto) < sighting.piece for each in tree.changes)
+    upto = list(executions[: sighting.execution + 1])
+    return all(0 <= author_of(join(tree.root, each.path), upto) < sighting.execution for each in tree.changes)
 
 
 def _no(_: str) -> bool:
