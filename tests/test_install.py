@@ -85,7 +85,7 @@ import importlib, pkgutil, sayso
 from sayso import *
 print(sayso.__file__)
 for module in pkgutil.walk_packages(sayso.__path__, "sayso."):
-    if module.name not in ("sayso.__main__", "sayso.auditing.cluster", "sayso.plugins.mcp"):
+    if module.name not in ("sayso.__main__", "sayso.auditing.cluster", "sayso.plugins.mcp", "sayso.hook.named_pipe"):
         importlib.import_module(module.name)
 """
     found = must(programs / "python", "-I", "-c", script, cwd=tmp_path)

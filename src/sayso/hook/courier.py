@@ -12,8 +12,19 @@ import sys
 
 if sys.platform == "win32":
     import os
+
+    if __package__:
+        from sayso.hook import named_pipe
+    else:
+        named_pipe = __import__("named_pipe")
+    Line = named_pipe.Line
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # or a `git.exe` in the project would run in git's place
+    _ENVIRON = {os.fsencode(name): os.fsencode(value) for name, value in os.environ.items()}
 else:
     import posix as os
+
+    Line = _socket.socket
+    _ENVIRON = os.environ
 
 GREETING_SECONDS = 5.0
 REPLY_SECONDS = 20.0
@@ -22,7 +33,12 @@ MOST_READ = 32 << 20  # all that a host's reader accepts
 MOST_SENT = 4 << 20  # a larger payload would leave the worker large
 
 # All that a worker keeps of the host's environment: where things are, and none of the host's credentials.
-_LASTING = (b"HOME", b"PATH", b"LANG", b"LC_ALL", b"LC_CTYPE", b"TZ", b"LD_LIBRARY_PATH", b"DYLD_LIBRARY_PATH")
+_LASTING: tuple[bytes, ...] = (b"HOME", b"PATH", b"LANG", b"LC_ALL", b"LC_CTYPE", b"TZ")
+_LASTING += (b"LD_LIBRARY_PATH", b"DYLD_LIBRARY_PATH")
+if sys.platform == "win32":
+    _LASTING += (b"SYSTEMROOT", b"SYSTEMDRIVE", b"WINDIR", b"COMSPEC", b"PATHEXT", b"TEMP", b"TMP", b"USERNAME")
+    _LASTING += (b"USERPROFILE", b"HOMEDRIVE", b"HOMEPATH", b"APPDATA", b"LOCALAPPDATA", b"PROGRAMDATA")
+    _LASTING += (b"NODEFAULTCURRENTDIRECTORYINEXEPATH", *(name for name in _ENVIRON if name.startswith(b"WINE")))
 # These are lent for one hook, with any variable that the operator's settings name.
 _NAMES = (*_LASTING, b"TMPDIR", b"USER", b"LOGNAME", b"SUDO_UID", b"GIT_EXEC_PATH", b"SSL_CERT_FILE")
 _STARTS = (b"SAYSO_", b"XDG_", b"LC_", b"GIT_CONFIG_", b"GIT_ATTR_", b"GIT_CEILING_", b"GIT_DISCOVERY_")
@@ -98,9 +114,17 @@ def main() -> None:
         except ImportError as error:
             print(f"sayso cannot be loaded by {sys.executable}: {error}", file=sys.stderr, flush=True)
             reply = _alarm(payload)
-    sys.stdout.buffer.write(reply)
+    sys.stdout.buffer.write(in_ascii(reply) if sys.platform == "win32" else reply)
     sys.stdout.buffer.flush()
     os._exit(0)  # tearing Python down takes a tenth of a hook's time
+
+
+def in_ascii(reply: bytes) -> bytes:
+    """The same JSON. PowerShell passes a program's output through the console's code page."""
+    if reply.isascii():
+        return reply
+    units = memoryview(reply.decode().encode("utf-16"))[2:].cast("H")
+    return b"".join(b"%c" % unit if unit < 128 else b"\\u%04x" % unit for unit in units)
 
 
 def _alarm(payload: bytes) -> bytes:
@@ -175,10 +199,10 @@ def _in_process(host: str, session: str, payload: bytes, lost: Unanswered | None
 
 def through_worker(host: str, session: str, payload: bytes) -> bytes | None:
     """None if no worker has seen the payload."""
-    if sys.platform == "win32" or not hasattr(_socket, "AF_UNIX") or not session or len(payload) > MOST_SENT:
+    if not (sys.platform == "win32" or hasattr(_socket, "AF_UNIX")) or not session or len(payload) > MOST_SENT:
         return None
     try:
-        idle = float(os.environ.get(b"SAYSO_WORKER_IDLE") or IDLE_SECONDS)
+        idle = float(_ENVIRON.get(b"SAYSO_WORKER_IDLE") or IDLE_SECONDS)
     except ValueError:
         idle = IDLE_SECONDS
     if not idle > 0:
@@ -189,12 +213,12 @@ def through_worker(host: str, session: str, payload: bytes) -> bytes | None:
         here = os.getcwd()
     except OSError:
         here = "/"  # the project was deleted
-    arguments = [name, host, session.encode().hex(), str(idle)]
+    argv = [sys.executable, "-I", "-S", f"{_HERE}client.py", _WORKER, name, host, session.encode().hex(), str(idle)]
     try:
         _enter_folder()  # a socket's path is limited to about 100 bytes, so it goes by a relative one
         try:
             env = _lent()
-            greeted = _greeted(name, arguments) or _greeted(name, arguments)
+            greeted = _greeted(name, argv) or _greeted(name, argv)
         finally:
             os.chdir(here)
     except OSError:
@@ -208,105 +232,121 @@ def _lent() -> dict[bytes, bytes]:
             named = set(file.read().replace(b"'", b'"').split(b'"'))
     except OSError:
         named = set()
+    if sys.platform == "win32":
+        named = {name.upper() for name in named}
     return {
-        k: v for k, v in os.environ.items() if k in _NAMES or k in named or k.startswith(_STARTS) or k.endswith(_ENDS)
+        k: v for k, v in _ENVIRON.items() if k in _NAMES or k in named or k.startswith(_STARTS) or k.endswith(_ENDS)
     }
 
 
-def _enter_folder() -> None:
-    home = os.environ.get(b"SAYSO_HOME") or b"~/.sayso"
-    if home.startswith(b"~"):
-        if home[1:2] not in b"/" or not os.environ.get(b"HOME"):
-            raise OSError("the home folder would have to be looked up")
-        home = os.environ[b"HOME"] + home[1:]
-    folder = home + b"/workers"
-    if not os.access(folder, os.F_OK):
-        for step in (home, folder):
-            try:  # noqa: SIM105
-                os.mkdir(step, 0o700)
-            except FileExistsError:
-                pass
-    status = os.lstat(folder)
-    if status.st_uid != os.geteuid() or status.st_mode & 0o170077 != 0o040000:
-        raise OSError("the folder is a link, or others can enter it")
-    os.chdir(folder)
+def _lasting() -> dict[bytes, bytes]:
+    return {name: _ENVIRON[name] for name in _LASTING if name in _ENVIRON}
 
 
-def connected(name: str) -> _socket.socket | None:
-    """None if no worker listens there."""
-    line = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-    line.settimeout(GREETING_SECONDS)
-    try:
-        line.connect(name)
-    except (FileNotFoundError, ConnectionRefusedError):
-        line.close()
-        return None
-    return line
+if sys.platform == "win32":
 
+    def _enter_folder() -> None:
+        home = os.path.expanduser(os.environ.get("SAYSO_HOME") or "~/.sayso")
+        for step in (home, f"{home}/workers"):
+            os.makedirs(step, 0o700, exist_ok=True)
+        if os.lstat(step).st_reparse_tag:
+            raise OSError("the folder is a link")
+        os.chdir(step)
 
-def _greeted(name: str, arguments: list[str]) -> tuple[_socket.socket, int] | None:
-    """A line to the worker, and its process id. None if the worker was on its way out."""
-    line = connected(name) or _launch(name, arguments)
-    try:
-        greeting = line.recv(32)
-    except ConnectionError:
-        greeting = b""
-    except TimeoutError:
-        # It may only be busy, so it is not killed. It leaves when it finds its socket gone.
-        os.unlink(name)  # before the line closes, or the worker would take this for a hook that was cut off
-        line.close()
-        raise
-    return (line, int(greeting)) if greeting else None
+    def _greeted(name: str, argv: list[str]) -> tuple[Line, int] | None:
+        return named_pipe.greeted(name, argv, _lasting(), GREETING_SECONDS)
 
+else:
 
-def _launch(name: str, arguments: list[str]) -> _socket.socket:
-    """The socket is made here and handed over, so a racing hook finds it at once and starts no second worker."""
-    import fcntl
-    import time
+    def _enter_folder() -> None:
+        home = os.environ.get(b"SAYSO_HOME") or b"~/.sayso"
+        if home.startswith(b"~"):
+            if home[1:2] not in b"/" or not os.environ.get(b"HOME"):
+                raise OSError("the home folder would have to be looked up")
+            home = os.environ[b"HOME"] + home[1:]
+        folder = home + b"/workers"
+        if not os.access(folder, os.F_OK):
+            for step in (home, folder):
+                try:  # noqa: SIM105
+                    os.mkdir(step, 0o700)
+                except FileExistsError:
+                    pass
+        status = os.lstat(folder)
+        if status.st_uid != os.geteuid() or status.st_mode & 0o170077 != 0o040000:
+            raise OSError("the folder is a link, or others can enter it")
+        os.chdir(folder)
 
-    lock = os.open(".", os.O_RDONLY)
-    try:
-        for _ in range(400):
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                time.sleep(0.005)
-        else:
-            raise TimeoutError("another hook is stuck while starting a worker")
-        if line := connected(name):
-            return line
-        if os.access(name, os.F_OK):
-            os.unlink(name)
-        listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-        listener.bind(name)
-        os.chmod(name, 0o600)
-        listener.listen(128)
-        line = connected(name)
-        if line is None:
-            raise OSError("the socket was removed")
-        if os.fork() == 0:
-            _become_worker(listener.fileno(), arguments)
-        listener.close()
+    def connected(name: str) -> _socket.socket | None:
+        """None if no worker listens there."""
+        line = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        line.settimeout(GREETING_SECONDS)
+        try:
+            line.connect(name)
+        except (FileNotFoundError, ConnectionRefusedError):
+            line.close()
+            return None
         return line
-    finally:
-        os.close(lock)
+
+    def _greeted(name: str, argv: list[str]) -> tuple[_socket.socket, int] | None:
+        """A line to the worker, and its process id. None if the worker was on its way out."""
+        line = connected(name) or _launch(name, argv)
+        try:
+            greeting = line.recv(32)
+        except ConnectionError:
+            greeting = b""
+        except TimeoutError:
+            # It may only be busy, so it is not killed. It leaves when it finds its socket gone.
+            os.unlink(name)  # before the line closes, or the worker would take this for a hook that was cut off
+            line.close()
+            raise
+        return (line, int(greeting)) if greeting else None
+
+    def _launch(name: str, argv: list[str]) -> _socket.socket:
+        """The socket is made here and handed over, so a racing hook finds it at once and starts no second worker."""
+        import fcntl
+        import time
+
+        lock = os.open(".", os.O_RDONLY)
+        try:
+            for _ in range(400):
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    time.sleep(0.005)
+            else:
+                raise TimeoutError("another hook is stuck while starting a worker")
+            if line := connected(name):
+                return line
+            if os.access(name, os.F_OK):
+                os.unlink(name)
+            listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+            listener.bind(name)
+            os.chmod(name, 0o600)
+            listener.listen(128)
+            line = connected(name)
+            if line is None:
+                raise OSError("the socket was removed")
+            if os.fork() == 0:
+                _become_worker(listener.fileno(), argv)
+            listener.close()
+            return line
+        finally:
+            os.close(lock)
+
+    def _become_worker(listener: int, argv: list[str]) -> None:
+        try:
+            os.setsid()
+            # Hosts wait until a hook's pipes are closed. The socket takes the place of standard input.
+            null = os.open("/dev/null", os.O_RDWR)
+            for source, target in ((listener, 0), (null, 1), (null, 2)):
+                os.dup2(source, target)
+            os.execve(sys.executable, argv, _lasting())
+        finally:
+            os._exit(1)
 
 
-def _become_worker(listener: int, arguments: list[str]) -> None:
-    try:
-        os.setsid()
-        # Hosts wait until a hook's pipes are closed. The socket takes the place of standard input.
-        null = os.open("/dev/null", os.O_RDWR)
-        for source, target in ((listener, 0), (null, 1), (null, 2)):
-            os.dup2(source, target)
-        lasting = {name: os.environ[name] for name in _LASTING if name in os.environ}
-        os.execve(sys.executable, [sys.executable, "-I", "-S", f"{_HERE}client.py", _WORKER, *arguments], lasting)
-    finally:
-        os._exit(1)
-
-
-def _exchange(line: _socket.socket, pid: int, request: bytes) -> bytes:
+def _exchange(line: Line, pid: int, request: bytes) -> bytes:
     try:
         line.settimeout(REPLY_SECONDS)
         line.sendall(request)
@@ -323,7 +363,7 @@ def _exchange(line: _socket.socket, pid: int, request: bytes) -> bytes:
     return reply
 
 
-def received(line: _socket.socket) -> bytes:
+def received(line: Line) -> bytes:
     """All that the other side sends."""
     pieces = []
     while piece := line.recv(1 << 16):

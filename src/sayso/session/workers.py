@@ -1,4 +1,7 @@
-"""What is known of workers from outside: each has a socket in the workers' folder, and beside it a card."""
+"""What is known of workers from outside: each has a socket in the workers' folder, and beside it a card.
+
+On Windows, a file that names the worker's pipe stands in the socket's place.
+"""
 
 import errno
 import os
@@ -101,7 +104,15 @@ def _inside(place: Path) -> Iterator[None]:
 
 
 def _listens(name: str) -> bool:
-    if sys.platform == "win32" or not hasattr(socket, "AF_UNIX"):
+    if sys.platform == "win32":
+        import _winapi
+
+        try:  # this does not connect
+            _winapi.WaitNamedPipe((folder() / name).read_text("ascii", "replace").partition(" ")[0], 1)
+        except OSError as error:
+            return error.winerror == _winapi.ERROR_SEM_TIMEOUT  # it is busy
+        return True
+    if not hasattr(socket, "AF_UNIX"):
         return False
     # A socket of another type is turned away without waking the worker, which would take silence for a lost hook.
     with _inside(folder()), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
