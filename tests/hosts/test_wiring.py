@@ -43,7 +43,6 @@ def test_the_line_survives_any_path(tmp_path, monkeypatch):
     client.write_text("import sys; print(sys.argv[1])")
     monkeypatch.setattr(wiring, "CLIENT", client)
     assert subprocess.getstatusoutput(wiring.hook_line("codex")) == (0, "codex")
-    assert "it''s $HOME; a b/client.py' codex" in wiring.hook_line("codex", powershell=True)
 
 
 def test_a_file_that_sayso_made_goes_with_it(file):

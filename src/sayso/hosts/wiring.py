@@ -4,11 +4,12 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sayso.hosts.base import Installed
 from sayso.hosts.jsonc import JsonText, Node
@@ -18,28 +19,59 @@ CLIENT = Path(__file__).absolute().parent.parent / "hook" / "client.py"
 GONE = "sayso is not checking this session: it was moved or removed. Install it again, and run: sayso init"
 
 
-def hook_line(host: str, *, powershell: bool = False, otherwise: str = "") -> str:
+# What a host runs its hooks with on Windows. A `piped` line is PowerShell that the host puts after a `|`, with an `&`.
+Shell = Literal["sh", "powershell", "piped"]
+_SINGLE_QUOTES = re.compile("['‘’‚‛]")  # PowerShell ends a string at any of them
+
+
+def on_windows() -> bool:
+    return sys.platform == "win32"
+
+
+def hook_line(host: str, shell: Shell = "sh", *, otherwise: str = "") -> str:
     """Exits 0 even once sayso is gone, and then prints `otherwise`. The braces hand an appended heredoc to all of it.
 
     The interpreter is not resolved: its path names the environment.
     """
     python, client = Path(sys.executable).as_posix(), CLIENT.as_posix()
-    if powershell:  # untested
-        python, client, said = ("'" + text.replace("'", "''") + "'" for text in (python, client, otherwise))
-        return f"try {{ & {python} -I -S {client} {host} 2>$null }} catch {{{said * bool(otherwise)}}}; exit 0"
+    if shell != "sh" and on_windows():
+        python, client, said = (
+            "'" + _SINGLE_QUOTES.sub(r"\g<0>\g<0>", text) + "'" for text in (python, client, otherwise)
+        )
+        own = f"{python} -I -S {client} {host} 2>$null"
+        alarm = f"if ($LASTEXITCODE -ne 0) {{ {said} }}; " if otherwise else ""
+        return f"{own if shell == 'piped' else f'try {{ & {own} }} catch {{}}'}; {alarm}exit 0"
     own = f"{shlex.quote(python)} -I -S {shlex.quote(client)} {host}"
     # After a new version of Python the client lies elsewhere in the same environment; after a move, in another.
-    found = f'PATH={shlex.quote(python.rpartition("/")[0])}:"$PATH" sayso-hook {host}'
+    beside = re.sub("^([A-Za-z]):", r"/\1", python.rpartition("/")[0])  # a drive's colon would divide the PATH
+    found = f'PATH={shlex.quote(beside)}:"$PATH" sayso-hook {host}'
     return f"{{ {own} || {found} || {f'echo {shlex.quote(otherwise)}' if otherwise else 'true'}; }} 2>/dev/null"
+
+
+def git_bash() -> str | None:
+    """Where Claude Code looks for it. Git for Windows keeps it off the PATH, whose `bash` is WSL's."""
+    git = shutil.which("git")
+    folders = [*(Path(git).parents[1:3] if git else ()), Path(os.environ.get("PROGRAMFILES", "C:/"), "Git")]
+    places = [os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", ""), *(str(folder / "bin/bash.exe") for folder in folders)]
+    return next(filter(os.path.isfile, places), None)
 
 
 def in_shell(line: str) -> list[str]:
     """The command that runs a hook line as a host would."""
-    return ["powershell", "-NoProfile", "-Command", line] if line.startswith("try {") else ["sh", "-c", line]
+    if line.endswith("; exit 0"):
+        script = f"$input | & {line}" if line.startswith("'") else line
+        return ["powershell", "-NoProfile", "-NonInteractive", "-Command", script]
+    return [(on_windows() and git_bash()) or "sh", "-c", line]
+
+
+def with_payload(line: str, payload: str) -> str:
+    """The line as a host runs it that writes the payload into the command."""
+    return f"@'\n{payload}\n'@ | & {line}" if on_windows() else f"{line} <<'END'\n{payload}\nEND"
 
 
 def aloud(line: str) -> list[str]:
     """The same, with the line's errors left in view."""
+    line = line.replace("catch {}", "catch { [Console]::Error.WriteLine($_) }")
     return in_shell(line.replace(" 2>$null", "").replace(" 2>/dev/null", ""))
 
 
@@ -50,7 +82,8 @@ class HookFile(JsonFile):
     host: str
     events: Mapping[str, Mapping[str, Any]]  # each hook, with the fields that go beside its command
     flat: bool = False  # an event lists `{"command": LINE}` itself
-    powershell: bool = False  # the host runs hooks through it on Windows
+    shell: Shell = "sh"
+    names_shell: bool = False  # a handler says `"shell": "powershell"` if its line is that
     required: Mapping[str, Any] = field(default_factory=dict)  # top-level members without which hooks do not load
     plugin: Callable[[], Path | None] | None = None  # finds sayso's plugin, if the host has it enabled
     # The session's first hook, and its reply when there is no sayso to answer it.
@@ -59,7 +92,10 @@ class HookFile(JsonFile):
     def line(self, event: str | None = "") -> str:
         """That of a session's first hook tells the user if sayso is gone."""
         otherwise = json.dumps(self.alarm[1]) if event == self.alarm[0] else ""
-        return hook_line(self.host, powershell=self.powershell and os.name == "nt", otherwise=otherwise)
+        return hook_line(self.host, self.shell, otherwise=otherwise)
+
+    def _shell_field(self) -> dict[str, str]:
+        return {"shell": "powershell"} if self.names_shell and self.shell != "sh" and on_windows() else {}
 
     def installed(self) -> Installed:
         found = list(self._ours(self._parse(self._text())))
@@ -81,12 +117,17 @@ class HookFile(JsonFile):
             if document.root.get(key) is None:
                 document.append(document.root, value, key)
         while stale := next(filter(self._is_stale, self._ours(document)), None):
-            document.replace(_member(stale[-1], "command"), self.line(stale[2].key))
+            handler, line = stale[-1].value, self.line(stale[2].key)
+            if self.names_shell and (handler.get("shell") == "powershell") != bool(self._shell_field()):
+                others = {key: value for key, value in handler.items() if key != "shell"}
+                document.replace(stale[-1], others | {"command": line} | self._shell_field())
+            else:
+                document.replace(_member(stale[-1], "command"), line)
         wired = {trail[2].key for trail in self._ours(document)}
         for event, fields in self.events.items():
             if event in wired:
                 continue
-            handler = {"command": self.line(event), **fields}
+            handler = {"command": self.line(event), **self._shell_field(), **fields}
             entry = handler if self.flat else {"hooks": [{"type": "command", **handler}]}
             hooks = _member(document.root, "hooks")
             if entries := hooks.get(event):

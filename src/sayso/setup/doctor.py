@@ -21,7 +21,7 @@ from sayso.guard import settings as guard_settings
 from sayso.history.opinion import Reviewer
 from sayso.hosts import registry
 from sayso.hosts.base import Problem, Setup
-from sayso.hosts.wiring import aloud
+from sayso.hosts.wiring import aloud, on_windows, with_payload
 from sayso.model.events import Prompted
 from sayso.receipts import keys
 from sayso.receipts.receipt import timestamp
@@ -107,9 +107,10 @@ def _host(name: str, wired: list[str]) -> Iterator[Symptom]:
 
 def _fault(line: str, setup: Setup) -> str:
     """The line is tried in each way that the host may hand it a payload."""
-    if (fault := _fire(line, setup)) or not setup.appends_payload or os.name == "nt":
+    if (fault := _fire(line, setup)) or not setup.appends_payload:
         return fault
-    return _fire(line, setup, appended=True) and "it loses a payload that the agent appends to it as a here-document"
+    how = "pipes into it" if on_windows() else "appends to it as a here-document"
+    return _fire(line, setup, appended=True) and f"it loses a payload that the agent {how}"
 
 
 def _fire(line: str, setup: Setup, *, appended: bool = False) -> str:
@@ -122,7 +123,7 @@ def _fire(line: str, setup: Setup, *, appended: bool = False) -> str:
         payload = setup.sample_payload(_SESSION, project)
         try:
             done = subprocess.run(
-                aloud(f"{line} <<'END'\n{payload.decode()}\nEND" if appended else line),
+                aloud(with_payload(line, payload.decode()) if appended else line),
                 input=b"" if appended else payload,
                 cwd=project,
                 env=env | {"SAYSO_WORKER_IDLE": "0"},
@@ -132,6 +133,8 @@ def _fire(line: str, setup: Setup, *, appended: bool = False) -> str:
             )
         except subprocess.TimeoutExpired:
             return f"it did not end within {HOOK_WAIT} seconds"
+        except FileNotFoundError:
+            return f"its shell, {aloud(line)[0]}, was not found"
         with Store.open(writer=False) as store:
             session = store.find_session(_SESSION)
             if session and any(isinstance(event, Prompted) for event in store.events(session[0])):

@@ -6,7 +6,7 @@ from pathlib import Path
 from sayso.hosts.base import Problem, Setup
 from sayso.hosts.servers import JsonServers
 from sayso.hosts.settings_file import host_folder, read_json
-from sayso.hosts.wiring import HookFile
+from sayso.hosts.wiring import HookFile, Shell, git_bash, on_windows
 
 VARIABLE = "CLAUDE_CONFIG_DIR"
 # Each hook costs a process, so what the others would tell is read from the transcript at the end of a turn.
@@ -27,7 +27,10 @@ def folder(home: Path) -> Path:
 
 
 def wiring(home: Path) -> HookFile:
-    return HookFile(folder(home) / "settings.json", "claude-code", EVENTS, plugin=partial(_plugin, home))
+    # Git Bash starts sooner. A PowerShell line says what it is, or it would go to Git Bash once that is installed.
+    shell: Shell = "powershell" if on_windows() and not git_bash() else "sh"
+    path = folder(home) / "settings.json"
+    return HookFile(path, "claude-code", EVENTS, shell=shell, names_shell=True, plugin=partial(_plugin, home))
 
 
 def _plugin(home: Path) -> Path | None:

@@ -35,7 +35,7 @@ def folder(home: Path) -> Path:
 
 
 def wiring(home: Path) -> HookFile:
-    return HookFile(folder(home) / "hooks.json", "codex", EVENTS, powershell=True, plugin=partial(_plugin, home))
+    return HookFile(folder(home) / "hooks.json", "codex", EVENTS, shell="powershell", plugin=partial(_plugin, home))
 
 
 def _plugin(home: Path) -> Path | None:

@@ -27,7 +27,7 @@ def folder(home: Path) -> Path:
 
 def wiring(home: Path) -> HookFile:
     path, alarm = folder(home) / "hooks/sayso.json", ("sessionStart", {"type": "progress", "message": GONE})
-    return HookFile(path, "copilot", EVENTS, flat=True, powershell=True, required={"version": 1}, alarm=alarm)
+    return HookFile(path, "copilot", EVENTS, flat=True, shell="powershell", required={"version": 1}, alarm=alarm)
 
 
 def server(home: Path) -> JsonServers:

@@ -29,7 +29,7 @@ def folder(home: Path) -> Path:
 def wiring(home: Path) -> HookFile:
     alarm = "sessionStart", {"additional_context": f"Tell the user: {GONE}"}  # no field reaches the user
     path = folder(home) / "hooks.json"
-    return HookFile(path, "cursor", EVENTS, flat=True, powershell=True, required={"version": 1}, alarm=alarm)
+    return HookFile(path, "cursor", EVENTS, flat=True, shell="piped", required={"version": 1}, alarm=alarm)
 
 
 def server(home: Path) -> JsonServers:

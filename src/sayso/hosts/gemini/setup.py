@@ -27,7 +27,7 @@ def folder(home: Path) -> Path:
 
 def wiring(home: Path) -> HookFile:
     path = folder(home) / "settings.json"
-    return HookFile(path, "gemini", EVENTS, comments=True, powershell=True, plugin=partial(_extension, home))
+    return HookFile(path, "gemini", EVENTS, comments=True, shell="powershell", plugin=partial(_extension, home))
 
 
 def _extension(home: Path) -> Path | None:

@@ -43,7 +43,7 @@ class PluginFile(SettingsFile):
 
 def _plugin() -> str:
     endings = {"SessionStart": json.dumps({"systemMessage": GONE}), "other": ""}
-    lines = {name: hook_line("opencode", powershell=os.name == "nt", otherwise=said) for name, said in endings.items()}
+    lines = {name: hook_line("opencode", "powershell", otherwise=said) for name, said in endings.items()}
     commands = json.dumps({name: in_shell(line) for name, line in lines.items()})
     return _COMMANDS.sub(
         lambda _: f"const COMMANDS = {commands}", Path(__file__).with_name("plugin.js").read_text("utf-8")
