@@ -31,7 +31,7 @@ class Pool:
         return lambda: self._result(future, path, terms)
 
     def close(self) -> None:
-        self._stop.send_bytes(b"")
+        self._stop.send_bytes(b"stop")  # on Windows, an empty message is used up by the first worker that looks
         self._executor.shutdown(cancel_futures=True)
         self._stop.close()
         self._stopped.close()

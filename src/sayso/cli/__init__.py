@@ -65,6 +65,13 @@ class Verbs(click.Group):
             with formatter.section(title):
                 formatter.write_dl([(verb.ljust(8), summary) for verb, summary in section.items()])
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        if sys.platform == "win32":  # a pipe or a file would get the old code page, and agents read UTF-8
+            for stream in (sys.stdout, sys.stderr):
+                if hasattr(stream, "reconfigure"):
+                    stream.reconfigure(encoding="utf-8", errors="replace")
+        return super().main(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
