@@ -13,7 +13,7 @@ NPM_RUNNERS := jest@29 mocha@10 pnpm@9 vitest@3
 MEASURE := $(BIN)/python bench/measure/measure.py
 FUZZ_SECONDS ?= 60
 
-.PHONY: setup demo lint test test-install test-toolchains hosts test-hosts bench fuzz docs screenshot
+.PHONY: setup demo lint test test-install test-toolchains hosts test-hosts test-windows bench fuzz docs screenshot
 
 setup: .venv/.ready
 
@@ -52,6 +52,10 @@ test-toolchains: setup .toolchains/.ready
 
 test-hosts: setup hosts
 	$(PYTEST) -m real_host $(NO_SKIPS)
+
+# A Windows Python under Wine. It has no PowerShell, so `make test` runs the hook lines under the one for Linux.
+test-windows: setup
+	tests/systems/wine.sh -m pytest -q $(or $(TESTS),@tests/systems/portable.txt)
 
 .hosts/node_modules/.ready: Makefile
 	npm install --prefix .hosts --no-save --no-audit --no-fund --loglevel=error $(NPM_HOSTS)
