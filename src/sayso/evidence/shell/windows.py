@@ -10,9 +10,10 @@ from sayso.evidence.shell.wrappers import Dialect
 
 _VERBS = """Get|Set|New|Remove|Copy|Move|Rename|Select|Where|ForEach|Write|Out|Test|Invoke|Start|Stop|Restart|Add|Clear
     |Push|Pop|Format|Measure|Sort|Resolve|Join|Split|Expand|Compress|ConvertTo|ConvertFrom|Import|Export|Tee"""
-_QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|<<.*""", re.DOTALL)
+_QUOTED = re.compile(r"""(?<=[\s=])(@['"]\n).*|'[^']*+'|"(?:[^"\\]++|\\.)*+"|<<.*""", re.DOTALL)
 _SIGNS = re.compile(
-    rf"(?:^|[;|(&=\n])[ \t]*+(?:(?:{_VERBS})-[A-Z][A-Za-z]++(?![\w.=-])|\$env:\w)|\$LASTEXITCODE|>[ ]?\$null",
+    rf"(?:^|[;|(&=\n])[ \t]*+(?:(?:{_VERBS})-[A-Z][A-Za-z]++(?![\w.=-])|\$env:\w)|\$LASTEXITCODE|>[ ]?\$null"
+    r"|(?:^|;)[ \t]*+\$[A-Za-z]\w*+[ ]=[ ]|\s@''@",
     re.VERBOSE,
 )
 _OPERATOR = r"(?P<operator>&&|\|\||[|;\n])|(?P<redirect>[12*]?>>?(?:&[12])?)"
@@ -30,7 +31,8 @@ _KEYWORDS = frozenset({"if", "elseif", "else", "foreach", "for", "while", "do", 
 
 
 def is_powershell(text: str) -> bool:
-    return _SIGNS.search(_QUOTED.sub("''", text)) is not None
+    outside = _QUOTED.sub(lambda quoted: " @''@" if quoted[1] else "''", text)  # a here-string is a sign itself
+    return _SIGNS.search(outside) is not None
 
 
 def as_posix(text: str, dialect: Dialect) -> str:
