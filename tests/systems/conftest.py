@@ -35,7 +35,7 @@ def powershell():
     """Run a script as hosts do, and return the JSON that it printed."""
     program = shutil.which("powershell" if os.name == "nt" else "pwsh")
     if not program or "WINEPREFIX" in os.environ:  # Wine's does nothing
-        pytest.skip("PowerShell is not installed (conda-forge has it)")
+        pytest.skip("no working PowerShell is installed (conda-forge has one for Linux)")
 
     def run(script, stdin=""):
         argv = [program, "-NoProfile", "-NonInteractive", "-Command", script]

@@ -47,7 +47,7 @@ fi
 if [ ! "$packages/sayso.pth" -nt pyproject.toml ]; then
   # Later builds of cryptography need bcryptprimitives.dll, which Wine 8 lacks.
   .venv/bin/uv pip install --quiet --compile-bytecode --python-platform windows --python-version 3.11 \
-    --only-binary :all: --target "$packages" -r pyproject.toml 'cryptography<43' pytest hypothesis jsonschema
+    --only-binary :all: --target "$packages" -r pyproject.toml 'cryptography<43' pytest hypothesis securesystemslib
   echo "Z:$PWD/src" >"$packages/sayso.pth"
 fi
 windows "$tools/venv/Scripts/python.exe" "$@"
