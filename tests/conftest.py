@@ -1,4 +1,5 @@
 import compileall
+import itertools
 import os
 import subprocess
 import sys
@@ -33,10 +34,18 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    """For a numbered folder, pytest would list all the thousands of others."""
+    parent = tmp_path_factory.mktemp("homes")
+    return (parent / f"home{number}" for number in itertools.count())
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """No test sees the real home folder, or settings that point into it."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = next(homes)
+    folder.mkdir()
     for name in list(os.environ):
         if name.startswith(
             ("SAYSO_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_", "OPENCODE_", "HERMES_", "GIT_", "XDG_")

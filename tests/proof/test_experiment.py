@@ -194,16 +194,18 @@ def test_an_editable_install_runs_the_copy_and_each_new_test_is_told_apart(shop,
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_proof_that_is_stopped_harms_nothing_and_its_copy_does_not_stay(
-    shop, home, tmp_path_factory, sayso, monkeypatch, how
+    shop, home, tmp_path_factory, sayso, monkeypatch, request, how
 ):
     monkeypatch.setenv("TMPDIR", str(scratch := tmp_path_factory.mktemp("scratch")))
     before = shop.commit(BASE).write(FIX).everything()
     argv = [sys.executable, "-m", "sayso", "prove", "--", "sh", "-c", "echo $$ > ~/new; mv ~/new ~/pid; exec sleep 60"]
+    ignored = signal.signal(signal.SIGINT, signal.default_int_handler)  # a suite in the background would hand that on
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, ignored))
     with subprocess.Popen(argv, cwd=shop.root, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as proof:
         while not (home / "pid").exists() and proof.poll() is None:
             time.sleep(0.02)
         proof.send_signal(how)
-        said = proof.communicate()[1]
+        said = proof.communicate(timeout=50)[1]
     if how == signal.SIGKILL:
         os.kill(int((home / "pid").read_text()), how)
         assert "pass  fails-without" in sayso("prove", "--budget", "9", "--", *TAP.split(), cwd=shop.root).stdout

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.model import events as e
+from sayso.model.findings import Excerpt, Finding, Kind, Published, State, Verdict
 from sayso.store.redact import OUTPUT_LIMIT, REDACTED, clean_event, redact, redact_value
 
 # Made up, and put together here so that no scanner takes this file for a leak.
@@ -256,6 +257,7 @@ def test_every_text_of_every_event_is_cleaned():
     call = e.Call("\ud800", e.Tool.WRITE, "\ud800", bad, bad, (bad,), (e.Edit(bad, "modify", bad, bad),), bad)
     result = e.Result(e.Status.OK, 0, bad, log=bad)
     tree = e.Tree("id", bad, (e.FileChange(bad, "create", after=e.FileFacts("c", (bad,), (bad,))),))
+    claim = Finding((0, 1), bad, Kind.TESTS, Verdict.STALE, bad)
     events = [
         e.SessionStarted(agent="\ud800"),
         e.SessionEnded(),
@@ -268,6 +270,8 @@ def test_every_text_of_every_event_is_cleaned():
         e.SentBack(bad),
         e.TreeSeen(tree),
         e.Looked(e.Question(e.Ask.CONTAINS, bad, bad), bad),
+        e.Publishing(Published("commit", bad, (claim,)), (Excerpt(1, 0.0, "run", bad, bad, via=bad),)),
+        e.Proved("id", bad, "id", "start", *[State.PASS] * 3, (bad, bad, bad), bad, bad, failing=(bad,)),
         e.Gap(bad),
         e.Noted(bad, {bad: bad, "password": BODY}),
     ]
