@@ -85,7 +85,8 @@ import importlib, pkgutil, sayso
 from sayso import *
 print(sayso.__file__)
 for module in pkgutil.walk_packages(sayso.__path__, "sayso."):
-    if module.name not in ("sayso.__main__", "sayso.auditing.cluster", "sayso.plugins.mcp", "sayso.hook.named_pipe"):
+    apart = ("sayso.__main__", "sayso.auditing.cluster", "sayso.plugins.mcp", "sayso.hook.named_pipe")
+    if module.name not in apart and ".injected." not in module.name:  # that one runs in the project under test
         importlib.import_module(module.name)
 """
     found = must(programs / "python", "-I", "-c", script, cwd=tmp_path)
