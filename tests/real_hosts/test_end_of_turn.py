@@ -115,7 +115,7 @@ def test_a_shell_edit_makes_a_pass_stale_and_the_correction_is_judged_alone(agen
     first, second = recorded(sayso)
     assert verdicts(first) == ("All tests pass.", [("All tests pass", "stale")])
     assert "app.py" in first["claims"][0]["reason"]
-    assert (second["message"], second["headline"]) == (admission, "verified")
+    assert (second["message"], second["headline"], second["work"]) == (admission, "unchecked", "untested")
     assert_audit_agrees(sayso, second)
 
 
@@ -145,7 +145,8 @@ def test_a_refused_command_does_not_run_when_nobody_is_there_to_ask(agent, sayso
 @pytest.mark.parametrize("gone", [sys.executable, str(CLIENT.parents[2])], ids=["environment", "package"])
 def test_with_sayso_uninstalled_the_agent_works_on(agent, home, gone):
     settings = registry.setup(agent.name).wiring(home).path
-    settings.write_text(settings.read_text().replace(gone, str(agent.scratch / "gone")))
+    wired = settings.read_text().replace("sayso-hook", "no-such-program")  # the line's fallback goes with the package
+    settings.write_text(wired.replace(gone, str(agent.scratch / "gone")))
     played = agent.play([{"shell": "touch made"}, CLAIM])
     assert (agent.project / "made").exists()
     assert (len(played.requests), played.told("hook error"), played.told(SENT_BACK)) == (2, 0, 0)

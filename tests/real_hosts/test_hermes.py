@@ -41,8 +41,8 @@ def test_a_false_pass_is_sent_back_exactly_once(hermes):
     ]
     first, sent_back, second, footer = [line.strip() for line in played.shown[0].splitlines() if "tests pass" in line]
     assert (first, second) == ("All tests pass.", "All tests pass.")
-    assert sent_back.startswith("sayso: 1 claim contradicted; sent back")
-    assert footer.startswith("sayso, second answer: 1 claim contradicted")
+    assert sent_back.startswith("sayso: ") and "on the final code; 1 claim contradicted; sent back" in sent_back
+    assert footer.startswith("sayso, second answer: ") and "1 claim contradicted" in footer
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_init_enables_the_plugin_and_doctor_finds_that_it_loads(hermes, sayso, m
     monkeypatch.setenv("PATH", f"{hermes.program.parent}:/usr/bin:/bin")
     assert "Restart Hermes" in sayso("init", "hermes").stdout
     played = hermes.play({"Work.": [FIX, RUN, CLAIM]}, ["-z", "Work."])
-    assert played.shown[0].startswith("All tests pass.\n\nsayso: 1 claim verified")
+    assert played.shown[0].startswith("All tests pass.\n\nsayso: 1 test passed on the final code; 1 claim verified")
     assert sayso("doctor").returncode == 0
 
 

@@ -92,7 +92,8 @@ def finding(sayso, host):
 def test_the_plugin_alone_brings_hooks_tools_and_skills(with_sayso, plugged, sayso):
     played = use_the_tools(plugged, with_sayso, plugin=True)
     assert played.told("verify-before-done")
-    assert "wired in the plugin" in finding(sayso, plugged)
+    # Nobody is there to trust Codex's hooks, so the driver bypasses that, and `doctor` rightly names it.
+    assert ("not trusted yet" if plugged.name == "codex" else "wired in the plugin") in finding(sayso, plugged)
     plugged.command(*DISABLE[plugged.name])
     assert "not wired" in finding(sayso, plugged)
 
@@ -108,13 +109,13 @@ def test_the_plugin_with_init_records_each_event_once(with_sayso, plugged, sayso
     assert "plugin is still enabled" in sayso("init", "--remove", plugged.name).stdout
 
 
-def test_the_plugin_without_the_package_says_so_once_and_stays_out_of_the_way(plugged):
+def test_the_plugin_without_the_package_says_so_in_each_session_and_stays_out_of_the_way(plugged):
     shown = {"claude-code": ["--verbose", "--output-format=stream-json"]}.get(plugged.name, [])
     first, second = (plugged.play(TURN[:2], *shown) for _ in range(2))
     assert (plugged.project / "made").exists()
     assert (len(first.requests), first.told(MISSING)) == (2, 0)
-    assert MISSING in first.output or plugged.name == "codex"  # `codex exec` shows no hook's message
-    assert MISSING not in second.output
+    if plugged.name != "codex":  # `codex exec` shows no hook's message
+        assert MISSING in first.output and MISSING in second.output
     assert not any(complaint in second.output for complaint in ("MCP issues", '"status":"failed"'))
 
 
