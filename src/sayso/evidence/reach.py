@@ -57,6 +57,7 @@ class Project:
         self._timeline, self._holds = timeline, holds or (lambda *_: None)
         self._checkouts: dict[str, str] = {}
         self._packages: dict[str, str] = {}
+        self._roles: dict[str, Role] = {}
 
     def checkout(self, path: str) -> str:
         if path not in self._checkouts:
@@ -68,7 +69,9 @@ class Project:
         return relative(path, self.checkout(path))
 
     def role(self, path: str) -> Role:
-        return source.role(self.inner(path))
+        if path not in self._roles:
+            self._roles[path] = source.role(self.inner(path))
+        return self._roles[path]
 
     def is_code(self, path: str) -> bool:
         """Part of a program, and no scratch file."""

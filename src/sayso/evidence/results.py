@@ -38,7 +38,7 @@ class Results:
         self._holds = holds or (lambda *_: None)
         self._changes: dict[int, list[Change]] = {}
         self._unfolded: dict[int, list[Observation]] = {}
-        self._ages: dict[int, Age] = {}
+        self._ages: dict[tuple[object, ...], Age] = {}
 
     @cached_property
     def every_run(self) -> list[Run]:
@@ -82,9 +82,12 @@ class Results:
         return [change for change in self.changed_code if change.tick > began]
 
     def age(self, seen: Observation) -> Age:
-        if id(seen) not in self._ages:
-            self._ages[id(seen)] = self._age(seen)
-        return self._ages[id(seen)]
+        """The same for all the tests of one place in a run, of which there may be thousands."""
+        unit = seen.unit
+        key = (id(seen.run), unit.folder, unit.path, unit.shallow, seen.outcome, seen.named, bool(unit.tests))
+        if key not in self._ages:
+            self._ages[key] = self._age(seen)
+        return self._ages[key]
 
     def _age(self, seen: Observation) -> Age:
         tick, why, sure = self._code_of(seen.run)
@@ -129,14 +132,22 @@ class Results:
                 return {self._holds(sign, path) for sign in _MOUNTS} != {False}
         return None
 
-    def standing(self, runs: list[Run]) -> list[Observation]:
-        """The results that no other covers: those on the current code first, then the newest first."""
+    def standing(self, runs: list[Run], outcome: Outcome | None = None) -> list[Observation]:
+        """The results that no other covers: those on the current code first, then the newest first.
+
+        Asking for one `outcome` spares comparing the others with each other.
+        """
         settled = self.observations(run for run in runs[:LOOKED_AT] if run.settled)
-        kept: list[Observation] = []
-        for seen in sorted(settled, key=lambda each: self.age(each).change is not None):
-            if not any(self._replaces(other, seen) for other in kept):
-                kept.append(seen)
-        return kept
+        ranked = sorted(settled, key=lambda each: self.age(each).change is not None)
+        known: dict[int, bool] = {}
+
+        def stands(at: int) -> bool:
+            if at not in known:
+                rivals = (other for other in range(at) if known.get(other, True))
+                known[at] = not any(self._replaces(ranked[other], ranked[at]) and stands(other) for other in rivals)
+            return known[at]
+
+        return [seen for at, seen in enumerate(ranked) if outcome in (None, seen.outcome) and stands(at)]
 
     def _replaces(self, later: Observation, seen: Observation) -> bool:
         """A run that failed speaks for all that it ran, and one that failed before any test did is soon redone."""

@@ -45,12 +45,18 @@ class Unit(Struct, frozen=True):
 
     def holds_file(self, path: str) -> bool:
         """Runners also take a package's name or a part of a file's, and Go prints the path that imports use."""
-        if self.shallow:
-            return self.place in (path, path.rpartition("/")[0]) or (bool(self.path) and path.endswith(f"/{self.path}"))
-        if is_within(path, self.place) or self.path.endswith(f"/{relative(path, self.folder).rpartition('/')[0]}"):
-            return True
-        name = self.path.rpartition("/")[2] if self.path.startswith("@") else self.path
-        return bool(name) and is_within(path, self.folder) and _has_part(relative(path, self.folder), name)
+        return _holds_file(self.folder, self.path, self.shallow, path)
+
+
+@lru_cache(maxsize=16384)
+def _holds_file(folder: str, own: str, shallow: bool, path: str) -> bool:
+    place = join(folder, own)
+    if shallow:
+        return place in (path, path.rpartition("/")[0]) or (bool(own) and path.endswith(f"/{own}"))
+    if is_within(path, place) or own.endswith(f"/{relative(path, folder).rpartition('/')[0]}"):
+        return True
+    name = own.rpartition("/")[2] if own.startswith("@") else own
+    return bool(name) and is_within(path, folder) and _has_part(relative(path, folder), name)
 
 
 def _apart(one: Unit, other: Unit) -> bool:

@@ -76,9 +76,8 @@ def _tested(results: Results, last: Run, runs: list[Run], older: list[Observatio
     if older:
         named = _listed([name for red in older for name in baseline.names(red)])
         reason += f"; {named or 'others'} failed before the change too"
-    greens = [
-        each for each in results.standing(runs) if each.outcome is Outcome.PASSED and not results.age(each).change
-    ]
+    fresh = [run for run in runs if any(not results.age(seen).change for seen in results.observations([run]))]
+    greens = [each for each in results.standing(fresh, Outcome.PASSED) if not results.age(each).change]
     if red := baseline.bitten(results, greens):
         return Standing(Work.PROVEN, f"{reason}; {_listed(baseline.names(red)) or 'some'} failed before the change")
     return Standing(Work.TESTED, reason)
@@ -92,8 +91,8 @@ def open_failures(results: Results) -> list[Observation]:
         if any(run.outcome is Outcome.FAILED for run in runs):
             found += [
                 seen
-                for seen in results.standing(runs)
-                if seen.outcome is Outcome.FAILED and not retried(results, seen, runs) and _reaches(results, seen)
+                for seen in results.standing(runs, Outcome.FAILED)
+                if not retried(results, seen, runs) and _reaches(results, seen)
             ]
     return found
 

@@ -156,6 +156,7 @@ def _settings_language(name: str) -> str:
     return next((row.name for row in _LANGUAGES if _is_one_of(name, row.settings)), "")
 
 
+@lru_cache(maxsize=4096)
 def language(path: str) -> str:
     """The language that the file is written in or configures; empty for any other file."""
     return _settings_language(file_name(path)) or code_language(path)
