@@ -58,6 +58,7 @@ class Project:
         self._checkouts: dict[str, str] = {}
         self._packages: dict[str, str] = {}
         self._roles: dict[str, Role] = {}
+        self._users: dict[str, set[str]] = {}  # the files that hold some words
 
     def checkout(self, path: str) -> str:
         if path not in self._checkouts:
@@ -210,8 +211,10 @@ class Project:
         return _if(uses is not False)
 
     def _used_in(self, folder: str, words: str) -> bool:
-        texts = (*self._timeline.seen.holding(words, "read"), *self._timeline.written.holding(words, "written"))
-        return any(is_within(text.source, folder) for text in texts)
+        if words not in self._users:
+            texts = (*self._timeline.seen.holding(words, "read"), *self._timeline.written.holding(words, "written"))
+            self._users[words] = {text.source for text in texts}
+        return any(is_within(path, folder) for path in self._users[words])
 
     def _selects(self, seen: Observation, path: str) -> bool:
         """A test file matters to a run that could include it. Shared helpers matter to all of their package."""
