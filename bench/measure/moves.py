@@ -43,7 +43,7 @@ def audited(source: Path, sessions: Path) -> Rulings:
         sys.exit(f"{source} judged no turn in {sessions}:\n{done.stderr.decode(errors='replace')}")
     rulings: Rulings = {}
     for turn in map(json.loads, done.stdout.splitlines()):
-        where = turn["transcript"], turn["turn"]
+        where = turn["capture"]["source"], turn["turn"]
         rulings[*where, "work"] = turn.get("work", "no claim"), turn.get("work_reason", "")
         rulings |= {(*where, json.dumps(each["text"])): (each["verdict"], each["reason"]) for each in turn["claims"]}
     return rulings
