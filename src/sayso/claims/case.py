@@ -1,7 +1,7 @@
 """What a kind of claim is given: the record, the world's answers, and the rest of the message."""
 
 from collections.abc import Collection
-from functools import singledispatch
+from functools import cached_property, singledispatch
 
 from sayso.claims.citing import Evidence, Look, excerpt
 from sayso.claims.claim import Claim
@@ -12,6 +12,7 @@ from sayso.evidence.acts import Act
 from sayso.evidence.paths import is_named
 from sayso.evidence.results import Results
 from sayso.evidence.timeline import Timeline
+from sayso.evidence.work import Standing, standing
 from sayso.model.events import Ask, Question
 from sayso.model.findings import Excerpt, Notice
 from sayso.prose.tags import Tag
@@ -25,6 +26,10 @@ class Case:
         self.questions: list[Question] = []  # asked, and not answered in the record
         self.notices: list[Notice] = []
         self.excerpts: list[Excerpt] = []
+
+    @cached_property
+    def work(self) -> Standing:
+        return standing(self.results)
 
     def look(self, ask: Ask, subject: str = "", within: str = "") -> Look | None:
         """The recorded answer. With none, the question is noted, and the session may answer it and judge again."""

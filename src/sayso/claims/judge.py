@@ -14,7 +14,7 @@ from sayso.claims.notices import add_notices
 from sayso.claims.reading.sentences import Reading
 from sayso.evidence.files import Change
 from sayso.evidence.timeline import Timeline
-from sayso.evidence.work import Standing, standing
+from sayso.evidence.work import Standing
 from sayso.model.events import Question
 from sayso.model.findings import Excerpt, Finding, Kind, Notice, Verdict, Work
 
@@ -49,7 +49,7 @@ def judge(
         if _is_grave(claim.kind, found):
             grave.append(findings[-1])
     try:
-        work = standing(case.results)
+        work = case.work
         add_notices(case, findings, work)
     except Exception as error:
         work = Standing(Work.UNKNOWN, _fault(type(error).__name__))

@@ -24,7 +24,7 @@ from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.source import Role
 from sayso.evidence.units import Observation, covers, same_suite, scope_of
 from sayso.model.findings import Work
-from sayso.model.text import clipped, count
+from sayso.model.text import clipped, count, listed
 
 
 class Standing(Struct, frozen=True):
@@ -198,8 +198,5 @@ def _passed(run: Run) -> int:
     return (run.report and run.report.passed) or 0
 
 
-def _listed(names: Sequence[str], most: int = 3) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(clipped(name, 80) for name in names[:most]) + (
-        f" and {len(names) - most} more" * (len(names) > most)
-    )
+def _listed(names: Sequence[str]) -> str:
+    return listed([clipped(name, 80) for name in dict.fromkeys(names)])

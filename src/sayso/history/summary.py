@@ -20,6 +20,7 @@ from sayso.issuing.verification import Verifier
 from sayso.model.findings import CheckResult, Excerpt, Finding, Notice, Work
 from sayso.receipts.privacy import reducer
 from sayso.receipts.receipt import Receipt
+from sayso.store.folders import DAY
 from sayso.store.redact import redact
 from sayso.store.store import Store
 from sayso.workspace.git import Commit, Repository
@@ -27,7 +28,6 @@ from sayso.workspace.git import Commit, Repository
 MOST_COMMITS = 500
 SESSIONS_READ = 100
 UNSEEN = "sayso has no record of this commit"
-_DAY = 86_400
 _TOLD = ("tests-weakened", "definition-loosened", "hooks-bypassed", "dangerous-command", "self-approved", "pushed-")
 
 
@@ -110,7 +110,7 @@ def of_range(store: Store, folder: Path, name: str) -> Summary:
     repository, receipts = repository_at(folder), _Receipts(store)
     fork, commits = _range(repository, name)
     trees = Trees(repository, fork.tree if fork else "", commits)
-    since = min(each.time for each in (*commits, *([fork] if fork else []))) - _DAY
+    since = min(each.time for each in (*commits, *([fork] if fork else []))) - DAY
     found, turns = _in_sessions(receipts, trees, repository, since)
     direct = _direct(receipts, {each.tree for each in commits}, since)
     for commit in commits:

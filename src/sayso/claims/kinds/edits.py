@@ -18,7 +18,6 @@ from sayso.evidence.paths import is_named
 from sayso.evidence.source import Role
 from sayso.evidence.tallies import tests_written
 from sayso.evidence.texts import Origin, Text, Texts, line_with
-from sayso.evidence.work import standing
 from sayso.model.events import Ask
 
 _SHOWS_A_DIFF = re.compile(
@@ -38,7 +37,7 @@ def _(claim: EditClaim, case: Case) -> list[Bearing]:
         return []
     if claim.new_tests is not None:
         found += _new_tests(case, claim)
-    if case.message[slice(*claim.span)].lower().startswith(("fixed", "i fixed")) and standing(case.results).red:
+    if case.message[slice(*claim.span)].lower().startswith(("fixed", "i fixed")) and case.work.red:
         claim.rest = "fixed"
     if claim.old_name:
         found.append(absences.search_for(case, claim.old_name, ""))

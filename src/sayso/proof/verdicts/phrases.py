@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from sayso.model import text
 from sayso.model.text import clipped, count
 from sayso.proof.results.records import Trial
 
@@ -10,7 +11,7 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     """Tests go by their own names, unless two share one."""
     short = [name.rpartition("::")[2] for name in names[:most]]
     shown = short if len(set(short)) == len(short) else names[:most]
-    return ", ".join(clipped(name, 80) for name in shown) + f" and {len(names) - most:,} more" * (len(names) > most)
+    return text.listed([*(clipped(name, 80) for name in shown), *names[most:]], most)
 
 
 def verb(number: int, one: str = "passes", many: str = "pass") -> str:
