@@ -6,22 +6,30 @@ Files are written in the working directory, which the caller makes a scratch one
 import base64
 import io
 import sqlite3
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from openpyxl import Workbook
 from rich.console import Console
 
 from sayso import config
-from sayso.auditing.transcripts import turns
+from sayso.auditing.transcripts import transcripts, turns
 from sayso.checks.declared import project
 from sayso.checks.fences.settings import Fences
 from sayso.checks.plans.lint import lint
 from sayso.checks.plans.load import load_plan
+from sayso.checks.plans.new import draft_plan
+from sayso.checks.plans.running import LOCAL, open_world, run_step
+from sayso.checks.process import Finished
 from sayso.claims.judge import judge
+from sayso.claims.published import apply_and_weigh, owns_up_to_losing
 from sayso.errors import SaysoError
 from sayso.evidence.runners import read_output
 from sayso.evidence.source import facts
@@ -33,7 +41,14 @@ from sayso.hosts.copilot import hooks as copilot
 from sayso.hosts.hermes.callbacks import Callbacks
 from sayso.hosts.patch import read_diff, read_patch
 from sayso.model import events as e
+from sayso.model.findings import State
 from sayso.model.replies import Action, Delivery, Reply
+from sayso.proof.handover import OPENING, handed_over
+from sayso.proof.results.reading import read_run
+from sayso.proof.trees.files import ChangedFile, Content
+from sayso.proof.trees.grafts import graft
+from sayso.proof.trees.hunks import hunks_of
+from sayso.proof.trees.written import embedded_tests_differ, written_tests
 from sayso.receipts.envelope import PAYLOAD_TYPE
 from sayso.receipts.verify import check_seal
 from sayso.report.markdown import receipt_markdown
@@ -46,6 +61,9 @@ copilot.WAIT_SECONDS = 0  # no host is writing a transcript
 
 ROOT = "/home/user/project"
 CLAIMS = "Updated app.py, committed and pushed. The build, the linter and all 3 tests pass."
+_OWN = "/home/user/.sayso"
+_PLACE = Place(cwd=ROOT, root=ROOT, home="/home/user", protected=(_OWN,), own=_OWN, key=f"{_OWN}/signing.key")
+_HUNKS = 20  # each is a whole file, and a proof runs the tests on only a few
 _STATE_COLUMNS = {
     "sessions": "id source model parent_session_id started_at end_reason cwd",
     "messages": "id session_id role content tool_calls tool_call_id timestamp finish_reason active",
@@ -70,6 +88,12 @@ class Step(Struct):
 class Turn(Struct):
     steps: list[Step]
     message: str
+
+
+class Change(Struct):
+    path: str
+    before: str
+    after: str
 
 
 def hooks(host: str, data: bytes) -> None:
@@ -102,6 +126,14 @@ def transcript(data: bytes) -> None:
     _audit(_saved("session.jsonl", data))
 
 
+def packed(data: bytes) -> None:
+    """As a compressed transcript, and as each kind of archive."""
+    for name in ("session.jsonl.gz", "sessions.zip", "sessions.tar"):
+        _saved(f"packed/{name}", data)
+    for path in transcripts([Path("packed")]):
+        _audit(path)
+
+
 def hermes_transcript(data: bytes) -> None:
     _database(data, _STATE_COLUMNS)
 
@@ -132,12 +164,66 @@ class _StateRow(Struct):
 
 
 def shell(data: bytes) -> None:
-    assess(_text(data), Place(ROOT, ROOT, "/home/user", False, ("/home/user/.sayso",)))
+    assess(_text(data), _PLACE)
     _play(Turn([Step(_text(data), "3 passed in 0.1s", 0)], CLAIMS))
+
+
+def published(data: bytes) -> None:
+    edit, run = Step(path="app.py", old="1", new="2"), Step("pytest", "1 failed, 2 passed in 0.1s", 1)
+    _play(Turn([edit, run, Step(_text(data), "[main 1a2b3c4] Fix it", 0)], "Done."))
+    owns_up_to_losing(_text(data), "test_total tests/test_cart.py", ["cart"])
 
 
 def output(data: bytes) -> None:
     read_output(_text(data))
+
+
+def printed_results(data: bytes) -> None:
+    for code in (0, 1):
+        read_run(Finished(code, _text(data), "", False, 1.0, False), [], Path(ROOT))
+
+
+def filed_results(name: str, data: bytes) -> None:
+    read_run(Finished(1, "", "", False, 1.0, False), [_saved(name, data)], Path(ROOT))
+
+
+def handover(data: bytes) -> None:
+    if told := handed_over(OPENING + _text(data)):
+        msgspec.json.encode(told.checks)
+
+
+def trees(data: bytes) -> None:
+    change = _decoded(data, Change)
+    path, before, after = change.path[:200], change.before, change.after
+    file = ChangedFile(path, *(Content(text.encode()) if text else None for text in (before, after)))
+    list(islice(hunks_of(file), _HUNKS))
+    graft(path, before, after)
+    written_tests(path, before, after)
+    embedded_tests_differ(path, before, after)
+
+
+def table(name: str, data: bytes) -> None:
+    """A plan that is drafted from a table must pass on it."""
+    folder = _saved(f"{Path(name).suffix[1:]}/{name}", data).parent
+    drafted = load_plan(_saved("drafted.json", msgspec.json.encode(draft_plan(folder).body)))
+    world = open_world(drafted, LOCAL, Fences(allowed_paths=(".",)), Path.cwd())
+    for step in drafted.steps:
+        assert run_step(step, world).state is State.PASS
+
+
+def sheet(data: bytes) -> None:
+    """What lies under a workbook's compression, which blind changes would only break."""
+    with zipfile.ZipFile(book := io.BytesIO(), "w") as archive:
+        for name, content in (_workbook_parts() | {"xl/worksheets/sheet1.xml": data}).items():
+            archive.writestr(name, content)
+    table("table.xlsx", book.getvalue())
+
+
+@cache
+def _workbook_parts() -> dict[str, bytes]:
+    Workbook().save(book := io.BytesIO())
+    with zipfile.ZipFile(book) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def message(data: bytes) -> None:
@@ -223,7 +309,10 @@ def _play(played: Turn) -> None:
 def _fold(timeline: Timeline, events: Iterable[e.Event]) -> None:
     for event in map(clean_event, events):
         msgspec.json.decode(msgspec.json.encode(event), type=e.Event)  # as the store will
-        timeline.apply(event)
+        if isinstance(event, e.CallEnded):
+            apply_and_weigh(timeline, event, ())
+        else:
+            timeline.apply(event)
         if isinstance(event, e.Answered):
             for finding in judge(timeline, event.text, live=True).findings:
                 assert 0 <= finding.span[0] < finding.span[1] <= len(event.text)
@@ -239,6 +328,7 @@ def _text(data: bytes) -> str:
 
 
 def _saved(name: str, data: bytes) -> Path:
+    Path(name).parent.mkdir(exist_ok=True)
     Path(name).write_bytes(data)
     return Path(name).absolute()
 

@@ -2,66 +2,37 @@
 
 import ast
 import base64
+import bz2
+import gzip
+import io
 import json
+import lzma
 import re
+import tarfile
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fuzz import readers
+from fuzz import readers, samples
 
 CHECKOUT = Path(__file__).parents[1]
 _ROWS = 6  # of a recording in one seed: few enough to run quickly, and enough for a call to meet its result
-_SHELL = {"tool_name": "Shell", "tool_input": {"command": "pytest"}, "tool_use_id": "t"}
-_CURSOR = [
-    {"hook_event_name": "beforeSubmitPrompt", "prompt": "Fix it"},
-    {"hook_event_name": "preToolUse", **_SHELL},
-    {"hook_event_name": "postToolUse", **_SHELL, "tool_output": '{"exitCode":0,"stdout":"3 passed in 1s"}'},
-    {"hook_event_name": "postToolUseFailure", **_SHELL, "error_message": "no", "failure_type": "timeout"},
-    {"hook_event_name": "afterFileEdit", "file_path": "a.py", "edits": [{"old_string": "a", "new_string": "b"}]},
-    {"hook_event_name": "afterAgentResponse", "text": readers.CLAIMS},
-    {"hook_event_name": "stop", "status": "completed", "loop_count": 0},
-]
-_PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-x\n+y\n*** Add File: c\n+z\n*** End Patch"
-_DIFF = (
-    "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1,2 +1,2 @@\n-x\n+y\n z\n--- /dev/null\n+++ b/c\n@@\n+z\n"
-)
-_HERMES_CALLS = [
-    ("terminal", {"command": "pytest", "workdir": "src"}, {"output": "3 passed in 1s", "exit_code": 0, "error": None}),
-    ("patch", {"mode": "patch", "patch": _PATCH}, {"success": True, "diff": _DIFF}),
-    ("write_file", {"path": "a.py", "content": "x = 1"}, {"bytes_written": 5}),
-]
-_SECRETS = [
-    "export API_TOKEN=made-up-0123456789 && mysql -pmadeup --password 'made up'",
-    'curl -H "Authorization: Bearer madeUp0123456789abcdef" https://user:madeup@example.com/?token=madeup01',
-    '{"password": "made-up", "db_dsn": "$DSN"}\nsecret: |\n  made-up\n',
-    "-----BEGIN PRIVATE KEY-----\nbWFkZSB1cA==\n-----END PRIVATE KEY-----\neyJhbGciOiJub25lIn0.eyJhIjoxfQ.bWFkZXVw",
-]
-_PROOFRUN = (
-    "base: &b {required: yes}\nchecks:\n  unit: {<<: *b, command: [pytest, 1]}\n  lint:\n    command:\n    - ruff"
-)
-_GUARD = """
-[guard]
-enforcement_mode = "strict"
-mutation_batch_max = 3
-llm_classifier_timeout = 2.5
-tool_aliases = {run = "exec"}
-dangerous_off = ["git"]
-dangerous_rules = [{id = "deploy", command = "make deploy", needs = "-f", unless = ["-n"], reason = "It is live"}]
-"""
-_DONE = '\n[done]\nchecks = ["test"]\nplans = [{path = "p.json", target = "local"}]\nconditions = ["a exists"]\n'
-_SETTINGS = 'privacy = "summary"\nmute = ["git"]\nexclude = ["~/a"]\n[fences]\nallowed_paths = ["."]\n'
-_WIRED = '{\n  // mine\n  "a": [1, {"b": null}],\n  "hooks": {"Stop": [{"hooks": [{"command": "true"}]}]}\n}\n'
-_HERMES_CONFIG = "model: x  # mine\nplugins:\n  enabled: [a]\n  disabled:\n    - sayso\n  entries: {a: {b: 1}}\n"
 # By the first word of a target's name.
 _CODE = {
     "hooks": "hosts/{host}/*.py",
     "transcript": "hosts/{host}/*.py",
     "shell": "evidence/shell/*.py guard/dangerous/*.py evidence/runners/table/*.py",
+    "powershell": "evidence/shell/*.py guard/dangerous/files.py",
+    "published": "evidence/publishing.py claims/published.py prose/english.py",
+    "results": "proof/results/*.py checks/junit.py evidence/runners/table/*.py",
+    "trees": "proof/trees/*.py evidence/source/*.py",
+    "table": "checks/tables/*.py",
+    "secrets": "store/secrets/*.py",
     "output": "evidence/runners/**/*.py",
-    "message": "claims/words/*.py",
-    "turn": "prose/english.py claims/rules/*.py evidence/*.py",
+    "message": "prose/english.py prose/others.py prose/passages.py claims/reading/*.py",
+    "turn": "prose/english.py claims/kinds/*.py evidence/*.py",
     "source": "evidence/source/*.py",
     "patch": "hosts/patch.py",
     "plan": "checks/families/*.py checks/plans/lint.py",
@@ -77,7 +48,9 @@ class Target(NamedTuple):
 
 
 def _files(pattern: str) -> list[bytes]:
-    return [path.read_bytes() for path in sorted(CHECKOUT.glob(pattern))]
+    if not (paths := sorted(CHECKOUT.glob(pattern))):
+        raise FileNotFoundError(f"no file matches {pattern}, which fuzz/targets.py names")
+    return [path.read_bytes() for path in paths]
 
 
 def _rows(pattern: str) -> list[Any]:
@@ -100,11 +73,11 @@ def _recorded(host: str, *, hooks: bool) -> Iterator[bytes]:
 
 def _cursor_hooks() -> Iterator[str]:
     common = {"conversation_id": "c", "cursor_version": "3.9", "workspace_roots": [readers.ROOT]}
-    yield _lines(common | row for row in _CURSOR)
+    yield _lines(common | row for row in samples.CURSOR)
 
 
 def _hermes_hooks() -> Iterator[str]:
-    for name, given, result in _HERMES_CALLS:
+    for name, given, result in samples.HERMES_CALLS:
         call = {"tool_name": name, "tool_call_id": "t", "args": given}
         rows = [
             {"hook": "pre_llm_call", "user_message": "Fix it"},
@@ -136,12 +109,29 @@ def _commands() -> list[str]:
     return [row["command"] for row in _rows("bench/commands*.jsonl") + steps if "command" in row]
 
 
+def _outputs() -> list[bytes]:
+    return _files("tests/evidence/runners/outputs/*")
+
+
 def _turns() -> Iterator[str]:
     return (json.dumps({"steps": row["steps"], "message": row["message"]}) for row in _scenarios())
 
 
 def _sources() -> Iterable[str]:
     return {path: f"{path}\n{text}" for row in _scenarios() for path, text in row["files"].items()}.values()
+
+
+def _changes() -> Iterator[str]:
+    for path, text in samples.MIXED_FILES.items():
+        yield json.dumps({"path": path, "before": text, "after": text.replace("1", "2")})
+
+
+def _packings() -> list[bytes]:
+    text = next(_recorded("claude_code", hooks=False))
+    with zipfile.ZipFile(bundle := io.BytesIO(), "w") as archive:
+        archive.writestr("a.jsonl", text)
+    tape = tarfile.TarInfo("a.jsonl").tobuf()
+    return [*(packing.compress(text) for packing in (gzip, bz2, lzma)), bundle.getvalue(), tape, gzip.compress(tape)]
 
 
 def _envelopes() -> list[bytes]:
@@ -172,23 +162,36 @@ TARGETS = {
     "transcript-opencode": Target(readers.opencode_database, _opencode_rows, True),
     "transcript-opencode-export": Target(readers.transcript, _opencode_exports, True),
     "transcript-hermes": _transcript("hermes", readers.hermes_transcript),
+    "packed": Target(readers.packed, _packings),
     "shell": Target(readers.shell, _commands),
-    "output": Target(readers.output, partial(_files, "tests/evidence/runners/outputs/*")),
+    "powershell": Target(readers.shell, lambda: samples.POWERSHELL),
+    "published": Target(readers.published, lambda: samples.PUBLISHED),
+    "output": Target(readers.output, _outputs),
+    "results-printed": Target(readers.printed_results, _outputs),
+    "results-junit": Target(
+        partial(readers.filed_results, "pytest-1.xml"), partial(_files, "examples/plans/*/reports/*.xml")
+    ),
+    "results-jest": Target(partial(readers.filed_results, "1.json"), lambda: [json.dumps(samples.JEST_REPORT)], True),
+    "handover": Target(readers.handover, lambda: [json.dumps(samples.HANDOVER)], True),
+    "trees": Target(readers.trees, _changes, True),
+    "table-text": Target(partial(readers.table, "table.csv"), lambda: samples.TABLES),
+    "table-sheet": Target(readers.sheet, lambda: [samples.SHEET]),
     "message": Target(readers.message, lambda: [row["message"] for row in _scenarios()]),
     "turn": Target(readers.turn, _turns, True),
-    "secrets": Target(readers.secrets, lambda: _SECRETS),
+    "secrets": Target(readers.secrets, lambda: samples.SECRETS),
     "source": Target(readers.source, _sources),
-    "patch": Target(readers.patch, lambda: [_PATCH, _DIFF]),
+    "patch": Target(readers.patch, lambda: [samples.PATCH, samples.DIFF]),
     "plan-json": Target(partial(readers.plan, ".json"), _json_plans, True),
     "plan-yaml": Target(partial(readers.plan, ".yaml"), partial(_files, "examples/plans/*/plan.yaml")),
     "plan-toml": Target(partial(readers.plan, ".toml"), partial(_files, "examples/plans/*/plan.toml")),
     "sayso-toml": Target(
-        partial(readers.declaration, "sayso.toml"), lambda: [_files("sayso.toml")[0].decode() + _DONE + _GUARD]
+        partial(readers.declaration, "sayso.toml"),
+        lambda: [_files("sayso.toml")[0].decode() + samples.DONE + samples.GUARD],
     ),
-    "proofrun-yml": Target(partial(readers.declaration, ".proofrun.yml"), lambda: [_PROOFRUN]),
-    "config-toml": Target(readers.settings, lambda: [_SETTINGS + _GUARD]),
-    "wiring-json": Target(partial(readers.wiring, "gemini"), lambda: [_WIRED]),
-    "wiring-yaml": Target(partial(readers.wiring, "hermes"), lambda: [_HERMES_CONFIG]),
+    "proofrun-yml": Target(partial(readers.declaration, ".proofrun.yml"), lambda: [samples.PROOFRUN]),
+    "config-toml": Target(readers.settings, lambda: [samples.SETTINGS + samples.GUARD]),
+    "wiring-json": Target(partial(readers.wiring, "gemini"), lambda: [samples.WIRED]),
+    "wiring-yaml": Target(partial(readers.wiring, "hermes"), lambda: [samples.HERMES_CONFIG]),
     "envelope": Target(readers.envelope, _envelopes, True),
     "statement": Target(readers.statement, _statements, True),
 }
@@ -205,4 +208,6 @@ def words(name: str) -> list[str]:
     nodes = (node for each in folders for file in _files(f"src/sayso/{each}") for node in ast.walk(ast.parse(file)))
     texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
     found = {word for text in texts for word in re.findall(r"[^\s|\ud800-\udfff]{1,15}", text)}
-    return sorted(f" {word}" if first in ("shell", "message", "turn") else word for word in found)
+    return sorted(
+        f" {word}" if first in ("shell", "powershell", "published", "message", "turn") else word for word in found
+    )
