@@ -1,13 +1,17 @@
 """Finds secrets in text: by the name they are given, the place they stand in, or their shape.
 
 This reads every byte of every transcript, so it works on UTF-8 bytes and each scan starts with a literal, which
-the regular expression engine can race to. Python code runs only where a scan stops.
+the regular expression engine can race to. Python code runs only where a scan stops, and a scan for a word runs only
+on a text that holds its cue.
 """
 
 from sayso.store.secrets import joined, named, phrases, placed, shaped
+from sayso.store.secrets.cues import Cues
 from sayso.store.secrets.values import FOLD, Span
 
 __all__ = ["Span", "find_secrets"]
+
+_CUES = Cues((*joined.CUES, *phrases.CUES, *placed.CUES, *shaped.CUES))
 
 
 def find_secrets(data: bytes) -> list[Span]:
@@ -16,10 +20,7 @@ def find_secrets(data: bytes) -> list[Span]:
         return []
     folded = data.translate(FOLD)
     lowered = data.lower()
-    return [
-        *named.find(data, folded),
-        *joined.find(data, lowered),
-        *phrases.find(data, lowered),
-        *placed.find(data, folded),
-        *shaped.find(data),
-    ]
+    cues = _CUES.within(lowered)
+    spans = named.find(data, folded) + placed.find(data, folded, cues) + shaped.find(data, cues)
+    spans += phrases.find(data, lowered, cues)
+    return spans + joined.find(data, lowered, cues) if cues else spans

@@ -6,23 +6,25 @@ The looser the syntax, the more the value itself must look like a secret.
 
 import re
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 from sayso.store.secrets import named
 from sayso.store.secrets.named import Holds
+from sayso.store.secrets.patterns import Pattern
 from sayso.store.secrets.values import Span, Value, is_odd, looks_generated, span_of, value_at
 
 # The rest of the name, unless a plain word of a sentence or a mark that joins nothing follows it.
 _GOES_ON = rb"""(?:[\w-]|\.(?=\w)){0,40}+
     (?![);.\[/] | ,\ | \ (?!(?:is|was|to|as|ist|for|of|on|or|str|string)\ )[a-z]++(?:[,.)]|\ (?!--)))"""
-_CUES = (rb"pass(?!ed|es|ing)", b"secret", rb"token(?!s)", rb"key(?!s)", b"salt", b"pw")
-_SCANS = [re.compile(cue + _GOES_ON, re.VERBOSE) for cue in _CUES]
-_NAME_BACKWARDS = re.compile(rb"(?:(?i:yek (?:ipa|ssecca|terces|esnecil|ym|ruo))\b|[\w.-]*+)")
-_ASSIGNS = re.compile(rb"""[\]"'\\]{0,4}+[ \t]*+(?=[=:])""")
-_VALUE_FIRST = re.compile(rb"""value"?(?:=|: ?)"([^"\n]++)",?\s++"?(?:name|key)"?(?:=|: ?)"[\w.-]++\Z""")
-_LABEL = re.compile(rb"[A-Za-z _-]*(?:pass|secret|token|key)[A-Za-z _.:-]*+", re.IGNORECASE)
-_QUALITY = re.compile(
+CUES = (b"pass", b"secret", b"token", b"key", b"salt", b"pw")
+_OTHER_WORDS = {b"pass": rb"(?!ed|es|ing)", b"token": rb"(?!s)", b"key": rb"(?!s)"}
+_SCANS = {cue: Pattern(cue + _OTHER_WORDS.get(cue, b"") + _GOES_ON, re.VERBOSE) for cue in CUES}
+_NAME_BACKWARDS = Pattern(rb"(?:(?i:yek (?:ipa|ssecca|terces|esnecil|ym|ruo))\b|[\w.-]*+)")
+_ASSIGNS = Pattern(rb"""[\]"'\\]{0,4}+[ \t]*+(?=[=:])""")
+_VALUE_FIRST = Pattern(rb"""value"?(?:=|: ?)"([^"\n]++)",?\s++"?(?:name|key)"?(?:=|: ?)"[\w.-]++\Z""")
+_NAME_OF_A_THING = Pattern(rb"[/=:\\]|\.[a-z]{1,5}\Z|\A[a-z\d]++(?:[_-][a-z\d]{1,12}+)++\Z")
+_LABEL = Pattern(rb"[A-Za-z _-]*(?:pass|secret|token|key)[A-Za-z _.:-]*+", re.IGNORECASE)
+_QUALITY = Pattern(
     rb"""[a-z]+(?:ed|ing|al|ble|ive|ous|ly|ful|less|ent|ect|en|id) | wrong|right|empty|blank|weak|strong|long|short|set
     |unset|gone|fine|good|bad|safe|secure|insecure|null|sent|kept|read|lost|here|there|below|above|too|now|still|old|new
     |stale|plain|plaintext|secret|private|public|random|unique|mandatory|unknown|reset|not|the|that|this|ok|okay|ready""",
@@ -45,8 +47,7 @@ def _unlike_a_word(name: bytes, value: Value) -> bool:
 
 def _unlike_a_name(name: bytes, value: Value) -> bool:
     """Nor like a path, a file or `shop-db-v2`."""
-    is_name = re.search(rb"[/=:\\]|\.[a-z]{1,5}\Z|\A[a-z\d]++(?:[_-][a-z\d]{1,12}+)++\Z", value.text)
-    return not (is_name or value.quoted) and _unlike_a_word(name, value)
+    return not value.quoted and _unlike_a_word(name, value) and not _NAME_OF_A_THING.search(value.text)
 
 
 def _told(name: bytes, value: Value) -> bool:
@@ -67,7 +68,7 @@ class Join(NamedTuple):
 
 _NAME = rb"[\w.-]++"
 _PAIRED = rb"""(?:name|key|type)[\\"']*+ *+[=:>] *+[\\"']*+[\w./:-]++"""
-_TO_VALUE = rb"""(?:(?!name\b|key\W++\w++\W++value|[{}]|\n\W*- )[\s\S]){1,80}?"""
+_TO_VALUE = rb"""(?=(?s:.){1,80}(?-i:[Vv])alue)(?:(?!name\b|key\W++\w++\W++value|[{}]|\n\W*- )[\s\S]){1,80}?"""
 _CONTENT = rb"""\s*+(?:<!\[CDATA\[)?(?P<value>[^<>\s](?:(?!\]\]>)[^<\n]){0,400}+)(?:\]\]>)?\s*+</"""
 _LINE_END = rb"""(?=[ \t]*+(?:[\r\n]|\\n|\Z))"""
 JOINS = (
@@ -105,20 +106,15 @@ JOINS = (
     ),
     Join(b"", rb"[ \t]*+\|[ \t]*+|[ \t]++", _unlike_a_name),
 )
+_JOINS = [
+    (Pattern(rb"(?:%b)\Z" % row.before, re.IGNORECASE), Pattern(row.after, re.IGNORECASE), row.counts) for row in JOINS
+]
 
 
-@cache
-def _compiled() -> list[tuple[re.Pattern[bytes], re.Pattern[bytes], Callable[[bytes, Value], bool]]]:
-    return [
-        (re.compile(rb"(?:%b)\Z" % row.before, re.IGNORECASE), re.compile(row.after, re.IGNORECASE), row.counts)
-        for row in JOINS
-    ]
-
-
-def find(data: bytes, lowered: bytes) -> list[Span]:
+def find(data: bytes, lowered: bytes, cues: set[bytes]) -> list[Span]:
     spans = []
-    for scan in _SCANS:
-        position = 0
+    for cue in cues.intersection(CUES):
+        scan, position = _SCANS[cue], 0
         while found := scan.search(lowered, position):
             position = found.end()
             if span := _after_name(data, position):
@@ -138,10 +134,10 @@ def _after_name(data: bytes, end: int) -> Span | None:
         return span
     if data.startswith(b'"', end) and (first := _VALUE_FIRST.search(behind)) and named.is_secret(name, first[1]):
         return end - len(behind) + first.start(1), end - len(behind) + first.end(1)
-    for before, after, counts in _compiled():
+    for before, after, counts in _JOINS:
         if not (joint := after.match(data, end)):
             continue
-        value = Value(*joint.span("value"), joint["value"], False) if after.groups else value_at(data, joint.end())
+        value = Value(*joint.span(1), joint[1], False) if joint.re.groups else value_at(data, joint.end())
         if value and counts(name, value) and named.is_secret(name, value.text) and before.search(behind):
             return span_of(data, value)
     return None

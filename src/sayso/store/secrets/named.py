@@ -12,18 +12,19 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from sayso.store.secrets.patterns import Pattern
 from sayso.store.secrets.values import Span, Value, is_odd, is_stand_in, looks_generated, span_of, value_at
 
-_SURE = re.compile(
+_SURE = Pattern(
     rb"""(?i:pass(?:word|wort|wd|phrase|code)|secret(?:_?string)?|token|authorization|credentials?|[_.-](?:pass|pwd?|dsn)
           |(?:db|ssh|smtp|mail|admin|root|user|require)pass|psk|key-data|(?:password|nonce|auth|in|key)_salt
           |(?:api|access|secret|private|signing|encryption|master|account|license|auth|shared)[_. -]?key)\Z
       | _(?:KEY|PAT|SESSION|AUTH)\Z | _auth\Z | \A[Pp]wd\Z | SECRET_KEY_BASE\Z""",
     re.VERBOSE,
 )
-_DOUBTFUL = re.compile(rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie))\Z|[a-z]Key\Z|SESS(?:ION)?ID\Z")
+_DOUBTFUL = Pattern(rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie))\Z|[a-z]Key\Z|SESS(?:ION)?ID\Z")
 # Test runners print `pass` too. A variable may say what it holds before it says whose that is: `TOKEN_GITHUB`.
-_VAGUE = re.compile(
+_VAGUE = Pattern(
     rb"""\A(?:pass|PASS|pw|KEY|JWT|(?:my|our)\ key)\Z | _SALT\Z
       | (?:\A|_)(?:PASSWORD|SECRET|TOKEN|API_KEY)_(?!\w*(?:UR[LI]|FILE|PATH|DIR|NAME|ID|ARN|PREFIX|TYPE|HEADER|FIELD
         |HASH|ALG|ALGORITHM|VERSION|REGION|ADDRESS|ENDPOINT|REGEX|RE|PATTERN|CHARS|LENGTH|TTL|EXPIRY|SYMBOL)\Z)
@@ -31,47 +32,47 @@ _VAGUE = re.compile(
     re.VERBOSE,
 )
 # Which copy of a secret a name means: `OPENAI_KEY_PROD`, `apiKey2`.
-_COPY = re.compile(
+_COPY = Pattern(
     rb"""(?:[_.-]?(?:prod|production|stag(?:e|ing)|dev|development|live|test|sandbox|local|ci|qa|uat|old|new|previous
       |primary|secondary|backup|admin|ro|rw|v?\d{1,2}|b64|base64|value))\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PASSWORD = re.compile(rb"pass|pw|psk|secret|salt|(?-i:AUTH_KEY)", re.IGNORECASE)
+_PASSWORD = Pattern(rb"pass|pw|psk|secret|salt|(?-i:AUTH_KEY)", re.IGNORECASE)
 
 # How those names end, in folded text. The scan stops at each separator and looks back past up to two closers.
 _ENDED = rb"ord|swd|ase|ret|ken|ial|als|ass|pwd|dsn|key|pat|ion|uth|kie|_pw|jwt|psk|sid|nid"
-_SEPARATOR = re.compile(
+_SEPARATOR = Pattern(
     rb"=(?:(?<=[^ ]=)(?<=(?:%b)=)|(?<= =)(?:(?<=(?:%b) =)|(?<=  =)(?:(?<=(?:%b)  =)|(?<=   =))))" % ((_ENDED,) * 3)
 )
-_NAME_BACKWARDS = re.compile(rb"""([ \t]*+)([\]"'\\*`]{0,9}+)((?:(?i:yek ipa))?[\w.-]*+)""")
-_OPERATOR = re.compile(rb"(?::=|=>|=(?![=~])|:(?![:-])(?:\*\*)?(?: ?[\w.|\[\] &]{1,30}= *+(?=[\"']))?)([ \t]*+)")
-_SCHEME = re.compile(rb"""(?:\\*+["'`])?(?:bearer|basic|token|bot|apikey|negotiate) ++""", re.IGNORECASE)
+_NAME_BACKWARDS = Pattern(rb"""([ \t]*+)([\]"'\\*`]{0,9}+)((?:(?i:yek ipa))?[\w.-]*+)""")
+_OPERATOR = Pattern(rb"(?::=|=>|=(?![=~])|:(?![:-])(?:\*\*)?(?: ?[\w.|\[\] &]{1,30}= *+(?=[\"']))?)([ \t]*+)")
+_SCHEME = Pattern(rb"""(?:\\*+["'`])?(?:bearer|basic|token|bot|apikey|negotiate) ++""", re.IGNORECASE)
 
-_CODE = re.compile(
+_CODE = Pattern(
     rb"""[!&*@:]*+[A-Za-z_][\w]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+(?:[(\[]|!\()  # a call or an index
       | [\[{(] | -{1,2}[a-z-]++\Z | https?://[^@]*+\Z""",
     re.VERBOSE,
 )
-_ATTRIBUTE = re.compile(rb"[!&*@]*+[A-Za-z_]++\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,2})++[!?]?")
-_OWNER = re.compile(rb"[!&*@]|self|this|cls|args|opt|conf|cfg|ctx|settings|env|os\.|process|req|res|data|user")
-_TYPE = re.compile(
+_ATTRIBUTE = Pattern(rb"[!&*@]*+[A-Za-z_]++\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,2})++[!?]?")
+_OWNER = Pattern(rb"[!&*@]|self|this|cls|args|opt|conf|cfg|ctx|settings|env|os\.|process|req|res|data|user")
+_TYPE = Pattern(
     rb"[A-Z][a-z]\w*(?:Str|String|Bytes|Type|Field)|(?:[A-Z][a-z]++)?(?:Token|Key|Secret|Password|Credentials?)"
 )
-_MIXED = re.compile(rb"(?=.*\d)(?=.*[A-Za-z])[^:@]{6,}+")
-_NAME_LIKE = re.compile(rb"[!&*@]*+(?:[A-Za-z_-]|(?:8|16|32|64|256)(?!\d))++[?!]?")
-_ABOUT_SECRETS = re.compile(rb"pass|pwd|secret|token|key|cred|auth|session|dsn", re.IGNORECASE)
+_MIXED = Pattern(rb"(?=.*\d)(?=.*[A-Za-z])[^:@]{6,}+")
+_NAME_LIKE = Pattern(rb"[!&*@]*+(?:[A-Za-z_-]|(?:8|16|32|64|256)(?!\d))++[?!]?")
+_ABOUT_SECRETS = Pattern(rb"pass|pwd|secret|token|key|cred|auth|session|dsn", re.IGNORECASE)
 _COMMON_WORDS = frozenset(
     b"""str string text bytes int integer number bool boolean any object unknown optional required value data self
     ok pass passed fail failed error skipped missing invalid expired empty unset set hidden redacted read write
     include omit inherit await new not token header auth scheme""".split()
 )
-_LINE_END = re.compile(rb"""[ \t]*+(?:[\r\n\#]|\\n|["']|\Z)""")
-_LINE_START = re.compile(rb"(?:\A|\n|\\n|\xe2\x86\x92|\d:)[\s\d+>-]*+\Z")  # past indentation and line numbers
+_LINE_END = Pattern(rb"""[ \t]*+(?:[\r\n\#]|\\n|["']|\Z)""")
+_LINE_START = Pattern(rb"(?:\A|\n|\\n|\xe2\x86\x92|\d:)[\s\d+>-]*+\Z")  # past indentation and line numbers
 # In a file, a value runs to the end of its line, through what would end a word in a shell.
-_ENTRY_START = re.compile(rb"""(?:%b|(?:export |echo ["'])\Z)""" % _LINE_START.pattern)
-_REST_OF_VARIABLE = re.compile(rb"""(?!&&)[^\s"'\\]{1,200}+(?=["'\r\n]|\\n|\Z)""")
-_WORD_TO_LINE_END = re.compile(rb"""[^\s"'\\=]{1,180}+(?<![;,:.)])(?=[\r\n]|\Z)""")
-_REST_OF_SETTING = re.compile(rb"""(?: [\w!@$%^&*.-]{1,40}+){1,8}+(?=[\r\n]|\\n|\Z)""")
+_ENTRY_START = Pattern(rb"""(?:%b|(?:export |echo ["'])\Z)""" % _LINE_START.source)
+_REST_OF_VARIABLE = Pattern(rb"""(?!&&)[^\s"'\\]{1,200}+(?=["'\r\n]|\\n|\Z)""")
+_WORD_TO_LINE_END = Pattern(rb"""[^\s"'\\=]{1,180}+(?<![;,:.)])(?=[\r\n]|\Z)""")
+_REST_OF_SETTING = Pattern(rb"""(?: [\w!@$%^&*.-]{1,40}+){1,8}+(?=[\r\n]|\\n|\Z)""")
 
 
 def find(data: bytes, folded: bytes) -> list[Span]:
@@ -103,8 +104,8 @@ def holds(name: bytes) -> Holds:
         return Holds.A_PASSWORD if _PASSWORD.search(name) else Holds.A_KEY
     if _DOUBTFUL.search(name):
         return Holds.PERHAPS_A_KEY
-    if (base := _COPY.sub(b"", name)) != name and holds(base) is not Holds.NOTHING:
-        return holds(base)
+    if (copy := _COPY.search(name)) and (kind := holds(name[: copy.start()])) is not Holds.NOTHING:
+        return kind
     return Holds.PERHAPS_A_PASSWORD if _VAGUE.search(name) else Holds.NOTHING
 
 

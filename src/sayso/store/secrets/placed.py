@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from sayso.store.secrets.patterns import Pattern
 from sayso.store.secrets.values import Span, is_stand_in, looks_generated, span_of, value_at
 
 
@@ -28,27 +29,27 @@ SHORT_FLAGS = (
     ShortFlag(rb"https?(?= )", rb"""-a +["']?[^\s:"']{1,100}+:"""),
     ShortFlag(rb"curl", rb"""(?:-u|--user)[ =]*+["']?[^\s:"']{0,100}+:"""),
 )
-_SHORT_FLAGS = [(re.compile(rb"\b(?:%b) ?[^\n;|&]*+\Z" % row.programs), re.compile(row.flag)) for row in SHORT_FLAGS]
-_PROGRAM = re.compile(
+_SHORT_FLAGS = [(Pattern(rb"\b(?:%b) ?[^\n;|&]*+\Z" % row.programs), Pattern(row.flag)) for row in SHORT_FLAGS]
+_PROGRAM = Pattern(
     rb"sshpass|mysql|mariadb|login|mongo|redis-cli|curl|sqlcmd|bcp|mosquitto|zip|7z|rar |ldap|smbclient|https? "
     rb"|ssh-keygen|openssl|useradd|usermod"
 )
-_FLAG = re.compile(
+_FLAG = Pattern(
     rb"""-(?<![^ \n(]-)(?=[pauwnk-])(?:(?P<short>[pauwnk]|-user\b)
         |-(?:[a-z]{1,20}+-){0,3}(?:pass(?:word|wd|phrase)?|secret|token|pat|apikey
                                   |(?<=api-|ess-|ret-|ate-|uth-|unt-)key)(?=\ ))""",
     re.VERBOSE,
 )
-_AFTER_FLAG = re.compile(rb"""\\?["'], ?| ++""")
-_SENTENCE = re.compile(rb"[a-z]{1,11}+(?:[.,]| [A-Za-z])")
+_AFTER_FLAG = Pattern(rb"""\\?["'], ?| ++""")
+_SENTENCE = Pattern(rb"[a-z]{1,11}+(?:[.,]| [A-Za-z])")
 # What follows a flag in a sentence or a usage text.
-_NOT_A_VALUE = re.compile(
+_NOT_A_VALUE = Pattern(
     rb"""-|[\[(]|[A-Z_]++\Z|(?:a|an|and|arg|argument|are|as|flag|for|from|if|in|instead|is|now|options?|or|parameter
     |password|string|str|text|the|to|token|value|was|when|will|with)\Z""",
     re.VERBOSE,
 )
 
-_URL = re.compile(
+_URL = Pattern(
     rb""":(?://(?:[^\s/:@"'<>]{0,200}+:(?!\d{1,5}[/?])(?P<password>[^\s/"'`]{1,400})@
             | hooks\.slack\.com/(?:services|workflows|triggers)/(?P<slack>[\w/-]{12,}+)
             | (?:\w{1,10}\.)?discord(?:app)?\.com/api/(?:v\d++/)?webhooks/(?P<discord>\d++/[\w-]++))
@@ -56,11 +57,16 @@ _URL = re.compile(
     re.VERBOSE,
 )
 # Each starts at the rarest letter of its word.
-_SCHEMES = (re.compile(rb"b(?:earer|asic) (?=[\w+/.~=-]{8})"), re.compile(rb"k(?<=\btok)en (?=[\w+/.~=-]{12})"))
-_CREDENTIAL = re.compile(rb"[\w+/~-]++(?:\.[\w+/~-]++)*+=*+(?![(\w])")
+_SCHEMES = {
+    b"bearer": Pattern(rb"bearer (?=[\w+/.~=-]{8})"),
+    b"basic": Pattern(rb"basic (?=[\w+/.~=-]{8})"),
+    b"token": Pattern(rb"k(?<=\btok)en (?=[\w+/.~=-]{12})"),
+}
+CUES = tuple(_SCHEMES)
+_CREDENTIAL = Pattern(rb"[\w+/~-]++(?:\.[\w+/~-]++)*+=*+(?![(\w])")
 
 
-def find(data: bytes, folded: bytes) -> list[Span]:
+def find(data: bytes, folded: bytes, cues: set[bytes]) -> list[Span]:
     spans: list[Span] = []
     position = 0
     while flag := _FLAG.search(folded, position):
@@ -71,8 +77,8 @@ def find(data: bytes, folded: bytes) -> list[Span]:
         group = url.lastgroup or 0
         if group != "password" or not is_stand_in(url[group]):
             spans.append(url.span(group))
-    for scan in _SCHEMES:
-        for scheme in scan.finditer(folded):
+    for cue in cues.intersection(CUES):
+        for scheme in _SCHEMES[cue].finditer(folded):
             value = _CREDENTIAL.match(data, scheme.end())
             if value and looks_generated(value[0]) and not is_stand_in(value[0]):
                 spans.append(value.span())

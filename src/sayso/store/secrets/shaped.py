@@ -1,8 +1,8 @@
 """Secrets known by their shape, wherever they stand."""
 
-import re
 from typing import NamedTuple
 
+from sayso.store.secrets.patterns import Pattern
 from sayso.store.secrets.values import Span
 
 
@@ -45,30 +45,29 @@ SHAPES = (
     Shape("Notion", rb"ntn_", rb"[^\W_]{32}"),
     Shape("JWT", rb"eyJ", _JWT_HEADER + rb"\.[\w-]{2,}+\.(?:[\w.-]*[\w-])?"),
 )
-_WORD_START = re.compile(rb"(?<![^\W_])|(?<=\\[nrt])|(?<=%\w\w)|(?<=\dm)")  # or after \n, %20 or a colour code
+_WORD_START = Pattern(rb"(?<![^\W_])|(?<=\\[nrt])|(?<=%\w\w)|(?<=\dm)")  # or after \n, %20 or a colour code
 
 
-def _scan(anchor: bytes) -> re.Pattern[bytes]:
+def _scan(anchor: bytes) -> Pattern:
     rows = b"|".join(rb"(?<=(%b))(?:%b)" % (row.head, row.rest) for row in SHAPES if row.head.endswith(anchor))
     # Two cheap tests come first, and fail on rules of dashes and on most joined words.
-    return re.compile(rb"%b(?<![_-][_-])(?=[\w-]{10})(?:%b)" % (anchor, rows))
+    return Pattern(rb"%b(?<![_-][_-])(?=[\w-]{10})(?:%b)" % (anchor, rows))
 
 
 _SCANS = {anchor: _scan(anchor) for anchor in {row.head[-1:] for row in SHAPES}}
-_REST_OF_WORD = re.compile(rb"[\w-]*+")
+_REST_OF_WORD = Pattern(rb"[\w-]*+")
 
-_PEM_MARK = re.compile(rb"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
+CUES = (b"private key",)
+_PEM_MARK = Pattern(rb"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 # Lines of base64 or headers, behind whatever a viewer, a diff or a string literal put between them.
 _PEM_BREAK = rb"(?:\\{1,4}[nr]|[^A-Za-z]){0,40}?"
-_PEM_BODY = re.compile(
-    rb"(?:%b(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+))++" % _PEM_BREAK
-)
-_PEM_BODY_BACKWARDS = re.compile(rb"\s++([A-Za-z\d+/=]++(?:\s++[A-Za-z\d+/=]{60,}+)++)")
-_PEM_WHOLE = re.compile(rb"(?:[\w\s+/=]|\\{1,4}[nr])*+")
-_PEM_LINE = re.compile(rb"[A-Za-z\d+/=]{8}")
+_PEM_BODY = Pattern(rb"(?:%b(?:[A-Za-z\d+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+))++" % _PEM_BREAK)
+_PEM_BODY_BACKWARDS = Pattern(rb"\s++([A-Za-z\d+/=]++(?:\s++[A-Za-z\d+/=]{60,}+)++)")
+_PEM_WHOLE = Pattern(rb"(?:[\w\s+/=]|\\{1,4}[nr])*+")
+_PEM_LINE = Pattern(rb"[A-Za-z\d+/=]{8}")
 
 
-def find(data: bytes) -> list[Span]:
+def find(data: bytes, cues: set[bytes]) -> list[Span]:
     spans: list[Span] = []
     for anchor, scan in _SCANS.items():
         position = data.find(anchor)
@@ -77,7 +76,7 @@ def find(data: bytes) -> list[Span]:
             if _WORD_START.match(data, start) and (rest := _REST_OF_WORD.match(data, shape.end())):
                 spans.append((start, rest.end()))
                 position = rest.end()
-    if b"PRIVATE KEY" in data:
+    if b"private key" in cues:
         spans += _private_keys(data)
     return spans
 

@@ -4,12 +4,14 @@ import re
 from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
+from sayso.store.secrets.patterns import Pattern
+
 Span = tuple[int, int]
 
 # Scans read a copy of the same length in which case is gone, `:` is `=`, and what may close a name is a space.
 FOLD = bytes.maketrans(f"{ascii_uppercase}:\"'\\]\t*`".encode(), f"{ascii_lowercase}=       ".encode())
 
-_QUOTED = re.compile(
+_QUOTED = Pattern(
     rb"""[bruf]?(?:
         (?P<escape>\\{1,7})["'](?P<escaped>(?:(?!(?P=escape)["'])[^\n]){0,4096}+)(?P=escape)["']  # JSON within JSON
       | "{3}(?P<long>[^"]++)"{3}
@@ -21,34 +23,32 @@ _QUOTED = re.compile(
 )
 # A bare word ends where a shell, a query string or an escaped line break would end it.
 _BARE_UNIT = rb"""(?:[^\s"'`;|<>&,\\]|[&,](?!&|\s|\Z|[\w.-]{1,40}=)|\\(?![nrt"'\\\s]))"""
-_BARE_HEAD = re.compile(rb"""\\*+["']?+(%b{1,200}+)""" % _BARE_UNIT)
-_OPEN_BRACKET = re.compile(rb"[(\[]\w++\Z")
-_BARE_REST = re.compile(_BARE_UNIT + rb"*+")
+_BARE_HEAD = Pattern(rb"""\\*+["']?+(%b{1,200}+)""" % _BARE_UNIT)
+_OPEN_BRACKET = Pattern(rb"[(\[]\w++\Z")
+_BARE_REST = Pattern(_BARE_UNIT + rb"*+")
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = Pattern(
     rb"""\$(?:[{(]|env:|\d\Z|[A-Z_][A-Z0-9_]*+(?![a-z!@\#])|[A-Za-z_]++(?![\d!@\#]))  # $VAR, ${VAR}, $(command)
       | \\\$ | <[^<>]*+> | \{\{ | \#?\{[\w.\[\]()]*+(?:\}|\Z) | %\w++% | %(?:\(\w++\))?[sdvq]\Z
       | \[?(?i:redacted)\]?\Z | \[REDACTED\]
       | [\w-]{0,16}(?:\.\.\.|\xe2\x80\xa6|\*{3,}+)\Z | [xX]{3,}+\Z | [^\w\x80-\xff]*+\Z""",
     re.VERBOSE,
 )
-_PATH = re.compile(
+_PATH = Pattern(
     rb"""(?:~|\.\.?)[/\\] | [A-Za-z]:[/\\] | /(?:Users|Library|Volumes|[a-z_.][a-z_.\d-]*+)(?:/[^+=]*+)?\Z
       | [\w./-]{1,200}\.(?:pem|key|crt|pub|p12|json|ya?ml|toml|txt|env|md|py|[jt]sx?|go|rs)(?::\d++)*+\Z""",
     re.VERBOSE,
 )
-_CONSTANT = re.compile(
-    rb"true|false|none|null|nil|undefined|yes|no|on|off|-?\d{1,3}|[\d.]{1,8}(?:%|m?s)", re.IGNORECASE
-)
-_WORDS = re.compile(rb"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z])|[_./-]|(?<![\da-f])\d{1,4}+(?!\d))++")
+_CONSTANT = Pattern(rb"true|false|none|null|nil|undefined|yes|no|on|off|-?\d{1,3}|[\d.]{1,8}(?:%|m?s)", re.IGNORECASE)
+_WORDS = Pattern(rb"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+(?![a-z])|[_./-]|(?<![\da-f])\d{1,4}+(?!\d))++")
 # Words with a digit that are no secret: sizes, versions, times, and the names of types and algorithms.
-_TECHNICAL = re.compile(
+_TECHNICAL = Pattern(
     rb"""v?\d[\d.,:]*+[a-z%]{0,5}\Z | v?\d++\.\d++\.\d | .*?[(\[{<`] | -
       | (?:base|sha|aes|utf|u?int|u?uid|argon|oauth|md|ed|[rhep]s|rsa|pbkdf|x|bytes|float|[iuf]|rfc|iso|http|ipv)
         -?\d{1,5}+[a-z_-]*+\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ODD = re.compile(rb"(?=.*?[A-Za-z])(?=.*?(?:\d|\w[!@#$%^&*]\w))[!-~]{6,}+")
+_ODD = Pattern(rb"(?=.*?[A-Za-z])(?=.*?(?:\d|\w[!@#$%^&*]\w))[!-~]{6,}+")
 
 
 class Value(NamedTuple):
