@@ -223,6 +223,9 @@ def test_any_text_comes_out_storable_and_settled(text):
         "token:-",
         "<apiKey>",
         "echo a|",
+        "a,token,",
+        'a,token\n"',
+        "a,token\nb,c,token\n",
         BEGIN,
     ],
 )

@@ -5,13 +5,13 @@ the regular expression engine can race to. Python code runs only where a scan st
 on a text that holds its cue.
 """
 
-from sayso.store.secrets import joined, named, phrases, placed, shaped
+from sayso.store.secrets import columns, joined, mentions, named, phrases, placed, shaped
 from sayso.store.secrets.cues import Cues
 from sayso.store.secrets.values import FOLD, Span
 
 __all__ = ["Span", "find_secrets"]
 
-_CUES = Cues((*joined.CUES, *phrases.CUES, *placed.CUES, *shaped.CUES))
+_CUES = Cues((*mentions.CUES, *phrases.CUES, *placed.CUES, *shaped.CUES))
 
 
 def find_secrets(data: bytes) -> list[Span]:
@@ -23,4 +23,6 @@ def find_secrets(data: bytes) -> list[Span]:
     cues = _CUES.within(lowered)
     spans = named.find(data, folded) + placed.find(data, folded, cues) + shaped.find(data, cues)
     spans += phrases.find(data, lowered, cues)
-    return spans + joined.find(data, lowered, cues) if cues else spans
+    if cues and (names := mentions.find(data, lowered, cues)):
+        spans += joined.find(data, names) + columns.find(data, names)
+    return spans

@@ -1,6 +1,6 @@
 """Secrets whose name is joined to the value by something other than `=` or `:`: markup, a pair, a call, a sentence.
 
-The scan stops at each name that promises a secret. The first row of `JOINS` that fits there says where the value is.
+At each name that promises a secret, the first row of `JOINS` that fits says where the value is.
 The looser the syntax, the more the value itself must look like a secret.
 """
 
@@ -9,27 +9,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from sayso.store.secrets import named
+from sayso.store.secrets.mentions import Mention
 from sayso.store.secrets.named import Holds
 from sayso.store.secrets.patterns import Pattern
-from sayso.store.secrets.values import Span, Value, is_odd, looks_generated, span_of, value_at
+from sayso.store.secrets.values import Span, Value, is_odd, is_quality, looks_generated, span_of, value_at
 
-# The rest of the name, unless a plain word of a sentence or a mark that joins nothing follows it.
-_GOES_ON = rb"""(?:[\w-]|\.(?=\w)){0,40}+
-    (?![);.\[/] | ,\ | \ (?!(?:is|was|to|as|ist|for|of|on|or|str|string)\ )[a-z]++(?:[,.)]|\ (?!--)))"""
-CUES = (b"pass", b"secret", b"token", b"key", b"salt", b"pw")
-_OTHER_WORDS = {b"pass": rb"(?!ed|es|ing)", b"token": rb"(?!s)", b"key": rb"(?!s)"}
-_SCANS = {cue: Pattern(cue + _OTHER_WORDS.get(cue, b"") + _GOES_ON, re.VERBOSE) for cue in CUES}
-_NAME_BACKWARDS = Pattern(rb"(?:(?i:yek (?:ipa|ssecca|terces|esnecil|ym|ruo))\b|[\w.-]*+)")
 _ASSIGNS = Pattern(rb"""[\]"'\\]{0,4}+[ \t]*+(?=[=:])""")
 _VALUE_FIRST = Pattern(rb"""value"?(?:=|: ?)"([^"\n]++)",?\s++"?(?:name|key)"?(?:=|: ?)"[\w.-]++\Z""")
 _NAME_OF_A_THING = Pattern(rb"[/=:\\]|\.[a-z]{1,5}\Z|\A[a-z\d]++(?:[_-][a-z\d]{1,12}+)++\Z")
 _LABEL = Pattern(rb"[A-Za-z _-]*(?:pass|secret|token|key)[A-Za-z _.:-]*+", re.IGNORECASE)
-_QUALITY = Pattern(
-    rb"""[a-z]+(?:ed|ing|al|ble|ive|ous|ly|ful|less|ent|ect|en|id) | wrong|right|empty|blank|weak|strong|long|short|set
-    |unset|gone|fine|good|bad|safe|secure|insecure|null|sent|kept|read|lost|here|there|below|above|too|now|still|old|new
-    |stale|plain|plaintext|secret|private|public|random|unique|mandatory|unknown|reset|not|the|that|this|ok|okay|ready""",
-    re.VERBOSE,
-)
 
 
 def _stated(name: bytes, value: Value) -> bool:
@@ -55,7 +43,7 @@ def _told(name: bytes, value: Value) -> bool:
 
 
 def _no_quality(name: bytes, value: Value) -> bool:
-    return not _QUALITY.fullmatch(value.text)
+    return not is_quality(value.text)
 
 
 class Join(NamedTuple):
@@ -111,24 +99,19 @@ _JOINS = [
 ]
 
 
-def find(data: bytes, lowered: bytes, cues: set[bytes]) -> list[Span]:
-    spans = []
-    for cue in cues.intersection(CUES):
-        scan, position = _SCANS[cue], 0
-        while found := scan.search(lowered, position):
-            position = found.end()
-            if span := _after_name(data, position):
-                spans.append(span)
-                position = max(position, span[1])  # a value may stand before its name
+def find(data: bytes, mentions: list[Mention]) -> list[Span]:
+    spans, position = [], 0
+    for end, name in mentions:
+        if end > position and (span := _after_name(data, end, name)):
+            spans.append(span)
+            position = max(position, span[1] - 200)  # a long value is read once; its end may be the next name
     return spans
 
 
-def _after_name(data: bytes, end: int) -> Span | None:
-    behind = data[max(end - 100, 0) : end]
-    backwards = _NAME_BACKWARDS.match(behind[::-1])
-    name = backwards[0][::-1] if backwards else b""
-    if named.holds(name) is Holds.NOTHING or (name.lower() == b"pass" and not data.startswith((b" is ", b"="), end)):
+def _after_name(data: bytes, end: int, name: bytes) -> Span | None:
+    if name.lower() == b"pass" and not data.startswith((b" is ", b"="), end):
         return None
+    behind = data[max(end - 100, 0) : end]
     assigns = _ASSIGNS.match(data, end)
     if assigns and named.ends_rarely(name) and (span := named.assigned(data, assigns.end())):
         return span

@@ -22,7 +22,9 @@ _SURE = Pattern(
       | _(?:KEY|PAT|SESSION|AUTH)\Z | _auth\Z | \A[Pp]wd\Z | SECRET_KEY_BASE\Z""",
     re.VERBOSE,
 )
-_DOUBTFUL = Pattern(rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie))\Z|[a-z]Key\Z|SESS(?:ION)?ID\Z")
+_DOUBTFUL = Pattern(
+    rb"(?i:[_.-](?:key|pat|session)|\A(?:dsn|auth|cookie|bearer)|(?:\A|_)pepper)\Z|[a-z]Key\Z|SESS(?:ION)?ID\Z"
+)
 # Test runners print `pass` too. A variable may say what it holds before it says whose that is: `TOKEN_GITHUB`.
 _VAGUE = Pattern(
     rb"""\A(?:pass|PASS|pw|KEY|JWT|(?:my|our)\ key)\Z | _SALT\Z
@@ -40,7 +42,7 @@ _COPY = Pattern(
 _PASSWORD = Pattern(rb"pass|pw|psk|secret|salt|(?-i:AUTH_KEY)", re.IGNORECASE)
 
 # How those names end, in folded text. The scan stops at each separator and looks back past up to two closers.
-_ENDED = rb"ord|swd|ase|ret|ken|ial|als|ass|pwd|dsn|key|pat|ion|uth|kie|_pw|jwt|psk|sid|nid"
+_ENDED = rb"ord|swd|ase|ret|ken|ial|als|ass|pwd|dsn|key|pat|ion|uth|kie|_pw|jwt|psk|sid|nid|rer|per"
 _SEPARATOR = Pattern(
     rb"=(?:(?<=[^ ]=)(?<=(?:%b)=)|(?<= =)(?:(?<=(?:%b) =)|(?<=  =)(?:(?<=(?:%b)  =)|(?<=   =))))" % ((_ENDED,) * 3)
 )
@@ -71,6 +73,12 @@ _LINE_START = Pattern(rb"(?:\A|\n|\\n|\xe2\x86\x92|\d:)[\s\d+>-]*+\Z")  # past i
 # In a file, a value runs to the end of its line, through what would end a word in a shell.
 _ENTRY_START = Pattern(rb"""(?:%b|(?:export |echo ["'])\Z)""" % _LINE_START.source)
 _REST_OF_VARIABLE = Pattern(rb"""(?!&&)[^\s"'\\]{1,200}+(?=["'\r\n]|\\n|\Z)""")
+# A shell would run the second of several words. So they are one value only where the line is plainly not a shell's.
+_MORE_WORDS = Pattern(rb"""(?: (?![-#])[\w!@#%^*.,?+&-]{1,40}+(?<!&)){1,12}+(?=[\r\n"']|\\n| #|\Z)""")
+_SETTING = rb"""[ \t\d+\xe2\x86\x92]*+[A-Z][A-Z\d_]*+=[^\s$`(\\]*+\r?"""
+_INTO_ENV_FILE = rb"(?:\.env\b[^\n]*<<|<<[^\n]*\.env\b)"
+_SETTING_ABOVE = Pattern(rb"""(?:(?:\A|\n)%b|%b[^\n]*+)\n[^\n]*+\Z|echo ["']\Z""" % (_SETTING, _INTO_ENV_FILE))
+_SETTING_BELOW = Pattern(rb"\r?\n%b(?:\n|\Z)" % _SETTING)
 _WORD_TO_LINE_END = Pattern(rb"""[^\s"'\\=]{1,180}+(?<![;,:.)])(?=[\r\n]|\Z)""")
 _REST_OF_SETTING = Pattern(rb"""(?: [\w!@$%^&*.-]{1,40}+){1,8}+(?=[\r\n]|\\n|\Z)""")
 
@@ -169,7 +177,16 @@ class _Assignment(NamedTuple):
         start, end = span_of(data, value)
         is_variable = self.is_shell and self.name.isupper()
         rest = _REST_OF_VARIABLE if is_variable else _REST_OF_SETTING if self.operator == b": " else None
-        return start, found.end() if rest and opens_line and (found := rest.match(data, end)) else end
+        end = found.end() if rest and opens_line and (found := rest.match(data, end)) else end
+        return start, self._with_more_words(end) if is_variable and opens_line and kind is Holds.A_PASSWORD else end
+
+    def _with_more_words(self, end: int) -> int:
+        if not (words := _MORE_WORDS.match(self.data, end)):
+            return end
+        above = self.data[max(self.name_start - 300, 0) : self.name_start]
+        in_settings = _SETTING_ABOVE.search(above) or _SETTING_BELOW.match(self.data, words.end())
+        second = words[0].split()[0]
+        return words.end() if in_settings or (is_odd(second) and not second.islower()) else end
 
     def _is_a_label(self, value: Value) -> bool:
         """In a log, or of a list of cookies, which `phrases` reads."""

@@ -7,9 +7,16 @@ from sayso.store.secrets.named import is_secret
 from sayso.store.secrets.patterns import Pattern
 from sayso.store.secrets.values import Span, is_odd, is_stand_in, looks_generated, span_of, value_at
 
+_METHOD = Pattern(rb"[a-z]++\d?(?:[_./-][a-z]*+\d{0,3}+)++|[a-z]++\d")
+
 
 def _token_like(text: bytes) -> bool:
     return len(text) >= 10 and looks_generated(text) and is_odd(text)
+
+
+def _no_method(text: bytes) -> bool:
+    """`--auth` takes a credential in some programs, and in others the name of a method."""
+    return is_odd(text) and b":" not in text and not _METHOD.fullmatch(text)
 
 
 class Phrase(NamedTuple):
@@ -33,6 +40,8 @@ PHRASES = (
     Phrase(b"identified ", rb"identified by (?=\w++;)", is_odd),
     Phrase(b"", rb"5432:(?<=:5432:)[\w*-]++:[\w*-]++:(\S++)", mark=b"5"),  # a line of .pgpass
     Phrase(b"auth", rb"""auth(?: *+= *+|(?<=basicauth)|(?<=digestauth))\([^(),\n]{1,100}+, *+(?=["'])"""),
+    Phrase(b"--auth", rb"""--auth[ =]["']?[\w.@+-]{1,100}+:(?!//)"""),
+    Phrase(b"--auth", rb"--auth[ =]", _no_method),
     Phrase(b"redis-cli", rb"redis-cli" + _ARGUMENTS + rb" auth "),
     Phrase(b"login", rb"""login(?<=\.login)\([^(),\n]{1,100}+, *+(?=["'])""", is_odd),
     Phrase(b"login", rb"login(?<=vault login) (?!-)", is_odd),
@@ -50,6 +59,9 @@ PHRASES = (
     Phrase(b"chpasswd", _PRINTERS[b"echo "] + rb"[\w-]++:" + _PIPED + rb"(?:sudo )?chpasswd"),
     Phrase(b"htpasswd", rb"htpasswd(?= (?:-\w++ ){0,4}-\w*b)(?: -\w++){1,5}+ \S++ \S++ "),
     Phrase(b"pass", rb"""pass(?:(?:in|out|word)? ["']?pass:|(?:(?<=-storepass)|(?<=-keypass)) (?!-))"""),
+    Phrase(b"pass", rb"user(?:name)?:? [\w.@-]{1,100}+(?:,| and| /)? pass:? ", is_odd),
+    Phrase(b"pin", rb"pin(?<!\wpin)(?: code)?(?: is:?|:) (\d{4,8}+)(?![\w:-]|\.\w)"),
+    Phrase(b"net user ", rb"net user [\w.-]++ (?![/*])", is_odd),
     Phrase(b"rabbitmqctl", rb"rabbitmqctl (?:add_user|change_password) \S++ "),
     Phrase(b"mot de passe", rb"passe(?<=mot de passe) est:? ", is_odd),
     Phrase(b"", "contraseña es:? ".encode(), is_odd, "ñ".encode()[1:]),

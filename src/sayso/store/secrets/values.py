@@ -49,6 +49,12 @@ _TECHNICAL = Pattern(
     re.VERBOSE | re.IGNORECASE,
 )
 _ODD = Pattern(rb"(?=.*?[A-Za-z])(?=.*?(?:\d|\w[!@#$%^&*]\w))[!-~]{6,}+")
+_QUALITY = Pattern(
+    rb"""[a-z]+(?:ed|ing|al|ble|ive|ous|ly|ful|less|ent|ect|en|id) | wrong|right|empty|blank|weak|strong|long|short|set
+    |unset|gone|fine|good|bad|safe|secure|insecure|null|sent|kept|read|lost|here|there|below|above|too|now|still|old|new
+    |stale|plain|plaintext|secret|private|public|random|unique|mandatory|unknown|reset|not|the|that|this|ok|okay|ready""",
+    re.VERBOSE,
+)
 
 
 class Value(NamedTuple):
@@ -88,6 +94,11 @@ def is_stand_in(text: bytes) -> bool:
 def is_odd(text: bytes) -> bool:
     """Like a password, and unlike any word of prose or code: letters mixed with digits or signs."""
     return bool(_ODD.fullmatch(text[:200])) and not _TECHNICAL.match(text[:200])
+
+
+def is_quality(text: bytes) -> bool:
+    """A word that says what a secret is like, such as `required`."""
+    return bool(_QUALITY.fullmatch(text))
 
 
 def looks_generated(text: bytes) -> bool:
