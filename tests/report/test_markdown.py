@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from sayso.report.conclusion import NOT_CLAIMABLE
 from sayso.report.markdown import escape, receipt_markdown
-from sayso.report.wording import NOT_CLAIMABLE, one_line
+from sayso.report.wording import one_line
 from tests.report.samples import hostile_turn, plan_run, stale_turn, turn
 
 READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])

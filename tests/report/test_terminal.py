@@ -12,11 +12,11 @@ from rich.console import Console
 
 from sayso.model.findings import CheckResult, Excerpt, Notice, State, Work
 from sayso.receipts.verify import Verification
-from sayso.report import wording
+from sayso.report import conclusion
+from sayso.report.conclusion import decision
 from sayso.report.overview import print_overview
 from sayso.report.terminal import print_flags, print_history, print_receipt
 from sayso.report.totals import fold
-from sayso.report.wording import decision
 from tests.report.samples import MESSAGE, claim, hostile_turn, long_turn, plan_run, receipt, stale_turn, turn
 
 
@@ -88,11 +88,11 @@ def test_unchecked_claims_are_counted_and_not_listed():
 
 def test_checks_that_did_not_run_come_first_under_a_warning():
     text = printed(print_receipt, plan_run("pass", "fail", "not-run"))
-    expected = [wording.NOT_CLAIMABLE, "smoke", "--allow-commands", '{"rows": 194}', '{"rows": 193}', "not 194", "✓"]
+    expected = [conclusion.NOT_CLAIMABLE, "smoke", "--allow-commands", '{"rows": 194}', '{"rows": 193}', "not 194", "✓"]
     places = [text.index(part) for part in expected]
     assert places == sorted(places)
     assert "Not proven: The export is whole" in text
-    assert wording.NOT_CLAIMABLE not in printed(print_receipt, plan_run("pass", "fail"))
+    assert conclusion.NOT_CLAIMABLE not in printed(print_receipt, plan_run("pass", "fail"))
 
 
 def test_escapes_and_markup_in_any_field_never_act():

@@ -9,7 +9,7 @@ from rich.text import Text
 from sayso.cli.output import json_option, print_json
 from sayso.demo.scenes import Scene, play
 from sayso.model.findings import State, Verdict
-from sayso.report import terminal, wording
+from sayso.report import conclusion, terminal, wording
 from sayso.report.page import demo_page, receipt_page
 from sayso.report.terminal import heading, marked, say
 
@@ -36,7 +36,7 @@ def command(out: Path | None, as_json: bool) -> None:
         for scene in scenes:
             page = receipt_page(scene.receipt, scene.seal, in_demo=True)
             (out / f"{scene.name}.html").write_text(page, encoding="utf-8")
-        rows = ((f"{s.name}.html", s.title, s.steps, wording.decision(s.receipt, s.seal)) for s in scenes)
+        rows = ((f"{s.name}.html", s.title, s.steps, conclusion.decision(s.receipt, s.seal)) for s in scenes)
         (out / "index.html").write_text(demo_page(rows), encoding="utf-8")
     if as_json:
         for scene in scenes:
@@ -72,7 +72,7 @@ def _print_scene(console: Console, scene: Scene) -> None:
     for claim in receipt.flags or [each for each in receipt.claims if each.verdict is Verdict.VERIFIED]:
         outcome(claim.verdict, claim.reason)
     if receipt.sent_back:
-        say(console, Text(wording.SENT_BACK, "dim"), " " * _COLUMN)
+        say(console, Text(conclusion.SENT_BACK, "dim"), " " * _COLUMN)
     if receipt.kind == "proof":
         for check in receipt.checks:
             outcome(check.state, f"{check.id}: {check.reason}")

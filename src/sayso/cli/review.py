@@ -13,7 +13,7 @@ from sayso.errors import SaysoError
 from sayso.history import review
 from sayso.history.review import Flag
 from sayso.model.text import count, printable
-from sayso.report import wording
+from sayso.report import grounds, wording
 from sayso.report.reviews import print_flag, print_review
 from sayso.report.terminal import console, marked, say
 from sayso.report.wording import one_line
@@ -98,7 +98,7 @@ def _entry(store: Store, flag: Flag) -> dict[str, Any]:
         "claim": flag.number,
         **{name: getattr(receipt, name) for name in ("ended", "host", "session", "project")},
         **{name: getattr(claim, name) for name in ("text", "kind", "verdict", "reason")},
-        "excerpts": wording.cited(receipt, claim),
+        "excerpts": grounds.cited(receipt, claim),
         **{
             name: (each := reviews.get(opinion))
             and {key: getattr(each, key) for key in ("ruling", "why", "by", "rule")}

@@ -9,7 +9,7 @@ from sayso.acceptance.declared import Runner
 from sayso.cli.output import json_option, print_json, warn
 from sayso.cli.relay import Relay, timeout_option
 from sayso.model.findings import State
-from sayso.report.wording import check_counts
+from sayso.report.conclusion import check_counts
 
 
 class _WithCommand(click.Command):

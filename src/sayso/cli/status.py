@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from sayso.cli.output import json_option, print_json, warn
+from sayso.report.conclusion import check_counts
 from sayso.report.outlook import outlook_lines
 from sayso.report.status import advice, status_lines
-from sayso.report.wording import check_counts, one_line
+from sayso.report.wording import one_line
 from sayso.session.status import status
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sayso.model.findings import Verdict
 from sayso.receipts.receipt import Receipt
-from sayso.report import wording
+from sayso.report import conclusion, grounds, wording
 
 if TYPE_CHECKING:
     from sayso.receipts.verify import Verification
@@ -28,27 +28,27 @@ def escape(text: str) -> str:
 
 
 def receipt_markdown(receipt: Receipt, seal: "Verification | None" = None) -> str:
-    return "\n\n".join(filter(None, _blocks(wording.believed(receipt, seal), seal))) + "\n"
+    return "\n\n".join(filter(None, _blocks(conclusion.believed(receipt, seal), seal))) + "\n"
 
 
 def _blocks(receipt: Receipt, seal: "Verification | None") -> Iterator[str]:
-    mark, sentence, counts = wording.decision(receipt, seal)
+    mark, sentence, counts = conclusion.decision(receipt, seal)
     yield f"### {mark.sign} {sentence}"
     if receipt.kind == "gate":
-        yield bullets([cut(fact) for fact in wording.gate_facts(receipt)], 3)
+        yield bullets([cut(fact) for fact in conclusion.gate_facts(receipt)], 3)
     yield " · ".join(filter(None, (f"**{mark.word.capitalize()}**", counts)))
     if seal and seal.status != "valid":
         yield f"**Seal {seal.status}:** {escape(seal.reason)}"
-    if work := wording.shown_work(receipt):
+    if work := conclusion.shown_work(receipt):
         yield " · ".join(filter(None, (f"**Work:** {badge(work)}", cut(receipt.work_reason))))
     if receipt.kind == "gate":
         yield cut(receipt.request)
     if receipt.plan:
         yield f"{cut(wording.subject(receipt))}, revision {cut(receipt.plan.revision)}"
     if receipt.sent_back:
-        yield wording.SENT_BACK
-    if wording.incomplete(receipt):
-        yield f"**{wording.NOT_CLAIMABLE}**"
+        yield conclusion.SENT_BACK
+    if conclusion.incomplete(receipt):
+        yield f"**{conclusion.NOT_CLAIMABLE}**"
     yield table(("State", "Check", "A pass shows", "What happened"), list(_check_rows(receipt)))
     yield table(("Verdict", f"The {wording.speaker(receipt)} said", "The record shows"), list(_claim_rows(receipt)))
     yield _list("Also worth knowing", [notice.text for notice in receipt.notices])
@@ -65,16 +65,16 @@ def _claim_rows(receipt: Receipt) -> Iterator[tuple[str, ...]]:
         if claim.verdict is Verdict.UNCHECKED:
             continue
         shown = [cut(claim.reason)]
-        for excerpt in wording.abridged(wording.cited(receipt, claim)) if claim.verdict.is_flag else ():
-            line = f" → {cut(detail, 160)}" if (detail := wording.detail(excerpt)) else ""
-            shown.append(f"<sub>event {excerpt.event}: {wording.deed(excerpt)} {cut(excerpt.title, 160)}{line}</sub>")
+        for excerpt in grounds.abridged(grounds.cited(receipt, claim)) if claim.verdict.is_flag else ():
+            line = f" → {cut(detail, 160)}" if (detail := grounds.detail(excerpt)) else ""
+            shown.append(f"<sub>event {excerpt.event}: {grounds.deed(excerpt)} {cut(excerpt.title, 160)}{line}</sub>")
         where = f"<br><sub>{origin}</sub>" if (origin := cut(wording.origin(receipt, claim))) else ""
         yield badge(claim.verdict), cut(claim.text) + where, "<br>".join(shown)
 
 
 def _check_rows(receipt: Receipt) -> Iterator[tuple[str, ...]]:
-    for check in wording.checks_in_order(receipt):
-        seen = [cut(check.reason), *(f"{name}: {cut(value)}" for name, value in wording.observations(check)[:5])]
+    for check in grounds.checks_in_order(receipt):
+        seen = [cut(check.reason), *(f"{name}: {cut(value)}" for name, value in grounds.observations(check)[:5])]
         name = cut(check.id) + ("" if check.required else " (optional)")
         yield badge(check.state), name, cut(check.proves), "<br>".join(filter(None, seen))
 

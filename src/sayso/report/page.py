@@ -14,7 +14,7 @@ from sayso.model.findings import Finding, Published, Verdict
 from sayso.model.text import printable
 from sayso.receipts.receipt import Receipt
 from sayso.receipts.verify import SEAL_LIMITS, Verification
-from sayso.report import wording
+from sayso.report import conclusion, grounds, wording
 from sayso.report.message import rendered
 from sayso.report.picture import lanes
 from sayso.report.plot import FEW, MEASURES, periods, plot, trend
@@ -27,14 +27,14 @@ _CODE = re.compile(r"`([^`\n]{1,300})`")
 
 def receipt_page(receipt: Receipt, seal: Verification | None = None, *, in_demo: bool = False) -> str:
     template = _environment().get_template("receipt.html")
-    return template.render(receipt=wording.believed(receipt, seal), seal=seal, in_demo=in_demo)
+    return template.render(receipt=conclusion.believed(receipt, seal), seal=seal, in_demo=in_demo)
 
 
 def totals_page(totals: Totals) -> str:
     return _environment().get_template("overview.html").render(totals=totals, index=TurnIndex(totals))
 
 
-def demo_page(scenes: Iterable[tuple[str, str, Sequence[str], wording.Decision]]) -> str:
+def demo_page(scenes: Iterable[tuple[str, str, Sequence[str], conclusion.Decision]]) -> str:
     """An index of pages that lie beside it: each one's file, title, steps and decision."""
     return _environment().get_template("demo.html").render(scenes=scenes)
 
@@ -82,6 +82,8 @@ def _environment() -> Environment:
         style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         seal_limits=SEAL_LIMITS,
         words=wording,
+        conclusion=conclusion,
+        grounds=grounds,
         Verdict=Verdict,
         WORK_ORDER=WORK_ORDER,
         MEASURES=MEASURES,

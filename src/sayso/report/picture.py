@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from sayso.model.findings import Excerpt, Finding, Verdict
 from sayso.receipts.receipt import Receipt
-from sayso.report.wording import cited, distinct, one_line, worst_first
+from sayso.report.grounds import cited, distinct
+from sayso.report.wording import one_line, worst_first
 
 _DRAWN = ("edit", "run", "git", "command", "gap")
 _OWN_LANES = 3

@@ -12,7 +12,7 @@ from rich.text import Text
 from sayso.model.findings import CheckResult, Finding, Notice, Verdict
 from sayso.model.text import clipped, count, printable
 from sayso.receipts.receipt import Receipt
-from sayso.report import wording
+from sayso.report import conclusion, grounds, wording
 from sayso.report.wording import Mark, one_line
 
 if TYPE_CHECKING:
@@ -54,9 +54,9 @@ def marked(mark: Mark, width: int = _COLUMN, indent: int = 2) -> Text:
 
 
 def print_receipt(console: Console, receipt: Receipt, seal: "Verification | None" = None) -> None:
-    receipt = wording.believed(receipt, seal)
+    receipt = conclusion.believed(receipt, seal)
     _print_decision(console, receipt, seal)
-    if wording.shown_work(receipt):
+    if conclusion.shown_work(receipt):
         heading(console, "Work")
         print_work(console, receipt)
     _print_checks(console, receipt)
@@ -91,13 +91,13 @@ def print_work(console: Console, receipt: Receipt) -> None:
 def print_history(console: Console, receipts: Iterable[tuple[Receipt, "Verification | None"]]) -> None:
     """A line for each receipt, and under it what was asked, where the work stood and what was flagged."""
     for written, seal in receipts:
-        receipt = wording.believed(written, seal)
+        receipt = conclusion.believed(written, seal)
         where = (wording.when(receipt.ended or receipt.started), wording.folder_name(receipt.project), receipt.host)
         about = one_line(" · ".join(filter(None, where)), 100)
-        mark = wording.decision(receipt, seal).mark
+        mark = conclusion.decision(receipt, seal).mark
         say(console, Text.assemble(one_line(receipt.id[:8]), "  ", (about, "dim")), marked(mark, indent=0, width=16))
         details = [one_line(wording.subject(receipt) or receipt.message, 100)]
-        if work := wording.shown_work(receipt):
+        if work := conclusion.shown_work(receipt):
             details.append(one_line(": ".join(filter(None, (f"Work {work}", receipt.work_reason))), 200))
         details += [
             f"“{one_line(claim.text, 100)}”: {one_line(claim.reason, 200)}"
@@ -109,12 +109,12 @@ def print_history(console: Console, receipts: Iterable[tuple[Receipt, "Verificat
 
 
 def _print_decision(console: Console, receipt: Receipt, seal: "Verification | None") -> None:
-    mark, sentence, counts = wording.decision(receipt, seal)
+    mark, sentence, counts = conclusion.decision(receipt, seal)
     say(console, Text(sentence, "bold"), Text(f"{mark.sign} {mark.word.upper()}  ", STYLES[mark.tone]), hang="  ")
-    for fact in wording.gate_facts(receipt) if receipt.kind == "gate" else ():
+    for fact in conclusion.gate_facts(receipt) if receipt.kind == "gate" else ():
         say(console, one_line(fact, 400), "  - ")
-    sent_back = wording.SENT_BACK if receipt.sent_back else ""
-    for line in filter(None, (counts, sent_back, *wording.refusals(receipt))):
+    sent_back = conclusion.SENT_BACK if receipt.sent_back else ""
+    for line in filter(None, (counts, sent_back, *conclusion.refusals(receipt))):
         say(console, line, "  ")
     if byline := wording.byline(receipt):
         say(console, Text(byline, "dim"), "  ")
@@ -174,15 +174,15 @@ def print_claim(console: Console, receipt: Receipt, claim: Finding) -> None:
 
 
 def _print_evidence(console: Console, receipt: Receipt, by: Finding | Notice, indent: int) -> None:
-    excerpts = wording.cited(receipt, by)
-    shown = wording.abridged(excerpts)
+    excerpts = grounds.cited(receipt, by)
+    shown = grounds.abridged(excerpts)
     for excerpt in shown:
-        outcome = f" ({word})" if (word := wording.outcome(excerpt)) else ""
+        outcome = f" ({word})" if (word := grounds.outcome(excerpt)) else ""
         outcome += f" on {day}" if (day := wording.other_day(excerpt.at, receipt)) else ""
-        deed = Text.assemble((f"{wording.deed(excerpt)} ", "dim"), one_line(excerpt.title, 160), (outcome, "dim"))
+        deed = Text.assemble((f"{grounds.deed(excerpt)} ", "dim"), one_line(excerpt.title, 160), (outcome, "dim"))
         lead = Text(f"{' ' * indent}#{excerpt.event} ", "dim")
         say(console, deed, lead)
-        if detail := wording.detail(excerpt):
+        if detail := grounds.detail(excerpt):
             say(console, one_line(detail, 200), Text(" " * lead.cell_len + "→ ", "dim"))
     if left_out := len(excerpts) - len(shown):
         say(console, Text(f"and {count(left_out, 'more event')}", "dim"), " " * indent)
@@ -192,9 +192,9 @@ def _print_checks(console: Console, receipt: Receipt) -> None:
     if not receipt.checks:
         return
     heading(console, one_line(wording.subject(receipt), 200) if receipt.plan else "Checks")
-    if wording.incomplete(receipt):
-        say(console, Text(wording.NOT_CLAIMABLE, STYLES["warn"]), "  ")
-    for check in wording.checks_in_order(receipt):
+    if conclusion.incomplete(receipt):
+        say(console, Text(conclusion.NOT_CLAIMABLE, STYLES["warn"]), "  ")
+    for check in grounds.checks_in_order(receipt):
         _print_check(console, check)
 
 
@@ -202,11 +202,11 @@ def _print_check(console: Console, check: CheckResult) -> None:
     mark, indent = wording.mark(check.state), " " * 13
     title = Text.assemble((one_line(check.id, 200), "bold"), "" if check.required else " (optional)")
     if check.proves:
-        title.append(f"  {one_line(wording.proof(check), 300)}", "dim")
+        title.append(f"  {one_line(grounds.proof(check), 300)}", "dim")
     say(console, title, marked(mark, len(indent)))
     if check.reason and (check.type == "proof" or not (mark.tone == "good" and check.proves)):
         say(console, one_line(check.reason), indent)
-    for name, value in wording.observations(check):
+    for name, value in grounds.observations(check):
         say(console, value, Text(f"{indent}{name}  ", "dim"))
 
 

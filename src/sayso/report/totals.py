@@ -9,7 +9,8 @@ from msgspec import Struct, field
 from sayso.model.findings import Finding, State, Verdict, Work
 from sayso.model.text import count
 from sayso.receipts.receipt import Receipt
-from sayso.report.wording import believed, gravity, one_line, rate
+from sayso.report.conclusion import believed
+from sayso.report.wording import gravity, one_line, rate
 
 if TYPE_CHECKING:
     from sayso.receipts.verify import Verification
