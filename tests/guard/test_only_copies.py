@@ -10,6 +10,7 @@ import pytest
 from sayso.model import events as e
 from sayso.model.replies import Action, Delivery
 from sayso.session.guarding import handiwork
+from sayso.session.guarding.only_copies import OnlyCopies
 from sayso.session.guarding.place import danger_in
 from sayso.store.store import Store, store_path
 from tests.guard.agent import Agent
@@ -245,6 +246,35 @@ def test_the_users_work_stays_theirs_when_the_agent_touches_it(begin, repo):
     time.sleep(0.05)
     lines = ("git checkout cart.py", "rm notes.md", "rm moved.md", "git restore README.md")
     assert [text for text in lines if agent.pretend(text).ran] == []
+
+
+@pytest.mark.parametrize("has_written", [False, True])
+@pytest.mark.parametrize("line", ["", "echo more >> cart.py", """sh -c 'eval "$0"' 'echo more >> cart.py'"""])
+def test_what_the_user_saves_in_mid_turn_stays_theirs_when_the_agent_adds_to_it(begin, repo, line, has_written):
+    agent = begin()
+    if has_written:
+        agent.write("other.py")
+    time.sleep(0.05)
+    write(repo, ["cart.py"])
+    time.sleep(0.05)
+    assert (agent.run(line) if line else agent.write("cart.py", "night", old="day")).ran
+    assert not agent.pretend("git checkout cart.py").ran
+
+
+def test_with_more_only_copies_than_are_listed_only_a_new_file_is_the_agents_own(begin, repo, monkeypatch):
+    monkeypatch.setattr(handiwork, "MOST_LISTED", 2)
+    write(repo, [f"{name}.md" for name in "abcd"])
+    agent = begin()
+    agent.write("d.md", "night", old="day")
+    agent.write("new.md")
+    assert [agent.pretend(text).ran for text in ("rm new.md", "rm d.md")] == [True, False]
+
+
+def test_asking_git_about_one_path_finds_what_a_scan_of_the_whole_tree_does(worked):
+    root, whole = worked.as_posix(), OnlyCopies(worked.as_posix())
+    assert list(whole.under(root))
+    for path in (each.as_posix() for each in worked.rglob("*") if ".git" not in each.parts):
+        assert list(OnlyCopies(root).under(path)) == list(whole.under(path)), path
 
 
 def test_a_commit_does_not_make_the_history_the_agents_own(begin):

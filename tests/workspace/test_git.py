@@ -3,7 +3,7 @@ import os
 import pytest
 
 from sayso.errors import SaysoError
-from sayso.workspace.git import Repository
+from sayso.workspace.git import Repository, meanwhile, rationed
 
 
 def test_it_finds_the_root_whatever_a_git_hook_left_in_the_environment(repo, monkeypatch):
@@ -33,3 +33,13 @@ def test_a_hanging_git_is_given_up(repo, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     with pytest.raises(SaysoError, match="no answer"):
         Repository.find(repo, time_limit=0.2)
+
+
+def test_work_done_meanwhile_has_the_same_ration_and_its_faults_are_raised(repo):
+    found = Repository.find(repo)
+    with rationed(30) as ration, meanwhile(lambda: found.resolve("HEAD")) as head:
+        pass
+    assert head.result() == found.resolve("HEAD")
+    assert ration.seconds < 30
+    with pytest.raises(SaysoError, match="no answer in time"), rationed(0), meanwhile(lambda: found.resolve("HEAD")):
+        pass

@@ -58,6 +58,9 @@ class Checkouts:
         latest = [root for root in self._record.trees if _is_checkout(root)][-MOST_WATCHED:]
         return [root for root in dict.fromkeys([self._project_root(), *latest]) if root]
 
+    def is_too_large(self, root: str) -> bool:
+        return _circumstances(root) in self._record.timeline.notes.get(_TOO_LARGE, {})
+
     def notice_changes(self) -> None:
         """Record what has changed outside any call."""
         self._notice(self.watched())

@@ -26,7 +26,7 @@ from sayso.session.publishing import Publications
 from sayso.session.record import Record
 from sayso.store.store import Store
 from sayso.workspace.answers import answer_among
-from sayso.workspace.git import rationed
+from sayso.workspace.git import meanwhile, rationed
 
 MOST_QUESTIONS = 30  # about the world, for one answer
 ROUNDS = 4  # an answer can raise another question
@@ -118,7 +118,10 @@ class LiveSession:
             edits = tuple(replace(edit, old="", new="") for edit in call.edits)  # the call's end has the text
             event = replace(event, call=replace(call, edits=edits))
         event, _ = self.record.add(event)
-        if isinstance(event, e.Prompted) or (isinstance(event, e.SessionStarted) and not self.record.trees):
+        if isinstance(event, e.Prompted) and event.human:
+            with meanwhile(self._guard.new_turn(self._checkouts.is_too_large)):
+                self._checkouts.notice_changes()
+        elif isinstance(event, e.Prompted) or (isinstance(event, e.SessionStarted) and not self.record.trees):
             self._checkouts.notice_changes()
         return event
 

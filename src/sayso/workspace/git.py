@@ -4,11 +4,13 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from sayso.errors import SaysoError
 from sayso.workspace import objects
@@ -54,6 +56,7 @@ _FILTER = re.compile(r"filter\.(.+)\.(?:clean|process)")
 _FILTER_OFF = {"clean": "", "process": "", "required": "false"}
 
 Stamp = tuple[int, ...]
+_Result = TypeVar("_Result")
 
 
 class GitError(SaysoError):
@@ -87,6 +90,18 @@ def rationed(seconds: float) -> Iterator[Ration]:
         yield ration
     finally:
         _ration.reset(token)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], _Result]) -> Iterator[Future[_Result]]:
+    """Does the work in a thread while the block runs. The two spend the same seconds of the ration, not twice that."""
+    ration = _ration.get()
+    own = ration and Ration(ration.seconds)
+    with ThreadPoolExecutor(1, initializer=_ration.set, initargs=(own,)) as pool:
+        yield (future := pool.submit(work))
+    if ration and own:
+        ration.seconds, ration.overrun = min(ration.seconds, own.seconds), ration.overrun or own.overrun
+    future.result()
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from stat import S_IFLNK, S_IFMT, S_IFREG, S_ISREG, S_IXUSR
 
@@ -26,7 +26,7 @@ from msgspec import Struct
 from sayso import config
 from sayso.errors import SaysoError
 from sayso.workspace import objects
-from sayso.workspace.git import GitError, OutOfSight, Repository, Stamp, joined, split, stamp
+from sayso.workspace.git import GitError, OutOfSight, Repository, Stamp, joined, meanwhile, split, stamp
 from sayso.workspace.identity import real
 
 MAX_CHANGED_FILES = 100_000
@@ -124,8 +124,11 @@ class Snapshots:
             return []
         empty = objects.object_id(b"", objects.algorithm_of(before or after), b"tree")
         options = ("-r", "-z", "--no-renames", "--ignore-submodules=none", "--end-of-options")
+        no_index = {**self._shared, "GIT_INDEX_FILE": str(self._folder / "none")}  # git would load it, and not use it
         try:
-            fields = split(self._git("diff-tree", *options, before or empty, after or empty, "--"))
+            fields = split(
+                self.repository.run("diff-tree", *options, before or empty, after or empty, "--", env=no_index)
+            )
         except GitError:
             return None
         found = []
@@ -178,8 +181,10 @@ class Snapshots:
 
     def _list(self, *only: str) -> list[str]:
         paths = ("--", *(f":(literal){path}" for path in only))
-        untracked = self._git("ls-files", "-z", "--others", "--exclude-standard", *self._own_output, *paths)
-        return self._touched(*paths) + split(untracked)
+        self.repository.rule_files()  # git's settings are read once, and not by each thread
+        with meanwhile(partial(self._touched, *paths)) as touched:
+            untracked = self._git("ls-files", "-z", "--others", "--exclude-standard", *self._own_output, *paths)
+        return touched.result() + split(untracked)
 
     def _touched(self, *paths: str) -> list[str]:
         """By size and times alone: `ls-files --modified` would read a file to make sure, however large."""

@@ -1,16 +1,19 @@
 """Tells what the agent itself made in this turn, which it may throw away unasked.
 
-A file is the agent's if it last changed during one of the turn's calls, and was no only copy before the turn's first
-call that could change it. So an edit on top of uncommitted work is not, nor is what the user saves meanwhile.
+A file is the agent's if it last changed during one of the turn's calls, and was no only copy before. So an edit on top
+of uncommitted work is not, nor is what the user saves meanwhile. The project's checkout is listed as the turn begins,
+and any other place before the first call that could change it.
 
 These are plain files, since the answer is needed while the store is locked too. They hold digests and times, no names.
 """
 
 import os
 import shutil
+import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from sayso import config
@@ -22,6 +25,7 @@ from sayso.session import gaps
 from sayso.session.guarding.only_copies import OnlyCopies, OnlyCopy, tree_of
 
 MOST_VISITED = 2000  # with more ignored files than this, one is the agent's only if it was named before it existed
+MOST_LISTED = 10_000  # with more only copies than this, the same goes for every file
 CLOCK_LAG = 0.02  # file times come from a coarser clock
 _UNKNOWN, _PARTIAL = "?", "~"  # heads a listing that git failed, or that lacks ignored files
 
@@ -31,19 +35,30 @@ class Handiwork:
         self._parts, self._project = ("sessions", gaps.session_name(session), "turn"), project
         self._folder = config.home().joinpath(*self._parts)
         self._listings: dict[str, set[str]] | None = None
-        self._spans: list[tuple[float, float]] | None = None
+        self._spans: list[tuple[float, float | None]] | None = None
 
-    def new_turn(self) -> None:
+    def new_turn(self, *, too_large: bool) -> None:
+        """`too_large` is for a checkout that would take seconds to list."""
         shutil.rmtree(self._folder, ignore_errors=True)
+        if tree := tree_of(self._project):
+            with suppress(OSError):
+                config.private_folder(*self._parts)
+                (self._folder / digest(tree)).write_text(_UNKNOWN if too_large else self._only_copies_in(tree))
 
-    def call_starts(self, call: Call, paths: Iterable[str]) -> None:
-        """For a call that could write. `paths` are the real names of where it runs and of what it names."""
+    def call_starts(self, call: Call, paths: Sequence[str], changed: Iterable[str] = ()) -> None:
+        """For a call that could write. `paths` are the real names of where it runs and of what it names.
+
+        `changed` are files that were just seen to have changed outside any call.
+        """
         with suppress(OSError):
             config.private_folder(*self._parts)
             for scope in dict.fromkeys(filter(None, map(self._scope, paths))):
                 if not (listed := self._folder / digest(scope)).exists():
                     listed.write_text(self._only_copies_in(scope))
                     self._listings = None
+            if saved := [mark for path in (*paths, *changed) for mark in self._saved_meanwhile(path)]:
+                with (self._folder / "saved").open("a") as file:
+                    file.write(" ".join(["", *saved]))
             self._log("+", call)
 
     def call_ends(self, call: Call) -> None:
@@ -53,15 +68,16 @@ class Handiwork:
     def made(self, found: OnlyCopy) -> bool:
         if not self.was_at_work(found.status.st_ctime):
             return False
-        listings, marks = self._listed(), _marks(found)
+        listings, marks = self._listed(), _marks(found.path, found.status)
         scopes = (path.as_posix() for path in (Path(found.path), *Path(found.path).parents))
         watched = any(_would_hold(listings.get(digest(scope)), scope, found) for scope in scopes)
         return watched and all(listed.isdisjoint(marks) for listed in listings.values())
 
-    def was_at_work(self, moment: float, lag: float = CLOCK_LAG) -> bool:
+    def was_at_work(self, moment: float, lag: float = CLOCK_LAG, *, running: bool = False) -> bool:
+        """With `running`, a call that has not reported back counts too."""
         if self._spans is None:
             self._spans = self._read_spans()
-        return any(start - lag <= moment <= end for start, end in self._spans)
+        return any(start - lag <= moment and (running if end is None else moment <= end) for start, end in self._spans)
 
     def _scope(self, path: str) -> str:
         """What is listed before a call that names the path: its tree, else its project, else the file itself."""
@@ -70,10 +86,21 @@ class Handiwork:
             return path if unlisted else scope
         return "" if os.path.isdir(path) else path
 
+    def _saved_meanwhile(self, path: str) -> tuple[str, ...]:
+        """The marks of a file that someone else has changed since its place was listed."""
+        with suppress(OSError):
+            status, listed = os.lstat(path), (self._folder / digest(self._scope(path))).stat().st_mtime
+            since = stat.S_ISREG(status.st_mode) and listed <= status.st_ctime
+            if since and not self.was_at_work(status.st_ctime, running=True):
+                return _marks(path, status)
+        return ()
+
     def _only_copies_in(self, scope: str) -> str:
         copies = OnlyCopies(self._project, MOST_VISITED)
-        marks = [mark for found in copies.under(scope) if not self.made(found) for mark in _marks(found)]
-        return " ".join([_UNKNOWN] * (not copies.sure) + [_PARTIAL] * (not copies.whole) + marks)
+        found = list(islice(copies.under(scope), MOST_LISTED + 1))
+        marks = [mark for each in found if not self.made(each) for mark in _marks(each.path, each.status)]
+        unknown = not copies.sure or len(found) > MOST_LISTED
+        return " ".join([_UNKNOWN] * unknown + [_PARTIAL] * (not copies.whole) + marks)
 
     def _is_incomplete(self, scope: str) -> bool:
         with suppress(OSError), (self._folder / digest(scope)).open() as file:
@@ -93,7 +120,7 @@ class Handiwork:
         with (self._folder / "calls").open("a") as file:
             file.write(f"{sign} {digest(call.key)} {time.time()}\n")
 
-    def _read_spans(self) -> list[tuple[float, float]]:
+    def _read_spans(self) -> list[tuple[float, float | None]]:
         running: dict[str, float] = {}
         spans = []
         with suppress(OSError, ValueError):
@@ -102,7 +129,7 @@ class Handiwork:
                     running[key] = float(moment)
                 elif key in running:
                     spans.append((running.pop(key), float(moment)))
-        return spans
+        return [*spans, *((start, None) for start in running.values())]
 
 
 def _would_hold(listed: set[str] | None, scope: str, found: OnlyCopy) -> bool:
@@ -112,7 +139,7 @@ def _would_hold(listed: set[str] | None, scope: str, found: OnlyCopy) -> bool:
     return _PARTIAL not in listed or (found.tree == scope and found.kept is not Kept.IGNORED)
 
 
-def _marks(found: OnlyCopy) -> tuple[str, str]:
+def _marks(path: str, status: os.stat_result) -> tuple[str, str]:
     """By its name, and by what it keeps when it is moved. A part of `.git` goes by the whole."""
-    name = found.path.partition("/.git/")[0] + "/.git" if "/.git/" in found.path else found.path
-    return digest(name), digest(f"{found.status.st_ino} {found.status.st_mtime_ns}")
+    name = path.partition("/.git/")[0] + "/.git" if "/.git/" in path else path
+    return digest(name), digest(f"{status.st_ino} {status.st_mtime_ns}")

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sayso.errors import SaysoError
-from sayso.evidence.paths import is_within
+from sayso.evidence.paths import is_within, relative
 from sayso.guard.dangerous.stakes import Kept
 from sayso.guard.dangerous.targets import is_made_again, is_tool_state
 from sayso.workspace.git import Repository, split
 from sayso.workspace.identity import real
 
 MOST_VISITED = 50_000  # in the folders that git does not list, for one search
+MOST_ASKED_SINGLY = 3  # paths; for more, one scan of the whole tree is cheaper
 _STATES = {"??": Kept.UNTRACKED, "!!": Kept.IGNORED}
 _TOOL_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "conda-meta")  # a tool filled the folder that has one
 _PROGRAMS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\0", b"\0asm")
@@ -65,21 +66,23 @@ class OnlyCopies:
                 yield OnlyCopy(history, Kept.HISTORY, tree, os.stat(history))
         if _IN_GIT_FOLDER.search(path):
             return
-        listing = self._listing(tree) if tree else [(path, Kept.IGNORED)]
+        listing = self._listing(tree, path) if tree else [(path, Kept.IGNORED)]
         for entry, kept in listing:
             if kept is None and is_within(entry, path) and nested:
                 yield from self.under(entry)
             elif kept and (is_within(entry, path) or is_within(path, entry)):
                 yield from self._walk(max(entry, path, key=len), kept, tree, nested)
 
-    def _listing(self, tree: str) -> list[tuple[str, Kept | None]]:
+    def _listing(self, tree: str, path: str) -> list[tuple[str, Kept | None]]:
         """What git lacks, with an ignored folder as one entry; then each submodule, with None."""
-        if tree not in self._listings:
+        if tree in self._listings or (path not in self._listings and len(self._listings) >= MOST_ASKED_SINGLY):
+            path = tree
+        if path not in self._listings:
             try:
-                self._listings[tree] = list(_ask_git(tree))
+                self._listings[path] = list(_ask_git(tree, path))
             except SaysoError:
-                self._listings[tree], self.sure = [(tree, Kept.CHANGED)], False
-        return self._listings[tree]
+                self._listings[path], self.sure = [(tree, Kept.CHANGED)], False
+        return self._listings[path]
 
     def _walk(self, path: str, kept: Kept, tree: str, nested: bool) -> Iterator[OnlyCopy]:
         with suppress(OSError):
@@ -124,15 +127,16 @@ class OnlyCopies:
         return self._marked[folder]
 
 
-def _ask_git(tree: str) -> Iterator[tuple[str, Kept | None]]:
+def _ask_git(tree: str, within: str) -> Iterator[tuple[str, Kept | None]]:
     repository = Repository.find(Path(tree))
     if repository is None:
         yield tree, Kept.IGNORED
         return
     options = ("--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all")
-    rows = split(repository.run("status", "--porcelain", "-z", *options))
+    only = ("--", f":(literal){relative(within, tree)}") if within != tree else ()
+    rows = split(repository.run("status", "--porcelain", "-z", *options, *only))
     filtered = repository.filters_of([row[3:] for row in rows if row.startswith(" M")])
-    only_touched = filtered.keys() - repository.uncommitted() if filtered else set()
+    only_touched = filtered.keys() - repository.status("--untracked-files=no", *only) if filtered else set()
     for row in (row for row in rows if row[3:] not in only_touched):
         kept = _STATES.get(row[:2], Kept.STAGED if row[1] == " " else Kept.CHANGED)
         yield f"{tree}/{row[3:].rstrip('/')}", kept

@@ -17,6 +17,7 @@ from sayso import config
 from sayso.chat import Model
 from sayso.checks.declared.project import Project, load
 from sayso.errors import SaysoError
+from sayso.evidence.paths import join
 from sayso.evidence.shell.effects import effect
 from sayso.evidence.shell.parse import parse
 from sayso.guard import audit
@@ -102,13 +103,15 @@ class LiveGuard:
             self._recorded(Surroundings(self._project).settled(partial(follow_up, state)))
             if delivery.can_shorten and 0 < self._settings.summary_threshold_chars < len(event.result.output):
                 reply = Reply(output=self._shortened(event, number))
-        elif isinstance(event, e.Prompted) and event.human:
-            self._handiwork().new_turn()
         if event is not delivery.events[-1] or reply.action is not Action.PASS:
             return reply
         speech = speak(state, prompted=isinstance(event, e.Prompted)) if delivery.can_inform else Decision()
         context = self._recorded(speech).context
         return replace(reply, context=context, notice=reply.notice or self._bad_settings())
+
+    def new_turn(self, is_too_large: Callable[[str], bool]) -> Callable[[], None]:
+        """The work of noting whose the uncommitted files are. It does not touch the record, so any thread may do it."""
+        return partial(self._handiwork().new_turn, too_large=is_too_large(self._project))
 
     def finish(self) -> None:
         """Copy the audit trail, if the operator asked for that."""
@@ -141,7 +144,9 @@ class LiveGuard:
         attempt = Attempt(asked, stored, where, self._delivery.can_ask)
         reply = self._recorded(around.settled(partial(decide, state, attempt)))
         if reply.action is not Action.DENY and _may_write(seen_as(asked, state.ledger.aliases)):
-            handiwork.call_starts(asked, (where.cwd, *around.named()))
+            trees = [each.tree for each, _ in self._record.added if isinstance(each, e.TreeSeen) and not each.by_call]
+            changed = [join(tree.root, change.path) for tree in trees for change in tree.changes]
+            handiwork.call_starts(asked, (where.cwd, *around.named()), changed)
         return reply
 
     def _handiwork(self) -> Handiwork:
