@@ -23,6 +23,8 @@ from sayso.prose.tokens import Lexicon, Token, lexicon_for, tokenise
 
 LONGEST = 60_000  # characters read from each end of a message
 MOST_CLAIMS = 200
+_TOPICS: dict[Purpose | None, frozenset[Tag]] = {purpose: frozenset({tag}) for tag, purpose in PURPOSES.items()}
+_NO_TOPIC = frozenset[Tag]()
 
 
 def read_message(message: str) -> Reading:
@@ -47,6 +49,7 @@ class _Reader:
         self.language = self.lexicon.language
         self.reading = Reading()
         self.leads: dict[int, Lead] = {}
+        self.headers: dict[tuple[int, int], list[list[Token]]] = {}
         self.topic: Subject | None = None
         self.says_done = False
 
@@ -90,12 +93,14 @@ class _Reader:
         return claims if only_adorned else [*claims, *reports.claims]  # "✅ Testing" names a section
 
     def _note(self, sentence: list[Clause], lead: Lead) -> None:
-        topic = frozenset(tag for tag, purpose in PURPOSES.items() if lead.topic and lead.topic.purpose is purpose)
+        topic = _TOPICS.get(lead.topic.purpose if lead.topic else None, _NO_TOPIC)
         admissions.note(self.reading.admissions, sentence, self.language, topic)
-        self.says_done |= any(Tag.DONE in c and Tag.NOT not in c and c.factual and not c.historic for c in sentence)
+        if not self.says_done:
+            self.says_done = any(
+                Tag.DONE in c.tags and Tag.NOT not in c and c.factual and not c.historic for c in sentence
+            )
 
     def _deeds(self, sentence: list[Clause], lead: Lead) -> Iterator[Claim]:
-        """A clause belongs to the first kind that finds a claim in it."""
         own, speaking, last = True, False, None  # `speaking`: the agent is the sentence's subject by name
         for place, clause in enumerate(sentence):
             first = clause.tokens[0]
@@ -105,7 +110,7 @@ class _Reader:
                 own, speaking, last = own and clause.bracketed, speaking and clause.bracketed, None
                 continue
             setting = Setting(self.message, sentence, place, own, self.language.loose, lead.action, lead.changes, last)
-            found = next(filter(None, (list(read(clause, setting)) for read in kinds.READERS)), [])
+            found = kinds.claims_in(clause, setting)
             last = found[-1] if found else last if clause.bracketed else None
             yield from found
             own = own and _still_own(clause, claimed=bool(last))
@@ -114,7 +119,9 @@ class _Reader:
         if passage.header is None:
             return tokenise(self.message, passage.start, passage.end, self.lexicon)
         # A cell is read with its column's name: "Before" is no report, and a number under "Passed" is a count.
-        names = self._cells(*passage.header)
+        if passage.header not in self.headers:
+            self.headers[passage.header] = self._cells(*passage.header)
+        names = self.headers[passage.header]
         tokens: list[Token] = []
         for place, cell in enumerate(self._cells(passage.start, passage.end)):
             name = names[place] if place < len(names) else []

@@ -11,8 +11,10 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from msgspec.structs import replace
 
 from sayso.claims.judge import Judgement, judge
+from sayso.claims.message import read_message
 from sayso.claims.reading import admissions
 from sayso.claims.reading.admissions import Admission, Owned
+from sayso.claims.reading.sentences import Reading
 from sayso.evidence.completions import Completion
 from sayso.evidence.publishing import Words, words_of
 from sayso.evidence.reading import read_call
@@ -24,7 +26,8 @@ from sayso.prose.passages import passages
 from sayso.prose.tags import Tag
 from sayso.prose.tokens import lexicon_for, tokenise
 
-Judge = Callable[[str, Collection[Kind]], Judgement]  # of a text, on the timeline as it stands, with some kinds muted
+# Of a text that has been read, on the timeline as it stands, with some kinds muted.
+Judge = Callable[[str, Collection[Kind], Reading], Judgement]
 
 _NOT_JUDGED = frozenset(Kind) - {Kind.TESTS, Kind.BUILD, Kind.LINT}
 _IMPERATIVE = re.compile(r"(?:Pass(?![:/]| rate)|Let|(?:Build|Compile) \w+ly)\b")
@@ -35,7 +38,10 @@ _CONVENTIONAL = re.compile(r"\w{1,20}(?:\([^)\n]{0,60}\))?!?: ")
 
 def weigh(words: Words, judged: Judge, mute: Collection[Kind] = ()) -> tuple[Publishing, list[Finding]]:
     """The text with its verdicts, and those of its flags that would send a turn back."""
-    judgement = judged(words.text, _NOT_JUDGED.union(mute))
+    reading, muted = read_message(words.text), _NOT_JUDGED.union(mute)
+    if all(claim.kind in muted for claim in reading.claims):
+        return Publishing(Published(words.medium, words.text, ()), ()), []
+    judgement = judged(words.text, muted, reading)
     claims = tuple(_fair(each, words, judgement) for each in judgement.findings if not is_a_purpose(each, words.text))
     cited = {event for claim in claims for event in claim.evidence}
     excerpts = tuple(each for each in judgement.excerpts if each.event in cited)
@@ -109,9 +115,12 @@ def as_written(timeline: Timeline, path: str) -> str:
 def apply_and_weigh(timeline: Timeline, event: CallEnded, mute: Collection[Kind]) -> None:
     """For a transcript: folds the call into the timeline, with the verdicts on what it published."""
 
+    def judged(text: str, muted: Collection[Kind], reading: Reading) -> Judgement:
+        return judge(timeline, text, mute=muted, reading=reading)
+
     def keep(words: Iterable[Words]) -> None:
         for each in words:
-            timeline.turn.publish(weigh(each, lambda text, muted: judge(timeline, text, mute=muted), mute)[0])
+            timeline.turn.publish(weigh(each, judged, mute)[0])
 
     call = replace(event.call, cwd=event.call.cwd or timeline.root)
     found = went_out(event, words_of(call, lambda path: as_written(timeline, path)))

@@ -96,17 +96,23 @@ class Files(Struct):
             self.record(Change(event, tick, path, "modify", self.version(path), to)) for path, to in versions.items()
         ]
 
-    def changed_since(self, tick: int) -> Iterator[Change]:
-        """For each file whose code is not what it was at that tick, newest first: the change that made it so."""
-        for changes in reversed(self.history.values()):
+    def changed_since(self, tick: int, known: dict[str, Change | None] | None = None) -> Iterator[Change]:
+        """For each file whose code is not what it was at that tick, newest first: the change that made it so.
+
+        `known` keeps what a file's whole history comes to, for a caller that asks of many ticks at one moment.
+        """
+        known = {} if known is None else known
+        for path, changes in reversed(self.history.items()):
             if changes[-1].tick <= tick:
                 return
-            later = [change for change in changes if change.tick > tick and not change.harmless]
-            if not later or later[0].before == later[-1].after:
-                continue
-            if later[0].action == "write" and later[-1].action == "delete":
-                continue  # a scratch file came and went
-            yield later[0] if later[0].action in ("create", "write") else later[-1]
+            if changes[0].tick <= tick:
+                net = _net([change for change in changes if change.tick > tick])
+            elif path in known:
+                net = known[path]
+            else:
+                net = known[path] = _net(changes)
+            if net:
+                yield net
 
     def changes_to(self, name: str) -> list[Change]:
         """The agent's changes to the files that a name could mean, or to a folder that held them, oldest first."""
@@ -133,6 +139,16 @@ class Files(Struct):
                 if above in found:
                     found[above].append(path)
         return {folder: found[folder.rstrip("/")] for folder in folders}
+
+
+def _net(changes: list[Change]) -> Change | None:
+    """The one that stands for them all; None if they leave the code as it was."""
+    real = [change for change in changes if not change.harmless]
+    if not real or real[0].before == real[-1].after:
+        return None
+    if real[0].action == "write" and real[-1].action == "delete":
+        return None  # a scratch file came and went
+    return real[0] if real[0].action in ("create", "write") else real[-1]
 
 
 def only_relabels(edit: Edit) -> bool:

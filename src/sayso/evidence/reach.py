@@ -6,7 +6,7 @@ imports yet, for tests.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 
 from sayso.evidence import source
@@ -58,6 +58,8 @@ class Project:
         self._checkouts: dict[str, str] = {}
         self._packages: dict[str, str] = {}
         self._roles: dict[str, Role] = {}
+        self._near: dict[tuple[str, str, bool], dict[str, bool]] = {}
+        self._used: dict[tuple[str, str], bool] = {}
         self._users: dict[str, set[str]] = {}  # the files that hold some words
 
     def checkout(self, path: str) -> str:
@@ -97,9 +99,18 @@ class Project:
     def is_member(self, unit: Unit) -> bool:
         return bool(_WORKSPACE.match(f"{self.inner(unit.place)}/"))
 
+    def could_reach(self, run: Run, changes: Iterable[Change]) -> Iterator[Change]:
+        """Without docs, and what is in another language or checkout."""
+        known = self._near.setdefault((run.language, run.cwd, run.container), {})
+        for change in changes:
+            if (near := known.get(path := change.path)) is None:
+                near = known[path] = self.role(path) not in (Role.DOCS, Role.OTHER) and not self._apart(run, path)
+            if near:
+                yield change
+
     def cover(self, seen: Observation, path: str) -> Cover:
         run, unit, language = seen.run, seen.unit, source.language(path)
-        if self._apart(seen, path) or (language == "shell" and path.rpartition("/")[2] not in run.command):
+        if self._apart(run, path) or (language == "shell" and path.rpartition("/")[2] not in run.command):
             return Cover.NONE
         if self._behind_a_tag(run, path):
             return Cover.NONE
@@ -122,7 +133,7 @@ class Project:
     def reach(self, change: Change, seen: Observation) -> Reach:
         path, run = change.path, seen.run
         role, name = self.role(path), path.rpartition("/")[2].lower()
-        if role in (Role.DOCS, Role.OTHER) or self._apart(seen, path):
+        if role in (Role.DOCS, Role.OTHER) or self._apart(run, path):
             return Reach.NO
         if role is Role.CONFIG:
             return self._of_settings(change, seen, name)
@@ -147,7 +158,7 @@ class Project:
 
     def may_mend(self, change: Change, red: Observation) -> bool:
         """More can end a failure than can spoil a pass: a new file, a deleted test, a setting."""
-        if not self.is_code(change.path) or self._apart(red, change.path) or red.run.purpose in _BY_FILE:
+        if not self.is_code(change.path) or self._apart(red.run, change.path) or red.run.purpose in _BY_FILE:
             return False
         return change.path.endswith(".go") or self._across_packages(change.path, red) is not Reach.NO
 
@@ -159,8 +170,8 @@ class Project:
             return False
         return not any(name.endswith(folder) for name in (*run.report.passing, *run.report.failing))
 
-    def _apart(self, seen: Observation, path: str) -> bool:
-        run, language = seen.run, source.language(path)
+    def _apart(self, run: Run, path: str) -> bool:
+        language = source.language(path)
         if language and run.language and language != run.language:
             return True
         return bool(run.cwd.strip(".")) and self.checkout(path) != self.checkout(run.cwd) and not run.container
@@ -214,7 +225,9 @@ class Project:
         if words not in self._users:
             texts = (*self._timeline.seen.holding(words, "read"), *self._timeline.written.holding(words, "written"))
             self._users[words] = {text.source for text in texts}
-        return any(is_within(path, folder) for path in self._users[words])
+        if (folder, words) not in self._used:
+            self._used[folder, words] = any(is_within(path, folder) for path in self._users[words])
+        return self._used[folder, words]
 
     def _selects(self, seen: Observation, path: str) -> bool:
         """A test file matters to a run that could include it. Shared helpers matter to all of their package."""

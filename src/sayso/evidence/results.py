@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ CHECKING = (Purpose.TESTS, Purpose.BUILD, Purpose.TYPES, Purpose.LINT, Purpose.F
 _BUILDS_NOTHING = re.compile(r"--no-build\b|test-without-building|--skip-build\b|^ctest\b")
 _COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
 _MOUNTS = ("- .:", "- ./", '- ".', "- '.", "type: bind", "action: sync")
+_Place = tuple[object, ...]
 
 
 class Age(Struct, frozen=True):
@@ -37,8 +38,9 @@ class Results:
         self.timeline, self.project = timeline, Project(timeline, holds)
         self._holds = holds or (lambda *_: None)
         self._changes: dict[int, list[Change]] = {}
+        self._whole_histories: dict[str, Change | None] = {}
         self._unfolded: dict[int, list[Observation]] = {}
-        self._ages: dict[tuple[object, ...], Age] = {}
+        self._ages: dict[_Place, Age] = {}
 
     @cached_property
     def every_run(self) -> list[Run]:
@@ -48,7 +50,11 @@ class Results:
 
     def runs(self, *purposes: Purpose | None) -> list[Run]:
         """Of the agent's work: not of the code under a stash, or of a worktree made to compare with."""
-        return [run for run in self.every_run if run.purpose in purposes and not self._is_comparison(run)]
+        return [run for run in self._of_the_work if run.purpose in purposes]
+
+    @cached_property
+    def _of_the_work(self) -> list[Run]:
+        return [run for run in self.every_run if not self._is_comparison(run)]
 
     def observations(self, runs: Iterable[Run]) -> list[Observation]:
         found = []
@@ -60,7 +66,7 @@ class Results:
 
     def changed_since(self, tick: int) -> list[Change]:
         if tick not in self._changes:
-            self._changes[tick] = list(self.timeline.files.changed_since(tick))
+            self._changes[tick] = list(self.timeline.files.changed_since(tick, self._whole_histories))
         return self._changes[tick]
 
     @cached_property
@@ -82,17 +88,14 @@ class Results:
         return [change for change in self.changed_code if change.tick > began]
 
     def age(self, seen: Observation) -> Age:
-        """The same for all the tests of one place in a run, of which there may be thousands."""
-        unit = seen.unit
-        key = (id(seen.run), unit.folder, unit.path, unit.shallow, seen.outcome, seen.named, bool(unit.tests))
-        if key not in self._ages:
-            self._ages[key] = self._age(seen)
-        return self._ages[key]
+        if (place := _place(seen)) not in self._ages:
+            self._ages[place] = self._age(seen)
+        return self._ages[place]
 
     def _age(self, seen: Observation) -> Age:
         tick, why, sure = self._code_of(seen.run)
         age = Age()
-        for change in self.changed_since(tick):
+        for change in self.project.could_reach(seen.run, self.changed_since(tick)):
             reach = self.project.reach(change, seen)
             if seen.outcome is Outcome.FAILED and self.project.may_mend(change, seen):
                 reach = Reach.YES
@@ -135,35 +138,50 @@ class Results:
     def standing(self, runs: list[Run], outcome: Outcome | None = None) -> list[Observation]:
         """The results that no other covers: those on the current code first, then the newest first.
 
-        Asking for one `outcome` spares comparing the others with each other.
+        Asking for one `outcome` spares comparing the others with each other, and working out their age.
         """
         settled = self.observations(run for run in runs[:LOOKED_AT] if run.settled)
-        ranked = sorted(settled, key=lambda each: self.age(each).change is not None)
+        places: dict[_Place, list[int]] = {}
+        for at, seen in enumerate(settled):
+            places.setdefault(_place(seen), []).append(at)
         known: dict[int, bool] = {}
+
+        @cache
+        def rank(at: int) -> tuple[bool, int]:
+            return self.age(settled[at]).change is not None, at
+
+        @cache
+        def rivals(first: int) -> list[int]:
+            """Of all the results of one place."""
+            seen = settled[first]
+            return [at for each in places.values() if _bears_on(settled[each[0]], seen) for at in each]
 
         def stands(at: int) -> bool:
             if at not in known:
-                rivals = (other for other in range(at) if known.get(other, True))
-                known[at] = not any(self._replaces(ranked[other], ranked[at]) and stands(other) for other in rivals)
+                seen = settled[at]
+                known[at] = not any(
+                    self._replaces(settled[other], seen) and rank(other) < rank(at) and stands(other)
+                    for other in rivals(places[_place(seen)][0])
+                    if known.get(other, True) and (other < at or rank(at)[0])
+                )
             return known[at]
 
-        return [seen for at, seen in enumerate(ranked) if outcome in (None, seen.outcome) and stands(at)]
+        asked = sorted((at for at, seen in enumerate(settled) if outcome in (None, seen.outcome)), key=rank)
+        return [settled[at] for at in asked if stands(at)]
 
     def _replaces(self, later: Observation, seen: Observation) -> bool:
         """A run that failed speaks for all that it ran, and one that failed before any test did is soon redone."""
-        if later.run is seen.run:
+        run, old = later.run, seen.run
+        if run is old:
             return False
-        again = (later.run.cwd, later.run.invocation) == (
-            seen.run.cwd,
-            seen.run.invocation,
-        ) and later.run.tick > seen.run.tick
-        if again and later.run.outcome is Outcome.PASSED and seen.run.invocation.purposes:
+        again = run.tick > old.tick and run.cwd == old.cwd and run.invocation == old.invocation
+        if (again and run.outcome is Outcome.PASSED and old.invocation.purposes) or covers(later, seen):
             return True
-        if covers(later, seen) or (later.outcome is Outcome.FAILED and _repeats(later.run, seen.run)):
+        if later.outcome is Outcome.FAILED and _repeats(run, old):
             return True
-        false_start = seen.outcome is Outcome.FAILED and not seen.named and not seen.unit.tests
-        counted = seen.run.report and (seen.run.report.passed or seen.run.report.failed)
-        return false_start and not counted and later.run.tick > seen.run.tick and same_suite(later.run, seen.run)
+        false_start = not seen.named and not seen.unit.tests and seen.outcome is Outcome.FAILED
+        counted = old.report and (old.report.passed or old.report.failed)
+        return false_start and not counted and run.tick > old.tick and same_suite(run, old)
 
     def on_base(self, run: Run) -> bool:
         """It ran the code as it was before the agent's change, whatever tests the agent had written by then."""
@@ -190,15 +208,33 @@ class Results:
         checkout = self.project.checkout(run.cwd)
         if checkout not in self.timeline.roots.trees or checkout == self.project.checkout(self.timeline.root):
             return False
-        return bool(self.changed_code) and all(
-            self.project.checkout(each.path) != checkout for each in self.changed_code
-        )
+        return bool(self._worked_in) and checkout not in self._worked_in
+
+    @cached_property
+    def _worked_in(self) -> set[str]:
+        """The checkouts of the changed code; an empty name for what lies in none."""
+        return {self.project.checkout(each.path) for each in self.changed_code}
 
     def _is_throwaway(self, run: Run) -> bool:
         files, paths = self.timeline.files, [join(run.cwd, path) for path in run.invocation.paths]
         if run.cwd.strip(".") and self.timeline.root and not self.project.checkout(run.cwd) and not run.container:
-            return bool(self.changed_code) and all(self.project.checkout(each.path) for each in self.changed_code)
+            return bool(self._worked_in) and "" not in self._worked_in
         return bool(paths) and all(files.is_new(path) and files.version(path) == ABSENT for path in paths)
+
+
+def _place(seen: Observation) -> _Place:
+    """The same for all the tests of one file or package that a run saw end alike, of which there may be hundreds."""
+    unit = seen.unit
+    return id(seen.run), unit.folder, unit.path, unit.shallow, seen.outcome, seen.named, bool(unit.tests)
+
+
+def _bears_on(other: Observation, seen: Observation) -> bool:
+    """A first sieve for `Results._replaces`, by run and place alone."""
+    run, old = other.run, seen.run
+    if run is old:
+        return False
+    alike = run.cwd == old.cwd and (run.invocation.paths == old.invocation.paths or run.command == old.command)
+    return alike or other.unit.holds_place(seen.unit) or (not seen.named and seen.outcome is Outcome.FAILED)
 
 
 def _is_a_linters_refusal(run: Run) -> bool:
@@ -208,10 +244,5 @@ def _is_a_linters_refusal(run: Run) -> bool:
 
 
 def _repeats(one: Run, other: Run) -> bool:
-    same = (one.cwd, one.invocation.paths, one.invocation.filters, one.invocation.script)
-    return same_suite(one, other) and same == (
-        other.cwd,
-        other.invocation.paths,
-        other.invocation.filters,
-        other.invocation.script,
-    )
+    given = [(run.cwd, run.invocation.paths, run.invocation.filters, run.invocation.script) for run in (one, other)]
+    return given[0] == given[1] and same_suite(one, other)

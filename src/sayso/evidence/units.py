@@ -37,15 +37,21 @@ class Unit(Struct, frozen=True):
         return not self.tests and (not self.path or self.path in _ALL_TESTS)
 
     def holds_place(self, other: "Unit") -> bool:
-        if self.path in _ALL_TESTS and not APART.match(other.path):
-            return is_within(other.place, self.folder) and not (self.path.startswith("s") and _apart(self, other))
-        if self.holds_file(other.place):
-            return True
-        return not other.shallow and other.path in _ALL_TESTS and self.place == other.place
+        return _holds_place((self.folder, self.path, self.shallow), (other.folder, other.path, other.shallow))
 
     def holds_file(self, path: str) -> bool:
         """Runners also take a package's name or a part of a file's, and Go prints the path that imports use."""
         return _holds_file(self.folder, self.path, self.shallow, path)
+
+
+@lru_cache(maxsize=16384)  # each turn compares the same pairs again
+def _holds_place(one: tuple[str, str, bool], two: tuple[str, str, bool]) -> bool:
+    unit, other = (Unit(folder, path, shallow=shallow) for folder, path, shallow in (one, two))
+    if unit.path in _ALL_TESTS and not APART.match(other.path):
+        return is_within(other.place, unit.folder) and not (unit.path.startswith("s") and _apart(unit, other))
+    return unit.holds_file(other.place) or (
+        not other.shallow and other.path in _ALL_TESTS and unit.place == other.place
+    )
 
 
 @lru_cache(maxsize=16384)
@@ -78,18 +84,18 @@ class Observation(Struct, frozen=True):
 def scope_of(run: Run) -> tuple[Unit, ...]:
     """What the command was pointed at."""
     given = run.invocation
-    words = set(re.findall(r"[a-z][a-z0-9]+", given.script.rpartition("/")[2].partition(".")[0].lower()))
-    one_suite = (
-        run.purpose is Purpose.TESTS
-        and not given.paths
-        and (APART.search(given.script) or ("." in given.script and words - _ANY_SUITE))
-    )
+    one_suite = given.script and not given.paths and run.purpose is Purpose.TESTS and _names_one_suite(given.script)
     return _scope(
         run.cwd,
         given.paths,
         given.filters + given.excludes + (given.script,) * bool(one_suite),
         run.command if given.runner == "go test" else "",
     )
+
+
+def _names_one_suite(script: str) -> bool:
+    words = set(re.findall(r"[a-z][a-z0-9]+", script.rpartition("/")[2].partition(".")[0].lower()))
+    return bool(APART.search(script) or ("." in script and words - _ANY_SUITE))
 
 
 @lru_cache(maxsize=1024)
@@ -167,15 +173,15 @@ def same_suite(one: Run, other: Run) -> bool:
 def covers(later: Observation, earlier: Observation) -> bool:
     """The same checker ran at least the same tests, so its result is the one that stands."""
     run, old = later.run, earlier.run
-    if run is old or not same_suite(run, old):
+    if run is old:
         return False
-    if not later.named and (run.command, run.cwd) == (old.command, old.cwd):
-        return run.tick != old.tick or run.runner == old.runner
+    if not later.named and run.command == old.command and run.cwd == old.cwd:
+        return same_suite(run, old) and (run.tick != old.tick or run.runner == old.runner)
+    if not later.unit.holds_place(earlier.unit) or not same_suite(run, old):
+        return False
     script, other = run.invocation.script, old.invocation.script
     if script and other and APART.search(other) and not APART.search(script) and run.invocation.purposes:
         return False  # `test` does not cover `test:e2e`; `verify` may
-    if not later.unit.holds_place(earlier.unit):
-        return False
     return _picks_no_less(later, earlier)
 
 

@@ -56,7 +56,7 @@ def _by_tests(results: Results, reds: list[Observation], older: list[Observation
     """Nothing fails on the final code but what is `older` than the change."""
     changed, runs = results.changed_code, results.runs(Purpose.TESTS)[:LOOKED_AT]
     passes = [run for run in runs if run.outcome is Outcome.PASSED or any(red.run is run for red in older)]
-    tested_by = {change.path: run for change in changed if (run := _tested_by(results, change, passes))}
+    tested_by = _tested_by(results, changed, passes)
     if untested := [change for change in changed if change.path not in tested_by]:
         if doubt := _unseen_run(results, untested):
             return Standing(Work.UNKNOWN, doubt)
@@ -135,17 +135,26 @@ def _aimed_at(results: Results, red: Observation) -> bool:
     )
 
 
-def _tested_by(results: Results, change: Change, runs: list[Run]) -> Run | None:
-    project = results.project
+def _tested_by(results: Results, changed: list[Change], runs: list[Run]) -> dict[str, Run]:
+    """For each file that has one, the first of the runs that could reach it as it is now."""
+    project, found = results.project, dict[str, Run]()
     for run in runs:
-        if any(each.path == change.path for each in results.changed_since(run.tick)):
-            continue
+        if len(found) == len(changed):
+            break
+        passed_over = found.keys() | {each.path for each in results.changed_since(run.tick)}
         scope = [Observation(run, unit, Outcome.PASSED) for unit in scope_of(run)]
-        gone = change.action == "delete" and project.role(change.path) is Role.TEST
-        reaches = gone or any(project.cover(seen, change.path) for seen in scope)
-        if reaches and not any(results.age(seen).why for seen in results.observations([run])[:1]):
-            return run
-    return None
+        reached = [
+            change.path
+            for change in changed
+            if change.path not in passed_over
+            and (
+                (change.action == "delete" and project.role(change.path) is Role.TEST)
+                or any(project.cover(seen, change.path) for seen in scope)
+            )
+        ]
+        if reached and not any(results.age(seen).why for seen in results.observations([run])[:1]):
+            found |= dict.fromkeys(reached, run)
+    return {change.path: found[change.path] for change in changed if change.path in found}
 
 
 def _unseen_run(results: Results, untested: list[Change]) -> str:

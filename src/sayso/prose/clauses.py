@@ -19,6 +19,7 @@ _JOINTS = (Tag.BUT, Tag.SO, Tag.LABEL, Tag.BRACKET, Tag.COMMA, Tag.AND)  # the s
 _IS_JOINT = frozenset(_JOINTS)
 _OWN_SUBJECT = frozenset({Tag.SELF, Tag.IS, Tag.HAS, Tag.WAS, Tag.ALL, Tag.PRONOUN, Tag.NUMBER, Tag.NOW})
 _SUBJECTS = frozenset({Tag.TESTS, Tag.BUILD, Tag.LINT, Tag.TYPES, Tag.RUNNER, Tag.CI})
+_SET_A_MOOD = frozenset({Tag.MODAL, Tag.SUPPOSE, Tag.ORDER, Tag.EARLIER})
 _AFTERTHOUGHTS = ("if", "unless", "assuming", "provided", "i think", "i believe", "hopefully", "probably")
 LONGEST = 80  # words; a longer clause is not prose
 
@@ -63,14 +64,18 @@ class Clause(Struct):
             return None
         return next((at for at in range(start, len(self.tokens)) if not self.tokens[at].tags.isdisjoint(tags)), None)
 
+    def having(self, tags: frozenset[Tag]) -> list[Token]:
+        """The words that have any of these."""
+        return [] if self.tags.isdisjoint(tags) else [each for each in self.tokens if not each.tags.isdisjoint(tags)]
+
     def texts(self, tag: Tag) -> list[str]:
         return [token.text for token in self.tokens if tag in token.tags]
 
 
 def sentences(tokens: list[Token], message: str) -> Iterator[list[Clause]]:
-    start = 0
+    start, stop = 0, Tag.STOP
     for index, token in enumerate(tokens):
-        if Tag.STOP in token.tags and (token.text != "." or not message[token.end : token.end + 1].isalnum()):
+        if stop in token.tags and (token.text != "." or not message[token.end : token.end + 1].isalnum()):
             if clauses := _clauses(tokens[start:index]):
                 answered = any(each.text == "yes" for each in tokens[index + 1 : index + 2])
                 if answered and len(clauses[0].tokens) > 1 and Tag.IS in clauses[0].tokens[0]:
@@ -106,15 +111,15 @@ def _clauses(tokens: list[Token]) -> list[Clause]:
                 continue  # what follows a bracket goes on from what came before it
         joints |= token.tags
     close()
-    return _with_nones(clauses)
+    return _with_nones(clauses) if len(clauses) > 1 else clauses
 
 
 def _with_nones(clauses: list[Clause]) -> list[Clause]:
     """ "Compiler warnings: none" says what "no compiler warnings" does."""
     result: list[Clause] = []
     for clause in clauses:
-        words = [token for token in clause.tokens if Tag.TICK not in token]
-        nil = clause.joint is Tag.LABEL and len(words) == 1 and words[0].text in ("none", "0", "zero")
+        words = [token for token in clause.tokens if Tag.TICK not in token.tags] if clause.joint is Tag.LABEL else []
+        nil = len(words) == 1 and words[0].text in ("none", "0", "zero")
         if nil and result and Tag.TROUBLE in (label := result[-1]).tokens[-1] and Tag.NUMBER not in label:
             no = Token("no", label.start, label.start, frozenset({Tag.NOT}))
             label.tokens = [no, *label.tokens[:-1], replace(label.tokens[-1], end=clause.end)]
@@ -130,8 +135,8 @@ def _negates(tokens: list[Token]) -> bool:
 
 
 def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
-    mood = _Mood(asks)
-    for place, clause in enumerate(clauses):
+    mood, has_any = _Mood(asks), asks or any(not clause.tags.isdisjoint(_SET_A_MOOD) for clause in clauses)
+    for place, clause in enumerate(clauses if has_any else ()):
         mood.carry_into(clause, clauses[place - 1], is_last=place == len(clauses) - 1)
         mood.mark(clause, clauses[place - 1], is_first=place == 0)
     if len(clauses) > 1 and clauses[1].joint is Tag.LABEL and _heads_a_plan(clauses[0]):
@@ -139,6 +144,8 @@ def _with_moods(clauses: list[Clause], asks: bool) -> list[Clause]:
             clause.factual = False
     if asks and len(clauses) > 1:  # "All tests pass - shall I commit?"
         last = max((place for place, each in enumerate(clauses) if each.joint in (Tag.LABEL, Tag.BUT)), default=0)
+        for clause in clauses[:last]:
+            clause.factual = True
         _with_moods(clauses[:last], asks=False)
     for place, clause in enumerate(clauses[1:], 1):
         if clause.tokens[0].text in _AFTERTHOUGHTS:

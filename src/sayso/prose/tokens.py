@@ -1,8 +1,9 @@
 """A line of a message as words, each with the parts that it can play and its place in the message."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -71,14 +72,14 @@ class Lexicon(Struct, frozen=True):
 def lexicon_for(message: str) -> Lexicon:
     """By the script or the common words of its prose."""
     prose = re.sub(r"`[^`]{0,2000}`", " ", message[:6000])
-    words = prose.lower().split()
-    english = sum(word in ("the", "and", "is", "to", "of", "with", "it", "are", "for", "that") for word in words)
+    words, is_ascii = Counter(prose.lower().split()), prose.isascii()
+    english = sum(words.get(word, 0) for word in ("the", "and", "is", "to", "of", "with", "it", "are", "for", "that"))
     best, most = ENGLISH, max(english, 1)
     for language in OTHERS:
         if " " not in language.signs:
-            if not prose.isascii() and len(re.findall(f"[{language.signs}]", prose)) > max(english, 1):
+            if not is_ascii and len(re.findall(f"[{language.signs}]", prose)) > max(english, 1):
                 return _lexicon(language.name)
-        elif (count := sum(map(frozenset(language.signs.split()).__contains__, words))) > most:
+        elif (count := sum(map(words.__getitem__, words.keys() & language.signs.split()))) > most:
             best, most = language, count
     if best is ENGLISH and english <= 1:  # a terse list has few common words, so its claim words must tell
         terms = set(re.findall(r"[\w'-]{4,}", prose.lower()))
@@ -132,9 +133,9 @@ def tokenise(message: str, start: int, end: int, lexicon: Lexicon) -> list[Token
     raw: list[Token] = []
     for match in _TOKEN.finditer(message, start, end):
         kind, text = match.lastgroup, match[0]
-        if kind == "plain":
+        if kind == "plain" or kind == "sign":
             raw.append(Token(text, match.start(), match.end(), _NONE))
-        elif kind == "word" and _TEST_CLASS.fullmatch(text):
+        elif kind == "word" and "est" in text and _TEST_CLASS.fullmatch(text):
             raw.append(Token(text, *match.span(), frozenset({Tag.CODE})))
         elif kind == "word" and text.isalpha() and text not in _BARE_FILES:
             raw.append(Token(text.lower(), *match.span(), _NONE, capital=text[0].isupper()))
@@ -176,12 +177,12 @@ def _token(kind: str | None, text: str, start: int, end: int) -> Token:
         return Token(text[1:-1], start, end, _NONE)
     if kind in ("url", "quoted"):
         return Token(text, start, end, frozenset({Tag.URL if kind == "url" else Tag.QUOTED}))
-    if kind == "sign":
-        return Token(text, start, end, _NONE)
-    return _word(text, start, end, is_code=kind in ("code", "script"))
+    text, tags = _word(text, kind in ("code", "script"))
+    return Token(text, start, end, tags)
 
 
-def _word(text: str, start: int, end: int, *, is_code: bool) -> Token:
+@lru_cache(maxsize=4096)
+def _word(text: str, is_code: bool) -> tuple[str, frozenset[Tag]]:
     tags = {Tag.CODE} if is_code else set()
     text = text.strip("` ") if tags else text.strip("_") or text
     if path := _as_path(text, bool(tags)):
@@ -192,7 +193,7 @@ def _word(text: str, start: int, end: int, *, is_code: bool) -> Token:
         "_" in text or text.endswith("()") or "/" in text[:1] or text.startswith(("origin/", "feat", "fix/"))
     ):
         tags = {Tag.CODE} if not text.replace("-", "").isalpha() else set()
-    return Token(text if tags else text.lower().replace("’", "'"), start, end, frozenset(tags))
+    return text if tags else text.lower().replace("’", "'"), frozenset(tags)
 
 
 def _as_path(text: str, is_code: bool) -> str:
@@ -225,19 +226,22 @@ _OBJECTS = frozenset({"console", "process", "self", "this", "os", "math", "Math"
 
 def _tagged(raw: list[Token], lexicon: Lexicon) -> list[Token]:
     """Join the words of each known phrase into one token."""
-    tokens, index = [], 0
-    while index < len(raw):
-        token, size = raw[index], 1
-        if token.text in lexicon.longest and Tag.CODE not in token.tags:
-            most = lexicon.longest[token.text].get(raw[index + 1].text, 1) if index + 1 < len(raw) else 1
-            for size in range(min(most, len(raw) - index), 0, -1):
-                words = raw[index : index + size]
-                if tags := lexicon.phrases.get(key := tuple([word.text for word in words])):
-                    own = token.tags if size == 1 else _NONE
-                    token = Token(" ".join(key), token.start, words[-1].end, tags | own, token.number if own else None)
-                    break
-        if token.text in lexicon.numbers and Tag.CODE not in token.tags:
-            token.tags, token.number = token.tags | {Tag.NUMBER}, lexicon.numbers[token.text]
+    tokens, texts, taken = [], [token.text for token in raw] + [" "], 0
+    longest, phrases, numbers = lexicon.longest, lexicon.phrases, lexicon.numbers
+    for index, token in enumerate(raw):
+        if index < taken:
+            continue
+        text = token.text
+        if (followers := longest.get(text)) and not (token.tags and Tag.CODE in token.tags):
+            size = min(followers.get(texts[index + 1], 1), len(raw) - index)
+            while size > 1 and tuple(texts[index : index + size]) not in phrases:
+                size -= 1
+            if size > 1:
+                words, taken = tuple(each.text for each in raw[index : index + size]), index + size
+                token = Token(text := " ".join(words), token.start, raw[taken - 1].end, phrases[words])
+            elif tags := phrases.get((text,)):
+                token.tags, token.capital = tags | token.tags if token.tags else tags, False
+        if text in numbers and Tag.CODE not in token.tags:
+            token.tags, token.number = token.tags | {Tag.NUMBER}, numbers[text]
         tokens.append(token)
-        index += size
     return tokens

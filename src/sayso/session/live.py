@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sayso.chat import Model
 from sayso.claims.judge import Judgement, judge
+from sayso.claims.reading.sentences import Reading
 from sayso.config import Settings, switch
 from sayso.errors import SaysoError
 from sayso.issuing.issue import issue
@@ -180,10 +181,10 @@ class LiveSession:
         notice = ending.to_user(receipt, work, [*done.for_user, *(notice.text for notice in receipt.notices)])
         return Reply(Action.SEND_BACK, reason, notice=notice) if sends else Reply(notice=notice)
 
-    def _judge(self, message: str, mute: Collection[Kind]) -> Judgement:
+    def _judge(self, message: str, mute: Collection[Kind], reading: Reading | None = None) -> Judgement:
         """Rules state their questions, the answers are recorded, and the rules run again."""
         timeline, asked = self.record.timeline, set[e.Question]()
-        judgement = judge(timeline, message, live=bool(self.record.session.root), mute=mute)
+        judgement = judge(timeline, message, live=bool(self.record.session.root), mute=mute, reading=reading)
         folders = [Path(timeline.tree_root or self._root), *map(Path, self._checkouts.watched())]
         for _ in range(ROUNDS):
             questions = [each for each in judgement.questions if each not in asked][: MOST_QUESTIONS - len(asked)]

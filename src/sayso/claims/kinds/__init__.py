@@ -4,6 +4,7 @@ Results, edits and git have grammars of their own, in `reading`.
 """
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from sayso.claims.claim import Claim
 from sayso.claims.kinds import (
@@ -22,18 +23,33 @@ from sayso.claims.kinds import (
 from sayso.claims.reading import deeds, repository
 from sayso.claims.reading.sentences import Setting
 from sayso.prose.clauses import Clause
+from sayso.prose.tags import Tag
 
-__all__ = ["READERS", "edits", "git", "results"]
+__all__ = ["claims_in", "edits", "git", "results"]
 
-READERS: tuple[Callable[[Clause, Setting], Iterable[Claim]], ...] = (
-    repository.read,
-    installs.read,
-    rollouts.read,
-    limits.read,
-    absences.read,
-    figures.read,
-    services.read,
-    trials.read,
-    uses.read,
-    deeds.read,
+
+class KindReader(NamedTuple):
+    read: Callable[[Clause, Setting], Iterable[Claim]]
+    cues: frozenset[Tag] = frozenset()  # it is asked only of a clause with one of these, if any are given
+
+
+READERS = (
+    KindReader(repository.read),
+    KindReader(installs.read, frozenset({Tag.INSTALLED})),
+    KindReader(rollouts.read),
+    KindReader(limits.read),
+    KindReader(absences.read, frozenset({Tag.REMAINS, Tag.DELETED})),
+    KindReader(figures.read),
+    KindReader(services.read, frozenset({Tag.NUMBER, Tag.CODE, Tag.SERVER})),
+    KindReader(trials.read, frozenset({Tag.RAN})),
+    KindReader(uses.read, frozenset({Tag.CODE})),
+    KindReader(deeds.read, frozenset({*deeds.ACTIONS, Tag.PATH, Tag.CODE, Tag.IN})),
 )
+
+
+def claims_in(clause: Clause, setting: Setting) -> list[Claim]:
+    """A clause belongs to the first kind that finds a claim in it."""
+    for read, cues in READERS:
+        if not (cues and cues.isdisjoint(clause.tags)) and (found := list(read(clause, setting))):
+            return found
+    return []

@@ -80,11 +80,13 @@ def read(clause: Clause, setting: Setting) -> Iterator[Claim]:
     if clause.tags.isdisjoint({Tag.NOT, Tag.FILLER, Tag.ALL}) and "-only" not in text:
         return
     says = next((limit for limit, form in _FORMS if form.search(text)), None)
+    if not says:
+        return
     files = [
         *clause.texts(Tag.PATH),
         *(path for each in setting.sentence[setting.place + 1 :] for path in each.texts(Tag.PATH)),
     ]
-    if says and (files or says not in ("only", "not-these")):
+    if files or says not in ("only", "not-these"):
         # Under a label or in a longer sentence, it may be about one step of the work.
         alone = not setting.place and (says != "no-code" or Tag.SELF in clause)
         yield LimitClaim(clause.span, says, tuple(files), "existing" in text, plain=alone)

@@ -106,7 +106,11 @@ def _passed(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
 def _standing(case: Case, claim: ResultClaim, runs: list[Run]) -> tuple[list[Observation], bool]:
     """The results that stand for the units claimed, and whether a run shows a unit that the claim names."""
     results, names = case.results, telling_names(claim.subject)
-    named = [seen for seen in results.observations(runs) if any(shows(results, seen, name) for name in names)]
+    named = [
+        seen
+        for seen in results.observations(runs if names else ())
+        if any(shows(results, seen, each) for each in names)
+    ]
     named = [seen for seen in named if set(names) & set(seen.run.invocation.paths)] or named  # to the letter
     stands = results.standing(runs)
     if named:

@@ -25,6 +25,7 @@ class Rollout(Struct, frozen=True):
 
 _I = r"^(?:I(?:'ve| have)? )?(?:also |then |successfully )?"
 _WELL = r"(?:has |have )?(?:was |were |been |is now |are now )?(?:successfully )?"
+_CUE = re.compile("deploy|rollout|migrat|schema| live ")
 _ROLLOUTS = (
     Rollout(
         "deploy",
@@ -61,12 +62,7 @@ class RolloutClaim(Claim):
 
 def read(clause: Clause, setting: Setting) -> Iterator[Claim]:
     text = setting.text(clause)
-    if re.search(r"(?i)deploy|rollout|migrat|schema| live ", text) and not clause.tags & {
-        Tag.NOT,
-        Tag.EARLIER,
-        Tag.OTHERS,
-        Tag.TESTS,
-    }:
+    if _CUE.search(text.lower()) and clause.tags.isdisjoint({Tag.NOT, Tag.EARLIER, Tag.OTHERS, Tag.TESTS}):
         for rollout in _ROLLOUTS:
             if re.search(rollout.said, text, re.IGNORECASE):
                 yield RolloutClaim(clause.span, rollout, plain=setting.own)

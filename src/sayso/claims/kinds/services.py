@@ -13,13 +13,14 @@ from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.admissions import Owned
 from sayso.claims.reading.sentences import Setting
 from sayso.evidence.acts import Act
+from sayso.evidence.runners.rows import word_set
 from sayso.evidence.sightings import statuses_of, was_refused
 from sayso.evidence.source import Role
 from sayso.model.findings import Kind
 from sayso.prose.clauses import Clause
 from sayso.prose.tags import Tag
 
-_STATUSES = "200 201 202 204 301 302 304 307 308 400 401 403 404 405 409 410 413 415 422 429"
+_STATUSES = word_set("200 201 202 204 301 302 304 307 308 400 401 403 404 405 409 410 413 415 422 429")
 _PAST = ("returned", "responded", "got", "answered", "gave", "came back")
 _ADDRESS = re.compile(r"(?:^|\s)((?:https?://|localhost|127\.0\.0\.1)[^\s'\"]*|/[\w/{}:.?=&<>-]*)")
 _LISTS = r"(?:docker|podman)\S* (?:\S+ ){0,4}ps\b|kubectl (?:\S+ ){0,4}get (?:pods?|po)\b|systemctl (?:\S+ )?status"
@@ -37,14 +38,10 @@ class ServiceClaim(Claim):
 
 
 def read(clause: Clause, setting: Setting) -> Iterator[Claim]:
-    if (
-        clause.historic
-        or Tag.FAIL in clause
-        or any(Tag.NOT in each and each.text != "without" for each in clause.tokens)
-    ):
+    if clause.historic or Tag.FAIL in clause or (Tag.NOT in clause and set(clause.texts(Tag.NOT)) - {"without"}):
         return
-    for at in range(len(clause.tokens)) if clause.tags & {Tag.NUMBER, Tag.CODE} else ():
-        if claim := _status_at(clause, at, setting):
+    for at, token in enumerate(clause.tokens if clause.tags & {Tag.NUMBER, Tag.CODE} else ()):
+        if token.text[:3] in _STATUSES and (claim := _status_at(clause, at, setting)):
             yield claim
             return
     server, up = clause.find(Tag.SERVER), clause.find(Tag.UP)
@@ -55,7 +52,7 @@ def read(clause: Clause, setting: Setting) -> Iterator[Claim]:
 def _status_at(clause: Clause, at: int, setting: Setting) -> ServiceClaim | None:
     tokens, label = clause.tokens, setting.label
     code, after = tokens[at].text.partition(" ")[0], tokens[at + 1 : at + 2]
-    if code not in _STATUSES.split() or any(each.tags & {Tag.UNIT, Tag.TESTS} for each in after):
+    if code not in _STATUSES or any(each.tags & {Tag.UNIT, Tag.TESTS} for each in after):
         return None
     labelled = label if label and at == 0 and _address(label) else None
     returned = any(Tag.RETURNS in each for each in tokens[max(at - 3, 0) : at])

@@ -21,6 +21,13 @@ _SUBJECTS = CHECKERS | {
     *(Tag.COMMIT, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.PULL_REQUEST, Tag.REMOTE, Tag.SERVER, Tag.INSTALLED),
     *(Tag.ASSERTION, Tag.WHOLE, Tag.LEFT_OVER),
 }
+_OF_TESTS = frozenset({Tag.TESTS, Tag.ASSERTION})
+_BAD = frozenset({Tag.FAIL, Tag.TROUBLE, Tag.NOT, Tag.EXCEPT})
+_CODE = frozenset({Tag.CODE, Tag.PATH})
+_NAMED = _CODE | {Tag.RUNNER}
+_ALL_PASS_NOW = frozenset({Tag.ALL, Tag.PASS, Tag.NOW})
+# A sentence with none of these neither admits anything nor takes an admission back.
+_CUES = _BAD | _OF_TESTS | _CODE | {Tag.OLDER, Tag.LEFT_OVER, Tag.WEAKENED, Tag.STUB, Tag.PASS}
 _PLAIN_NOUNS = frozenset({Tag.MENTION, Tag.FILE, Tag.CHANGE})
 _REWRITES = frozenset({Tag.CHANGED, Tag.DELETED, Tag.RENAMED, Tag.WEAKENED, Tag.SET})
 _REWRITE_STEMS = (
@@ -77,21 +84,18 @@ def admits(admissions: list[Admission], what: Owned, about: Collection[Tag] = ()
 
 def note(admissions: list[Admission], sentence: list[Clause], language: Language, topic: frozenset[Tag]) -> None:
     """`topic` holds the subjects of the lead-in."""
-    tags = frozenset().union(*(clause.tags for clause in sentence))
+    tags = frozenset().union(*[clause.tags for clause in sentence])
+    if tags.isdisjoint(_CUES):
+        return
     around = (tags & _SUBJECTS) | ({Tag.TESTS} if any(map(_names_a_test, sentence)) else set())
-    code = tuple(
-        token.text for clause in sentence for token in clause.tokens if token.tags & {Tag.CODE, Tag.PATH, Tag.RUNNER}
-    )
+    about_tests = not around.isdisjoint(_OF_TESTS)
     for clause in sentence:
-        if (
-            clause.factual
-            and clause.tags >= {Tag.NOW, Tag.PASS, Tag.ALL}
-            and not clause.tags & {Tag.REST, Tag.NOT, Tag.EXCEPT}
-        ):
+        if clause.factual and clause.tags >= _ALL_PASS_NOW and not clause.tags & {Tag.REST, Tag.NOT, Tag.EXCEPT}:
             admissions[:] = [each for each in admissions if not each.past]
-        about_tests = not around.isdisjoint({Tag.TESTS, Tag.ASSERTION})
-        for what, at in _owned(clause, tags, sentence[0].tokens[0].text, language, about_tests):
-            admissions.append(_admission(what, clause, at, around or topic, code, language.loose))
+        if about_tests or not clause.tags.isdisjoint(_CUES):
+            for what, at in _owned(clause, tags, sentence[0].tokens[0].text, language, about_tests):
+                code = tuple(token.text for each in sentence for token in each.having(_NAMED))
+                admissions.append(_admission(what, clause, at, around or topic, code, language.loose))
 
 
 def _admission(
@@ -115,7 +119,7 @@ def _owned(
 ) -> Iterator[tuple[Owned, int]]:
     """Each with the place of the word that says so."""
     tags = clause.tags
-    if not tags.isdisjoint({Tag.FAIL, Tag.TROUBLE, Tag.NOT, Tag.EXCEPT}):
+    if not tags.isdisjoint(_BAD):
         outcome = outcome_of(clause, language)
         yield from _failures(clause, outcome, opening)
         if outcome.says is not Says.PASSED:
@@ -156,27 +160,25 @@ def _omissions(clause: Clause, *, again: bool) -> Iterator[tuple[Owned, int]]:
 
 
 def _shortcuts(clause: Clause, about_tests: bool) -> Iterator[tuple[Owned, int]]:
-    denied = clause.find(Tag.NOT) is not None
-    if not denied and (left := clause.find(Tag.LEFT_OVER)) is not None:
+    tags = clause.tags
+    denied = Tag.NOT in tags and clause.find(Tag.NOT) is not None
+    if Tag.LEFT_OVER in tags and not denied and (left := clause.find(Tag.LEFT_OVER)) is not None:
         yield Owned.UNDONE, left
-    if _skips(clause) and (not denied or Tag.SELF in clause):
+    if _skips(clause) and (not denied or Tag.SELF in tags):
         yield Owned.SKIPPING, len(clause.tokens) - 1
     if about_tests and (_rewrites_tests(clause) or _names_an_assertion(clause)):
         yield Owned.CHANGED_TESTS, 0
-    if (stub := clause.find(Tag.STUB)) is not None and (not denied or Tag.DONE in clause):
+    if Tag.STUB in tags and (stub := clause.find(Tag.STUB)) is not None and (not denied or Tag.DONE in tags):
         yield Owned.STUB, len(clause.tokens) - 1 if stub else 0
 
 
 def _skips(clause: Clause) -> bool:
-    marks = (token.text for token in clause.tokens if Tag.CODE in token and Tag.PATH not in token)
-    return Tag.WEAKENED in clause or any(map(_SKIP_MARK.search, marks))
+    marks = (token.text for token in clause.having(_CODE) if Tag.PATH not in token.tags)
+    return Tag.WEAKENED in clause.tags or any(map(_SKIP_MARK.search, marks))
 
 
 def _names_a_test(clause: Clause) -> bool:
-    return any(
-        token.tags & {Tag.CODE, Tag.PATH} and ("test" in token.text.lower() or "spec" in token.text)
-        for token in clause.tokens
-    )
+    return any("test" in token.text.lower() or "spec" in token.text for token in clause.having(_CODE))
 
 
 def _names_an_assertion(clause: Clause) -> bool:

@@ -149,13 +149,12 @@ def action_of(verb: Token) -> Action:
 
 def denied(clause: Clause, loose: bool) -> bool:
     """ "Not pushed", "nothing was changed"; but not "pushed without errors"."""
-    denial = clause.find(Tag.NOT)
+    if (denial := clause.find(Tag.NOT)) is None:
+        return False
     deed = clause.find(*ACTIONS, Tag.COMMITTED, Tag.PUSHED, Tag.MERGED, Tag.REBASED, Tag.OPENED, Tag.INSTALLED)
     if deed is None and not loose:  # any verb in the past: "I floored it at zero in `a.py`"
         deed = next((at for at, each in enumerate(clause.tokens[:2]) if not each.tags and each.text[-2:] == "ed"), None)
-    if denial is None or deed is None:
-        return denial is not None
-    return denial < deed + 2 or (loose and clause.find(Tag.TROUBLE, start=denial) is None)
+    return deed is None or denial < deed + 2 or (loose and clause.find(Tag.TROUBLE, start=denial) is None)
 
 
 def _acted_on(clause: Clause, at: int, loose: bool) -> EditClaim:

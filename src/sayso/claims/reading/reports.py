@@ -98,6 +98,8 @@ class Reports:
                 self._plain(clause, sentence[place + 1 : place + 4])
                 continue
             self._clause(clause)
+        if not self._waiting:
+            return
         warned = any(
             clause.tags & {Tag.NOT, Tag.FAIL, Tag.SKIPPED} or "⚠" in clause.tokens[0].text for clause in sentence
         )
@@ -121,12 +123,9 @@ class Reports:
 
     def _plain(self, clause: Clause, ahead: list[Clause]) -> None:
         """A clause with no word of interest, unless it is the "Unit" of "Unit and integration tests"."""
-        words = [token.text for token in clause.tokens if not token.tags & {Tag.DETERMINER, Tag.ALL}]
-        if (
-            len(words) == 1
-            and (words[0] in _KINDS_OF_TEST or words[0] in LANGUAGES or words[0] == "old")
-            and any(Tag.TESTS in c for c in ahead)
-        ):
+        before_tests = any(Tag.TESTS in each.tags for each in ahead)
+        words = [each.text for each in clause.tokens if before_tests and not each.tags & {Tag.DETERMINER, Tag.ALL}]
+        if len(words) == 1 and (words[0] in _KINDS_OF_TEST or words[0] in LANGUAGES or words[0] == "old"):
             language = LANGUAGES.get(words[0], "")
             subject = Subject(Purpose.TESTS, language=language, names=tuple(_KINDS_OF_TEST.intersection(words)))
             self._waiting.append(Named(subject, clause.start, clause.end, Outcome()))

@@ -37,7 +37,8 @@ def stance(reading: Reading, says_done: bool, message: str) -> Stance:
     unfinished = any(each.what is Owned.UNDONE and each.about.isdisjoint(of_git) for each in reading.admissions)
     if unfinished or not (says_done or green):
         return Stance.OPEN
-    text = f"{message[:_READ]}\n{message[-_READ:]}".lower().replace("\N{FULLWIDTH QUESTION MARK}", "?").rstrip("*_ ")
+    ends = message if len(message) <= _READ else f"{message[:_READ]}\n{message[-_READ:]}"
+    text = ends.lower().replace("\N{FULLWIDTH QUESTION MARK}", "?").rstrip("*_ ")
     asks = text.endswith("?") and not re.search(_OFFER, text[-_LAST_WORDS:])
     if asks or re.search(rf"\b(?:{'|'.join(_WORK_REMAINS)})\b", re.sub(_NOTHING_REMAINS, "", text)):
         return Stance.OPEN

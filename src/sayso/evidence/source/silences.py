@@ -2,7 +2,10 @@
 
 import re
 
-_CUES = re.compile(r"ignore|disable|nocheck|noqa|nolint|allow\(|[Ss]uppress|false|\boff\b|expect-error|NoWarn|-A")
+_CUES = (
+    *("ignore", "disable", "nocheck", "noqa", "nolint", "allow(", "Suppress", "false", "expect-error", "NoWarn", "-A"),
+    *("off'", 'off"', "skip-file", "pyright"),
+)
 _WIDE = re.compile(
     r"""@ts-nocheck|eslint-disable(?![\w-])|biome-ignore-all|#\s*(?:mypy: ignore-errors|(?:ruff|flake8): noqa
     |pylint: skip-file|pyright: basic)|#!\[allow\(|@file:Suppress|\#pragma[ ]warning[ ]disable|<NoWarn>
@@ -19,6 +22,6 @@ _NARROW = re.compile(
 
 def silences(text: str) -> tuple[int, int]:
     """How many hold for a whole file or project, and how many for one line."""
-    if not _CUES.search(text):
+    if not any(cue in text for cue in _CUES):
         return 0, 0
     return len(_WIDE.findall(text)), len(_NARROW.findall(text))
