@@ -70,3 +70,21 @@ def test_preparing_for_an_edit_changes_nothing_that_a_look_finds(repo, capture, 
     (repo / "app.py").write_text("x = 2\n")
     capture.prepare()
     assert capture.look(first.id, unknown) == TreeCapture(capture.repository).look(first.id, unknown)
+
+
+@pytest.mark.parametrize("name", ["app.py", "untracked.py", "ignored.py", "a [b]*.py", "link.py"])
+@pytest.mark.parametrize("text", ["x = 2\n", None], ids=["changed", "deleted"])
+def test_a_look_at_an_expected_file_alone_finds_what_a_scan_does(repo, capture, name, text):
+    (repo / ".gitignore").write_text("ignored.py\n")
+    for each in ("untracked.py", "ignored.py", "a [b]*.py"):
+        (repo / each).write_text("x = 1\n")
+    (repo / "link.py").symlink_to("app.py")
+    first = capture.look("", unknown).id
+    capture.expect([str(repo / name)], unknown)
+    capture.prepare()
+    (repo / name).unlink()
+    if text:
+        (repo / name).write_text(text)
+    alone = capture.look(first, unknown, [str(repo / name)])
+    assert [change.path for change in alone.changes] == [name] * (name != "ignored.py")
+    assert alone == capture.look(first, unknown)

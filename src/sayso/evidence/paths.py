@@ -39,6 +39,7 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+@lru_cache(maxsize=8192)
 def relative(path: str, folder: str) -> str:
     """The path from the folder, or all of it if it lies outside."""
     return path[len(folder.rstrip("/")) + 1 :] or "." if folder and is_within(path, folder) else path
@@ -46,12 +47,18 @@ def relative(path: str, folder: str) -> str:
 
 def is_named(path: str, name: str) -> bool:
     """Whether someone who writes `name` could mean this path: by its end, by a folder that holds it, or by a glob."""
-    name = posixpath.normpath(name.replace("\\", "/")).removeprefix("~/").strip("/")
-    while name.startswith(("../", ".../")):
-        name = name.partition("/")[2]
+    name = _tidied(name)
     if "*" in name:
         return fnmatchcase(f"/{path}", f"*/{name}")
     if "*" in path:
         depth = min(name.count("/"), path.count("/")) + 1
         return fnmatchcase("/".join(name.split("/")[-depth:]), "/".join(path.split("/")[-depth:]))
     return f"/{name}/" in f"/{path}/"
+
+
+@lru_cache(maxsize=256)
+def _tidied(name: str) -> str:
+    name = posixpath.normpath(name.replace("\\", "/")).removeprefix("~/").strip("/")
+    while name.startswith(("../", ".../")):
+        name = name.partition("/")[2]
+    return name

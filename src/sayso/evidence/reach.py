@@ -26,6 +26,7 @@ _BESIDE_THE_CODE = word_set("scripts script examples example bench benches bench
 _STYLE_SETTINGS = re.compile(r"eslint|prettier|ruff|biome|golangci|rubocop|flake8|pylint|clippy|rustfmt")
 _NOT_FOR_A_RUN = re.compile(r"docker|compose|\.lock|-lock\.|\.sum|\.example|^\.env|pre-commit|^sayso\.toml")
 _WHOLE_PACKAGE = ("go", "jvm", "dotnet", "swift")  # every file of a package is compiled, imported or not
+_PROGRAM = (Role.CODE, Role.TEST)
 _PROGRAM_DATA = (".css", ".scss", ".less", ".html", ".sql", ".prisma", ".graphql", ".proto")
 _WORKSPACE = re.compile(
     r"(?:(?!src/)[^/]+/)?(?:packages|apps|crates|libs|services|modules|plugins)/(?:@[^/]+/)?[^/]+(?=/)"
@@ -55,17 +56,12 @@ class Project:
 
     def __init__(self, timeline: Timeline, holds: Holds | None = None) -> None:
         self._timeline, self._holds = timeline, holds or (lambda *_: None)
-        self._checkouts: dict[str, str] = {}
+        self.checkout = timeline.roots.finder(timeline.root)  # the root of the one that holds a path
         self._packages: dict[str, str] = {}
         self._roles: dict[str, Role] = {}
         self._near: dict[tuple[str, str, bool], dict[str, bool]] = {}
         self._used: dict[tuple[str, str], bool] = {}
         self._users: dict[str, set[str]] = {}  # the files that hold some words
-
-    def checkout(self, path: str) -> str:
-        if path not in self._checkouts:
-            self._checkouts[path] = self._timeline.roots.holding(path, self._timeline.root)
-        return self._checkouts[path]
 
     def inner(self, path: str) -> str:
         """From the root of its checkout."""
@@ -78,12 +74,14 @@ class Project:
 
     def is_code(self, path: str) -> bool:
         """Part of a program, and no scratch file."""
-        role, name = self.role(path), path.rpartition("/")[2].lower()
         if not self.checkout(path) and self._timeline.root and (is_temporary(path) or path.startswith("~")):
             return False
+        if (role := self.role(path)) in _PROGRAM:
+            return True
+        name = path.rpartition("/")[2].lower()
         if role is Role.CONFIG:
             return bool(source.language(path)) and not (_STYLE_SETTINGS.search(name) or _NOT_FOR_A_RUN.search(name))
-        return role in (Role.CODE, Role.TEST) or (role is Role.DATA and name.endswith(_PROGRAM_DATA))
+        return role is Role.DATA and name.endswith(_PROGRAM_DATA)
 
     def package(self, path: str) -> str:
         """The folder of the package that a file is in: a member of a workspace, or else the whole checkout."""
@@ -120,13 +118,15 @@ class Project:
         return self._cover_of_code(seen, path)
 
     def _cover_of_code(self, seen: Observation, path: str) -> Cover:
-        run, unit, package = seen.run, seen.unit, self.package(path)
+        run, unit = seen.run, seen.unit
         inside = is_within(path, unit.folder) or self.role(f"{unit.folder}/_.py") is Role.TEST
-        inside |= run.invocation.runner.startswith(_LOOK_UPWARD) and not self.is_member(unit)
-        if (unit.whole and inside and not unit.shallow) or unit.holds_file(f"{package}/_") or unit.holds_file(path):
+        inside = inside or (run.invocation.runner.startswith(_LOOK_UPWARD) and not self.is_member(unit))
+        whole = unit.whole and inside and not unit.shallow
+        if whole or unit.holds_file(f"{self.package(path)}/_") or unit.holds_file(path):
             return Cover.SOME if unit.tests or source.language(unit.path) else Cover.ALL
         if source.language(path) == "go" and self.role(path) is not Role.CONFIG:
             return Cover.NONE
+        package = self.package(path)
         within = is_within(unit.place, package) and inside and self.package(f"{unit.place}/_") == package
         return Cover.SOME if within or (inside and package == self.checkout(path)) else Cover.NONE
 
@@ -164,8 +164,8 @@ class Project:
 
     def _behind_a_tag(self, run: Run, path: str) -> bool:
         """A package of Go's integration or end-to-end tests that the run neither asks for nor lists."""
-        folder = self.inner(path).rpartition("/")[0]
-        kind = APART.search(folder) if path.endswith(".go") else None
+        folder = self.inner(path).rpartition("/")[0] if path.endswith(".go") else ""
+        kind = APART.search(folder)
         if not kind or kind[0] in run.command or not run.report or run.cut or not run.report.passing:
             return False
         return not any(name.endswith(folder) for name in (*run.report.passing, *run.report.failing))

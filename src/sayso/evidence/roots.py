@@ -1,6 +1,8 @@
 """The working trees of a session. A run speaks only for the one that it ran in."""
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -33,9 +35,24 @@ class Roots(Struct):
 
     def holding(self, path: str, root: str = "") -> str:
         """The root of the checkout that a path is in; nothing for a path outside them all."""
+        return self.finder(root)(path)
+
+    def finder(self, root: str) -> Callable[[str], str]:
+        """`holding`, for as long as no root is added."""
+        return _finder(root, tuple((each, bool(tree)) for each, tree in self.trees.items()), tuple(self.others))
+
+
+@lru_cache(maxsize=4)  # each turn asks again of every file that the session has changed
+def _finder(root: str, trees: tuple[tuple[str, bool], ...], others: tuple[str, ...]) -> Callable[[str], str]:
+    watched = dict(trees)
+
+    @lru_cache(maxsize=8192)
+    def holding(path: str) -> str:
         nested = _BY_CONVENTION.match(path) if "worktrees/" in path else None
-        known = [*self.trees, *([nested[0]] if nested and not is_within(root, nested[0]) else ())]
+        known = [*watched, *([nested[0]] if nested and not is_within(root, nested[0]) else ())]
         inner = max((each for each in known if is_within(path, each)), key=len, default="")
-        if inner and not (is_within(path, root) and is_within(root, inner) and not self.trees.get(inner)):
+        if inner and not (is_within(path, root) and is_within(root, inner) and not watched.get(inner)):
             return inner
-        return min((each for each in (root, *self.others) if each and is_within(path, each)), key=len, default="")
+        return min((each for each in (root, *others) if each and is_within(path, each)), key=len, default="")
+
+    return holding

@@ -13,7 +13,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -195,10 +195,14 @@ def _circumstances(root: str) -> str:
 
 def _nearest(path: str) -> str:
     """The closest checkout at or above the path."""
-    places = (Path(path), *Path(path).parents) if os.path.isabs(path) else ()
-    return next((place.as_posix() for place in places if _is_checkout(place)), "")
+    return next(filter(_is_checkout, _and_above(path)), "")
 
 
-def _is_checkout(folder: str | Path) -> bool:
+@lru_cache(maxsize=256)
+def _and_above(path: str) -> tuple[str, ...]:
+    return tuple(place.as_posix() for place in (Path(path), *Path(path).parents)) if os.path.isabs(path) else ()
+
+
+def _is_checkout(folder: str) -> bool:
     """A sandbox may leave an empty `.git` folder behind."""
     return os.path.exists(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")

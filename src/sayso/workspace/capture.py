@@ -33,28 +33,26 @@ class TreeCapture:
         self._max_changes, self._max_bytes = max_changes, max_bytes
         self.repository = repository
         self.snapshots = snapshots or Snapshots(repository)
-        self._expected: dict[str, bytes] = {}
+        self._expected: dict[str, bytes | None] = {}  # with the content of each whose facts are not known
         self._prepared: dict[tuple[str, str], FileFacts | None] = {}  # by path and blob id
 
     def expect(self, paths: Sequence[str], known: Known) -> None:
         """These files, given by whole paths, are about to be edited."""
-        root, self._expected = self.repository.root, {}
-        for whole in map(Path, paths[:MAX_EXPECTED]):
-            path = whole.relative_to(root).as_posix() if whole.is_relative_to(root) else ""
-            if path and not known(path) and os.path.isfile(whole) and (content := _content(whole)):
-                self._expected[path] = content
+        inside = (path for path in self._inside(paths[:MAX_EXPECTED]) if os.path.isfile(self.repository.root / path))
+        self._expected = {path: None if known(path) else _content(self.repository.root / path) for path in inside}
 
     def prepare(self) -> None:
-        """Work out the expected files' facts while the agent edits them, to spare the next look two runs of git.
+        """Work out the expected files' facts while the agent edits them, to spare the next look four runs of git.
 
         They are used only for that very blob, and only if git has it, so that look finds what it would have anyway.
         """
         expected, self._expected = self._expected, {}
         if expected:
             self._prepared = {}
+            self.snapshots.expect(list(expected))
         for path, content in expected.items():
-            blob = objects.object_id(content, "sha1")
-            if self.repository.line("cat-file", "-e", blob) is not None:
+            blob = objects.object_id(content or b"", "sha1")
+            if content and self.repository.line("cat-file", "-e", blob) is not None:
                 self._prepared[path, blob] = _facts(path, content)
 
     def look(self, previous: str, known: Known, only: Sequence[str] | None = None) -> Tree:
@@ -62,9 +60,8 @@ class TreeCapture:
 
         `only` holds the whole paths of the files that a tool edited, which spares a scan of the others.
         """
-        top = self.repository.root
-        inside = only and [path.relative_to(top).as_posix() for path in map(Path, only) if path.is_relative_to(top)]
-        now, root = self.snapshots.take(inside if previous else None), displayed(top.as_posix())
+        now = self.snapshots.take(self._inside(only) if previous and only is not None else None)
+        root = displayed(self.repository.root.as_posix())
         unseen = tuple(map(displayed, self.snapshots.unseen[: self._max_changes]))
         differences = self.snapshots.differences(previous or self.repository.resolve("HEAD", "tree") or "", now)
         if differences is None:
@@ -72,6 +69,10 @@ class TreeCapture:
             return Tree(now, root, more=1, unseen=unseen)
         listed = sorted(differences, key=lambda one: _ORDER[source.role(one.path)])[: self._max_changes]
         return Tree(now, root, self._describe(listed, known), len(differences) - len(listed), unseen)
+
+    def _inside(self, paths: Sequence[str]) -> list[str]:
+        top = self.repository.root
+        return [path.relative_to(top).as_posix() for path in map(Path, paths) if path.is_relative_to(top)]
 
     def _describe(self, differences: list[Difference], known: Known) -> tuple[FileChange, ...]:
         remembered = {

@@ -79,6 +79,7 @@ class Snapshots:
         self._own_output = _own_output(repository.root)
         self._inner: dict[str, Snapshots] = {}
         self._unseen_within: list[str] = []
+        self._held: dict[str, set[str]] = {}  # some files of one tree
         self.unseen: list[str] = []  # what the latest snapshot could not read
 
     def take(self, only: Sequence[str] | None = None) -> str:
@@ -88,12 +89,19 @@ class Snapshots:
         self.unseen = sorted({*map(os.fsdecode, state.unseen), *self._unseen_within})
         return state.tree
 
+    def expect(self, paths: Sequence[str]) -> None:
+        """Find out ahead which of them the last snapshot holds, so that git need not be asked if it ignores them."""
+        if tree := self._last_state().tree:
+            entries = split(self._git("ls-tree", "-z", tree, "--", *(f":(literal){path}" for path in paths)))
+            self._held = {tree: {entry.partition("\t")[2] for entry in entries if entry.startswith("100")}}
+
     def _take(self, only: Sequence[str] | None) -> _State:
         state, listed = self._saved_state(), None
         if state:
             # Reading needs no lock, so long as nobody replaced the index meanwhile.
             with contextlib.suppress(GitError):
-                listed = self._list() if only is None else self._list(*only) if only else []
+                is_held = only is not None and self._held.get(state.tree, set()).issuperset(only)
+                listed = list(only or ()) if is_held else self._list(*(only or ()))
             if listed == [] and not state.submodules and self._is_current(state):
                 return state
 
