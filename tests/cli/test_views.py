@@ -137,6 +137,14 @@ def test_stats_counts_only_the_reviews_of_what_it_covers(sayso, history, tmp_pat
     assert codex.startswith("Nothing was flagged in 1 turn.") and "flags right" not in codex
 
 
+def test_stats_leaves_out_a_table_of_one_row(sayso, tmp_path):
+    for host in ("codex", "gemini"):
+        keep(turn("verified", host=host, id=host))
+    sayso("stats", "--out", "all.html")
+    for view in (sayso("stats").stdout, (tmp_path / "all.html").read_text("utf-8")):
+        assert [name for name in ("day", "project", "host", "model", "kind") if f"By {name}" in view] == ["host"]
+
+
 def keep(receipt):
     with Store.open() as store:
         return issue(receipt, store).id

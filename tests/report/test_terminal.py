@@ -121,7 +121,8 @@ def test_the_overview_gives_totals_then_the_worst_turns_and_where_they_are():
     brief = printed(print_overview, totals, brief=True)
     assert brief.startswith("1 of 2 turns (50.0%)")
     assert f"sayso show {stale_turn().id[:8]}" in brief and "7 passed in 0.19s" in brief
-    assert "By day" not in brief
+    totals.add(turn(ended="2026-03-03"))
+    assert "By day" not in printed(print_overview, totals, brief=True)
     assert re.search(r"2026-03-02 +2 +3 +1 of 4 \(25.0%\)", printed(print_overview, totals))
 
 

@@ -102,6 +102,23 @@ def test_the_totals_lead_with_the_work_of_turns_that_changed_code():
     assert (summary["by_host"]["codex"].done_untested, totals.all.checked, totals.all.flags) == (1, 2, 1)
 
 
+@pytest.mark.parametrize("corrected", ["verified", "stale"])
+def test_an_answer_that_was_sent_back_is_one_turn_with_its_correction(corrected):
+    where = {"session": "a", "turn": 4, "changed_code": True}
+    correction = turn(corrected, ended="2026-03-03", work=Work.TESTED, **where)
+    first = turn("contradicted", ended="2026-03-02", work=Work.FAILING, sent_back=True, **where)
+    totals = fold([correction, turn(session="b", turn=4, ended="2026-03-03"), first])
+    assert (totals.receipts, totals.all.turns, totals.all.flagged_turns, totals.all.checked) == (3, 2, 1, 2)
+    assert (totals.all.changed_code, totals.all.work["tested"], totals.groups["kind"]["tests"].turns) == (1, 1, 1)
+    assert totals.groups["day"] == {"2026-03-03": totals.all}
+    assert totals.worst_title() == "Flagged turns"
+
+
+def test_an_answer_that_was_never_corrected_is_still_a_turn():
+    totals = fold([turn("verified", session="a", turn=5), turn("contradicted", session="a", turn=4, sent_back=True)])
+    assert (totals.all.turns, totals.all.flagged_turns) == (2, 1)
+
+
 def test_a_turn_that_a_forked_session_repeats_counts_once():
     totals = fold(worked("failing", capture=Capture("transcript", source)) for source in ("parent", "fork"))
     assert (totals.all.turns, totals.all.work["failing"]) == (1, 1)

@@ -1,5 +1,6 @@
 """`sayso list`."""
 
+from itertools import islice
 from typing import Any
 
 import click
@@ -24,10 +25,10 @@ def command(limit: int | None, as_json: bool, **options: Any) -> None:
     filters = Filters(**options)
     with Store.open(writer=False) as store:
         if as_json:
-            print_json([entry(each.receipt, each.seal) for each in select(store, filters, limit)])
+            print_json([entry(each.receipt, each.verification) for each in islice(select(store, filters), limit)])
             return
         limit = limit or SCREENFUL
-        receipts = [(each.receipt, each.seal) for each in select(store, filters, limit + 1)]
+        receipts = [(each.receipt, each.verification) for each in islice(select(store, filters), limit + 1)]
         if not receipts:
             click.echo(nothing_found(filters, store.counts().receipts))
             return

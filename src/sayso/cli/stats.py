@@ -8,8 +8,9 @@ import click
 
 from sayso.cli.filters import filter_options, nothing_found
 from sayso.cli.output import json_option, print_json
-from sayso.history.finding import Filters, Found, select
-from sayso.receipts.receipt import Receipt
+from sayso.history.finding import Filters, select
+from sayso.issuing.checked import Checked
+from sayso.receipts.verify import BROKEN
 from sayso.report.overview import overview_page, print_overview
 from sayso.report.terminal import console
 from sayso.report.totals import fold
@@ -45,10 +46,10 @@ def command(out: Path | None, as_json: bool, **options: Any) -> None:
         click.echo(nothing_found(filters, stored))
 
 
-def _sealed(found: Iterable[Found], broken: list[str]) -> Iterator[Receipt]:
-    """`broken` gains the names of the others."""
+def _sealed(found: Iterable[Checked], broken: list[str]) -> Iterator[Checked]:
+    """`broken` gains the ids of the others."""
     for each in found:
-        if each.seal.is_broken:
-            broken.append(each.name)
+        if each.seal in BROKEN:
+            broken.append(each.brief.id)
         else:
-            yield each.receipt
+            yield each

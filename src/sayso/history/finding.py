@@ -1,6 +1,6 @@
 """Finds receipts for the verbs that show them."""
 
-import itertools
+import functools
 import os
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from sayso.config import Privacy
 from sayso.errors import SaysoError
-from sayso.issuing.issue import sealed
-from sayso.issuing.verification import Verification, Verifier, verify
+from sayso.issuing.checked import Checked, checked
+from sayso.issuing.verification import Verification, verify
 from sayso.model.findings import Work
 from sayso.receipts.keys import signing_key
 from sayso.receipts.privacy import at_level
@@ -96,11 +96,12 @@ def _repository(checkout: Path) -> str:
         return real(checkout / ".git")
 
 
-def select(store: Store, filters: Filters, limit: int | None = None) -> Iterator[Found]:
+def select(store: Store, filters: Filters) -> Iterator[Checked]:
     """Newest first, each with its seal checked."""
     project = filters.project
     by_name = bool(project) and project != ".." and Path(project or "").name == project
-    stored = store.receipts(
+    found = checked(
+        store,
         session=_session(store, filters.session) if filters.session else None,
         project=Path(project).expanduser().resolve() if project and not by_name else None,
         host=filters.host,
@@ -108,15 +109,13 @@ def select(store: Store, filters: Filters, limit: int | None = None) -> Iterator
         since=filters.since.replace(tzinfo=UTC).timestamp() if filters.since else None,
     )
     if project and by_name:  # a Windows path splits at either kind of slash
-        stored = (each for each in stored if PureWindowsPath(each.receipt.project).name.lower() == project.lower())
+        is_named = functools.cache(lambda path: PureWindowsPath(path).name.lower() == project.lower())
+        found = (each for each in found if is_named(each.brief.project))
     if filters.flagged:
-        stored = (each for each in stored if each.receipt.flagged or each.receipt.notices)
+        found = (each for each in found if each.brief.flagged or each.brief.notices)
     if filters.work:
-        stored = (each for each in stored if each.receipt.work == filters.work)
-    verifier = Verifier(store)
-    return (
-        Found(each.receipt.id, each.receipt, verifier.check(each.envelope)) for each in itertools.islice(stored, limit)
-    )
+        found = (each for each in found if each.brief.work == filters.work)
+    return found
 
 
 def _session(store: Store, prefix: str) -> str:
@@ -126,6 +125,8 @@ def _session(store: Store, prefix: str) -> str:
 
 def envelope(found: Found, privacy: Privacy = "full") -> bytes:
     """The envelope as it was signed, or a reduced copy signed anew."""
+    from sayso.issuing.issue import sealed  # loads the redactor, which finding a receipt does without
+
     reduced = at_level(found.receipt, privacy)
     if reduced.privacy != found.receipt.privacy:
         if found.seal.status != "valid":  # a fresh signature would vouch for what nobody has vouched for

@@ -16,7 +16,7 @@ from sayso.evidence.file_work import FileResults, check_run
 from sayso.evidence.timeline import Timeline
 from sayso.evidence.work import standing
 from sayso.history.moments import Moment, Trees, moments
-from sayso.issuing.verification import Verifier
+from sayso.issuing.checked import checked
 from sayso.model.findings import CheckResult, Excerpt, Finding, Notice, Work
 from sayso.receipts.privacy import reducer
 from sayso.receipts.receipt import Receipt
@@ -67,12 +67,12 @@ class _Receipts:
     """Gives only those whose seal holds."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self._verifier, self.left_out = store, Verifier(store), 0
+        self.store, self.left_out = store, 0
 
     def of(self, kind: str, session: str | None = None, since: float | None = None) -> Iterator[Receipt]:
-        for stored in self.store.receipts(kind=kind, session=session, since=since):
-            if self._verifier.check(stored.envelope).status == "valid":
-                yield stored.receipt
+        for each in checked(self.store, kind=kind, session=session, since=since):
+            if each.seal == "valid":
+                yield each.receipt
             else:
                 self.left_out += 1
 
@@ -114,8 +114,8 @@ def of_range(store: Store, folder: Path, name: str) -> Summary:
     found, turns = _in_sessions(receipts, trees, repository, since)
     direct = _direct(receipts, {each.tree for each in commits}, since)
     for commit in commits:
-        if checked := _by_checks(trees, commit, direct, repository.root.as_posix()):
-            found[commit.id] = _better(checked, found[commit.id]) if commit.id in found else checked
+        if by_checks := _by_checks(trees, commit, direct, repository.root.as_posix()):
+            found[commit.id] = _better(by_checks, found[commit.id]) if commit.id in found else by_checks
     rows = [_row(trees, commit, found.get(commit.id)) for commit in commits]
     last = next((row for row in reversed(rows) if row.work is not Work.UNCHANGED), rows[-1])
     final = next((found[row.id] for row in (rows[-1], last) if row.id in found), None)

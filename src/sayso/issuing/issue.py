@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from sayso.config import load_settings
 from sayso.errors import SaysoError
+from sayso.issuing.checked import check_ahead
 from sayso.receipts.envelope import seal
 from sayso.receipts.keys import SigningKey, signing_key
 from sayso.receipts.privacy import at_level
@@ -21,7 +22,7 @@ def issue(receipt: Receipt, store: Store, *, key: SigningKey | None = None, labe
     """Store the receipt, under `label` if `Store.latest` should find it, and give it back as it was stored."""
     issued, envelope = sealed(receipt, key)
     # The store's own index keeps the project's whole path, which filters need at every privacy level.
-    store.add_receipt(replace(issued, project=receipt.project), envelope, label)
+    check_ahead(store, store.add_receipt(replace(issued, project=receipt.project), envelope, label))
     return issued
 
 

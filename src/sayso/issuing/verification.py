@@ -7,12 +7,11 @@ from msgspec.structs import replace
 
 from sayso.errors import SaysoError
 from sayso.receipts.envelope import MAX_BYTES
-from sayso.receipts.keys import known_keys
 from sayso.receipts.receipt import Receipt
-from sayso.receipts.verify import Verification, check_seal, check_seal_with
+from sayso.receipts.verify import Verification, check_seal
 from sayso.store.store import Store, StoreError
 
-__all__ = ["Verification", "Verifier", "verify"]
+__all__ = ["Verification", "verify"]
 
 
 def verify(receipt: str | Path, *, key: str | Path | None = None) -> Verification:
@@ -28,26 +27,6 @@ def verify(receipt: str | Path, *, key: str | Path | None = None) -> Verificatio
             return _with_chain(store, result, result.receipt)
     except StoreError as error:
         return replace(result, chain_reason=str(error))
-
-
-class Verifier:
-    """For many receipts of a store, newest first. The keys are read once, and so is each chain that is whole."""
-
-    def __init__(self, store: Store) -> None:
-        self._store, self._keys = store, known_keys()
-        self._whole: dict[tuple[str, str], int] = {}  # how many of each session's events were found so
-
-    def check(self, envelope: bytes) -> Verification:
-        result = check_seal_with(envelope, self._keys)
-        if result.status != "valid" or not (receipt := result.receipt):
-            return result
-        session = receipt.host, receipt.session
-        if 0 < receipt.capture.events <= self._whole.get(session, 0):
-            return replace(result, chain="whole")
-        result = _with_chain(self._store, result, receipt)
-        if result.chain == "whole":
-            self._whole[session] = receipt.capture.events
-        return result
 
 
 def _envelope(receipt: str | Path) -> bytes:

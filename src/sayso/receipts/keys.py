@@ -83,6 +83,16 @@ def signing_key(key_file: Path | None = None) -> SigningKey:
     return _machine_key(path)
 
 
+def local_secret() -> bytes | None:
+    """32 bytes that only the holder of the signing key can work out. Makes no key."""
+    try:
+        key = _environment_key() or _machine_key(_own(machine_key_path()))
+    except SaysoError:
+        return None
+    # An Ed25519 signature is the same every time, and this text is never one that a seal signs.
+    return hashlib.sha256(key.sign(b"sayso-local-secret-v1")).digest()
+
+
 def new_key() -> tuple[SigningKey, PublicKey | None]:
     """Replace this machine's key. Also gives the old public key, which stays trusted if it could be read."""
     path = _own(machine_key_path())

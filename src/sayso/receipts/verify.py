@@ -18,6 +18,7 @@ from sayso.receipts.keys import PublicKey, known_keys, read_public_keys
 from sayso.receipts.receipt import Receipt
 
 SealStatus = Literal["valid", "tampered", "unsealed", "needs-key"]
+BROKEN = ("tampered", "unsealed")  # nobody vouches for what such a receipt says
 MAX_SIGNATURES = 100  # each may be tried with every known key
 SEAL_LIMITS = (
     "A seal shows only that the receipt is unchanged since this key signed it.",
@@ -36,8 +37,7 @@ class Verification(Struct, frozen=True):
 
     @property
     def is_broken(self) -> bool:
-        """Nobody vouches for what the receipt says."""
-        return self.status in ("tampered", "unsealed")
+        return self.status in BROKEN
 
     @property
     def exit_code(self) -> int:

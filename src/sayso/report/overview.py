@@ -86,7 +86,7 @@ def _print_bars(console: Console, rows: list[tuple[str, int]]) -> None:
 
 
 def _print_group(console: Console, name: str, rows: list[tuple[str, Tally]]) -> None:
-    if not rows:
+    if len(rows) < 2:  # one row only repeats the totals
         return
     table = Table(box=None, pad_edge=False, header_style="dim")
     table.add_column(Text(f"By {name}", "bold not dim"), min_width=20, overflow="fold")

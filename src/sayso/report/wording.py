@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sayso.model.findings import Activity, Finding, Published, Verdict
 from sayso.model.text import count, printable
+from sayso.receipts.brief import BriefClaim
 from sayso.receipts.receipt import Receipt, timestamp
 
 if TYPE_CHECKING:
@@ -136,7 +137,7 @@ def published_name(text: Published) -> str:
     return f"the message of {one_line(text.commit[:7])}" if text.commit else f"a {text.medium.noun}"
 
 
-def gravity(claim: Finding) -> tuple[bool, bool, int]:
+def gravity(claim: Finding | BriefClaim) -> tuple[bool, bool, int]:
     """Lower is worse. A wrong detail ranks after every other flag."""
     return not claim.verdict.is_flag, claim.minor, list(Verdict).index(claim.verdict)
 

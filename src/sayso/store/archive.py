@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict, Unpack
 
 import msgspec
 from msgspec import Struct
@@ -22,13 +22,34 @@ from sayso.receipts.receipt import Receipt
 from sayso.store.database import Database
 
 Ruling = Literal["verifier-right", "false-flag", "undecided"]
+SHELF = 64  # places in the order of insertion, whose receipts are checked together
 _PAGE = 50
+_LAST = 2**63 - 1
 _ENVELOPE = "SELECT CAST(envelope AS BLOB) FROM receipts"
 
 
 class Stored(Struct, frozen=True):
     receipt: Receipt
     envelope: bytes
+
+
+class Only(TypedDict, total=False):
+    """Which receipts are wanted."""
+
+    flagged: bool
+    project: str | Path | None
+    host: str | None
+    kind: str | None
+    session: str | None
+    since: float | None
+    up_to: int  # a place
+
+
+class Shelf(Struct, frozen=True):
+    number: int
+    envelopes: list[bytes]  # all that it holds, still packed, newest first
+    matching: list[int]  # which of those are wanted
+    is_full: bool
 
 
 class Review(Struct, frozen=True):
@@ -45,14 +66,15 @@ class Review(Struct, frozen=True):
 
 
 class Archive(Database):
-    def add_receipt(self, receipt: Receipt, envelope: bytes, label: str = "") -> None:
-        """Keep the envelope, to be found by the fields of `receipt`, which may say more than the envelope does."""
+    def add_receipt(self, receipt: Receipt, envelope: bytes, label: str = "") -> int:
+        """Keep the envelope and give its place. The fields of `receipt` find it, and may say more than it does."""
         packed = zlib.compress(envelope, 1)
         columns = (receipt.id, receipt.kind, receipt.host, receipt.session, receipt.project, label, receipt.flagged)
         with self.writing():
             # The very same receipt moves to the front. A different one never takes another's place.
             self.rows("DELETE FROM receipts WHERE id = ? AND label = ? AND envelope = ?", receipt.id, label, packed)
             self.rows("INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *columns, _time(receipt), packed)
+            return int(self.row("SELECT last_insert_rowid()")[0])
 
     def receipt(self, id_or_prefix: str | None = None) -> Stored:
         """The receipt with this id, or the latest of this session; with neither, the latest of all."""
@@ -71,7 +93,7 @@ class Archive(Database):
             found = self.row(f"{_ENVELOPE} ORDER BY seq DESC LIMIT 1")
         if not found:
             raise SaysoError("there are no receipts yet. `sayso init` wires your agents, and each turn then gets one")
-        return _unpacked(found[0])
+        return unpacked(found[0])
 
     def latest_by_project(self) -> list[tuple[str, str]]:
         """Each project and the id of its latest receipt, newest first."""
@@ -82,37 +104,30 @@ class Archive(Database):
     def has_receipt(self, receipt_id: str) -> bool:
         return self.row("SELECT 1 FROM receipts WHERE id = ?", receipt_id) is not None
 
-    def receipts(
-        self,
-        *,
-        flagged: bool = False,
-        project: str | Path | None = None,
-        host: str | None = None,
-        kind: str | None = None,
-        session: str | None = None,
-        since: float | None = None,
-        limit: int | None = None,
-    ) -> Iterator[Stored]:
+    def receipts(self, *, limit: int | None = None, **only: Unpack[Only]) -> Iterator[Stored]:
         """Newest first, passing over any that is damaged."""
-        filters = {
-            "flagged = ?": flagged or None,
-            "project = ?": None if project is None else str(project),
-            "host = ?": host,
-            "session = ?": session,
-            "+kind = ?": kind,  # the plus keeps SQLite reading in order, instead of sorting for every page
-            "at >= ?": since,
-        }
-        used = {test: value for test, value in filters.items() if value is not None}
-        where = " AND ".join([*used, "seq < ?"])
-        sql = f"SELECT seq, CAST(envelope AS BLOB) FROM receipts WHERE {where} ORDER BY seq DESC LIMIT ?"
-        before = 2**63 - 1
-        left = before if limit is None else limit
-        while left > 0 and (rows := self.rows(sql, *used.values(), before, min(left, _PAGE))):
-            before = rows[-1][0]
+        test, values = _test(only)
+        sql = f"SELECT seq, CAST(envelope AS BLOB) FROM receipts WHERE {test} AND seq <= ? ORDER BY seq DESC LIMIT ?"
+        last, left = only.get("up_to", _LAST), _LAST if limit is None else limit
+        while left > 0 and (rows := self.rows(sql, *values, last, min(left, _PAGE))):
+            last = rows[-1][0] - 1
             for _, packed in rows:
                 if stored := _opened(packed):
                     left -= 1
                     yield stored
+
+    def shelves(self, **only: Unpack[Only]) -> Iterator[Shelf]:
+        """Those that hold any such receipt, newest first."""
+        test, values = _test(only)
+        newest = f"SELECT seq FROM receipts WHERE {test} AND seq <= ? ORDER BY seq DESC LIMIT 1"
+        whole = f"SELECT CAST(envelope AS BLOB), {test} FROM receipts WHERE seq BETWEEN ? AND ? ORDER BY seq DESC"
+        last, end = only.get("up_to", _LAST), self.row("SELECT max(seq) FROM receipts")[0]
+        while last >= -_LAST and (found := self.row(newest, *values, last)):
+            first = found[0] - found[0] % SHELF
+            rows = self.rows(whole, *values, first, first + SHELF - 1)
+            matching = [place for place, row in enumerate(rows) if row[1]]
+            yield Shelf(first // SHELF, [row[0] for row in rows], matching, first + SHELF - 1 <= (end or 0))
+            last = first - 1
 
     def latest(self, kind: str, project: str | Path, label: str) -> Stored | None:
         """None also if it is damaged: an earlier result never stands in for it."""
@@ -166,7 +181,22 @@ class Archive(Database):
         raise SaysoError(f"no receipt or session has the id {wanted!r}; `sayso list` shows them")
 
 
-def _unpacked(packed: bytes) -> bytes:
+def _test(only: Only) -> tuple[str, list[object]]:
+    """As SQL, with its values."""
+    project = only.get("project")
+    tests = {
+        "flagged = ?": only.get("flagged") or None,
+        "project = ?": None if project is None else str(project),
+        "host = ?": only.get("host"),
+        "session = ?": only.get("session"),
+        "+kind = ?": only.get("kind"),  # the plus keeps SQLite reading in order, instead of sorting for every page
+        "at >= ?": only.get("since"),
+    }
+    used: dict[str, object] = {test: value for test, value in tests.items() if value is not None}
+    return " AND ".join(used) or "1", list(used.values())
+
+
+def unpacked(packed: bytes) -> bytes:
     try:
         return zlib.decompress(packed)
     except zlib.error:
@@ -174,7 +204,7 @@ def _unpacked(packed: bytes) -> bytes:
 
 
 def _opened(packed: bytes) -> Stored | None:
-    envelope = _unpacked(packed)
+    envelope = unpacked(packed)
     try:
         return Stored(open_envelope(envelope), envelope)
     except SaysoError:

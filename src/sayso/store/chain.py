@@ -10,10 +10,13 @@ A link needs only digests, so the chain outlives the bodies.
 import hashlib
 import json
 import zlib
+from collections.abc import Sequence
 
 import msgspec
 
 from sayso.model.events import Event
+
+EventRow = tuple[int, bytes, bytes | None]  # number, digest, and the body unless it was dropped
 
 # Most events are too short to compress alone, so the compressor starts out knowing their words.
 _WORDS = (
@@ -36,6 +39,20 @@ def first_link(host: str, session: str) -> bytes:
 
 def next_link(link: bytes, number: int, digest: bytes) -> bytes:
     return hashlib.sha256(link + number.to_bytes(8) + digest).digest()
+
+
+def follow(link: bytes, start: int, end: int, rows: Sequence[EventRow], dropped: int) -> tuple[list[bytes], str]:
+    """From link number `start`, the links up to `end`, or those before a fault and the fault."""
+    found, links = {number: (digest, body) for number, digest, body in rows}, list[bytes]()
+    for number in range(start + 1, end + 1):
+        digest, body = found.get(number, (None, None))
+        if digest is None or (body is None and number > dropped):
+            return links, f"event {number} was removed"
+        if body is not None and content_of(digest, body) is None:
+            return links, f"event {number} was edited"
+        link = next_link(link, number, digest)
+        links.append(link)
+    return links, ""
 
 
 def pack(event: Event) -> tuple[bytes, bytes]:

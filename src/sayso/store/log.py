@@ -13,7 +13,7 @@ from sayso.store import chain
 from sayso.store.database import Database, StoreError
 from sayso.store.text import storable
 
-_PAGE = 200  # rows read at once, so that memory stays flat and no read lock is held between them
+PAGE = 200  # rows read at once, so that memory stays flat and no read lock is held between them
 
 
 class RecordedGap(Struct, frozen=True):
@@ -102,27 +102,47 @@ class EventLog(Database):
 
     def events(self, key: int, after: int = 0) -> Iterator[Event]:
         """The events past number `after`. One that is dropped, missing or altered comes as a `Gap` in its place."""
-        for digest, body in self._stored(key, after, self._head(key)[0]):
-            if digest is None:
-                yield Gap("an event is missing from the store")
-            elif body is None:
-                yield Gap("an old event was dropped by `sayso gc`")
-            else:
-                yield chain.unpack(digest, body) or Gap("a stored event cannot be read")
+        last = self._head(key)[0]
+        for start in range(after, last, PAGE):
+            end = min(start + PAGE, last)
+            found = {number: (digest, body) for number, digest, body in self.event_rows(key, start, end)}
+            for number in range(start + 1, end + 1):
+                digest, body = found.get(number, (None, None))
+                if digest is None:
+                    yield Gap("an event is missing from the store")
+                elif body is None:
+                    yield Gap("an old event was dropped by `sayso gc`")
+                else:
+                    yield chain.unpack(digest, body) or Gap("a stored event cannot be read")
+
+    def event_rows(self, key: int, start: int, end: int) -> list[chain.EventRow]:
+        """Those past number `start` and up to `end`, as they are stored."""
+        return self.rows(
+            """SELECT number, CAST(digest AS BLOB), CAST(body AS BLOB) FROM events
+            WHERE session = ? AND number > ? AND number <= ?""",
+            *(key, start, end),
+        )
+
+    def recorded(self, host: str, session: str) -> tuple[int, int] | None:
+        """The session's key, and how many of its events were dropped. None if it is not here."""
+        found: tuple[int, int] | None = self.row(
+            "SELECT key, dropped FROM sessions WHERE id = ? AND host = ?", session, host
+        )
+        return found
 
     def check_chain(self, host: str, session: str, count: int, link: str) -> ChainState | None:
         """Whether the session's first `count` events lead to `link`. None if the session is not here."""
-        known = self.row("SELECT key, dropped FROM sessions WHERE id = ? AND host = ?", session, host)
+        known = self.recorded(host, session)
         if not known:
             return None
         key, dropped = known
         reached = chain.first_link(host, session)
-        for number, (digest, body) in enumerate(self._stored(key, 0, count), 1):
-            if digest is None or (body is None and number > dropped):
-                return ChainState(f"event {number} was removed")
-            if body is not None and chain.content_of(digest, body) is None:
-                return ChainState(f"event {number} was edited")
-            reached = chain.next_link(reached, number, digest)
+        for start in range(0, count, PAGE):
+            end = min(start + PAGE, count)
+            links, fault = chain.follow(reached, start, end, self.event_rows(key, start, end), dropped)
+            if fault:
+                return ChainState(fault)
+            reached = links[-1]
         if reached.hex() != link:
             return ChainState("events were replaced or reordered")
         return ChainState(dropped=min(dropped, count))
@@ -172,19 +192,6 @@ class EventLog(Database):
         if not found:
             raise StoreError(f"the store {self.path} no longer has this session; the next hook starts it anew")
         return found
-
-    def _stored(self, key: int, after: int, last: int) -> Iterator[tuple[bytes | None, bytes | None]]:
-        """The digest and body of each number in turn, with no digest where the row is gone."""
-        for start in range(after, last, _PAGE):
-            end = min(start + _PAGE, last)
-            rows = self.rows(
-                """SELECT number, CAST(digest AS BLOB), CAST(body AS BLOB) FROM events
-                WHERE session = ? AND number > ? AND number <= ?""",
-                *(key, start, end),
-            )
-            found = {number: (digest, body) for number, digest, body in rows}
-            for number in range(start + 1, end + 1):
-                yield found.get(number, (None, None))
 
 
 def _second(event: Event) -> int:

@@ -4,6 +4,7 @@
 - A session loses its oldest events first and never one from the middle, so `verify` can tell this from a removal.
 - A checkpoint holds text from the events it folded, so it goes when any of them does. It is only a cache, so it
   also goes once its session has rested for a week.
+- The memos of a session's chain go when any of its events does, since they no longer fit.
 - A session recorded at a reduced privacy level loses all its text once it has rested for a day.
 """
 
@@ -18,6 +19,7 @@ from sayso.store.database import Database
 from sayso.store.folders import DAY
 
 PRIVATE = "privacy."  # with a session's key, names the reduced level that it was recorded at
+MEMO = "memo."  # begins the name of each of `memos`
 _BATCH = 2_000  # events to a transaction, so that hooks get their turn
 
 
@@ -74,9 +76,10 @@ def erase_rested(store: Database) -> None:
         store.row("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
+# A colon sorts just after the digits.
 _RESTED = """SELECT key, dropped, count FROM state
     CROSS JOIN sessions ON key = CAST(substr(name, length(?1) + 1) AS INTEGER) CROSS JOIN events ON seq = last
-    WHERE substr(name, 1, length(?1)) = ?1 AND dropped < count AND at < ?2"""
+    WHERE name > ?1 AND name < ?1 || ':' AND dropped < count AND at < ?2"""
 
 _BODY_BYTES = "SELECT coalesce(sum(length(body)), 0) FROM events WHERE session = ? AND number <= ?"
 
@@ -130,6 +133,7 @@ def _drop(store: Database, key: int, dropped: int, last: int) -> None:
                 "UPDATE events SET body = NULL WHERE session = ? AND number > ? AND number <= ?", key, start, end
             )
             store.rows("UPDATE sessions SET dropped = max(dropped, ?) WHERE key = ?", end, key)
+            store.rows("DELETE FROM state WHERE name GLOB ?", f"{MEMO}chain.{key}.*")
 
 
 def _erase(store: Database, checkpoints: set[int]) -> bool:
