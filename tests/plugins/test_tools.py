@@ -106,6 +106,14 @@ def test_an_edited_receipt_proves_nothing(call, sayso, repo):
     assert "tampered" in call("receipt", receipt=file.name)["refused"]
 
 
+def test_status_says_where_the_work_stands_as_the_command_does(call, sayso, repo):
+    (repo / "app.py").write_text("x = 2\n")
+    told = call("status")
+    assert (told["work"], told["tests"]["changed"]) == ("unknown", ["app.py"])
+    printed = json.loads(sayso("status", "--json", cwd=repo).stdout)
+    assert told == printed | {"generated_at": told["generated_at"]}
+
+
 def test_status_shows_declared_checks_and_runs_none(call, sayso, repo):
     (repo / "sayso.toml").write_text('[checks.mark]\ncommand = ["touch", "../ran"]\nrequired = true\n')
     assert [(check["id"], check["state"]) for check in call("status")["checks"]] == [("mark", "not-run")]

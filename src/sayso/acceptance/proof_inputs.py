@@ -21,14 +21,13 @@ from sayso.evidence.runners.names import suggested_purposes
 from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.parse import parse
 from sayso.model.events import CallEnded, SessionEnded, Status, Tool, TreeSeen
-from sayso.proof.records import RUN_SECONDS, Base, Suite
+from sayso.proof.records import RUN_SECONDS, SESSION_START, Base, Suite
 from sayso.proof.trees.files import BaseLost, changed_files
 from sayso.store.redact import REDACTED
 from sayso.store.store import Store
 from sayso.workspace.git import Repository
 from sayso.workspace.snapshots import Snapshots
 
-_SESSION = "the session's start"
 _IDLE_SECONDS = 6 * 3600  # not every host says when a session ends
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
 
@@ -106,9 +105,9 @@ def _session_start(snapshots: Snapshots, session: SessionSoFar) -> Base | None:
         changed_files(snapshots, session.first_tree, now)
     except BaseLost:
         # sayso keeps no file's content, so what was uncommitted then and has changed since is lost.
-        return _at(repository, then, _SESSION, "its commit, without what was uncommitted then") if then else None
+        return _at(repository, then, SESSION_START, "its commit, without what was uncommitted then") if then else None
     committed = then and repository.resolve(then, "tree") == session.first_tree
-    return Base(session.first_tree, _SESSION, "", then if then and committed else "")
+    return Base(session.first_tree, SESSION_START, "", then if then and committed else "")
 
 
 def suite_of(

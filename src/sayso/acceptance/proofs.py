@@ -4,6 +4,7 @@ import os
 import shlex
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -74,6 +75,9 @@ def run_proof(
             proof = replace(proof, remarks=(*proof.remarks, late))
     checks = redact_value(with_inputs(proof, repository.root))
     receipt = proof_receipt(repository.root, proof.tree, base.tree, checks, started, proof.remarks)
+    if _kept():
+        with suppress(SaysoError, OSError):
+            Snapshots(repository).take()  # the scratch one is gone, and `status` compares later trees with this one
     try:
         with Store.open() as store:
             return ProofReceipt(issue(receipt, store, key=signing_key(), label=proof.tree), checks, proof.remarks)

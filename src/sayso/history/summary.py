@@ -16,6 +16,7 @@ from sayso.evidence.file_work import FileResults, check_run
 from sayso.evidence.timeline import Timeline
 from sayso.evidence.work import standing
 from sayso.history.moments import Moment, Trees, moments
+from sayso.history.proven import add_proofs
 from sayso.issuing.checked import checked
 from sayso.model.findings import CheckResult, Excerpt, Finding, Notice, Work
 from sayso.receipts.privacy import reducer
@@ -24,6 +25,7 @@ from sayso.store.folders import DAY
 from sayso.store.redact import redact
 from sayso.store.store import Store
 from sayso.workspace.git import Commit, Repository
+from sayso.workspace.snapshots import Snapshots
 
 MOST_COMMITS = 500
 SESSIONS_READ = 100
@@ -116,10 +118,10 @@ def of_range(store: Store, folder: Path, name: str) -> Summary:
     for commit in commits:
         if by_checks := _by_checks(trees, commit, direct, repository.root.as_posix()):
             found[commit.id] = _better(by_checks, found[commit.id]) if commit.id in found else by_checks
+    proof = add_proofs(found, store, Snapshots(repository), trees, direct)
     rows = [_row(trees, commit, found.get(commit.id)) for commit in commits]
     last = next((row for row in reversed(rows) if row.work is not Work.UNCHANGED), rows[-1])
     final = next((found[row.id] for row in (rows[-1], last) if row.id in found), None)
-    proof = next((each for each in direct if each.kind == "proof" and each.tree in (last.tree, rows[-1].tree)), None)
     summary = Summary(
         of=name,
         work=last.work,

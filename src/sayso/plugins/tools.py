@@ -187,7 +187,7 @@ def _told(receipt: "Receipt") -> dict[str, object]:
 
 
 def _status(arguments: Arguments, context: Context) -> object:
-    from sayso.acceptance.declared import status
+    from sayso.session.status import status
 
     return status(context.cwd)
 
@@ -250,8 +250,8 @@ TOOLS = (
     ),
     Tool(
         "sayso_status",
-        "Show whether each check that the project declares holds for the code as it is now: pass, fail, stale or "
-        "not-run. Runs nothing; `sayso run NAME` in the shell runs one.",
+        "Show where the work stands for the code as it is now (`work`), what fails, what is not committed, the state "
+        "of each declared check, and the command to run `next`. Runs nothing. `ok` is about declared checks alone.",
         Arguments,
         _status,
     ),

@@ -10,6 +10,7 @@ PASSES_NOW, FAILS_WITHOUT = "passes-now", "fails-without"
 NOTHING_BROKEN, EVERY_CHANGE_NOTICED = "nothing-broken", "every-change-noticed"
 CHECKS = (PASSES_NOW, FAILS_WITHOUT, NOTHING_BROKEN, EVERY_CHANGE_NOTICED)
 
+SESSION_START = "the session's start"  # as the name of a base
 RUN_SECONDS, HUNK_SECONDS = 900.0, 60.0
 NAMES_KEPT = 100  # of each list in a check's evidence
 

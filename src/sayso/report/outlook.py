@@ -14,7 +14,7 @@ from sayso.report.wording import mark, one_line, when
 if TYPE_CHECKING:
     from sayso.session.status import Status
 
-_BEFORE = {True: "failed before the change too", False: "passed before the change", None: "not run before the change"}
+_BEFORE = {True: " (failed before the change too)", False: " (passed before the change)", None: ""}
 _SHOWN = 3
 
 T = TypeVar("T")
@@ -43,4 +43,4 @@ def _few(items: Sequence[T], detailed: bool) -> Sequence[T]:
 
 
 def _failure(failure: Failure, most: int) -> str:
-    return f"{listed(failure.tests, most) or failure.command} ({_BEFORE[failure.failed_before]})"
+    return f"{listed(failure.tests, most) or failure.command}{_BEFORE[failure.failed_before]}"

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from sayso.acceptance.stored_proofs import as_event, base_commit, is_same_code, proof_of
 from sayso.evidence import baseline
 from sayso.evidence.file_work import FileResults, check_run
 from sayso.evidence.paths import join, relative
@@ -11,8 +12,9 @@ from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Outcome, Run
 from sayso.evidence.timeline import Timeline
 from sayso.evidence.work import open_failures, standing
-from sayso.model.events import TreeSeen
+from sayso.model.events import Proved, TreeSeen
 from sayso.model.findings import CheckResult, Failure, Outlook, Work
+from sayso.session.proofs import base_of
 from sayso.session.record import stored_timeline
 from sayso.store.redact import redact_value
 from sayso.store.store import Store
@@ -36,14 +38,21 @@ def outlook(
     """
     capture, root = TreeCapture(repository), displayed(repository.root.as_posix())
     head = repository.resolve("HEAD", "tree") or ""
-    differences = capture.snapshots.differences(head, capture.snapshots.take()) or ()
+    now = capture.snapshots.take()
+    differences, proof = capture.snapshots.differences(head, now) or (), proof_of(store, capture.snapshots, now)
     paths, best = [join(root, displayed(each.path)) for each in differences], None
-    for timeline in _timelines(store, sessions, root):
+    for key, timeline in _timelines(store, sessions, root):
+        left_at = timeline.roots.trees.get(root, "")
         _bring_up_to_date(timeline, capture, root, folder, checks)
         if best is None:
-            if not (_changed(timeline, root) or timeline.runs(Purpose.TESTS)):
+            if not (_changed(timeline, root) or timeline.runs(Purpose.TESTS) or (proof and key is None)):
                 continue  # nothing was done in it
             paths += _changed(timeline, root)
+        if proof:
+            base = "start"  # what came after the session is the user's own work, and mends no slip of the agent's
+            if key is not None and not is_same_code(capture.snapshots, proof.base_tree, left_at):
+                base = base_of(store.events(key), timeline.times[0], repository, proof.base_tree, base_commit(proof))
+            _add_proof(timeline, as_event(proof, root, base))
         found = _of(FileResults(timeline, paths), root)
         if found.work is not Work.UNTESTED or timeline.runs(Purpose.TESTS):
             return found
@@ -66,10 +75,10 @@ def _unrecorded(found: Found) -> Found:
     return Found(Work.UNKNOWN, "code has changed, and sayso has no record of the work or of a test", found.tests)
 
 
-def _timelines(store: Store, sessions: Sequence[int], root: str) -> Iterator[Timeline]:
-    """Those that watched this checkout, and at last an empty one for the declared checks alone."""
-    yield from (each for key in sessions if (each := stored_timeline(store, key)).roots.trees.get(root))
-    yield Timeline(root=root)
+def _timelines(store: Store, sessions: Sequence[int], root: str) -> Iterator[tuple[int | None, Timeline]]:
+    """Those that watched this checkout, and at last an empty one for the declared checks and proofs alone."""
+    yield from ((key, each) for key in sessions if (each := stored_timeline(store, key)).roots.trees.get(root))
+    yield None, Timeline(root=root)
 
 
 def _bring_up_to_date(
@@ -83,6 +92,13 @@ def _bring_up_to_date(
     for event in (check_run(check, folder) for check in checks):
         if event and (event.at > latest or tree.id != previous):  # else the session has that run, or a later one
             timeline.apply(event)
+
+
+def _add_proof(timeline: Timeline, proof: Proved | None) -> None:
+    """Unless the tests have failed since."""
+    reds = (run for run in timeline.runs(Purpose.TESTS) if run.outcome is Outcome.FAILED)
+    if proof and all(timeline.times[run.event - 1] < proof.at for run in reds):
+        timeline.apply(proof)
 
 
 def _last_pass(results: FileResults, root: str) -> Run | None:

@@ -5,18 +5,17 @@
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import msgspec
 
+from sayso.acceptance.stored_proofs import is_same_code
 from sayso.checks.declared.sightings import speaks_alone
-from sayso.evidence import source
 from sayso.evidence.proofs import asks_for_proof, proved
 from sayso.evidence.reading import Execution
-from sayso.evidence.source import Role
 from sayso.issuing.issue import issue
-from sayso.model.events import CallEnded, TreeSeen
+from sayso.model.events import CallEnded, Event, TreeSeen
 from sayso.model.findings import CheckResult
 from sayso.proof.handover import handed_over
 from sayso.session.record import Record
@@ -65,19 +64,19 @@ def _is_known(record: Record, receipt: str) -> bool:
 def _add(
     record: Record, repository: Repository, receipt: str, tree: str, base: str, checks: Sequence[CheckResult]
 ) -> None:
-    began = _base_of(record, repository, base, str(checks[0].evidence.get("base_commit", "")))
+    commit = str(checks[0].evidence.get("base_commit", ""))
+    began = base_of(record.store.events(record.key), record.timeline.times[0], repository, base, commit)
     with suppress(msgspec.ValidationError):
         record.add(proved(receipt, repository.root.as_posix(), tree, began, checks))
 
 
-def _base_of(record: Record, repository: Repository, base: str, commit: str) -> str:
+def base_of(events: Iterable[Event], began: float, repository: Repository, base: str, commit: str) -> str:
     """The agent names the base, and could name one that has its own work in it."""
-    trees = (each.tree for each in record.store.events(record.key) if isinstance(each, CallEnded | TreeSeen))
+    trees = (each.tree for each in events if isinstance(each, CallEnded | TreeSeen))
     first, *later = [tree.id for tree in trees if tree and tree.root == repository.root.as_posix()] or [""]
-    differences = Snapshots(repository).differences(base, first) if first and base.isalnum() else None
-    if differences is not None and all(source.role(one.path) in (Role.DOCS, Role.OTHER) for one in differences):
+    if is_same_code(Snapshots(repository), base, first):
         return "start"
     if base in later or not commit.isalnum() or repository.resolve(commit, "tree") != base:
         return "other"
     made = repository.line("show", "--no-patch", "--format=%ct", commit) or ""
-    return "earlier" if made.isdecimal() and int(made) <= record.timeline.times[0] else "other"
+    return "earlier" if made.isdecimal() and int(made) <= began else "other"

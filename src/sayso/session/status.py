@@ -1,7 +1,7 @@
 """`sayso status`: where the work stands, for the tree as it is now."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -55,7 +55,7 @@ def status(folder: Path) -> Status:
         uncommitted=uncommitted,
         unpushed=unpushed,
         flags=tuple({each.claim.text: each for each in flags}.values()),
-        next=_next(checks, work, tests, bool(uncommitted), bool(unpushed)),
+        next=_to_test(checks, work, tests) or _to_share(repository, work, uncommitted, unpushed),
     )
 
 
@@ -80,14 +80,24 @@ def _open_flags(store: Store, session: str, tree: str) -> Iterator[OpenFlag]:
         yield from (OpenFlag(receipt.id, claim) for claim in flags)
 
 
-def _next(checks: declared.Status, work: Work, tests: Outlook, uncommitted: bool, unpushed: bool) -> str:
+def _to_test(checks: declared.Status, work: Work, tests: Outlook) -> str:
     if due := [check.id for check in checks.checks if check.required and check.state is not State.PASS]:
         return shlex.join(["sayso", "run", *due])
     if not work.is_sound:
         return tests.rerun or ("sayso run" if checks.checks else _first_test(Path(checks.project)))
-    if uncommitted:
-        return "git add -A && git commit" if work is not Work.UNCHANGED else ""
-    return "git push" if unpushed else ""
+    return ""
+
+
+def _to_share(repository: Repository, work: Work, uncommitted: Sequence[str], unpushed: int | None) -> str:
+    """Stray notes are no reason to commit everything."""
+    if work is not Work.UNCHANGED and any(map(_is_code, uncommitted)):
+        return "git add -A && git commit"
+    if not unpushed or not repository.line("symbolic-ref", "--quiet", "HEAD"):
+        return ""
+    if repository.line("rev-parse", "--symbolic-full-name", "@{push}"):
+        return "git push"
+    remotes = (repository.line("remote") or "").split()
+    return shlex.join(["git", "push", "-u", "origin" if "origin" in remotes else remotes[0], "HEAD"])
 
 
 def _first_test(folder: Path) -> str:

@@ -24,6 +24,18 @@ def test_status_follows_the_work_from_red_to_pushed(shop, sayso):
     assert "Not pushed     1 commit\nNext: git push" in sayso("status", cwd=shop.repo).stdout
 
 
+def test_the_push_that_is_suggested_works_on_a_new_branch_and_stray_notes_do_not_delay_it(shop):
+    shop.runs("git checkout -qb work")
+    shop.returns(RIGHT)
+    shop.runs(f"{TEST} && git commit -qam Work")
+    (shop.repo / "NOTES.md").write_text("Mine\n")
+    assert status(shop.repo).next == "git push -u origin HEAD"
+    shop.runs(status(shop.repo).next)
+    assert status(shop.repo).next == ""
+    shop.runs("git commit -q --allow-empty -m More")
+    assert status(shop.repo).next == "git push"
+
+
 def test_an_edit_by_hand_after_the_session_counts(shop):
     shop.returns(RIGHT)
     shop.runs(TEST)
