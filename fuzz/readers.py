@@ -247,7 +247,7 @@ def source(data: bytes) -> None:
 
 def patch(data: bytes) -> None:
     read_patch(_text(data), ROOT)
-    read_diff(_text(data), ROOT)
+    read_diff(_text(data))
 
 
 def plan(suffix: str, data: bytes) -> None:

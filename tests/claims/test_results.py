@@ -6,7 +6,6 @@ from sayso.model import events as e
 from tests.claims.scripted import FAILS, GREEN, PASSES, RED, edit, judged, read, shell, verdicts, write
 
 GO_OK = "ok  \texample.com/shop/cart\t0.004s"
-GO_RED = "--- FAIL: TestTotal (0.00s)\nFAIL\nFAIL\texample.com/shop/cart\t0.004s\nFAIL"
 VITEST = " Test Files  2 passed (2)\n      Tests  5 passed (5)"
 CARGO_RED = "running 2 tests\ntest total ... FAILED\n\ntest result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured"
 TEST_FILE = "tests/test_cart.py"

@@ -49,7 +49,7 @@ def test_line_endings_make_no_difference():
 def test_a_diff_names_created_and_deleted_files():
     diff = "--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+x\n"
     diff += "diff --git a/g b/g\n--- a/g\t2026\n+++ /dev/null\n@@ -1 +0,0 @@\n-y\n"
-    assert read_diff(diff, "/p") == (Edit("/p/n", "create", new="x\n"), Edit("/p/g", "delete", "y\n"))
+    assert read_diff(diff) == (Edit("n", "create", new="x\n"), Edit("g", "delete", "y\n"))
 
 
 LINES = st.lists(st.sampled_from(["a\n", "\n", "-- sql\n", "++ b\n", "@@ -1 +1 @@\n", "\f\n"]), max_size=8)

@@ -107,7 +107,7 @@ def test_a_damaged_event_is_a_gap_in_its_place(store, damage):
 def test_gaps_and_counts_are_there_for_doctor(store):
     store.append(store.session_key(SESSION), [Gap("first"), Prompted("a"), Gap("second")])
     add(store, "a1", host="host", ended="2026-01-01T00:00:00Z")
-    assert [(gap.session, gap.reason) for gap in store.recent_gaps(1)] == [("abc-1", "second")]
+    assert [(gap.session, gap.reason) for gap in store.recent_gaps()[:1]] == [("abc-1", "second")]
     counts = store.counts()
     assert (counts.sessions, counts.events, counts.gaps, counts.receipts, counts.flagged) == (1, 3, 2, 1, 0)
 

@@ -42,7 +42,7 @@ def read_hunks(text: str, path: str, moved_to: str = "") -> tuple[Edit, ...]:
     return tuple(edits) or (Edit(path, "modify"),)
 
 
-def read_diff(text: str, cwd: str = "") -> tuple[Edit, ...]:
+def read_diff(text: str) -> tuple[Edit, ...]:
     """The edits of a unified diff of any number of files."""
     edits = []
     before = after = ""
@@ -55,9 +55,9 @@ def read_diff(text: str, cwd: str = "") -> tuple[Edit, ...]:
         elif after and (counts := _COUNTS.match(line)):
             old, new = _sides(_counted(lines, int(counts[1] or 1), int(counts[2] or 1)))
             if after == _NO_FILE:
-                edits.append(Edit(event_path(before, cwd), "delete", old))
+                edits.append(Edit(event_path(before), "delete", old))
             else:
-                edits.append(Edit(event_path(after, cwd), "create" if before == _NO_FILE else "modify", old, new))
+                edits.append(Edit(event_path(after), "create" if before == _NO_FILE else "modify", old, new))
     return tuple(edits)
 
 

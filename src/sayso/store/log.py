@@ -151,12 +151,11 @@ class EventLog(Database):
         """The latest time of the last ten thousand events."""
         return float(self.row("SELECT max(at) FROM (SELECT at FROM events ORDER BY seq DESC LIMIT 10000)")[0] or 0)
 
-    def recent_gaps(self, limit: int = 10) -> list[RecordedGap]:
-        """The latest gaps that were recorded in any session, newest first."""
+    def recent_gaps(self) -> list[RecordedGap]:
+        """The latest ten gaps that were recorded in any session, newest first."""
         rows = self.rows(
             """SELECT host, id, at, digest, CAST(body AS BLOB) FROM events JOIN sessions ON key = session
-            WHERE is_gap AND body IS NOT NULL ORDER BY seq DESC LIMIT ?""",
-            limit,
+            WHERE is_gap AND body IS NOT NULL ORDER BY seq DESC LIMIT 10"""
         )
         return [
             RecordedGap(host, session, at, gap.reason)
