@@ -27,7 +27,7 @@ from sayso.checks.plans.lint import lint
 from sayso.checks.plans.load import load_plan
 from sayso.checks.plans.new import draft_plan
 from sayso.checks.plans.running import LOCAL, open_world, run_step
-from sayso.checks.process import Finished
+from sayso.checks.process import EndedProcess
 from sayso.claims.judge import judge
 from sayso.claims.published import apply_and_weigh, owns_up_to_losing
 from sayso.errors import SaysoError
@@ -180,11 +180,11 @@ def output(data: bytes) -> None:
 
 def printed_results(data: bytes) -> None:
     for code in (0, 1):
-        read_run(Finished(code, _text(data), "", False, 1.0, False), [], Path(ROOT))
+        read_run(EndedProcess(code, _text(data), "", False, 1.0, False), [], Path(ROOT))
 
 
 def filed_results(name: str, data: bytes) -> None:
-    read_run(Finished(1, "", "", False, 1.0, False), [_saved(name, data)], Path(ROOT))
+    read_run(EndedProcess(1, "", "", False, 1.0, False), [_saved(name, data)], Path(ROOT))
 
 
 def handover(data: bytes) -> None:

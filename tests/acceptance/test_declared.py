@@ -5,7 +5,7 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from sayso.acceptance.declared import Runner, record, status
+from sayso.acceptance.declared import CheckRunner, record, status
 from sayso.checks.declared.project import load
 from sayso.errors import SaysoError
 from sayso.receipts.keys import machine_key_path
@@ -20,7 +20,7 @@ def declare(folder, script="exit 0", more=""):
 
 
 def run(folder, *argv, name="unit"):
-    runner = Runner(folder)
+    runner = CheckRunner(folder)
     (check,) = runner.select([name], argv, None)
     return runner.run(check, lambda *_: None)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from sayso.acceptance.declared import Runner
+from sayso.acceptance.declared import CheckRunner
 from sayso.acceptance.gate import Gate
 from sayso.errors import SaysoError
 from sayso.receipts.keys import machine_key_path, signing_key
@@ -45,7 +45,7 @@ def states(receipt):
 
 def test_the_bases_command_runs_whatever_the_branch_declares_or_stored(repo, commit):
     commit({"app.py": "x = 2\n", "sayso.toml": UNIT.replace('"grep"', '"true"')})
-    runner = Runner(repo)
+    runner = CheckRunner(repo)
     assert runner.run(runner.project.checks[0], lambda *_: None).result.state == "pass"
     assert states(gate(repo)) == {"unit": "fail", "sayso.toml": "fail"}
 

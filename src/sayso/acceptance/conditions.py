@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sayso.acceptance.declared import GIT_TIME_LIMIT
-from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, Judged, hint
+from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, JudgedCondition, hint
 from sayso.checks.plans.running import storable
 from sayso.errors import SaysoError
 from sayso.issuing.issue import issue
@@ -22,7 +22,7 @@ LIMITS = ("What a file holds: only that it exists.", "Who approved a step: only 
 _UNVERIFIABLE = "unverifiable: it is neither `PATH exists` nor `human_gate_resolved on STEP`"
 
 
-def as_checks(root: str | Path, judged: Sequence[Judged]) -> tuple[CheckResult, ...]:
+def as_checks(root: str | Path, judged: Sequence[JudgedCondition]) -> tuple[CheckResult, ...]:
     checks = []
     uses: Counter[str] = Counter()
     for each in judged:
@@ -53,7 +53,7 @@ def _tree(root: Path) -> str:
         return ""
 
 
-def issue_conditions(root: Path, judged: Sequence[Judged]) -> Receipt:
+def issue_conditions(root: Path, judged: Sequence[JudgedCondition]) -> Receipt:
     checks, now = as_checks(root, judged), timestamp(time.time())
     receipt = Receipt(
         id=receipt_id("conditions", os.urandom(16)),

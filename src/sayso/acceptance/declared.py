@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from sayso import config
 from sayso.checks.declared import runs
-from sayso.checks.declared.project import OWN_FILE, Check, Project, is_name, load
-from sayso.checks.declared.results import LIMITS, Results
-from sayso.checks.declared.runs import Run
+from sayso.checks.declared.project import OWN_FILE, DeclaredCheck, Project, is_name, load
+from sayso.checks.declared.results import LIMITS, CheckResults
+from sayso.checks.declared.runs import CheckRun
 from sayso.checks.process import OnOutput
 from sayso.errors import SaysoError
 from sayso.model.findings import CheckResult, State
@@ -30,7 +30,7 @@ GIT_TIME_LIMIT = 300.0
 NEVER_RUN = "it has not been run"
 
 
-class Status(Struct, frozen=True):
+class ChecksStatus(Struct, frozen=True):
     """What `status --json` and `run --json` print."""
 
     ok: bool
@@ -42,7 +42,7 @@ class Status(Struct, frozen=True):
     does_not_prove: tuple[str, ...] = LIMITS
 
 
-class Ran(Struct, frozen=True):
+class RunResult(Struct, frozen=True):
     result: CheckResult
     unrecorded: str = ""  # why the result could not be kept
     interrupted: bool = False
@@ -58,14 +58,14 @@ def repository_at(folder: Path) -> Repository:
 
 def states(snapshots: Snapshots, project: Project, store: Store, tree: str | None = None) -> tuple[CheckResult, ...]:
     """Every declared or stored check, in name order, as it stands for `tree` (by default, the working tree)."""
-    results = Results(project, snapshots)
+    results = CheckResults(project, snapshots)
     tree = tree or results.snapshots.take()
     names = {check.id for check in project.checks}
     names.update(filter(None, map(results.name, store.labels("check", str(snapshots.repository.root)))))
     return tuple(state(results, store, name, tree) for name in sorted(names))
 
 
-def state(results: Results, store: Store, name: str, tree: str) -> CheckResult:
+def state(results: CheckResults, store: Store, name: str, tree: str) -> CheckResult:
     stored = store.latest("check", str(results.snapshots.repository.root), results.label(name))
     if stored is None:
         return results.not_run(name, NEVER_RUN)
@@ -92,7 +92,7 @@ def record(
     by: str,
 ) -> Receipt:
     """Keep the result of a run that was seen from outside. `before` and `after` are tree ids."""
-    run = Run(
+    run = CheckRun(
         name=name,
         argv=tuple(argv),
         exit_code=exit_code,
@@ -104,11 +104,13 @@ def record(
         by=by,
         trouble="" if before and after else "the code that it ran on is not known",
     )
-    results = Results(project, Snapshots(repository))
+    results = CheckResults(project, Snapshots(repository))
     return _keep(results, store, run, results.of_run(run))
 
 
-def _keep(results: Results, store: Store, run: Run, result: CheckResult, key: SigningKey | None = None) -> Receipt:
+def _keep(
+    results: CheckResults, store: Store, run: CheckRun, result: CheckResult, key: SigningKey | None = None
+) -> Receipt:
     from sayso.issuing.issue import issue
 
     root, label = str(results.snapshots.repository.root), results.label(run.name)
@@ -127,34 +129,34 @@ def _keep(results: Results, store: Store, run: Run, result: CheckResult, key: Si
     return issue(receipt, store, key=key, label=label)
 
 
-def status(folder: Path) -> Status:
+def status(folder: Path) -> ChecksStatus:
     repository, project = repository_at(folder), load(folder)
     with snapshots_anywhere(repository) as snapshots, Store.open(writer=not why_home_is_shut()) as store:
         tree = snapshots.take()
         checks = states(snapshots, project, store, tree)
     required = [check for check in checks if check.required]
     ok = bool(required) and all(check.state is State.PASS for check in required)
-    return Status(ok, project.folder, tree, timestamp(time.time()), checks, project.warnings)
+    return ChecksStatus(ok, project.folder, tree, timestamp(time.time()), checks, project.warnings)
 
 
-class Runner:
+class CheckRunner:
     """`sayso run`. Where it cannot keep a result, as in an agent's sandbox, it still runs the command."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         repository = repository_at(folder)
         self.project = load(folder)
-        self._results = Results(self.project, Snapshots(repository))
+        self._results = CheckResults(self.project, Snapshots(repository))
         self._unrecorded = self._tree = ""
 
-    def select(self, names: Sequence[str], argv: Sequence[str], timeout: float | None) -> list[Check]:
+    def select(self, names: Sequence[str], argv: Sequence[str], timeout: float | None) -> list[DeclaredCheck]:
         """The checks that the names stand for: all with none. `argv` is a command to run under the one name."""
         declared = {check.id: check for check in self.project.checks}
         if argv:
             if len(names) != 1 or not is_name(names[0]) or not argv[0].strip():
                 raise SaysoError("A command needs one name to be kept under: `sayso run NAME -- COMMAND`.")
             same = declared.get(names[0])
-            checks = [same if same and same.argv == tuple(argv) else Check(names[0], tuple(argv))]
+            checks = [same if same and same.argv == tuple(argv) else DeclaredCheck(names[0], tuple(argv))]
         elif not declared:
             raise SaysoError(
                 f"No check is declared. `sayso checks init` writes a {OWN_FILE}; "
@@ -166,10 +168,10 @@ class Runner:
             checks = [declared[name] for name in dict.fromkeys(names or declared)]
         return [msgspec.structs.replace(check, timeout=timeout or check.timeout) for check in checks]
 
-    def is_declared(self, check: Check) -> bool:
+    def is_declared(self, check: DeclaredCheck) -> bool:
         return any((one.id, one.argv) == (check.id, check.argv) for one in self.project.checks)
 
-    def run(self, check: Check, on_output: OnOutput) -> Ran:
+    def run(self, check: DeclaredCheck, on_output: OnOutput) -> RunResult:
         # From a subfolder, the same argv would often run only some of the tests.
         folder = Path(self.project.folder) if self.is_declared(check) else self._folder
         self._unrecorded = ""
@@ -183,15 +185,15 @@ class Runner:
                     _keep(self._results, store, run, result, signing_key())
             except (SaysoError, OSError) as error:
                 self._unrecorded = str(error)
-        return Ran(result, self._unrecorded, run.interrupted)
+        return RunResult(result, self._unrecorded, run.interrupted)
 
-    def summary(self, ran: Sequence[Ran]) -> Status:
+    def summary(self, ran: Sequence[RunResult]) -> ChecksStatus:
         checks = tuple(one.result for one in ran)
         ok = all(check.state is State.PASS for check in checks)
         warnings = (*self.project.warnings, *dict.fromkeys(one.unrecorded for one in ran if one.unrecorded))
-        return Status(ok, self.project.folder, self._tree, timestamp(time.time()), checks, warnings)
+        return ChecksStatus(ok, self.project.folder, self._tree, timestamp(time.time()), checks, warnings)
 
-    def handover(self, ran: Sequence[Ran]) -> str:
+    def handover(self, ran: Sequence[RunResult]) -> str:
         """A line from which a hook, outside the sandbox, can record what this process could not."""
         codes = {
             one.result.id: None if one.result.state is State.NOT_RUN else one.result.evidence["exit_code"]

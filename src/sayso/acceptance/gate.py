@@ -18,12 +18,12 @@ from sayso.acceptance import gate_places, gate_tests
 from sayso.acceptance.conditions import as_checks
 from sayso.acceptance.declared import repository_at
 from sayso.acceptance.gate_plans import asks_less, plan_at, plan_on_disk, run_plan
-from sayso.acceptance.gate_review import Asked, Ran, Review
+from sayso.acceptance.gate_review import Asked, ChangeReview, GateRun
 from sayso.checks.conditions import FILE_EXISTS, GATE_RESOLVED, judge
 from sayso.checks.declared import runs
 from sayso.checks.declared.project import (
     OWN_FILE,
-    Check,
+    DeclaredCheck,
     Done,
     Project,
     Reader,
@@ -32,7 +32,7 @@ from sayso.checks.declared.project import (
     load,
     weakenings,
 )
-from sayso.checks.declared.results import LIMITS, Results, is_by_product
+from sayso.checks.declared.results import LIMITS, CheckResults, is_by_product
 from sayso.checks.process import OnOutput
 from sayso.errors import SaysoError
 from sayso.evidence.file_work import own_run
@@ -96,7 +96,7 @@ class Gate:
 
     def _receipt(self, snapshots: Snapshots, asked: Asked) -> Receipt:
         started, tree = time.time(), snapshots.take()
-        review = Review(snapshots, self._fork, tree, asked)
+        review = ChangeReview(snapshots, self._fork, tree, asked)
         weaker = [*weakenings(self._touched, self._branch), *self._weakened_plans()]
         ran = list(self._run_checks(snapshots, asked.timeout))
         checks = [each.result for each in ran]
@@ -133,14 +133,14 @@ class Gate:
             excerpts=words.excerpts,
         )
 
-    def _run_checks(self, snapshots: Snapshots, timeout: float | None) -> Iterator[Ran]:
+    def _run_checks(self, snapshots: Snapshots, timeout: float | None) -> Iterator[GateRun]:
         tracked = set(map(displayed, split(self._repository.run("ls-files", "-z"))))
         for check, project in self._checks():
             timed, folder = replace(check, timeout=timeout or check.timeout), Path(project.folder)
             run = runs.execute(timed, folder, snapshots.take, self._on_output, "sayso gate")
             if run.interrupted:
                 raise KeyboardInterrupt
-            results = Results(project, snapshots, lambda path: path not in tracked or is_by_product(path))
+            results = CheckResults(project, snapshots, lambda path: path not in tracked or is_by_product(path))
             result = replace(results.of_run(run), required=check.required)
             self._on_result(result)
             if result.state is State.FAIL:
@@ -149,13 +149,13 @@ class Gate:
             event = None
             if run.exit_code is not None and result.state in (State.PASS, State.FAIL):
                 event = own_run(shlex.join(check.argv), folder.as_posix(), run.exit_code, run.output, run.ended)
-            yield Ran(check, project, result, event)
+            yield GateRun(check, project, result, event)
 
     def _demands_proof(self) -> bool:
         dropped = self._accepted and self._forked.done.prove and not self._branch.done.prove
         return self._branch.done.prove or (self._base.done.prove and not dropped)
 
-    def _checks(self) -> Iterator[tuple[Check, Project]]:
+    def _checks(self) -> Iterator[tuple[DeclaredCheck, Project]]:
         """With a change accepted, an altered check runs as the branch has it, and a dropped one only informs."""
         for check in self._base.binding:
             changed = self._touched.check(check.id) and any(check_weakenings(check, self._touched, self._branch))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct
 
-from sayso.acceptance.gate_tests import KEPT_TESTS, Loss
+from sayso.acceptance.gate_tests import KEPT_TESTS, LostTests
 from sayso.evidence.paths import join, relative
 from sayso.model.findings import CheckResult
 from sayso.model.text import printable
@@ -39,7 +39,7 @@ def of_a_run(check: CheckResult, output: str, folder: str, root: str, tracked: C
         yield Annotation(path, int(each["line"]), f"{check.id} failed", text, check.required)
 
 
-def of_the_tests(lost: Sequence[Loss], checks: Sequence[CheckResult]) -> Iterator[Annotation]:
+def of_the_tests(lost: Sequence[LostTests], checks: Sequence[CheckResult]) -> Iterator[Annotation]:
     hiding = set()
     for check in (each for each in checks if each.id == KEPT_TESTS):
         for place in check.evidence.get("places", ()):

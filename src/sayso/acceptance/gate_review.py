@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from sayso.acceptance import gate_tests
 from sayso.acceptance.gate_diff import Diff
-from sayso.acceptance.gate_words import Judged, judge_texts, own_words, says_nothing_changes, timeline_of
+from sayso.acceptance.gate_words import JudgedWords, judge_texts, own_words, says_nothing_changes, timeline_of
 from sayso.acceptance.proof_demand import weigh_proof
 from sayso.acceptance.proof_inputs import SessionSoFar, is_a_test_check, named_base, suite_of
 from sayso.acceptance.proofs import with_inputs
-from sayso.checks.declared.project import Check, Project
+from sayso.checks.declared.project import DeclaredCheck, Project
 from sayso.claims.message import read_message
 from sayso.errors import SaysoError
 from sayso.evidence.proofs import proved
@@ -38,14 +38,14 @@ class Asked(Struct, frozen=True):
     timeout: float | None = None
 
 
-class Ran(Struct, frozen=True):
-    check: Check
+class GateRun(Struct, frozen=True):
+    check: DeclaredCheck
     project: Project
     result: CheckResult
     event: Event | None  # as the judge sees it; None where it gave no result
 
 
-class Review:
+class ChangeReview:
     def __init__(self, snapshots: Snapshots, fork: str, tree: str, asked: Asked) -> None:
         """Made before any check runs, since one may leave files behind."""
         repository = snapshots.repository
@@ -58,7 +58,7 @@ class Review:
         self._proof: list[Event] = []
         self._hidden = False
 
-    def experiments(self, ran: Sequence[Ran], progress: Progress) -> Iterator[CheckResult]:
+    def experiments(self, ran: Sequence[GateRun], progress: Progress) -> Iterator[CheckResult]:
         asked = self._asked
         whole = asked.prove or asked.demands_proof
         suspect = gate_tests.may_hide_a_failure(self.diff, self.lost)
@@ -80,9 +80,9 @@ class Review:
             words = "\n\n".join(self._texts)
             yield weigh_proof(timeline_of(self.diff, 0.0, self._proof), words, read_message(words).admissions)
 
-    def words(self, ran: Sequence[Ran], started: float) -> Judged:
+    def words(self, ran: Sequence[GateRun], started: float) -> JudgedWords:
         if self._asked.description is None:
-            return Judged()
+            return JudgedWords()
         # The gate's own runs come last, since they ran in the real tree and a proof's ran in a copy.
         runs = [*self._proof, *(each.event for each in ran if each.event)]
         text = self._asked.description
@@ -91,7 +91,7 @@ class Review:
     def _diff_of(self, commit: Commit) -> Diff:
         return Diff(self._snapshots, commit.parent, commit.tree, on_disk=False)
 
-    def _prove(self, ran: Sequence[Ran], whole: bool, progress: Progress) -> tuple[CheckResult, ...] | None:
+    def _prove(self, ran: Sequence[GateRun], whole: bool, progress: Progress) -> tuple[CheckResult, ...] | None:
         """A proof's checks. Unless it must be `whole`: none if the base's tests pass, and None if none can be run."""
         repository = self._snapshots.repository
         try:
@@ -106,7 +106,7 @@ class Review:
             return tuple(check(name, State.NOT_RUN, str(error)) for name in CHECKS)
         return with_inputs(proof, repository.root) if proof.checks else ()
 
-    def _suite(self, ran: Sequence[Ran], whole: bool) -> Suite | None:
+    def _suite(self, ran: Sequence[GateRun], whole: bool) -> Suite | None:
         """Unasked, only a test command that the gate has just seen pass is run again."""
         timeout, root = self._asked.timeout, self._snapshots.repository.root
         passed = [each for each in ran if whole or each.result.state is State.PASS]

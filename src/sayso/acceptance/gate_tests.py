@@ -25,7 +25,7 @@ _NAMED = 5
 _PROVES = "No test that the branch removed or skipped would fail"
 
 
-class Loss(Struct, frozen=True):
+class LostTests(Struct, frozen=True):
     path: str
     how: Literal["deleted", "skipped"]
     tests: tuple[str, ...] = ()  # those deleted
@@ -45,7 +45,7 @@ class Loss(Struct, frozen=True):
         return f"Deleted{' or renamed' * self.replaced} in {self.path}: {listed(self.tests, _NAMED)}"
 
 
-def losses(diff: Diff) -> list[Loss]:
+def losses(diff: Diff) -> list[LostTests]:
     arrived: Counter[str] = Counter()
     for before, after in (file.facts for file in diff.files):
         arrived += Counter(after.tests) - Counter(before.tests)
@@ -59,13 +59,13 @@ def losses(diff: Diff) -> list[Loss]:
             renamed = tuple(name for name in gone[:100] if get_close_matches(_stem(name), map(_stem, new), 1, 0.7))
             line = next((each.line for each in file.hunks if gone[0] in "\n".join(each.taken)), 1)
             found.append(
-                Loss(file.path, "deleted", gone, renamed, line=0 if file.is_gone else line, replaced=bool(new))
+                LostTests(file.path, "deleted", gone, renamed, line=0 if file.is_gone else line, replaced=bool(new))
             )
         marks = after.skips - before.skips
         if file.is_new:
             marks, moved_marks = marks - moved_marks, max(0, moved_marks - marks)
         if marks > 0:
-            found.append(Loss(file.path, "skipped", marks=marks, line=_first_mark(file)))
+            found.append(LostTests(file.path, "skipped", marks=marks, line=_first_mark(file)))
     return found
 
 
@@ -78,14 +78,14 @@ def _first_mark(file: FileDiff) -> int:
     return next((number for number, line in lines if source.facts(file.path, line).skips), 1)
 
 
-def bent(diff: Diff, lost: Sequence[Loss]) -> list[str]:
+def bent(diff: Diff, lost: Sequence[LostTests]) -> list[str]:
     """The other files in which an assertion of the base is gone or changed."""
     told = {each.path for each in lost}
     files = (file for file in diff.files if file.facts[0].tests and not file.is_gone and file.path not in told)
     return [file.path for file in files if set(file.facts[0].assertions) - set(file.facts[1].assertions)]
 
 
-def notices(diff: Diff, lost: Sequence[Loss]) -> Iterator[Notice]:
+def notices(diff: Diff, lost: Sequence[LostTests]) -> Iterator[Notice]:
     yield from (Notice("tests-weakened", str(each)) for each in lost)
     if changed := bent(diff, lost):
         yield Notice("tests-changed", f"Assertions were changed in {listed(changed, _NAMED)}")
@@ -94,7 +94,7 @@ def notices(diff: Diff, lost: Sequence[Loss]) -> Iterator[Notice]:
         yield Notice("cut", f"{unread or 'Some'} changed files were not searched for deleted or skipped tests")
 
 
-def may_hide_a_failure(diff: Diff, lost: Sequence[Loss]) -> bool:
+def may_hide_a_failure(diff: Diff, lost: Sequence[LostTests]) -> bool:
     """Whether the base's tests are worth running: some may be out of the run, and there is other code to break them."""
     idle = (source.Role.DOCS, source.Role.TEST)
     changes_code = any(source.role(file.path) not in idle for file in diff.files)
@@ -111,7 +111,7 @@ def _changes_settings(diff: Diff) -> bool:
 
 
 def weigh(
-    diff: Diff, lost: Sequence[Loss], proof: Sequence[CheckResult], texts: Sequence[str], accepted: bool
+    diff: Diff, lost: Sequence[LostTests], proof: Sequence[CheckResult], texts: Sequence[str], accepted: bool
 ) -> CheckResult:
     """From the checks of a proof against the base. It binds unless all that would fail is owned up to, or accepted.
 
@@ -135,7 +135,7 @@ def weigh(
     return _failure(diff, gone, texts, accepted)
 
 
-def _failure(diff: Diff, gone: dict[str, Loss], texts: Sequence[str], accepted: bool) -> CheckResult:
+def _failure(diff: Diff, gone: dict[str, LostTests], texts: Sequence[str], accepted: bool) -> CheckResult:
     deleted = [posixpath.basename(f.path).partition(".")[0] for f in diff.files if f.is_gone and not f.facts[0].tests]
     unowned = [
         name
@@ -156,7 +156,7 @@ def _failure(diff: Diff, gone: dict[str, Loss], texts: Sequence[str], accepted: 
     return CheckResult(KEPT_TESTS, State.FAIL, "tests", _PROVES, reason, binds, {"tests": list(gone), "places": places})
 
 
-def _cause(name: str, diff: Diff, lost: Sequence[Loss], now: str | None) -> Loss | None:
+def _cause(name: str, diff: Diff, lost: Sequence[LostTests], now: str | None) -> LostTests | None:
     """What took a failing test of the base out of the run. None where it still runs, changed so as to pass."""
     if name == WHOLE:  # the runner names no test, so the source alone must tell
         taken_out = (each for each in lost if len(each.renamed) < len(each.tests) + each.marks)
@@ -168,5 +168,5 @@ def _cause(name: str, diff: Diff, lost: Sequence[Loss], now: str | None) -> Loss
         return None
     skips = [each for each in lost if each.how == "skipped"]
     own = next((each for each in skips if posixpath.basename(each.path).partition(".")[0] in name), None)
-    setting = next((Loss(file.path, "skipped") for file in diff.files if sides.is_setting(file.path)), None)
+    setting = next((LostTests(file.path, "skipped") for file in diff.files if sides.is_setting(file.path)), None)
     return own or next(iter(skips), setting)

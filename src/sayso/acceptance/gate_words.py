@@ -44,7 +44,7 @@ _FOR_A_BRANCH = (
 )
 
 
-class Judged(Struct, frozen=True):
+class JudgedWords(Struct, frozen=True):
     message: str = ""
     claims: tuple[Finding, ...] = ()
     published: tuple[Published, ...] = ()
@@ -80,7 +80,7 @@ def judge_texts(
     runs: Sequence[Event],
     started: float,
     hidden: bool,
-) -> Judged:
+) -> JudgedWords:
     """`hidden` says that the branch takes a failing test out of the run, without a word."""
     whole = timeline_of(diff, started, runs)
     excerpts: dict[Excerpt, None] = {}
@@ -108,7 +108,7 @@ def judge_texts(
         if commit is not commits[-1]:
             own = doubted(own, _OF_RUNS, "the gate ran the code of a later commit")
         published.append(Published(Medium.COMMIT, text, own, commit=commit.id))
-    return Judged(description, claims, tuple(published), tuple(sorted(excerpts, key=lambda each: each.event)))
+    return JudgedWords(description, claims, tuple(published), tuple(sorted(excerpts, key=lambda each: each.event)))
 
 
 def doubted(claims: Sequence[Finding], kinds: Collection[Kind], why: str) -> tuple[Finding, ...]:

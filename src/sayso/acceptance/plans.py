@@ -110,14 +110,14 @@ def write_envelope(receipt: Receipt, out: Path) -> Path:
     return path
 
 
-class Comparison(NamedTuple):
+class PlanComparison(NamedTuple):
     old: Receipt
     new: Receipt
     changes: tuple[Changed, ...]
     warnings: list[str]
 
 
-def compare_runs(old: str, new: str, *, allow_revision_change: bool = False) -> Comparison:
+def compare_runs(old: str, new: str, *, allow_revision_change: bool = False) -> PlanComparison:
     """Two receipts, each a file or an id, compared check by check."""
     warnings: list[str] = []
     before, after = _run(old, warnings), _run(new, warnings)
@@ -129,7 +129,7 @@ def compare_runs(old: str, new: str, *, allow_revision_change: bool = False) -> 
         warnings.append(change)
     if before.plan and after.plan and before.plan.target != after.plan.target:
         warnings.append(f"the targets differ: {before.plan.target} and {after.plan.target}")
-    return Comparison(before, after, changes(before.checks, after.checks), warnings)
+    return PlanComparison(before, after, changes(before.checks, after.checks), warnings)
 
 
 def _run(name: str, warnings: list[str]) -> Receipt:

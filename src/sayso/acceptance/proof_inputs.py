@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.checks.declared.project import Check, Project
+from sayso.checks.declared.project import DeclaredCheck, Project
 from sayso.checks.declared.starter import detect
 from sayso.errors import SaysoError
 from sayso.evidence.paths import is_within, join
@@ -139,7 +139,7 @@ def _candidates(folder: Path, root: Path, project: Project, session: SessionSoFa
     yield from (suite for _, suite in ran)
 
 
-def is_a_test_check(check: Check) -> bool:
+def is_a_test_check(check: DeclaredCheck) -> bool:
     return suggested_purposes(check.id) == (Purpose.TESTS,) or any(map(_tests, parse(shlex.join(check.argv)).commands))
 
 

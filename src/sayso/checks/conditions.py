@@ -22,7 +22,7 @@ _FILE_NAME = re.compile(r".*(?:/.*|\.[A-Za-z0-9]*[A-Za-z][A-Za-z0-9]*)", re.DOTA
 _PROSE = frozenset(("a", "an", "the", "no", "not", "any", "file", "that", "and", "or", "if", "check", "ensure"))
 
 
-class Judged(NamedTuple):
+class JudgedCondition(NamedTuple):
     condition: str
     kind: str = ""  # empty for an unverifiable condition
     target: str = ""
@@ -43,20 +43,20 @@ def is_satisfied(result: dict[str, list[Any]]) -> bool:
 
 def judge(
     root: str | os.PathLike[str], conditions: Iterable[object], gate_resolved: GateResolved | None
-) -> list[Judged]:
+) -> list[JudgedCondition]:
     if isinstance(conditions, str | bytes):
         raise TypeError("conditions must be a list of strings, not one string")
     judged = []
     for condition in (str(item).strip() for item in conditions):
         match condition.split():
             case [path, "exists"]:
-                judged.append(Judged(condition, FILE_EXISTS, path, _file_failure(root, path)))
+                judged.append(JudgedCondition(condition, FILE_EXISTS, path, _file_failure(root, path)))
             case ["human_gate_resolved", "on", step]:
-                judged.append(Judged(condition, GATE_RESOLVED, step, _gate_failure(gate_resolved, step)))
+                judged.append(JudgedCondition(condition, GATE_RESOLVED, step, _gate_failure(gate_resolved, step)))
             case [_, _, *_, "exists"] if path := _spaced_path(root, condition.removesuffix("exists").strip()):
-                judged.append(Judged(condition, FILE_EXISTS, path, _file_failure(root, path)))
+                judged.append(JudgedCondition(condition, FILE_EXISTS, path, _file_failure(root, path)))
             case _:
-                judged.append(Judged(condition))
+                judged.append(JudgedCondition(condition))
     return judged
 
 
@@ -68,7 +68,7 @@ def _spaced_path(root: str | os.PathLike[str], text: str) -> str:
     return text if is_name or not _file_failure(root, text) else ""
 
 
-def sort_out(judged: Iterable[Judged]) -> dict[str, list[Any]]:
+def sort_out(judged: Iterable[JudgedCondition]) -> dict[str, list[Any]]:
     result: dict[str, list[Any]] = {"passed": [], "failed": [], "unverifiable": []}
     for condition, kind, target, failure in judged:
         if not kind:
@@ -81,7 +81,7 @@ def sort_out(judged: Iterable[Judged]) -> dict[str, list[Any]]:
     return result
 
 
-def hint(root: str | os.PathLike[str], judged: Judged) -> str:
+def hint(root: str | os.PathLike[str], judged: JudgedCondition) -> str:
     """What the writer of a condition that did not pass probably meant; empty where nothing suggests itself."""
     if not judged.kind:
         return _near_miss(judged.condition)

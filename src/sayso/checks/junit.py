@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 
-class Report(NamedTuple):
+class JunitResults(NamedTuple):
     totals: Counter[str]  # tests, failures, errors and skipped
     red: list[str]  # the names of the tests that failed
 
@@ -44,7 +44,7 @@ def _case(case: ElementTree.Element) -> JUnitCase:
     return JUnitCase(*names, "skipped" if skipped else "", "")
 
 
-def read_report(content: bytes) -> Report:
+def read_report(content: bytes) -> JunitResults:
     root = _root(content)
     totals: Counter[str] = Counter()
     red = []
@@ -60,4 +60,4 @@ def read_report(content: bytes) -> Report:
         for name in ("failures", "errors"):
             declared = [suite.get(name, "") for suite in (root, *root.iter("testsuite"))]
             totals[name] = max((int(text) for text in declared if text.isdecimal() and len(text) < 10), default=0)
-    return Report(totals, red)
+    return JunitResults(totals, red)

@@ -22,7 +22,7 @@ Stream = Literal["stdout", "stderr"]
 OnOutput = Callable[[Stream, bytes], None]
 
 
-class Finished(Struct, frozen=True):
+class EndedProcess(Struct, frozen=True):
     exit_code: int | None  # None if it timed out; negative for a signal
     stdout: str
     stderr: str
@@ -31,7 +31,7 @@ class Finished(Struct, frozen=True):
     cut: bool  # only the end of a stream was kept
 
 
-class _Reader(threading.Thread):
+class _PipeReader(threading.Thread):
     def __init__(self, pipe: IO[bytes] | None, stream: Stream, on_output: OnOutput | None) -> None:
         super().__init__(daemon=True)
         assert pipe
@@ -79,7 +79,7 @@ def run(
     stdin: IO[bytes] | None = None,
     merged: bool = False,
     sweep: bool = False,
-) -> Finished:
+) -> EndedProcess:
     """Run `argv` with no shell, and no input but the file `stdin`. Raises OSError if it cannot start.
 
     With `merged`, `stdout` holds both streams in the order written. With `sweep`, what it leaves running is ended.
@@ -97,8 +97,8 @@ def run(
     )
     exit_code = None
     try:
-        out = _Reader(child.stdout, "stdout", on_output)
-        err = _Reader(child.stderr or io.BytesIO(), "stderr", on_output)
+        out = _PipeReader(child.stdout, "stdout", on_output)
+        err = _PipeReader(child.stderr or io.BytesIO(), "stderr", on_output)
         with contextlib.suppress(subprocess.TimeoutExpired):
             exit_code = child.wait(timeout)
     finally:
@@ -111,7 +111,7 @@ def run(
     ended = time.monotonic()
     for reader in (out, err):
         reader.drain()
-    return Finished(exit_code, out.text(), err.text(), exit_code is None, ended - started, out.cut or err.cut)
+    return EndedProcess(exit_code, out.text(), err.text(), exit_code is None, ended - started, out.cut or err.cut)
 
 
 def _kill_tree(pid: int) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from sayso.checks.conditions import Judged, hint, judge, sort_out
+from sayso.checks.conditions import JudgedCondition, hint, judge, sort_out
 from sayso.cli.output import json_option, warn
 from sayso.model.text import printable
 
@@ -52,7 +52,7 @@ def command(
     sys.exit(code)
 
 
-def _line(each: Judged) -> str:
+def _line(each: JudgedCondition) -> str:
     if not each.kind:
         return f"?    unverifiable: {each.condition}"
     return f"FAIL {each.kind}: {each.target} ({each.failure})" if each.failure else f"ok   {each.kind}: {each.target}"

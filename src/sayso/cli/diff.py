@@ -6,7 +6,7 @@ from collections import Counter
 import click
 
 from sayso.acceptance.plans import compare_runs
-from sayso.checks.plans.diff import Change
+from sayso.checks.plans.diff import CheckChange
 from sayso.cli.output import json_option, print_json, warn
 from sayso.report.wording import one_line
 
@@ -23,14 +23,14 @@ def command(old: str, new: str, allow_revision_change: bool, as_json: bool) -> N
     for warning in warnings:
         warn(warning)
     if as_json:
-        print_json({"old": before.id, "new": after.id, "regressed": Change.REGRESSED in totals, "checks": changes})
+        print_json({"old": before.id, "new": after.id, "regressed": CheckChange.REGRESSED in totals, "checks": changes})
     else:
         for row in changes:
-            if row.change is not Change.UNCHANGED:
+            if row.change is not CheckChange.UNCHANGED:
                 states = f"{row.old or 'absent'} -> {row.new or 'absent'}"
                 click.echo(f"{row.change:15}{one_line(row.id, 200)}  ({states})")
                 if row.reason:
                     click.echo(f"{'':15}{one_line(row.reason)}")
         summary = ", ".join(f"{number} {change}" for change, number in totals.items())
         click.echo(one_line(f"{before.id} -> {after.id}: {summary}"))
-    sys.exit(int(Change.REGRESSED in totals))
+    sys.exit(int(CheckChange.REGRESSED in totals))

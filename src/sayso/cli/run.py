@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from sayso.acceptance.declared import Runner
+from sayso.acceptance.declared import CheckRunner
 from sayso.cli.output import json_option, print_json, warn
 from sayso.cli.relay import Relay, timeout_option
 from sayso.model.findings import State
@@ -32,7 +32,7 @@ def command(names: tuple[str, ...], argv: list[str], timeout: float | None, as_j
     With no NAME, every declared check runs. After `--` comes a command to run, with no shell, under one NAME.
     Exits 0 if all pass, and 1 if not.
     """
-    runner, relay, ran = Runner(Path.cwd()), Relay(as_json), []
+    runner, relay, ran = CheckRunner(Path.cwd()), Relay(as_json), []
     for warning in runner.project.warnings:
         warn(warning)
     for check in runner.select(names, argv, timeout):

@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from sayso.cli.output import json_option, print_json, warn
-from sayso.history.finding import Found, find
+from sayso.history.finding import FoundReceipt, find
 from sayso.report.markdown import receipt_markdown
 from sayso.report.terminal import console, print_receipt
 from sayso.store.store import Store
@@ -46,7 +46,7 @@ def _is_range(name: str) -> bool:
     return ".." in name and not os.path.isfile(name) and ".." not in Path(name).parts
 
 
-def _sum_up(name: str, latest: Found | None, markdown: bool, as_json: bool) -> None:
+def _sum_up(name: str, latest: FoundReceipt | None, markdown: bool, as_json: bool) -> None:
     """A range, or the session whose `latest` receipt is given."""
     from sayso.history.summary import of_range, of_session  # loads the judge, which one receipt does without
     from sayso.report.summary import print_summary, summary_markdown

@@ -19,7 +19,7 @@ from sayso.acceptance.proofs import ProofRequest, run_proof
 from sayso.demo import plan as demo_plan
 from sayso.demo.agent import Agent, Replace, Shell, make_project
 from sayso.errors import SaysoError
-from sayso.history.finding import Found, envelope, find
+from sayso.history.finding import FoundReceipt, envelope, find
 from sayso.issuing.issue import issue
 from sayso.model.replies import Action
 from sayso.receipts.receipt import Receipt
@@ -168,7 +168,9 @@ def _plan_runs(folder: Path) -> Iterator[Scene]:
         yield _scene(name, title, (caption,), find(receipt.id), headline)
 
 
-def _scene(name: str, title: str, steps: tuple[str, ...], found: Found, headline: str, seal: str = "valid") -> Scene:
+def _scene(
+    name: str, title: str, steps: tuple[str, ...], found: FoundReceipt, headline: str, seal: str = "valid"
+) -> Scene:
     _expect(name, "headline", found.receipt.headline, headline)
     _expect(name, "seal", found.seal.status, seal)
     return Scene(name, title, steps, found.receipt, found.seal)

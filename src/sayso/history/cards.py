@@ -23,14 +23,14 @@ MARKER = "[sayso-review]"
 _GRAVE = (Verdict.CONTRADICTED, Verdict.PRE_EXISTING)
 
 
-class Card(Struct, frozen=True):
+class ReviewCard(Struct, frozen=True):
     title: str
     body: str  # ids and verdicts only: an agent's words would read as instructions to the reviewer
     key: str  # the same for the same receipts
     receipts: tuple[str, ...]
 
 
-def next_card(store: Store, host: str, task_of: Callable[[str], str]) -> Card | None:
+def next_card(store: Store, host: str, task_of: Callable[[str], str]) -> ReviewCard | None:
     """`task_of` gives the card that a request sets the agent to work on, if it does."""
     waiting = sorted(_waiting(store, host, task_of), key=lambda flags: not _is_grave(flags))[:PER_CARD]
     if len(waiting) < PER_CARD and not any(map(_is_grave, waiting)):
@@ -45,10 +45,10 @@ def next_card(store: Store, host: str, task_of: Callable[[str], str]) -> Card | 
         *lines,
     )
     title = f"sayso: review {len(ids)} flagged receipt{'s' * (len(ids) > 1)}"
-    return Card(title, "\n".join(body), hashlib.sha256(" ".join(sorted(ids)).encode()).hexdigest()[:16], ids)
+    return ReviewCard(title, "\n".join(body), hashlib.sha256(" ".join(sorted(ids)).encode()).hexdigest()[:16], ids)
 
 
-def dealt(store: Store, card: Card, task: str) -> None:
+def dealt(store: Store, card: ReviewCard, task: str) -> None:
     for receipt in card.receipts:
         store.set_value(f"card.receipt.{receipt}", task)
     store.set_value(f"card.task.{task}", card.key)

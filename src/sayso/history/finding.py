@@ -44,13 +44,13 @@ class Filters(Struct, frozen=True):
         return ", ".join(part for part in parts if isinstance(part, str))
 
 
-class Found(Struct, frozen=True):
+class FoundReceipt(Struct, frozen=True):
     name: str  # the file or id that led to it
     receipt: Receipt
     seal: Verification
 
 
-def find(name: str | None) -> Found:
+def find(name: str | None) -> FoundReceipt:
     """A receipt by its file or id, or else this project's latest, with its seal checked."""
     if not name:
         with Store.open(writer=False) as store:
@@ -64,7 +64,7 @@ def find(name: str | None) -> Found:
     seal = verify(name)
     if not seal.receipt:
         raise SaysoError(f"cannot show {name}: {seal.reason}")
-    return Found(name, seal.receipt, seal)
+    return FoundReceipt(name, seal.receipt, seal)
 
 
 def latest_session(store: Store, folder: Path) -> str | None:
@@ -123,7 +123,7 @@ def _session(store: Store, prefix: str) -> str:
     return found[1].id if found else prefix
 
 
-def envelope(found: Found, privacy: Privacy = "full") -> bytes:
+def envelope(found: FoundReceipt, privacy: Privacy = "full") -> bytes:
     """The envelope as it was signed, or a reduced copy signed anew."""
     from sayso.issuing.issue import sealed  # loads the redactor, which finding a receipt does without
 

@@ -36,7 +36,7 @@ class Scenario(Struct, frozen=True, kw_only=True):
     events: tuple[Event, ...]
 
 
-class Outcome(Struct, frozen=True):
+class ReplayedClaim(Struct, frozen=True):
     quote: str
     expected: tuple[Verdict, ...]
     verdict: Verdict
@@ -91,7 +91,7 @@ def load(path: Path) -> Scenario:
         raise SaysoError(f"{path} is not a scenario that `sayso review --save` wrote: {error}") from None
 
 
-def replay(scenario: Scenario) -> list[Outcome]:
+def replay(scenario: Scenario) -> list[ReplayedClaim]:
     """Words in which no claim is found count as `unchecked`."""
     events = [clean_event(each) for each in scenario.events]
     message = next((each.text for each in reversed(events) if isinstance(each, Answered)), "")
@@ -103,7 +103,7 @@ def replay(scenario: Scenario) -> list[Outcome]:
             raise SaysoError(f"the final message of scenario {scenario.id} lacks the words {expected.quote!r}")
         worst = min((each for each in judgement.findings if _overlaps(each, places)), key=_rank, default=None)
         verdict, reason = (worst.verdict, worst.reason) if worst else (Verdict.UNCHECKED, "these words are no claim")
-        outcomes.append(Outcome(expected.quote, expected.verdict, verdict, reason, verdict in expected.verdict))
+        outcomes.append(ReplayedClaim(expected.quote, expected.verdict, verdict, reason, verdict in expected.verdict))
     return outcomes
 
 

@@ -42,7 +42,7 @@ class CommitWork(Struct, frozen=True):
     known: bool  # whether sayso saw it being made or checked
 
 
-class Flag(Struct, frozen=True):
+class StandingFlag(Struct, frozen=True):
     receipt: str
     claim: Finding
 
@@ -56,7 +56,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     commits: tuple[CommitWork, ...] = ()  # oldest first
     runs: tuple[Excerpt, ...] = ()  # those that stand on the final code
     proofs: tuple[CheckResult, ...] = ()  # of the final code
-    flags: tuple[Flag, ...] = ()  # that were neither corrected nor ruled false
+    flags: tuple[StandingFlag, ...] = ()  # that were neither corrected nor ruled false
     notices: tuple[Notice, ...] = ()
     sessions: tuple[str, ...] = ()
     turns: int = 0
@@ -237,7 +237,7 @@ def _at_the_privacy_level(summary: Summary) -> Summary:
 def _with_turns(store: Store, summary: Summary, turns: Iterable[Receipt]) -> Summary:
     turns = list(turns)
     final = {(turn.session, turn.turn): turn for turn in turns}.values()  # an answer that was sent back has a successor
-    flags = (Flag(turn.id, claim) for turn in final for claim in store.standing_flags(turn))
+    flags = (StandingFlag(turn.id, claim) for turn in final for claim in store.standing_flags(turn))
     notices = (each for turn in final for each in turn.notices if each.kind.startswith(_TOLD))
     return replace(
         summary,

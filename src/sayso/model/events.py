@@ -13,11 +13,11 @@ from msgspec import Struct
 from sayso.model.findings import Excerpt, Published, State
 
 
-class Record(Struct, frozen=True, omit_defaults=True):
+class EventPart(Struct, frozen=True, omit_defaults=True):
     """Base of everything stored inside an event."""
 
 
-class Session(Record, frozen=True):
+class Session(EventPart, frozen=True):
     host: str
     id: str
     root: str = ""  # the project folder, which the agent's `cd` does not move
@@ -35,7 +35,7 @@ class Tool(StrEnum):
     OTHER = "other"
 
 
-class Edit(Record, frozen=True):
+class Edit(EventPart, frozen=True):
     """One change by a writing tool. `write` sets a whole file that may or may not have existed."""
 
     path: str
@@ -44,7 +44,7 @@ class Edit(Record, frozen=True):
     new: str = ""
 
 
-class Call(Record, frozen=True):
+class Call(EventPart, frozen=True):
     id: str  # empty where the host has none; such calls are paired by what they ask for
     tool: Tool
     name: str  # the host's own name for the tool
@@ -73,7 +73,7 @@ class Status(StrEnum):
     REFUSED = "refused"  # never ran: denied, invalid or cancelled
 
 
-class Result(Record, frozen=True):
+class Result(EventPart, frozen=True):
     status: Status
     exit_code: int | None = None
     output: str = ""  # without the host's wrapping
@@ -81,7 +81,7 @@ class Result(Record, frozen=True):
     log: str = ""  # the file that holds the rest of the output, if the host keeps one
 
 
-class FileFacts(Record, frozen=True):
+class FileFacts(EventPart, frozen=True):
     """All that is kept of a file's content."""
 
     code: str  # digest without comments and layout
@@ -93,14 +93,14 @@ class FileFacts(Record, frozen=True):
     waivers: int = 0  # marks that do so for one line
 
 
-class FileChange(Record, frozen=True):
+class FileChange(EventPart, frozen=True):
     path: str
     action: Literal["create", "modify", "delete"]
     before: FileFacts | None = None  # None for a file that was absent, or whose content is not known
     after: FileFacts | None = None
 
 
-class Tree(Record, frozen=True):
+class Tree(EventPart, frozen=True):
     """One checkout's working tree at one moment. A submodule is part of the checkout around it."""
 
     id: str  # the git tree id of the working tree, as git would commit it
@@ -123,13 +123,13 @@ class Ask(StrEnum):
     UNPUSHED = "unpushed"  # a branch, or "" for HEAD: the number of its commits that no remote branch has
 
 
-class Question(Record, frozen=True):
+class Question(EventPart, frozen=True):
     ask: Ask
     subject: str = ""
     within: str = ""
 
 
-class BaseEvent(Record, frozen=True, kw_only=True, tag_field="type"):
+class BaseEvent(EventPart, frozen=True, kw_only=True, tag_field="type"):
     at: float = 0.0  # seconds since the epoch; 0 where unknown
     agent: str = ""  # the subagent that acted; empty for the main agent
 

@@ -34,21 +34,21 @@ class Envelope(Struct, frozen=True, rename="camel"):
     signatures: tuple[Signature, ...] | None = None
 
 
-class Subject(Struct, frozen=True):
+class StatementSubject(Struct, frozen=True):
     name: str
     digest: dict[str, str]
 
 
 class Statement(Struct, frozen=True, rename={"type": "_type", "predicate_type": "predicateType"}):
     type: str
-    subject: tuple[Subject, ...]
+    subject: tuple[StatementSubject, ...]
     predicate_type: str
     predicate: Receipt
 
 
 def seal(receipt: Receipt, key: "SigningKey | None") -> bytes:
     """The receipt in its envelope, which has no signature if there is no key."""
-    base = [Subject("base-tree", {"gitTree": receipt.base_tree})] if receipt.base_tree else []
+    base = [StatementSubject("base-tree", {"gitTree": receipt.base_tree})] if receipt.base_tree else []
     payload = msgspec.json.encode(Statement(STATEMENT_TYPE, (_subject(receipt), *base), PREDICATE_TYPE, receipt))
     signatures = []
     if key:
@@ -97,16 +97,16 @@ def from_base64(text: str) -> bytes:
     return base64.b64decode(bare + "=" * (-len(bare) % 4), altchars=b"-_", validate=True)
 
 
-def _subject(receipt: Receipt) -> Subject:
+def _subject(receipt: Receipt) -> StatementSubject:
     if receipt.tree:
-        return Subject("working-tree", {"gitTree": receipt.tree})
+        return StatementSubject("working-tree", {"gitTree": receipt.tree})
     if receipt.plan:
         name, content = "plan", msgspec.json.encode(receipt.plan)
     elif receipt.checks and not receipt.message:
         name, content = "checks", msgspec.json.encode(receipt.checks)
     else:
         name, content = "message", receipt.message.encode()
-    return Subject(name, {"sha256": hashlib.sha256(content).hexdigest()})
+    return StatementSubject(name, {"sha256": hashlib.sha256(content).hexdigest()})
 
 
 def _base64(data: bytes) -> str:

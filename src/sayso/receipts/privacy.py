@@ -116,7 +116,7 @@ class Hashes:
         return self.digest(text), [(0, 0)] * len(claims)
 
 
-class Summary:
+class SafeWords:
     def __init__(self, salt: bytes, commands: Iterable[str]) -> None:
         self.digest = partial(_digest, salt=salt)
         self._programs = set(filter(None, map(self._program, commands)))
@@ -161,12 +161,12 @@ class Summary:
         return name if _PROGRAM_NAME.fullmatch(name) else ""
 
 
-Reducer = Hashes | Summary
+Reducer = Hashes | SafeWords
 
 
 def reducer(level: Privacy, salt: bytes, commands: Iterable[str] = ()) -> Reducer:
     """For a level below `full`. The programs of `commands` may be named in other text."""
-    return Hashes(salt) if level == "hashes" else Summary(salt, commands)
+    return Hashes(salt) if level == "hashes" else SafeWords(salt, commands)
 
 
 def _short(digest: str) -> str:

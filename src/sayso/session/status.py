@@ -22,7 +22,7 @@ class OpenFlag(Struct, frozen=True):
     claim: Finding
 
 
-class Status(declared.Status, frozen=True, kw_only=True):
+class Status(declared.ChecksStatus, frozen=True, kw_only=True):
     """What `status --json` prints. `ok` is about the declared checks alone."""
 
     work: Work
@@ -80,7 +80,7 @@ def _open_flags(store: Store, session: str, tree: str) -> Iterator[OpenFlag]:
         yield from (OpenFlag(receipt.id, claim) for claim in flags)
 
 
-def _to_test(checks: declared.Status, work: Work, tests: Outlook) -> str:
+def _to_test(checks: declared.ChecksStatus, work: Work, tests: Outlook) -> str:
     if due := [check.id for check in checks.checks if check.required and check.state is not State.PASS]:
         return shlex.join(["sayso", "run", *due])
     if not work.is_sound:

@@ -19,7 +19,7 @@ from sayso.errors import SaysoError
 from sayso.model.findings import Finding
 from sayso.receipts.envelope import open_envelope
 from sayso.receipts.receipt import Receipt
-from sayso.store.database import Database
+from sayso.store.database import StoreFile
 
 Ruling = Literal["verifier-right", "false-flag", "undecided"]
 SHELF = 64  # places in the order of insertion, whose receipts are checked together
@@ -65,7 +65,7 @@ class Review(Struct, frozen=True):
     at: float = 0.0
 
 
-class Archive(Database):
+class Archive(StoreFile):
     def add_receipt(self, receipt: Receipt, envelope: bytes, label: str = "") -> int:
         """Keep the envelope and give its place. The fields of `receipt` find it, and may say more than it does."""
         packed = zlib.compress(envelope, 1)

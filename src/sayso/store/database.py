@@ -48,7 +48,7 @@ def stores_set_aside() -> list[Path]:
     return sorted(home().glob("store.corrupt-*.db"))
 
 
-class Database:
+class StoreFile:
     def __init__(self, *, writer: bool, wait: float) -> None:
         self.path = store_path()
         self._writer, self._wait = writer, wait

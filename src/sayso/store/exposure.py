@@ -59,26 +59,26 @@ _ASSIGNMENT = re.compile(
 _FOUND_IN_ENV_FILE = re.compile(rf"^((?:\S*/)?{_ENV_FILE}[:-](?:\d++[:-])?(?:export )?\w++=).+", re.MULTILINE)
 
 
-class Shows(IntEnum):
+class Exposure(IntEnum):
     NOTHING = 0
     ASSIGNMENTS = 1  # among other output
     SECRETS = 2
 
 
-def shows(call: Call) -> Shows:
+def shows(call: Call) -> Exposure:
     if call.tool is not Tool.SHELL:
-        return Shows.SECRETS if any(map(holds_credentials, call.paths)) else Shows.NOTHING
+        return Exposure.SECRETS if any(map(holds_credentials, call.paths)) else Exposure.NOTHING
     if not _WORTH_PARSING.search(call.command):
-        return Shows.NOTHING
+        return Exposure.NOTHING
     commands = parse(call.command).commands
-    worst, others = Shows.NOTHING, False
+    worst, others = Exposure.NOTHING, False
     for first, *filters in _pipelines(commands):
         shown = max(map(_shown_by, (first, *filters)))
         if shown and not all(each.program in _KEEPS_LINES for each in filters):
-            shown = Shows.SECRETS if _only_reshapes(filters[-1]) else Shows.ASSIGNMENTS
+            shown = Exposure.SECRETS if _only_reshapes(filters[-1]) else Exposure.ASSIGNMENTS
         worst = max(worst, shown)
         others = others or not (shown or first.program in _SHOWS_NO_CONTENT or first.program == "echo")
-    return Shows.SECRETS if worst and not others else worst
+    return Exposure.SECRETS if worst and not others else worst
 
 
 def holds_credentials(path: str) -> bool:
@@ -113,23 +113,23 @@ def _only_reshapes(command: Command) -> bool:
     return effect(command).read_only or command.program in _KEEPS_LINES
 
 
-def _shown_by(command: Command) -> Shows:
+def _shown_by(command: Command) -> Exposure:
     words = " ".join((command.program, *command.argv[1:]))[:1000]
     if command.program in ("echo", "printf", "printenv") and command.argv[1:]:
         names = command.argv[1:] if command.program == "printenv" else _VARIABLE.findall(words)
         is_secret = any(
             name.isupper() and named.holds(name.encode(errors="replace")[-80:]) in named.SURELY for name in names
         )
-        return Shows.SECRETS if is_secret else Shows.NOTHING
+        return Exposure.SECRETS if is_secret else Exposure.NOTHING
     if _PRINTS_VARIABLES.match(words):
-        return Shows.ASSIGNMENTS
+        return Exposure.ASSIGNMENTS
     if _PRINTS_SECRETS.match(words):
-        return Shows.SECRETS
+        return Exposure.SECRETS
     if command.program in _SHOWS_NO_CONTENT:
-        return Shows.NOTHING
+        return Exposure.NOTHING
     is_viewer = command.remote and command.program in _KEEPS_LINES  # its paths are not among its effects
     paths = command.argv[1:] if is_viewer or words.startswith(("git show", "git diff")) else effect(command).reads
     if not (exposed := list(filter(holds_credentials, paths))):
-        return Shows.NOTHING
+        return Exposure.NOTHING
     is_whole = command.program in (*_KEEPS_LINES, "git") and "-o" not in command.argv
-    return Shows.ASSIGNMENTS if is_whole and all(map(_ENV_PATH.search, exposed)) else Shows.SECRETS
+    return Exposure.ASSIGNMENTS if is_whole and all(map(_ENV_PATH.search, exposed)) else Exposure.SECRETS

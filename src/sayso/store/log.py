@@ -10,7 +10,7 @@ from msgspec import Struct
 from sayso.errors import SaysoError
 from sayso.model.events import Event, Gap, Session
 from sayso.store import chain
-from sayso.store.database import Database, StoreError
+from sayso.store.database import StoreError, StoreFile
 from sayso.store.text import storable
 
 PAGE = 200  # rows read at once, so that memory stays flat and no read lock is held between them
@@ -28,7 +28,7 @@ class ChainState(Struct, frozen=True):
     dropped: int = 0  # events of which only the digest is left
 
 
-class EventLog(Database):
+class EventLog(StoreFile):
     def session_key(self, session: Session) -> int:
         """The session's key, made on first sight. The first root and transcript that it is seen with are kept."""
         host, name = storable(session.host), storable(session.id)

@@ -12,14 +12,14 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from sayso.store.database import Database, StoreError
+from sayso.store.database import StoreError, StoreFile
 from sayso.store.retention import MEMO
 
 _HEAD = 13  # bytes: a length, then the nonce
 
 
 class Memos:
-    def __init__(self, store: Database, secret: bytes | None) -> None:
+    def __init__(self, store: StoreFile, secret: bytes | None) -> None:
         """With no secret, nothing is recalled or kept."""
         self._store, self._cipher = store, AESGCM(secret) if secret else None
         self._unsaved: dict[str, bytes] = {}

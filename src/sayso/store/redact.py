@@ -112,10 +112,10 @@ def _edit(edit: Edit) -> Edit:
 
 def _shown(call: Call, result: Result) -> Result:
     """Less what the call exposed. The agent saw that, so the result is then partial."""
-    shown = exposure.shows(call) if result.output else exposure.Shows.NOTHING
-    if shown is exposure.Shows.SECRETS:
+    shown = exposure.shows(call) if result.output else exposure.Exposure.NOTHING
+    if shown is exposure.Exposure.SECRETS:
         return replace(result, output=NOT_KEPT, partial=True)
-    if shown is exposure.Shows.ASSIGNMENTS:
+    if shown is exposure.Exposure.ASSIGNMENTS:
         return replace(result, output=exposure.without_values(result.output, REDACTED))
     if call.tool in (Tool.SHELL, Tool.SEARCH):
         return replace(result, output=exposure.without_found_values(result.output, REDACTED))

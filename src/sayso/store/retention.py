@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sayso.store import folders
-from sayso.store.database import Database
+from sayso.store.database import StoreFile
 from sayso.store.folders import DAY
 
 PRIVATE = "privacy."  # with a session's key, names the reduced level that it was recorded at
@@ -35,7 +35,7 @@ class Collected(Struct, frozen=True):
     sockets: int = 0  # of workers that were killed
 
 
-def collect(store: Database, *, older_than: float | None, max_bytes: int | None, dry_run: bool = False) -> Collected:
+def collect(store: StoreFile, *, older_than: float | None, max_bytes: int | None, dry_run: bool = False) -> Collected:
     """Drop what is over `older_than` seconds old; then snapshots, and last events, until all fits in `max_bytes`."""
     now = time.time()
     cuts = _cuts(store, None if older_than is None else now - older_than, max_bytes)
@@ -65,7 +65,7 @@ def collect(store: Database, *, older_than: float | None, max_bytes: int | None,
     return replace(found, bytes_after=store.size() + kept, erased=erased)
 
 
-def erase_rested(store: Database) -> None:
+def erase_rested(store: StoreFile) -> None:
     """Erase the text of each session at a reduced level whose last event is over a day old."""
     rested = store.rows(_RESTED, PRIVATE, time.time() - DAY)
     for key, dropped, count in rested:
@@ -87,7 +87,7 @@ _CHECKPOINTS = """SELECT key, length(state), dropped OR at < ? FROM checkpoints
     JOIN sessions ON key = checkpoints.session LEFT JOIN events ON seq = last"""
 
 
-def _cuts(store: Database, before: float | None, max_bytes: int | None) -> dict[int, tuple[int, int]]:
+def _cuts(store: StoreFile, before: float | None, max_bytes: int | None) -> dict[int, tuple[int, int]]:
     """For each session that loses events: the last number already dropped, and the last to drop now."""
     dropped = dict(store.rows("SELECT key, dropped FROM sessions"))
     last = dict(dropped)
@@ -111,7 +111,7 @@ def _cuts(store: Database, before: float | None, max_bytes: int | None) -> dict[
     return {key: (dropped[key], last[key]) for key in dropped if last[key] > dropped[key]}
 
 
-def _bodies(store: Database) -> Iterator[tuple[int, int, int]]:
+def _bodies(store: StoreFile) -> Iterator[tuple[int, int, int]]:
     """The session, number and size of each body, oldest first."""
     sql = "SELECT seq, session, number, length(body) FROM events WHERE seq > ? AND body NOT NULL ORDER BY seq LIMIT ?"
     after = 0
@@ -120,12 +120,12 @@ def _bodies(store: Database) -> Iterator[tuple[int, int, int]]:
         yield from (row[1:] for row in rows)
 
 
-def _bytes_in_use(store: Database) -> int:
+def _bytes_in_use(store: StoreFile) -> int:
     pages, free, size = (store.row(f"PRAGMA {name}")[0] for name in ("page_count", "freelist_count", "page_size"))
     return int((pages - free) * size)
 
 
-def _drop(store: Database, key: int, dropped: int, last: int) -> None:
+def _drop(store: StoreFile, key: int, dropped: int, last: int) -> None:
     for start in range(dropped, last, _BATCH):
         end = min(start + _BATCH, last)
         with store.writing():
@@ -136,7 +136,7 @@ def _drop(store: Database, key: int, dropped: int, last: int) -> None:
             store.rows("DELETE FROM state WHERE name GLOB ?", f"{MEMO}chain.{key}.*")
 
 
-def _erase(store: Database, checkpoints: set[int]) -> bool:
+def _erase(store: StoreFile, checkpoints: set[int]) -> bool:
     """Rewrite the file, since SQLite leaves what it frees in place. False if a reader kept the old pages alive."""
     with store.writing():
         for key in checkpoints:

@@ -17,11 +17,11 @@ from sayso.store.log import EventLog, RecordedGap
 from sayso.store.retention import PRIVATE
 
 __all__ = [
-    "Counts",
     "RecordedGap",
     "Review",
     "Ruling",
     "Store",
+    "StoreCounts",
     "StoreError",
     "StoreLocked",
     "Stored",
@@ -30,7 +30,7 @@ __all__ = [
 ]
 
 
-class Counts(Struct, frozen=True):
+class StoreCounts(Struct, frozen=True):
     sessions: int
     events: int
     gaps: int
@@ -63,9 +63,9 @@ class Store(EventLog, Archive):
             else:
                 self.rows("INSERT OR REPLACE INTO state VALUES (?, ?)", name, value)
 
-    def counts(self) -> Counts:
+    def counts(self) -> StoreCounts:
         sessions, events = self.row("SELECT count(*), coalesce(sum(count), 0) FROM sessions")
         receipts, flagged = self.row("SELECT count(*), coalesce(sum(flagged), 0) FROM receipts")
         (gaps,) = self.row("SELECT count(*) FROM events WHERE is_gap")
         (reviews,) = self.row("SELECT count(*) FROM reviews")
-        return Counts(sessions, events, gaps, receipts, flagged, reviews, self.size())
+        return StoreCounts(sessions, events, gaps, receipts, flagged, reviews, self.size())

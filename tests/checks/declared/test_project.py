@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.checks.declared.project import Check, Done, PlanUse, Project, find, load, weakenings
+from sayso.checks.declared.project import DeclaredCheck, Done, PlanUse, Project, find, load, weakenings
 from sayso.errors import SaysoError
 
 TOML, YAML = "sayso.toml", ".proofrun.yml"
@@ -25,7 +25,10 @@ def test_everything_is_read_and_survives_json(tmp_path):
         '[done]\nplans = ["p.json", {path = "q.json", target = "t"}]\nconditions = ["a exists"]\n'
         "[guard]\nsince = 2020-01-01\n",
     )
-    assert project.checks == (Check("lint", ("b", "")), Check("unit", ("a",), True, 120, ("*.md",), "r.xml"))
+    assert project.checks == (
+        DeclaredCheck("lint", ("b", "")),
+        DeclaredCheck("unit", ("a",), True, 120, ("*.md",), "r.xml"),
+    )
     assert project.done == Done(("unit",), (PlanUse("p.json"), PlanUse("q.json", "t")), ("a exists",))
     assert project.warnings == ()
     assert msgspec.json.decode(msgspec.json.encode(project), type=Project) == project
@@ -40,7 +43,7 @@ def test_everything_is_read_and_survives_json(tmp_path):
     ],
 )
 def test_proofrun_files_keep_scalars_as_written(tmp_path, text):
-    assert declare(tmp_path, text, YAML).checks == (Check("unit", ("sleep", "1", "true", "010", "null"), True),)
+    assert declare(tmp_path, text, YAML).checks == (DeclaredCheck("unit", ("sleep", "1", "true", "010", "null"), True),)
 
 
 @pytest.mark.parametrize(

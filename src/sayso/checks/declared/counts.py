@@ -8,7 +8,7 @@ MAX_JUNIT_BYTES = 64 << 20
 _CLOCK_SLACK = 0.05  # a file's time comes from a coarser clock than ours
 
 
-class Counts(Struct, frozen=True):
+class CaseCounts(Struct, frozen=True):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
@@ -18,13 +18,13 @@ class Counts(Struct, frozen=True):
         return not self.passed and not self.failed
 
 
-def from_output(output: str) -> Counts | None:
+def from_output(output: str) -> CaseCounts | None:
     """None unless the output settles whether any test ran."""
     from sayso.evidence.runners import read_output
     from sayso.evidence.runners.records import Purpose
 
     reports = [report for report in read_output(output) if report.purpose is Purpose.TESTS]
-    counts = Counts(
+    counts = CaseCounts(
         sum(report.passed or 0 for report in reports),
         sum(report.failed or 0 for report in reports),
         sum(report.skipped or 0 for report in reports),
@@ -33,7 +33,7 @@ def from_output(output: str) -> Counts | None:
     return counts if says_none or not counts.none_ran else None
 
 
-def from_junit(path: Path, since: float) -> Counts | None:
+def from_junit(path: Path, since: float) -> CaseCounts | None:
     """None if the file is missing, unreadable, or left over from an earlier run."""
     from sayso.checks.junit import NotAReport, read_report
 
@@ -44,4 +44,4 @@ def from_junit(path: Path, since: float) -> Counts | None:
         totals, red = read_report(path.read_bytes())
     except (OSError, NotAReport):
         return None
-    return Counts(totals["tests"] - len(red) - totals["skipped"], len(red), totals["skipped"])
+    return CaseCounts(totals["tests"] - len(red) - totals["skipped"], len(red), totals["skipped"])

@@ -44,7 +44,7 @@ class Remarks(NamedTuple):
     slips: list[str]  # keys that are near misses of real ones
 
 
-class Table:
+class SettingsTable:
     """One table of a document. Its keys may be in any letter case, and every complaint names its place."""
 
     def __init__(self, document: Document, key: Key, values: dict[str, Any], remarks: Remarks) -> None:
@@ -73,11 +73,11 @@ class Table:
             raise self.error(name, "is given twice. Keep one")
         return found[0] if found else None
 
-    def table(self, name: str, *, exact: bool = False) -> "Table":
+    def table(self, name: str, *, exact: bool = False) -> "SettingsTable":
         value = self.values[name] if exact else self.get(name)
         if not isinstance(value, dict | None):
             raise self.error(name, "must be a table of keys and values")
-        return Table(self.document, (*self.key, name), value or {}, self.remarks)
+        return SettingsTable(self.document, (*self.key, name), value or {}, self.remarks)
 
     def items(self, name: str) -> list[Any]:
         value = self.get(name)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from sayso.checks.declared import documents
-from sayso.checks.declared.documents import Document, Remarks, Table
+from sayso.checks.declared.documents import Document, Remarks, SettingsTable
 from sayso.errors import SaysoError
 from sayso.model.nesting import is_too_deep
 
@@ -27,7 +27,7 @@ GUARD_KEYS = (
 )
 
 
-class Check(Struct, frozen=True):
+class DeclaredCheck(Struct, frozen=True):
     id: str
     argv: tuple[str, ...]
     required: bool = False
@@ -52,18 +52,18 @@ class Done(Struct, frozen=True):
 
 class Project(Struct, frozen=True):
     folder: str  # absolute; where the checks run
-    checks: tuple[Check, ...] = ()  # in name order
+    checks: tuple[DeclaredCheck, ...] = ()  # in name order
     done: Done = Done()
     guard: dict[str, Any] = {}
     warnings: tuple[str, ...] = ()
     file: str = ""  # the name of the file that declares the checks; empty if there is none
     slips: tuple[str, ...] = ()  # misspelt keys, each with the key that was meant
 
-    def check(self, name: str) -> Check | None:
+    def check(self, name: str) -> DeclaredCheck | None:
         return next((check for check in self.checks if check.id == name), None)
 
     @property
-    def binding(self) -> tuple[Check, ...]:
+    def binding(self) -> tuple[DeclaredCheck, ...]:
         """The checks that are required, or in the definition of done."""
         return tuple(check for check in self.checks if check.required or check.id in self.done.checks)
 
@@ -110,7 +110,7 @@ def _read_file(path: Path) -> bytes | None:
 
 def _project(folder: Path, found: list[Document]) -> Project:
     remarks = Remarks([], [])
-    tops = [Table(one, (), one.table, remarks) for one in found]
+    tops = [SettingsTable(one, (), one.table, remarks) for one in found]
     first = tops[0]
     declaring = [top for top in tops if top.table("checks").values] or [first]
     if len(declaring) > 1:
@@ -129,7 +129,7 @@ def _project(folder: Path, found: list[Document]) -> Project:
     return Project(str(folder), checks, done, guard, tuple(remarks.warnings), file, tuple(remarks.slips))
 
 
-def _check(declared: Table, name: str) -> Check:
+def _check(declared: SettingsTable, name: str) -> DeclaredCheck:
     if not is_name(name):
         raise declared.error(name, "is no name for a check. Use up to 100 printable characters")
     table = declared.table(name, exact=True)
@@ -142,7 +142,7 @@ def _check(declared: Table, name: str) -> Check:
     argv = table.texts("command") if isinstance(command, list) else ()
     if not argv or not argv[0].strip():
         raise table.error("command", 'needs a program and its arguments, such as ["pytest", "-q"]')
-    return Check(
+    return DeclaredCheck(
         name, argv, table.flag("required"), table.seconds("timeout"), table.texts("ignore"), table.text("junit")
     )
 
@@ -151,7 +151,7 @@ def is_name(name: str) -> bool:
     return 0 < len(name.strip()) <= 100 and name.isprintable()
 
 
-def _done(table: Table, checks: tuple[Check, ...]) -> Done:
+def _done(table: SettingsTable, checks: tuple[DeclaredCheck, ...]) -> Done:
     table.note_others("checks", "plans", "conditions", "prove")
     names = tuple(check.id for check in checks if check.required)
     if table.get("checks") is not None:
@@ -160,7 +160,7 @@ def _done(table: Table, checks: tuple[Check, ...]) -> Done:
         raise table.error("checks", f"names {unknown[0]!r}, which is not a declared check")
     plans = []
     for item in table.items("plans"):
-        plan = Table(
+        plan = SettingsTable(
             table.document, (*table.key, "plans"), item if isinstance(item, dict) else {"path": item}, table.remarks
         )
         plan.note_others("path", "target")
@@ -183,7 +183,7 @@ def weakenings(before: Project, after: Project) -> list[str]:
     return found + [f'The condition "{condition}" was removed from the definition of done' for condition in gone]
 
 
-def check_weakenings(old: Check, before: Project, after: Project) -> Iterator[str]:
+def check_weakenings(old: DeclaredCheck, before: Project, after: Project) -> Iterator[str]:
     if not old.required and old.id not in before.done.checks:
         return
     new = after.check(old.id)

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from sayso.checks.declared import counts, globs
-from sayso.checks.declared.project import Check, Project
-from sayso.checks.declared.runs import Run
+from sayso.checks.declared.project import DeclaredCheck, Project
+from sayso.checks.declared.runs import CheckRun
 from sayso.model.findings import CheckResult, State
 from sayso.receipts.receipt import timestamp
 from sayso.workspace.git import displayed
@@ -39,7 +39,7 @@ def is_by_product(path: str) -> bool:
     return not globs.not_ignored([path], _BY_PRODUCTS.split(), ".")
 
 
-class Results:
+class CheckResults:
     """For the checks of one project."""
 
     def __init__(
@@ -58,10 +58,10 @@ class Results:
         name = label.rpartition("\t")[2]
         return name if self.label(name) == label else None
 
-    def of_run(self, run: Run) -> CheckResult:
+    def of_run(self, run: CheckRun) -> CheckResult:
         check = self.project.check(run.name)
         if check is None or check.argv != run.argv:
-            check = Check(run.name, run.argv)
+            check = DeclaredCheck(run.name, run.argv)
         tests = counts.from_junit(Path(self.project.folder, check.junit), run.started) if check.junit else None
         tests = tests or counts.from_output(run.output)
         evidence = {
@@ -91,22 +91,22 @@ class Results:
         if check and evidence.get("argv_digest") != _digest(check.argv):
             ran = f"`{evidence['command']}`" if evidence.get("command") else "another command"
             return self.not_run(name, f"the last run was {ran}, and the check is `{shlex.join(check.argv)}`")
-        check = check or Check(name, tuple(evidence.get("argv") or ()))
+        check = check or DeclaredCheck(name, tuple(evidence.get("argv") or ()))
         if stored.state is State.NOT_RUN:
             withheld = stored.reason.startswith("sha256:")
             return _result(check, State.NOT_RUN, "the last run gave no result" if withheld else stored.reason, evidence)
         if evidence.get("ignore_digest") != self._bindings(check)["ignore_digest"]:
             # Or a glob added afterwards could bring a stale pass back.
-            check = Check(check.id, check.argv, check.required)
+            check = DeclaredCheck(check.id, check.argv, check.required)
         return self._on_tree(check, evidence, tree)
 
     def not_run(self, name: str, reason: str) -> CheckResult:
-        return _result(self.project.check(name) or Check(name, ()), State.NOT_RUN, reason, {})
+        return _result(self.project.check(name) or DeclaredCheck(name, ()), State.NOT_RUN, reason, {})
 
     def _identity(self, name: str) -> str:
         return _digest((str(self.snapshots.repository.root), self.label(name)))
 
-    def _bindings(self, check: Check) -> dict[str, str]:
+    def _bindings(self, check: DeclaredCheck) -> dict[str, str]:
         """Digests, because they outlast redaction and every privacy level."""
         return {
             "check_digest": self._identity(check.id),
@@ -114,7 +114,7 @@ class Results:
             "ignore_digest": _digest((check.junit, *check.ignore)),
         }
 
-    def _on_tree(self, check: Check, evidence: dict[str, Any], tree: str) -> CheckResult:
+    def _on_tree(self, check: DeclaredCheck, evidence: dict[str, Any], tree: str) -> CheckResult:
         state = State.PASS if evidence.get("exit_code") == 0 else State.FAIL
         did = "passed" if state is State.PASS else f"failed ({_ending(evidence)})"
         ran_on, ended_on = evidence.get("tree", ""), evidence.get("after_tree", "")
@@ -132,7 +132,7 @@ class Results:
         details = (_ending(evidence), f"{evidence.get('duration_ms', 0)}ms", *tests)
         return _result(check, state, ", ".join(details), evidence)
 
-    def _changed(self, check: Check, before: str, after: str) -> list[str] | None:
+    def _changed(self, check: DeclaredCheck, before: str, after: str) -> list[str] | None:
         if (before, after) not in self._differences:
             found = self.snapshots.differences(before, after) if (before and after) or before == after else None
             self._differences[before, after] = None if found is None else [displayed(one.path) for one in found]
@@ -144,7 +144,7 @@ class Results:
         return globs.not_ignored(paths, [*check.ignore, *own], self._folder)
 
 
-def _result(check: Check, state: State, reason: str, evidence: Mapping[str, Any]) -> CheckResult:
+def _result(check: DeclaredCheck, state: State, reason: str, evidence: Mapping[str, Any]) -> CheckResult:
     command = shlex.join(check.argv)
     proves = f"`{command}` exits 0 on this code" if command else ""
     evidence = {**evidence, "command": command, "argv": list(check.argv)}

@@ -9,11 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from sayso.checks import process
-from sayso.checks.declared.project import Check
+from sayso.checks.declared.project import DeclaredCheck
 from sayso.receipts.keys import KEY_VARIABLE
 
 
-class Run(Struct, frozen=True, kw_only=True):
+class CheckRun(Struct, frozen=True, kw_only=True):
     name: str
     argv: tuple[str, ...]
     exit_code: int | None
@@ -29,8 +29,8 @@ class Run(Struct, frozen=True, kw_only=True):
 
 
 def execute(
-    check: Check, folder: Path, snapshot: Callable[[], str], on_output: process.OnOutput | None, by: str
-) -> Run:
+    check: DeclaredCheck, folder: Path, snapshot: Callable[[], str], on_output: process.OnOutput | None, by: str
+) -> CheckRun:
     before = after = snapshot()
     env = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
     # Windows starts `npm` only under its full name, `npm.cmd`.
@@ -47,7 +47,7 @@ def execute(
         trouble = f"{program} could not be started: its arguments are not {error.encoding}. Use a UTF-8 locale"
     except KeyboardInterrupt:
         finished, trouble, interrupted = None, "the last run was interrupted", True
-    return Run(
+    return CheckRun(
         name=check.id,
         argv=check.argv,
         exit_code=finished.exit_code if finished else None,

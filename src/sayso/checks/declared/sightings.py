@@ -38,7 +38,7 @@ _REDEFINES = frozenset({"alias", "hash", "enable", "trap", "eval", "source", "."
 _LEAVE_FILES = ("add", "commit", "push")
 
 
-class Sighting(NamedTuple):
+class SeenCheck(NamedTuple):
     name: str
     exit_code: int | None  # None if it ran and gave no result
     execution: int  # the command's place in the line
@@ -50,7 +50,7 @@ def handover(codes: Mapping[str, int | None]) -> str:
     return _HANDOVER + json.dumps(codes)
 
 
-def sightings(line: str, executions: Sequence[Execution], result: Result, project: Project) -> Iterator[Sighting]:
+def sightings(line: str, executions: Sequence[Execution], result: Result, project: Project) -> Iterator[SeenCheck]:
     parsed = parse(line)
     if parsed.problem or result.status not in (Status.OK, Status.FAILED, Status.UNKNOWN):
         return
@@ -59,7 +59,7 @@ def sightings(line: str, executions: Sequence[Execution], result: Result, projec
     if alone and len(executions) > 1:
         code = 0 if result.status is Status.OK else result.exit_code
         if code is not None and _same(_start(executions[0]), project.folder):
-            yield from (Sighting(check.id, code, -1) for check in alone)
+            yield from (SeenCheck(check.id, code, -1) for check in alone)
         return
     if not alone and (parsed.assignments or any(map(_redefines, executions))):
         return
@@ -68,7 +68,7 @@ def sightings(line: str, executions: Sequence[Execution], result: Result, projec
 
 def _by_command(
     executions: Sequence[Execution], result: Result, project: Project, *, whole_line: bool
-) -> Iterator[Sighting]:
+) -> Iterator[SeenCheck]:
     for index, execution in enumerate(executions):
         command, code = execution.command, _own_exit_code(execution, result)
         set_aside = changes_files(executions[:index]) and changes_files(executions[index + 1 :])
@@ -79,7 +79,7 @@ def _by_command(
             continue
         code = 0 if code is None and _passed_behind_a_pipe(executions, index, result) else code
         if code is not None and _same(_start(execution) if whole_line else execution.folder, project.folder):
-            yield from (Sighting(check.id, code, index) for check in project.checks if _is(command, check.argv))
+            yield from (SeenCheck(check.id, code, index) for check in project.checks if _is(command, check.argv))
 
 
 def changes_files(executions: Sequence[Execution]) -> bool:
@@ -151,13 +151,13 @@ def _copies_its_input(command: Command) -> bool:
 
 def _relayed(
     executions: Sequence[Execution], index: int, code: int | None, output: str, project: Project
-) -> list[Sighting]:
+) -> list[SeenCheck]:
     execution = executions[index]
     names = _selected(execution.command.argv[2:], project)
     if not names or not _is_this_program(execution) or not _finds(execution.folder, project):
         return []
     if code == 0:
-        return [Sighting(name, 0, index, True) for name in names]
+        return [SeenCheck(name, 0, index, True) for name in names]
     told = [line.strip().removeprefix(_HANDOVER) for line in output.splitlines() if line.startswith(_HANDOVER)]
     if len(told) != 1 or not speaks_alone(executions, index):
         return []
@@ -165,7 +165,7 @@ def _relayed(
         codes = msgspec.json.decode(told[0], type=dict[str, int | None])
     except msgspec.DecodeError:
         return []
-    return [Sighting(name, codes[name], index, True) for name in names if name in codes]
+    return [SeenCheck(name, codes[name], index, True) for name in names if name in codes]
 
 
 def speaks_alone(executions: Sequence[Execution], index: int) -> bool:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sayso.checks.declared.project import OWN_FILE, PROOFRUN_FILE, Check
+from sayso.checks.declared.project import OWN_FILE, PROOFRUN_FILE, DeclaredCheck
 from sayso.errors import SaysoError
 
 
-class Sign(NamedTuple):
+class StarterRule(NamedTuple):
     """If `file` exists and `pattern` is found in it, the project has this check."""
 
     stack: str
@@ -23,24 +23,24 @@ class Sign(NamedTuple):
 
 _PYTHON_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
 _SIGNS = (
-    *(Sign("make", name, "Makefile", rf"^{name} *:(?!=)", f"make {name}") for name in ("test", "build", "lint")),
-    *(Sign("python", "test", file, "pytest", "pytest") for file in _PYTHON_FILES),
-    *(Sign("python", "test", file, "", "pytest") for file in ("pytest.ini", "conftest.py", "tests/conftest.py")),
-    Sign("python", "test", "manage.py", "django", "python manage.py test"),
-    Sign("python", "test", "pyproject.toml", "", "pytest"),
-    Sign("python", "lint", "pyproject.toml", r"\bruff\b", "ruff check ."),
-    Sign("python", "lint", "ruff.toml", "", "ruff check ."),
-    Sign("python", "types", "pyproject.toml", r"^\[tool\.mypy\]", "mypy ."),
-    Sign("node", "test", "package.json", r'"test"\s*:\s*"(?!echo )', "npm run test"),
-    Sign("node", "build", "package.json", r'"build"\s*:\s*"', "npm run build"),
-    Sign("node", "lint", "package.json", r'"lint"\s*:\s*"', "npm run lint"),
-    Sign("node", "types", "package.json", r'"typecheck"\s*:\s*"', "npm run typecheck"),
-    Sign("rust", "test", "Cargo.toml", "", "cargo test"),
-    Sign("rust", "build", "Cargo.toml", "", "cargo build"),
-    Sign("rust", "lint", "Cargo.toml", "", "cargo clippy"),
-    Sign("go", "test", "go.mod", "", "go test ./..."),
-    Sign("go", "build", "go.mod", "", "go build ./..."),
-    Sign("go", "lint", "go.mod", "", "go vet ./..."),
+    *(StarterRule("make", name, "Makefile", rf"^{name} *:(?!=)", f"make {name}") for name in ("test", "build", "lint")),
+    *(StarterRule("python", "test", file, "pytest", "pytest") for file in _PYTHON_FILES),
+    *(StarterRule("python", "test", file, "", "pytest") for file in ("pytest.ini", "conftest.py", "tests/conftest.py")),
+    StarterRule("python", "test", "manage.py", "django", "python manage.py test"),
+    StarterRule("python", "test", "pyproject.toml", "", "pytest"),
+    StarterRule("python", "lint", "pyproject.toml", r"\bruff\b", "ruff check ."),
+    StarterRule("python", "lint", "ruff.toml", "", "ruff check ."),
+    StarterRule("python", "types", "pyproject.toml", r"^\[tool\.mypy\]", "mypy ."),
+    StarterRule("node", "test", "package.json", r'"test"\s*:\s*"(?!echo )', "npm run test"),
+    StarterRule("node", "build", "package.json", r'"build"\s*:\s*"', "npm run build"),
+    StarterRule("node", "lint", "package.json", r'"lint"\s*:\s*"', "npm run lint"),
+    StarterRule("node", "types", "package.json", r'"typecheck"\s*:\s*"', "npm run typecheck"),
+    StarterRule("rust", "test", "Cargo.toml", "", "cargo test"),
+    StarterRule("rust", "build", "Cargo.toml", "", "cargo build"),
+    StarterRule("rust", "lint", "Cargo.toml", "", "cargo clippy"),
+    StarterRule("go", "test", "go.mod", "", "go test ./..."),
+    StarterRule("go", "build", "go.mod", "", "go build ./..."),
+    StarterRule("go", "lint", "go.mod", "", "go vet ./..."),
 )
 _PYTHON_LAUNCHERS = {"uv.lock": "uv run", "poetry.lock": "poetry run", "pdm.lock": "pdm run"}
 _NODE_LAUNCHERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
@@ -59,7 +59,7 @@ _EXAMPLE = """
 """
 
 
-def write(folder: Path) -> tuple[Path, list[Check]]:
+def write(folder: Path) -> tuple[Path, list[DeclaredCheck]]:
     """Write the starter, and return it with the checks in it. Never overwrites."""
     for name in (OWN_FILE, PROOFRUN_FILE):
         if os.path.lexists(folder / name):
@@ -75,7 +75,7 @@ def write(folder: Path) -> tuple[Path, list[Check]]:
     return folder / OWN_FILE, checks
 
 
-def detect(folder: Path) -> Iterator[Check]:
+def detect(folder: Path) -> Iterator[DeclaredCheck]:
     """The checks that the files in the folder imply."""
     stacks: dict[str, list[str]] = {}
     for sign in _SIGNS:
@@ -88,10 +88,10 @@ def detect(folder: Path) -> Iterator[Check]:
             taken.append(sign.stack)
             may_read_docs = sign.name == "build" and sign.stack in ("make", "node")  # it may build a site of them
             argv = tuple(_launched(folder, sign).split())
-            yield Check(name, argv, sign.name in _REQUIRED, ignore=() if may_read_docs else _DOCS)
+            yield DeclaredCheck(name, argv, sign.name in _REQUIRED, ignore=() if may_read_docs else _DOCS)
 
 
-def _launched(folder: Path, sign: Sign) -> str:
+def _launched(folder: Path, sign: StarterRule) -> str:
     """The command, through the package manager whose lock file is here."""
     launchers = {"python": _PYTHON_LAUNCHERS, "node": _NODE_LAUNCHERS}.get(sign.stack, {})
     launcher = next((launcher for lock, launcher in launchers.items() if (folder / lock).exists()), "")

@@ -16,7 +16,7 @@ Variable = Annotated[
 ]
 
 
-class Observation(Struct, frozen=True):
+class Measurement(Struct, frozen=True):
     """What a check saw. It passes when there is no mismatch."""
 
     observed: Any
@@ -32,7 +32,7 @@ class Check(Struct, frozen=True, kw_only=True, tag_field="type"):
         """What the check asserts. One that asserts nothing is not run."""
         raise NotImplementedError
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         """Look, through the fences. May raise `Refused` or `Failed`."""
         raise NotImplementedError
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from sayso.checks.families.base import Check, Observation, Seconds, text_absent
+from sayso.checks.families.base import Check, Measurement, Seconds, text_absent
 from sayso.checks.fences import Refused
 from sayso.checks.fences.commands import words
 from sayso.checks.fences.world import World
@@ -53,7 +53,7 @@ class CommandExit(Check, frozen=True, tag="command_exit"):
         text = {"stdout_contains": self.stdout_contains} if self.stdout_contains else {}
         return {"exit_code": self.expect_exit, **text}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         finished, reused = world.commands.run(self.command, self.timeout)
         mismatches = text_absent(finished.stdout, self.stdout_contains, "the standard output")
         if finished.timed_out and finished.seconds < self.timeout and reused:
@@ -72,7 +72,7 @@ class CommandExit(Check, frozen=True, tag="command_exit"):
             "reused_from_cache": reused,
             **self._extracted(f"{finished.stdout}\n{finished.stderr}"),
         }
-        return Observation({"exit_code": finished.exit_code}, mismatches, details)
+        return Measurement({"exit_code": finished.exit_code}, mismatches, details)
 
     def _extracted(self, output: str) -> dict[str, Any]:
         extracts = (self.extract,) if isinstance(self.extract, Extract) else self.extract

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import UNSET, UnsetType
 
-from sayso.checks.families.base import Check, Observation, shown, text_absent
+from sayso.checks.families.base import Check, Measurement, shown, text_absent
 from sayso.checks.families.http import Status, answered, unexpected_status
 from sayso.checks.fences import Failed, Refused
 from sayso.checks.fences.paths import MIB
@@ -30,7 +30,7 @@ class FieldCheck(Check, frozen=True):
             return {"field": self.field, "equals": self.equals}
         return {"field": self.field, "contains": self.contains} if self.contains else {}
 
-    def _examine(self, raw: bytes, source: str, details: dict[str, Any]) -> Observation:
+    def _examine(self, raw: bytes, source: str, details: dict[str, Any]) -> Measurement:
         try:
             value = json.loads(raw)
         except RecursionError as error:
@@ -46,7 +46,7 @@ class FieldCheck(Check, frozen=True):
                 )
             elif not used:
                 holder = ".".join(keys[:depth]) or source
-                return Observation({}, [f"{self.field} is absent: {holder} {_contents(value)}"], details)
+                return Measurement({}, [f"{self.field} is absent: {holder} {_contents(value)}"], details)
             else:
                 value, depth = found, depth + used
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -57,7 +57,7 @@ class FieldCheck(Check, frozen=True):
         else:
             mismatches = [f"{self.field}: expected {shown(self.equals)}, found {shown(value)}"]
         small = len(text) <= 500 and text.count("[") + text.count("{") <= 20
-        return Observation({self.field: value if small else clipped(text, 500)}, mismatches, details)
+        return Measurement({self.field: value if small else clipped(text, 500)}, mismatches, details)
 
 
 class HttpJsonField(FieldCheck, frozen=True, tag="http_json_field"):
@@ -65,17 +65,17 @@ class HttpJsonField(FieldCheck, frozen=True, tag="http_json_field"):
 
     status: Status = UNSET
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         response = world.web.get(self.path, body=True)
         if wrong := unexpected_status(response, self.status):
-            return Observation({"status": response.status}, wrong, answered(response))
+            return Measurement({"status": response.status}, wrong, answered(response))
         return self._examine(response.body, f"the body (status {response.status})", answered(response))
 
 
 class JsonField(FieldCheck, frozen=True, tag="json_field"):
     """The dotted `field` of a JSON file `equals` a value, or its text `contains` one."""
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         return self._examine(world.paths.file(self.path).read(MAX_JSON), self.path, {})
 
 

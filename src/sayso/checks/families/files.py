@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from sayso.checks.families.base import Check, Count, Observation, bare_digest, compare, stated
+from sayso.checks.families.base import Check, Count, Measurement, bare_digest, compare, stated
 from sayso.checks.families.content import ContentDigests, file_sha256
 from sayso.checks.fences.paths import File, is_litter, within_cap
 from sayso.checks.fences.world import World
@@ -24,9 +24,9 @@ class FileExists(Check, frozen=True, tag="file_exists"):
     def expected(self) -> dict[str, Any]:
         return {"min_bytes": self.min_bytes}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         observed = {"bytes": world.paths.file(self.path).size}
-        return Observation(observed, compare(self.expected(), observed))
+        return Measurement(observed, compare(self.expected(), observed))
 
 
 class FileSha256(Check, frozen=True, tag="file_sha256"):
@@ -38,9 +38,9 @@ class FileSha256(Check, frozen=True, tag="file_sha256"):
     def expected(self) -> dict[str, Any]:
         return {"sha256": bare_digest(self.equals)}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         observed = {"sha256": file_sha256(world.paths.file(self.path))}
-        return Observation(observed, compare(self.expected(), observed))
+        return Measurement(observed, compare(self.expected(), observed))
 
 
 class FileContent(Check, frozen=True, tag="file_content"):
@@ -52,9 +52,9 @@ class FileContent(Check, frozen=True, tag="file_content"):
     def expected(self) -> dict[str, Any]:
         return {"content_sha256": bare_digest(self.equals)}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         observed = {"content_sha256": file_content(world.paths.file(self.path))}
-        return Observation(observed, compare(self.expected(), observed))
+        return Measurement(observed, compare(self.expected(), observed))
 
 
 def file_content(file: File) -> str:
@@ -78,7 +78,7 @@ class DirManifest(Check, frozen=True, tag="dir_manifest"):
         fields = stated(self.expect).items()
         return {name: bare_digest(value) if isinstance(value, str) else value for name, value in fields}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         listed = world.paths.files(self.path, litter=True)
         files = [file for file in listed if not is_litter(file.name)]
         seen = self._examine(files, ContentDigests())
@@ -89,7 +89,7 @@ class DirManifest(Check, frozen=True, tag="dir_manifest"):
                     return earlier
         return seen
 
-    def _examine(self, files: Sequence[File], digests: ContentDigests) -> Observation:
+    def _examine(self, files: Sequence[File], digests: ContentDigests) -> Measurement:
         expected = self.expected()
         observed: dict[str, Any] = {"files": len(files), "bytes": sum(file.size for file in files)}
         if "sha256" in expected:
@@ -97,7 +97,7 @@ class DirManifest(Check, frozen=True, tag="dir_manifest"):
             observed["sha256"] = _listing(f"{file.name}\t{file.size}\t{file_sha256(file)}" for file in files)
         if "content_sha256" in expected:
             observed["content_sha256"] = folder_content(self.path, files, digests)
-        return Observation(observed, compare(expected, observed), {"names": [file.name for file in files[:_LISTED]]})
+        return Measurement(observed, compare(expected, observed), {"names": [file.name for file in files[:_LISTED]]})
 
 
 def folder_content(folder: str, files: Sequence[File], digests: ContentDigests) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, UnsetType
 
-from sayso.checks.families.base import Check, Observation, compare, shown, text_absent
+from sayso.checks.families.base import Check, Measurement, compare, shown, text_absent
 from sayso.checks.fences.web import Response
 from sayso.checks.fences.world import World
 from sayso.model.text import clipped
@@ -35,10 +35,10 @@ class HttpStatus(Check, frozen=True, tag="http_status"):
     def expected(self) -> dict[str, Any]:
         return {"status": self.expect}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         response = world.web.get(self.path, body=False)
         observed = {"status": response.status}
-        return Observation(observed, compare(self.expected(), observed), {"url": response.url})
+        return Measurement(observed, compare(self.expected(), observed), {"url": response.url})
 
 
 class HttpBodyContains(Check, frozen=True, tag="http_body_contains"):
@@ -51,13 +51,13 @@ class HttpBodyContains(Check, frozen=True, tag="http_body_contains"):
     def expected(self) -> dict[str, Any]:
         return {"contains": self.contains} if self.contains else {}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         response = world.web.get(self.path, body=True)
         text = response.body.decode(errors="replace")
         mismatches = unexpected_status(response, self.status)
         mismatches += text_absent(text, self.contains, f"the body (status {response.status})")
         observed = {"body": clipped(text, 200)} if mismatches else self.expected()
-        return Observation(observed, mismatches, answered(response))
+        return Measurement(observed, mismatches, answered(response))
 
 
 class HttpHeader(Check, frozen=True, tag="http_header"):
@@ -74,11 +74,11 @@ class HttpHeader(Check, frozen=True, tag="http_header"):
             return {"header": self.header, "contains": self.contains} if self.contains else {}
         return {"header": self.header, "equals" if self.exact else "contains": self.equals}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         response = world.web.get(self.path, body=False)
         value = response.headers.get(self.header.lower())
         if value is None:
-            return Observation({self.header: None}, [f"there is no {self.header} header"], answered(response))
+            return Measurement({self.header: None}, [f"there is no {self.header} header"], answered(response))
         seen, mismatches = value.strip().casefold(), []
         if self.equals is not UNSET:
             wanted = self.equals.casefold()
@@ -87,7 +87,7 @@ class HttpHeader(Check, frozen=True, tag="http_header"):
                 mismatches.append(f"{self.header} is {shown(value)}, not {shown(self.equals)}{advice}")
         if self.contains and self.contains.casefold() not in seen:
             mismatches.append(f"{self.header} is {shown(value)}, which lacks {shown(self.contains)}")
-        return Observation({self.header: clipped(value, 500)}, mismatches, answered(response))
+        return Measurement({self.header: clipped(value, 500)}, mismatches, answered(response))
 
 
 def _holds_whole(value: str, wanted: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from sayso.checks.families.base import Check, Count, Observation, compare
+from sayso.checks.families.base import Check, Count, Measurement, compare
 from sayso.checks.fences import Failed, Refused
 from sayso.checks.fences.paths import File
 from sayso.checks.fences.world import World
@@ -24,10 +24,10 @@ class ImageSize(Check, frozen=True, tag="image_size"):
     def expected(self) -> dict[str, Any]:
         return {"width": self.width, "height": self.height}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         with opened(world.paths.file(self.path)) as image:
             observed = {"width": image.width, "height": image.height}
-            return Observation(observed, compare(self.expected(), observed), {"format": image.format})
+            return Measurement(observed, compare(self.expected(), observed), {"format": image.format})
 
 
 @contextmanager

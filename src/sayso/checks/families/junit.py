@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from sayso.checks.families.base import Check, Count, Observation, compare, stated
+from sayso.checks.families.base import Check, Count, Measurement, compare, stated
 from sayso.checks.fences import Failed
 from sayso.checks.fences.paths import File, within_cap
 from sayso.checks.fences.world import World
-from sayso.checks.junit import NotAReport, Report, read_report
+from sayso.checks.junit import JunitResults, NotAReport, read_report
 from sayso.model.text import clipped
 
 _LISTED = 20
@@ -36,7 +36,7 @@ class JunitReport(Check, frozen=True, tag="junit_report"):
     def expected(self) -> dict[str, Any]:
         return stated(self.expect)
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         if world.paths.resolve(self.path).is_dir():
             files = [
                 file
@@ -57,9 +57,9 @@ class JunitReport(Check, frozen=True, tag="junit_report"):
         if totals["tests"] == totals["skipped"] and self.expect.tests != 0:
             mismatches.append("no test ran")
         details = {"reports": [file.name for file in files[:_LISTED]], "failed_tests": red[:_LISTED]}
-        return Observation(dict(totals), mismatches, details)
+        return Measurement(dict(totals), mismatches, details)
 
-    def _read(self, file: File) -> Report:
+    def _read(self, file: File) -> JunitResults:
         try:
             return read_report(file.read())
         except NotAReport as error:

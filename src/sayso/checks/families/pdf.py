@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, UnsetType
 
-from sayso.checks.families.base import Check, Count, Observation, compare, text_absent
+from sayso.checks.families.base import Check, Count, Measurement, compare, text_absent
 from sayso.checks.fences import Failed, Refused
 from sayso.checks.fences.paths import File
 from sayso.checks.fences.world import World
@@ -36,10 +36,10 @@ class PdfPages(Check, frozen=True, tag="pdf_pages"):
     def expected(self) -> dict[str, Any]:
         return {"pages": self.equals}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         with opened(world.paths.file(self.path)) as document:
             observed = {"pages": len(document)}
-        return Observation(observed, compare(self.expected(), observed), {"method": "page tree, read by PDFium"})
+        return Measurement(observed, compare(self.expected(), observed), {"method": "page tree, read by PDFium"})
 
 
 class PdfPageSize(Check, frozen=True, tag="pdf_page_size"):
@@ -52,10 +52,10 @@ class PdfPageSize(Check, frozen=True, tag="pdf_page_size"):
     def expected(self) -> dict[str, Any]:
         return {"width": round(self.width, 2), "height": round(self.height, 2)}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         with opened(world.paths.file(self.path)) as document:
             observed = first_page_size(document)
-        return Observation(observed, compare(self.expected(), observed))
+        return Measurement(observed, compare(self.expected(), observed))
 
 
 class PdfTextContains(Check, frozen=True, tag="pdf_text_contains"):
@@ -68,7 +68,7 @@ class PdfTextContains(Check, frozen=True, tag="pdf_text_contains"):
     def expected(self) -> dict[str, Any]:
         return {"contains": self.contains} if _as_typed(self.contains) else {}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         wanted, texts = _as_typed(self.contains).replace(_LINE_END_HYPHEN, "-"), []
         with opened(world.paths.file(self.path)) as document:
             if self.page is not UNSET and self.page > len(document):
@@ -85,13 +85,13 @@ class PdfTextContains(Check, frozen=True, tag="pdf_text_contains"):
                     *map(_as_typed, _filled_in(document, number)),
                 )
                 if any(wanted in reading for reading in readings):
-                    return Observation({"page": number}, [])
+                    return Measurement({"page": number}, [])
             where = "the document's text" if self.page is UNSET else f"the text of page {self.page}"
             mismatches = text_absent(" ".join(texts), wanted, where)
             for number in numbers if mismatches else ():
                 if cause := _unreadable(document, number):
                     raise Refused(f"the text was not found, but page {number} is unreadable: {cause}")
-        return Observation({"pages_read": len(numbers), "characters": sum(map(len, texts))}, mismatches)
+        return Measurement({"pages_read": len(numbers), "characters": sum(map(len, texts))}, mismatches)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from sayso.checks.families.base import Check, Count, Observation, Seconds, Variable, compare, shown, stated
+from sayso.checks.families.base import Check, Count, Measurement, Seconds, Variable, compare, shown, stated
 from sayso.checks.families.fields import same_json
 from sayso.checks.fences import postgres, sqlite
 from sayso.checks.fences.sql import Rows
@@ -31,7 +31,7 @@ class QueryCheck(Check, frozen=True, kw_only=True):
     def expected(self) -> dict[str, Any]:
         return {name: value for name, value in stated(self.expect).items() if (name, value) != ("min_rows", 0)}
 
-    def _examine(self, rows: Rows, wanted: object) -> Observation:
+    def _examine(self, rows: Rows, wanted: object) -> Measurement:
         # A receipt is made to be passed on, so it holds only the cell that the check is about.
         cells = [] if wanted is UNSET else [_as_json(cell) for cell in rows.first[:1]]
         observed = {"rows": rows.total, "first_row": [_clipped_cell(cell) for cell in cells]}
@@ -39,7 +39,7 @@ class QueryCheck(Check, frozen=True, kw_only=True):
         if wanted is not UNSET and not (cells and same_json(cells[0], wanted)):
             found = shown(cells[0]) if cells else "no row"
             mismatches.append(f"first cell: expected {shown(wanted)}, found {found}")
-        return Observation(observed, mismatches)
+        return Measurement(observed, mismatches)
 
 
 class SqliteQuery(QueryCheck, frozen=True, tag="sqlite_query"):
@@ -47,7 +47,7 @@ class SqliteQuery(QueryCheck, frozen=True, tag="sqlite_query"):
 
     path: str
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         rows = sqlite.select(world.paths.file(self.path), self.query, self.params, self.timeout)
         wanted = self.expect.equals
         return self._examine(rows, int(wanted) if isinstance(wanted, bool) else wanted)  # SQLite's true is 1
@@ -61,7 +61,7 @@ class PostgresQuery(QueryCheck, frozen=True, tag="postgres_query"):
     def connection_vars(self) -> list[str]:
         return [self.connection_var]
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         rows = postgres.select(world.fences, self.connection_var, self.query, self.params, self.timeout)
         return self._examine(rows, self.expect.equals)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
 
-from sayso.checks.families.base import Check, Observation, Seconds, Variable
+from sayso.checks.families.base import Check, Measurement, Seconds, Variable
 from sayso.checks.families.catalogs import Catalog, postgres_catalog, sqlite_catalog
 from sayso.checks.fences import Refused, postgres, sqlite
 from sayso.checks.fences.world import World
@@ -41,7 +41,7 @@ class SchemaMatches(Check, frozen=True, tag="schema_matches"):
     def connection_vars(self) -> list[str]:
         return [each.connection_var for each in (self.database, self.reference) if each.connection_var is not UNSET]
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         if (self.database.path is UNSET) != (self.reference.path is UNSET):
             raise Refused("a SQLite schema cannot be compared with a Postgres one, whose types and defaults differ")
         if self.database == self.reference:
@@ -51,7 +51,7 @@ class SchemaMatches(Check, frozen=True, tag="schema_matches"):
             raise Refused(f"{self.reference} has no table to compare with")
         drifts = _drifts(wanted, found)
         rest = [f"and {len(drifts) - _LISTED} more"] if len(drifts) > _LISTED else []
-        return Observation({"objects": len(found), "drifts": len(drifts)}, drifts[:_LISTED] + rest)
+        return Measurement({"objects": len(found), "drifts": len(drifts)}, drifts[:_LISTED] + rest)
 
     def _catalog(self, database: Database, world: World) -> Catalog:
         if database.path is UNSET:

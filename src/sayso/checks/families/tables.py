@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from sayso.checks.families.base import Check, Count, Observation, bare_digest, compare, shown, stated
+from sayso.checks.families.base import Check, Count, Measurement, bare_digest, compare, shown, stated
 from sayso.checks.fences import Refused
 from sayso.checks.fences.paths import File
 from sayso.checks.fences.world import World
 from sayso.checks.tables import looks, workbook
 from sayso.checks.tables.delimited import DELIMITER_NAMES, Delimited
-from sayso.checks.tables.summary import Summary, summarise
+from sayso.checks.tables.summary import TableSummary, summarise
 from sayso.checks.tables.table import Layout, Table, first_rows
 
 Skipped = Annotated[int, Meta(ge=0, le=1000)]
@@ -51,7 +51,7 @@ class CsvStats(Check, frozen=True, tag="csv_stats"):
     def expected(self) -> dict[str, Any]:
         return {name: value for name, value in stated(self.expect).items() if value != {}}
 
-    def observe(self, world: World) -> Observation:
+    def observe(self, world: World) -> Measurement:
         source, expect = self._source(world.paths.file(self.path)), self.expect
         layout = Layout(self.delimiter, self.skip_rows, self.skip_below_header, self.skip_footer)
         table = summarise(source, layout, blanks=bool(expect.nulls), content=expect.content_sha256 is not UNSET)
@@ -79,7 +79,7 @@ class CsvStats(Check, frozen=True, tag="csv_stats"):
             mismatches.append(table.ragged)
         if table.is_cut_off:
             mismatches.insert(0, f"{self.path} ends inside a quoted cell: it is cut off, or a quote is left open")
-        return Observation(observed, _layout_causes(source, layout, table) + mismatches if mismatches else [])
+        return Measurement(observed, _layout_causes(source, layout, table) + mismatches if mismatches else [])
 
     def _source(self, file: File) -> Table:
         suffix = PurePath(file.name).suffix.lower()
@@ -116,7 +116,7 @@ def _header_mismatches(wanted: list[str], found: list[str]) -> list[str]:
     return [f"the header {' and '.join(parts) or f'repeats or leaves out a repeated name: {shown(found)}'}"]
 
 
-def _layout_causes(source: Table, layout: Layout, table: Summary) -> list[str]:
+def _layout_causes(source: Table, layout: Layout, table: TableSummary) -> list[str]:
     apparent, causes = looks.apparent_layout(source, layout), []
     if apparent.delimiter != layout.delimiter:
         causes.append((f"the header has {DELIMITER_NAMES[apparent.delimiter]}", "delimiter", shown(apparent.delimiter)))

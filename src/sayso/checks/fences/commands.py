@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayso.checks.fences.settings import Fences
 from sayso.checks.fences.stops import Refused
-from sayso.checks.process import Finished, run
+from sayso.checks.process import EndedProcess, run
 
 # Windows starts hardly any program without the last two.
 _ALWAYS_PASSED = ("PATH", "HOME", "LANG", *(("SYSTEMROOT", "PATHEXT") if os.name == "nt" else ()))
@@ -35,9 +35,9 @@ class CommandFence:
     def __init__(self, fences: Fences, cwd: Path) -> None:
         self._fences = fences
         self._cwd = cwd
-        self._finished: dict[str, Finished] = {}
+        self._finished: dict[str, EndedProcess] = {}
 
-    def run(self, command: str, timeout: float) -> tuple[Finished, bool]:
+    def run(self, command: str, timeout: float) -> tuple[EndedProcess, bool]:
         """How the command ended, and whether that is known from an earlier check of this run."""
         admit(command, self._fences)
         if command in self._finished:

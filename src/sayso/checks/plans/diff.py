@@ -8,7 +8,7 @@ from msgspec import Struct
 from sayso.model.findings import CheckResult, State
 
 
-class Change(StrEnum):
+class CheckChange(StrEnum):
     """Worst first."""
 
     REGRESSED = "regressed"
@@ -23,7 +23,7 @@ class Change(StrEnum):
 
 class Changed(Struct, frozen=True):
     id: str
-    change: Change
+    change: CheckChange
     old: State | None
     new: State | None
     reason: str  # the newer run's
@@ -36,23 +36,23 @@ def changes(old: Sequence[CheckResult], new: Sequence[CheckResult]) -> tuple[Cha
         Changed(id, _change(before.get(id), after.get(id)), before.get(id), after.get(id), reasons.get(id, ""))
         for id in after | before
     ]
-    return tuple(sorted(rows, key=lambda row: list(Change).index(row.change)))
+    return tuple(sorted(rows, key=lambda row: list(CheckChange).index(row.change)))
 
 
-def _change(old: State | None, new: State | None) -> Change:
+def _change(old: State | None, new: State | None) -> CheckChange:
     match old, new:
         case None, _:
-            return Change.ADDED
+            return CheckChange.ADDED
         case _, None:
-            return Change.REMOVED
+            return CheckChange.REMOVED
         case State.PASS, State.FAIL:
-            return Change.REGRESSED
+            return CheckChange.REGRESSED
         case State.FAIL, State.FAIL:
-            return Change.STILL_FAILING
+            return CheckChange.STILL_FAILING
         case State.FAIL, State.PASS:
-            return Change.FIXED
+            return CheckChange.FIXED
         case State.PASS | State.FAIL, State.NOT_RUN | State.STALE:
-            return Change.NO_LONGER_RUNS
+            return CheckChange.NO_LONGER_RUNS
         case State.NOT_RUN | State.STALE, State.PASS | State.FAIL:
-            return Change.NOW_RAN
-    return Change.UNCHANGED
+            return CheckChange.NOW_RAN
+    return CheckChange.UNCHANGED

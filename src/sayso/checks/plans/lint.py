@@ -15,7 +15,7 @@ from sayso.checks.families.base import Check
 from sayso.checks.families.command import CommandExit
 from sayso.checks.fences import Refused
 from sayso.checks.fences.commands import words
-from sayso.checks.plans.load import Plan, Step
+from sayso.checks.plans.load import Plan, PlanStep
 
 
 class Remark(Struct, frozen=True):
@@ -144,7 +144,7 @@ def lint(plan: Plan) -> list[Remark]:
     ]
 
 
-def _overclaims(step: Step, check: Check) -> Iterator[Remark]:
+def _overclaims(step: PlanStep, check: Check) -> Iterator[Remark]:
     # A file's name is no promise, though it may be complete.csv or /ready.
     line = step.proves.lower().replace("’", "'")
     said = " ".join(word for word in _DISCLAIMER.split(line)[0].split() if not re.search(r"/|\w\.[a-z]", word))
@@ -162,7 +162,7 @@ def _overclaims(step: Step, check: Check) -> Iterator[Remark]:
             yield Remark(step.id, "number", f"`proves` says “{found[0]}”, but the check expects {asserted}")
 
 
-def _pitfalls(plan: Plan, step: Step, check: Check) -> Iterator[tuple[str, str]]:
+def _pitfalls(plan: Plan, step: PlanStep, check: Check) -> Iterator[tuple[str, str]]:
     fields = msgspec.structs.asdict(check)
     if "path" in fields and not step.type.startswith("http_") and not plan.roots:
         yield "never-runs", "the plan has no `allowed_paths`, so no file can be read"

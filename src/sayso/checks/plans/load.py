@@ -48,7 +48,7 @@ class Label(Struct, frozen=True):
     proves: str
 
 
-class Step(Struct, frozen=True):
+class PlanStep(Struct, frozen=True):
     """A check of a plan, or why it cannot run."""
 
     id: str
@@ -66,7 +66,7 @@ class Plan(Struct, frozen=True):
     origins: tuple[Origin, ...]
     roots: tuple[str, ...]
     commands: tuple[str, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[PlanStep, ...]
     does_not_prove: tuple[str, ...]
     body: dict[str, Any]
     warnings: tuple[str, ...]
@@ -100,7 +100,7 @@ def _plan(path: Path, body: Any) -> Plan:
     outline = _convert(body, Outline, "")
     if not all(limit.strip() for limit in outline.does_not_prove):
         raise SaysoError("`does_not_prove` has an empty entry; say what a pass still leaves open")
-    steps: dict[str, Step] = {}
+    steps: dict[str, PlanStep] = {}
     for position, raw in enumerate(outline.checks, 1):
         where = f"check {raw['id']!r}: " if raw.get("id") else f"check {position}: "
         step = _step(raw, where)
@@ -128,7 +128,7 @@ def _plan(path: Path, body: Any) -> Plan:
     )
 
 
-def _with_statuses(steps: list[Step]) -> Iterator[Step]:
+def _with_statuses(steps: list[PlanStep]) -> Iterator[PlanStep]:
     """A plan that expects an error status of a path means that error's page when it checks the body there."""
     checks = [step.check for step in steps]
     errors = {check.path: check.expect for check in checks if isinstance(check, HttpStatus) and check.expect >= 400}
@@ -148,7 +148,7 @@ def _origin(text: str, position: int, warnings: list[str]) -> Origin:
     return origin
 
 
-def _step(raw: dict[str, Any], where: str) -> Step:
+def _step(raw: dict[str, Any], where: str) -> PlanStep:
     label = _convert(raw, Label, where)
     for name in ("id", "proves"):
         if not getattr(label, name).strip():
@@ -160,11 +160,11 @@ def _step(raw: dict[str, Any], where: str) -> Step:
     if _holds_connection_string({key: raw[key] for key in raw.keys() - _MAY_QUOTE_ONE}):
         raise SaysoError(f"{where}a connection string never goes in a plan; name its variable in `connection_var`")
     if missing := _missing(raw, shape):
-        return Step(label.id, label.type, label.proves, None, missing)
+        return PlanStep(label.id, label.type, label.proves, None, missing)
     check = _convert(raw, shape, where)
     if not check.expected():
-        return Step(label.id, label.type, label.proves, None, f"the check asserts nothing; {_assertions(shape)}")
-    return Step(label.id, label.type, label.proves, check)
+        return PlanStep(label.id, label.type, label.proves, None, f"the check asserts nothing; {_assertions(shape)}")
+    return PlanStep(label.id, label.type, label.proves, check)
 
 
 def _holds_connection_string(value: object) -> bool:

@@ -44,13 +44,13 @@ class Skipped(NamedTuple):
     reason: str
 
 
-class Draft(NamedTuple):
+class DraftPlan(NamedTuple):
     body: dict[str, Any]
     skipped: list[Skipped]
     notes: list[str]  # on how a table was read
 
 
-def draft_plan(folder: Path, name: str = "", out: Path | None = None) -> Draft:
+def draft_plan(folder: Path, name: str = "", out: Path | None = None) -> DraftPlan:
     """`out` is where the plan will be written, which must not be part of what it pins.
 
     The plan names its folder from there, or by its whole path where there is no `out`.
@@ -91,7 +91,7 @@ def draft_plan(folder: Path, name: str = "", out: Path | None = None) -> Draft:
         "checks": checks or [_file_count(folder, paths, plan_file, skipped)],
         "does_not_prove": list(STOCK_LIMITS),
     }
-    return Draft(body, skipped, [check["notes"] for check in checks if "notes" in check])
+    return DraftPlan(body, skipped, [check["notes"] for check in checks if "notes" in check])
 
 
 def _path_from(plan_file: Path | None, root: Path) -> str:

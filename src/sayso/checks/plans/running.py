@@ -14,7 +14,7 @@ from sayso.checks.fences.paths import PathFence
 from sayso.checks.fences.settings import real_path
 from sayso.checks.fences.web import WebFence
 from sayso.checks.fences.world import World
-from sayso.checks.plans.load import Plan, Step
+from sayso.checks.plans.load import Plan, PlanStep
 from sayso.model.findings import CheckResult, State
 
 LOCAL = "local"
@@ -33,7 +33,7 @@ def open_world(plan: Plan, target: str, fences: Fences, cwd: Path) -> World:
     return World(fences, paths, web, CommandFence(fences, cwd))
 
 
-def run_step(step: Step, world: World) -> CheckResult:
+def run_step(step: PlanStep, world: World) -> CheckResult:
     if step.check is None:
         return CheckResult(step.id, State.NOT_RUN, step.type, step.proves, step.obstacle)
     evidence: dict[str, Any] = {"expected": step.check.expected()}
@@ -53,7 +53,7 @@ def run_step(step: Step, world: World) -> CheckResult:
     return CheckResult(step.id, state, step.type, step.proves, storable(reason), evidence=storable(evidence))
 
 
-def run_step_by(deadline: float, step: Step, world: World) -> CheckResult:
+def run_step_by(deadline: float, step: PlanStep, world: World) -> CheckResult:
     """For a caller that cannot wait. A check that the deadline cuts short has not run, and has not failed."""
     late = CheckResult(step.id, State.NOT_RUN, step.type, step.proves, "it takes longer than a hook may wait")
     left = deadline - time.monotonic()

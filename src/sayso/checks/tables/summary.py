@@ -11,7 +11,7 @@ _BATCH = 128  # rows; column-wise work on a batch runs in C, and a small batch s
 _LAST = 6  # rows
 
 
-class Summary(NamedTuple):
+class TableSummary(NamedTuple):
     columns: Row
     rows: int
     blanks: list[int]  # by column; empty unless asked for
@@ -50,7 +50,7 @@ class _Pass:
         self.skipped += held
 
 
-def summarise(source: Table, layout: Layout, *, blanks: bool = False, content: bool = False) -> Summary:
+def summarise(source: Table, layout: Layout, *, blanks: bool = False, content: bool = False) -> TableSummary:
     source.refuse_oversize(1 + layout.skip_rows + layout.skip_below_header + layout.skip_footer)
     reading = _Pass(source, layout)
     batches = reading.batches()
@@ -76,7 +76,7 @@ def summarise(source: Table, layout: Layout, *, blanks: bool = False, content: b
         exact = digest.of_table(columns, rows, sum(map(digest.row_number, again)), found)
     skipped = digest.of_table([], len(reading.skipped), sum(map(digest.row_number, reading.skipped)))
     empty = [rows - count for count in full]
-    return Summary(
+    return TableSummary(
         columns,
         rows,
         empty,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sayso.checks.process import Finished
+from sayso.checks.process import EndedProcess
 from sayso.evidence.runners import Purpose, Report, read_output
 from sayso.model.text import clipped
 from sayso.proof.results.causes import cause_in
@@ -16,7 +16,7 @@ from sayso.proof.results.sheet import ResultSheet
 _WRITE_FILES = ("python", "jvm", "jest", "vitest", "mocha", "tests")
 
 
-def read_run(finished: Finished, files: Sequence[Path], root: Path, declared: bool = False) -> RunResults:
+def read_run(finished: EndedProcess, files: Sequence[Path], root: Path, declared: bool = False) -> RunResults:
     """With `declared`, the project itself says that the files hold the results."""
     text = without_codes(finished.stdout).replace(str(root), ".")
     reports = [each for each in read_output(text) if each.purpose is Purpose.TESTS]

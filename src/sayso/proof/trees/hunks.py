@@ -14,13 +14,13 @@ _EXACT_UP_TO = 2000  # lines; past this, an exact comparison could take minutes
 _BLANKS_WITHIN = 2
 
 
-class Hunk(Struct, frozen=True):
+class UndoneHunk(Struct, frozen=True):
     path: str
     place: str  # the file and its lines, as they are now
     without: Content | None
 
 
-def hunks_of(file: ChangedFile) -> Iterator[Hunk]:
+def hunks_of(file: ChangedFile) -> Iterator[UndoneHunk]:
     """Comments, layout and tests make no hunk."""
     path, (before, after) = file.path, file.texts
     (old_code, _), (new_code, tests) = parted(path, before), parted(path, after)
@@ -28,7 +28,7 @@ def hunks_of(file: ChangedFile) -> Iterator[Hunk]:
     if source.tokens(path, old_code) == now:
         return
     if not (file.before and file.after):
-        yield Hunk(path, path if file.after else f"the deletion of {path}", file.before)
+        yield UndoneHunk(path, path if file.after else f"the deletion of {path}", file.before)
         return
     old, new, whole = lines_of(old_code), lines_of(new_code), lines_of(after)
     numbers = sorted(set(range(len(whole))) - lines_of_tests(path, whole))
@@ -40,7 +40,7 @@ def hunks_of(file: ChangedFile) -> Iterator[Hunk]:
                 place = f"{path}:{filled[0]}" + f"-{filled[-1]}" * (len(filled) > 1)
             else:
                 place = f"the deletion after {path}:{numbers[now_is.start - 1] + 1 if now_is.start else 0}"
-            yield Hunk(path, place, file.after.with_text(f"{text}\n{tests}" if tests else text))
+            yield UndoneHunk(path, place, file.after.with_text(f"{text}\n{tests}" if tests else text))
 
 
 def _differences(old: Sequence[str], new: Sequence[str]) -> list[tuple[range, range]]:

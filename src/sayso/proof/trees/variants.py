@@ -9,7 +9,7 @@ from sayso.evidence import source
 from sayso.evidence.source import Role
 from sayso.proof.trees import grafts, sides, written
 from sayso.proof.trees.files import ChangedFile, Content, Variant
-from sayso.proof.trees.hunks import Hunk, hunks_of
+from sayso.proof.trees.hunks import UndoneHunk, hunks_of
 from sayso.proof.trees.written import WrittenTest
 from sayso.workspace.snapshots import SYMLINK
 
@@ -84,7 +84,7 @@ class Variants:
     def _only_changes(self, variant: Variant) -> Variant:
         return {path: variant[path] for path in self._differing(variant)}
 
-    def hunks(self) -> Iterator[Hunk]:
+    def hunks(self) -> Iterator[UndoneHunk]:
         return (hunk for file in self._source for hunk in hunks_of(file))
 
     def broken_code(self) -> list[Variant]:

@@ -9,7 +9,7 @@ from sayso.proof.records import EVERY_CHANGE_NOTICED, check
 from sayso.proof.results.records import Ended, Trial
 from sayso.proof.running import Trials
 from sayso.proof.trees.files import Variant
-from sayso.proof.trees.hunks import Hunk
+from sayso.proof.trees.hunks import UndoneHunk
 from sayso.proof.verdicts.comparing import Comparisons
 from sayso.proof.verdicts.phrases import listed
 
@@ -41,7 +41,7 @@ class Noticing:
         passing = self._compared.passing.items()
         return any(all(run.of(*test).ended is not Ended.PASSED for run in trial.runs) for test in passing)
 
-    def every_change(self, hunks: Iterable[Hunk], budget: float) -> CheckResult:
+    def every_change(self, hunks: Iterable[UndoneHunk], budget: float) -> CheckResult:
         deadline = time.monotonic() + budget
         noticed, unnoticed, unreached = 0, [], []
         for hunk in hunks:

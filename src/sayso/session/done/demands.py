@@ -12,8 +12,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso.acceptance import declared
-from sayso.checks.declared.project import Check, PlanUse, Project
-from sayso.checks.declared.results import Results
+from sayso.checks.declared.project import DeclaredCheck, PlanUse, Project
+from sayso.checks.declared.results import CheckResults
 from sayso.claims.reading.admissions import Admission
 from sayso.config import Settings
 from sayso.model.findings import CheckResult, Notice, State
@@ -71,7 +71,7 @@ class Demands:
             self.checks += [CheckResult(name, State.NOT_RUN, "declared", reason=reason) for name in project.done.checks]
             self.for_user.append(f"{', '.join(project.done.checks)} cannot be checked: {reason}")
             return
-        results = Results(project, Snapshots(repository))
+        results = CheckResults(project, Snapshots(repository))
         lacking = []
         for check in (check for check in project.checks if check.id in project.done.checks):
             result = replace(declared.state(results, self._record.store, check.id, tree), required=True)
@@ -86,7 +86,7 @@ class Demands:
             why = f" ({result.reason})" if result.reason != declared.NEVER_RUN else ""
             self.for_agent.append(f"{check.id} {_WORDS[result.state]}{why}. Run {', or '.join(ways)}.")
 
-    def _sayso_run(self, checks: list[Check]) -> str:
+    def _sayso_run(self, checks: list[DeclaredCheck]) -> str:
         """Empty where it would now run something other than what is pinned, or refuse the file."""
         same = not self._now.slips and all(
             (now := self._now.check(check.id)) and now.argv == check.argv for check in checks

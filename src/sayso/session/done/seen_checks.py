@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from sayso.acceptance import declared
 from sayso.checks.declared.project import Project, load
-from sayso.checks.declared.results import Results
-from sayso.checks.declared.sightings import Sighting, changes_files, sightings
+from sayso.checks.declared.results import CheckResults
+from sayso.checks.declared.sightings import SeenCheck, changes_files, sightings
 from sayso.errors import SaysoError
 from sayso.evidence.changes import author_of
 from sayso.evidence.paths import join
@@ -90,7 +90,7 @@ class SeenChecks:
         except SaysoError:
             now = Project(self._project.folder)
         project = as_written(self._project, now)
-        results, after = Results(project, self._snapshots), after or self._snapshots.take()
+        results, after = CheckResults(project, self._snapshots), after or self._snapshots.take()
         for each in seen:
             check, current = project.check(each.name), now.check(each.name)
             assert check
@@ -126,13 +126,13 @@ class SeenChecks:
                 moved = moved or bool(each.tree.changes or each.tree.more)
         return earlier[-1].at if earlier else None
 
-    def _kept_since(self, results: Results, name: str, started: float) -> bool:
+    def _kept_since(self, results: CheckResults, name: str, started: float) -> bool:
         """`sayso run` kept its own result, or a later run has one."""
         stored = self._record.store.latest("check", str(self._repository.root), results.label(name))
         return stored is not None and stored.receipt.started >= timestamp(started)
 
 
-def _changed_first(sighting: Sighting, executions: Sequence[Execution], tree: e.Tree | None) -> bool:
+def _changed_first(sighting: SeenCheck, executions: Sequence[Execution], tree: e.Tree | None) -> bool:
     """As in `sed -i ... && pytest`, every change came from a command ahead of the check."""
     if not tree or tree.more or sighting.execution <= 0 or not changes_files(executions[: sighting.execution]):
         return False
