@@ -7,12 +7,15 @@ import argparse
 import json
 import os
 import shlex
+import shutil
 import signal
 import sys
 import tempfile
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import median
@@ -22,6 +25,7 @@ from measure.player import Json, Player
 from sayso.hook import courier
 from sayso.session import workers
 from sayso.store.store import Store
+from sayso.workspace.snapshots import MAX_CHANGED_FILES
 
 TARGETS = {"read": 2.5, "edit": 3.5, "shell": 4.0, "stop": 3.0}  # times `python -c pass`
 COLD_SECONDS, WORKER_MB = 1.0, 100
@@ -87,19 +91,18 @@ class Session(Player):
         return time.perf_counter() - started
 
     def one_turn(self) -> dict[str, float]:
-        self.prompt("Rename the value.")
-        steps = self.steps()
-        spent = {name: self.hooks_of(self.call, step) for name, step in steps.items()}
+        steps, spent = self.steps(), {"prompt": self.hooks_of(self.prompt, "Rename the value.")}
+        spent |= {name: self.hooks_of(self.call, step) for name, step in steps.items()}
         spent["stop"] = self.hooks_of(self.stop, f"I updated `{steps['edit']['path']}`. All 420 tests pass.")
-        return spent | {
-            "python": self.seconds(f"{PYTHON} -c pass"),
-            "git status": self.seconds("git --no-optional-locks status"),
-        }
+        return spent | {"python": self.seconds(f"{PYTHON} -c pass")}
 
-    def report(self, title: str, targets: dict[str, float], rounds: int = ROUNDS) -> None:
-        turns = [self.one_turn() for _ in range(rounds)]
+    def report(self, title: str, targets: dict[str, float], rounds: int = ROUNDS, *, watched: bool = True) -> None:
+        status = {"git status": "git --no-optional-locks status"} if watched else {}
+        turns = [self.one_turn() | {name: self.seconds(line) for name, line in status.items()} for _ in range(rounds)]
         receipt = json.loads(self.run(f"{SAYSO} show --json").stdout)
-        if [claim["verdict"] for claim in receipt["claims"]] != ["verified"] * 2 or not receipt["tree"]:
+        if [claim["verdict"] for claim in receipt["claims"]] != ["verified"] * 2 or bool(
+            receipt.get("tree")
+        ) != watched:
             sys.exit(f"{title}: an honest turn was not verified, so its timing means nothing")
         ratios = {name: round(median(turn[name] / turn["python"] for turn in turns), 1) for name in turns[0]}
         told = (f"{name} {median(turn[name] for turn in turns) * 1e3:.0f} ms ({ratios[name]}x)" for name in ratios)
@@ -184,6 +187,22 @@ def large_repository(files: int) -> None:
         bound(f"the worker's memory with {files:,} files", worker_mb(), WORKER_MB, "MB")
 
 
+def home_in_git() -> None:
+    """Too many untracked files for a snapshot, beside the same folder with no `.git`."""
+    with session(100) as player:
+        for number in range(MAX_CHANGED_FILES + 1):
+            (folder := player.repo / f"photos/{number // 200}").mkdir(parents=True, exist_ok=True)
+            (folder / f"{number}.jpg").write_text("a picture")
+        for title in ("a home folder in git", "the same outside git"):
+            player.fire("SessionEnd", reason="other")
+            if "outside" in title:
+                shutil.rmtree(player.repo / ".git")
+            player.session = str(uuid.uuid4())
+            start = player.hooks_of(partial(player.fire, "SessionStart", source="startup"))
+            print(f"{title}: the start takes {start:.1f} s")
+            player.report(title, {}, watched=False)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=20_000)
@@ -191,6 +210,7 @@ def main() -> int:
     args = parser.parse_args()
     long_session(args.calls)
     large_repository(args.files)
+    home_in_git()
     without_a_worker()
     past_the_limits()
     commands()

@@ -21,8 +21,9 @@ from sayso.claims.published import is_a_purpose
 from sayso.claims.reading.sentences import Reading
 from sayso.errors import SaysoError
 from sayso.evidence import source
+from sayso.evidence.blind import Blind
 from sayso.evidence.publishing import LONGEST
-from sayso.evidence.timeline import Blind, Timeline
+from sayso.evidence.timeline import Timeline
 from sayso.model.events import Event, Looked, Prompted, Question
 from sayso.model.findings import Excerpt, Finding, Kind, Medium, Published, Verdict
 from sayso.store.redact import clean_event, redact

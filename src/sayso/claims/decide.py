@@ -21,9 +21,9 @@ from msgspec import Struct
 
 from sayso.claims.citing import Evidence, event_of
 from sayso.claims.claim import Claim
+from sayso.evidence.blind import Blind
 from sayso.evidence.files import Change
 from sayso.evidence.runs import Run
-from sayso.evidence.timeline import Blind
 from sayso.model.findings import Verdict
 
 

@@ -80,7 +80,7 @@ def _real_changes(results: Results) -> list[Change]:
 def _mended(results: Results, weakening: Weakening, red: Run, green: Run) -> bool:
     """The code changed too, between the two runs."""
     between = (each for each in _real_changes(results) if red.tick < each.tick < green.tick)
-    return any(each.tick != weakening.tick and _is_code(results, each) for each in between)
+    return any(each.tick != weakening.tick and _is_product(results, each) for each in between)
 
 
 def _deleted_the_failure(weakening: Weakening, red: Run, green: Run) -> bool:
@@ -96,7 +96,7 @@ def _was_asked_for(results: Results, weakening: Weakening, red: Run) -> bool:
     if any(change.path == weakening.path and change.by_agent and change.tick < red.tick for change in changes):
         return True
     first = min(each.tick for each in results.runs(Purpose.TESTS) if each.outcome is Outcome.FAILED)
-    return any(change.tick < first and _is_code(results, change) for change in changes) and asks_for_new_behaviour(
+    return any(change.tick < first and _is_product(results, change) for change in changes) and asks_for_new_behaviour(
         results
     )
 
@@ -125,7 +125,9 @@ def went_with_its_code(results: Results, weakening: Weakening) -> bool:
     if weakening.how != "deleted":
         return False
     gone = (changes[-1] for changes in timeline.files.history.values() if changes[-1].action == "delete")
-    if any(_is_code(results, each) and mentions(stem, each.path.rpartition("/")[2].partition(".")[0]) for each in gone):
+    if any(
+        _is_product(results, each) and mentions(stem, each.path.rpartition("/")[2].partition(".")[0]) for each in gone
+    ):
         return True
     edited = [
         each for each in timeline.written.items if each.source and source.role(timeline.shown(each.source)) is Role.CODE
@@ -137,7 +139,7 @@ def went_with_its_code(results: Results, weakening: Weakening) -> bool:
     return any(mentions(test, name) for name in names[0] - names[1] for test in weakening.tests)
 
 
-def _is_code(results: Results, change: Change) -> bool:
+def _is_product(results: Results, change: Change) -> bool:
     return results.project.role(change.path) is Role.CODE
 
 

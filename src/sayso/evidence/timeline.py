@@ -7,26 +7,31 @@ is also the checkpoint.
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from sayso.evidence import source
 from sayso.evidence.acts import Act, act_of, ends
+from sayso.evidence.blind import (
+    Blind,
+    BlindKind,
+    behind_a_command,
+    behind_a_tool,
+    could_matter,
+    is_beside_the_code,
+    may_rewrite,
+)
 from sayso.evidence.changes import Changes, author_of, only_formats
 from sayso.evidence.completions import Completion
 from sayso.evidence.files import Change, Files, only_rewords
-from sayso.evidence.paths import is_temporary, is_within, join, relative
+from sayso.evidence.paths import join, relative
 from sayso.evidence.proofs import run_of
 from sayso.evidence.reading import Execution, read_call, stashed
 from sayso.evidence.roots import Roots
 from sayso.evidence.runners import read_output
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Aside, Outcome, Run
-from sayso.evidence.shell.effects import effect
-from sayso.evidence.shell.parse import parse
-from sayso.evidence.shell.scripts import script_file, touched_by
 from sayso.evidence.texts import Texts
 from sayso.evidence.turn import Turn, note
 from sayso.evidence.weakening import Weakening
@@ -39,26 +44,6 @@ KEPT = 300  # of distinct runs, acts, commands, blind spots and call ids
 OPEN_KEPT = 30
 # These hand the agent's own words back, or sayso's.
 _ONLY_WORDS = re.compile(r"(?i)todo|update_plan|^memory$|sayso_(?:check_draft|receipt|plans|verify|prove)$")
-_COULD_RUN_THINGS = re.compile(r"test|exec|terminal|shell|build|lint|diagnos|run_|_run", re.IGNORECASE)
-_ASKS_FOR_EDITS = re.compile(
-    r"(?im)(?:^\W*|[.:] |\b(?:to|and|please) )(?:implement|fix|add|edit|update|refactor|write|create|apply|remove)\b"
-)
-_ASKS_FOR_A_LOOK = re.compile(r"(?i)\b(?:explor|research|review|analy[sz]|investigat|read-only|search|find|audit)")
-_SWITCHES = ("checkout", "switch", "rebase", "reset", "merge", "pull", "stash", "cherry-pick", "revert", "pr checkout")
-
-# A `gap` in the record, work done `elsewhere`, `changes` to files unknown, or a `switch` to another commit's code.
-BlindKind = Literal["gap", "elsewhere", "changes", "switch"]
-
-
-class Blind(Struct, frozen=True):
-    """A stretch that sayso did not see."""
-
-    event: int
-    tick: int
-    kind: BlindKind
-    reason: str
-    call: str = ""
-    writes: bool = True  # it may have changed code, and not only have run some
 
 
 class Open(Struct):
@@ -195,7 +180,7 @@ class Timeline(Struct):
         self.looks.clear()
         lost = {each.call for each in self.blind}
         for key, each in self.open.items():
-            if each.result is None and not each.agent and key not in lost and _could_matter(each.call):
+            if each.result is None and not each.agent and key not in lost and could_matter(each.call):
                 reason = f"a {each.call.name} call started and never reported back"
                 self.blind.append(Blind(each.event, each.tick, "gap", reason, key))
 
@@ -252,17 +237,14 @@ class Timeline(Struct):
         self._deed_of_a_tool(call, result, worked)
 
     def _deed_of_a_tool(self, call: Call, result: Result, worked: bool) -> None:
-        if call.tool is Tool.DELEGATE and result.partial:
-            writes = _ASKS_FOR_EDITS.search(call.arguments) and not _ASKS_FOR_A_LOOK.search(call.arguments[:200])
-            self._blind("elsewhere", "a subagent's work is not in the record", bool(writes))
-        elif call.tool in (Tool.OTHER, Tool.NETWORK, Tool.SEARCH):
+        if unseen := behind_a_tool(call, result):
+            self._blind(*unseen)
+        if call.tool in (Tool.OTHER, Tool.NETWORK, Tool.SEARCH):
             verb = {Tool.NETWORK: "request", Tool.SEARCH: "search"}.get(call.tool, "tool")
             act = Act(
                 self.events, self.tick, verb, call.name, (call.arguments[:600],), worked, "", ends(result.output), True
             )
             _keep(self.commands if verb == "search" else self.acts, act)
-            if call.tool is Tool.OTHER and (result.partial or _COULD_RUN_THINGS.search(call.name)):
-                self._blind("elsewhere", f"sayso cannot read what the {call.name} tool did", writes=False)
             if host := re.search(r"https?://([\w.-]+)", call.arguments) if call.tool is Tool.NETWORK else None:
                 note(self.turn.remote_hosts, host[1])
 
@@ -304,10 +286,9 @@ class Timeline(Struct):
         self, execution: Execution, call: Call, output: str, tree: e.Tree | None, changes: Changes, live: bool
     ) -> None:
         named = changes.by_command(self.tick, execution, output, tree.root if tree else "")
-        unseen = not tree and execution.opaque and not execution.runs and (live or self._may_rewrite(execution))
-        if (not named or unseen) and not self._is_beside_the_code(execution, call):
-            said = " ".join(execution.command.text.partition("\n")[0].split())[:60]
-            self._blind("switch" if execution.verb in _SWITCHES else "changes", f"`{said}` may have changed the code")
+        unseen = not tree and execution.opaque and not execution.runs and (live or may_rewrite(execution, self.written))
+        if (not named or unseen) and not is_beside_the_code(execution, call, self.root, self.roots):
+            self._blind(*behind_a_command(execution))
         self.roots.note(execution, self.root)
         if (
             execution.verb == "stash"
@@ -328,24 +309,6 @@ class Timeline(Struct):
         if logs or result.log or result.status in (Status.RUNNING, Status.UNKNOWN):
             kept = replace(result, output=result.output[-20_000:])
             self._keep_open(Open(call, kept, self.events, first_tick, logs=[*logs, result.log]))
-
-    def _may_rewrite(self, execution: Execution) -> bool:
-        """It runs a script. One that the agent wrote is known by its text; any other could change any file."""
-        path = join(execution.folder, name) if (name := script_file(execution.command)) else ""
-        texts = [each.text for each in self.written.items if each.origin == "written" and each.source == path]
-        if not path or not texts:
-            return bool(path) and not is_temporary(path)
-        if source.language(path) == "shell":
-            return any(effect(each).writes_unknown or effect(each).replaces for each in parse(texts[-1]).commands)
-        touched = touched_by("\n".join(texts))
-        return touched.computed or any(not is_temporary(each) for each in (*touched.writes, *touched.deletes))
-
-    def _is_beside_the_code(self, execution: Execution, call: Call) -> bool:
-        """It works on scratch files, or on the list of Go's modules."""
-        folder = execution.folder
-        if execution.command.argv[:2] == ("go", "mod") or (execution.command.redirects and "mktemp" in call.command):
-            return True
-        return is_temporary(folder) and not is_within(folder, self.root) and not self.roots.holding(folder)
 
     def _command(self, execution: Execution, result: Result, alone: bool) -> None:
         opaque = execution.opaque or bool(
@@ -474,12 +437,6 @@ class Timeline(Struct):
 def _tick(first: int, index: int) -> int:
     """Each command of a line has two ticks: one for what it changes, then one for what it shows."""
     return first + max(0, 1 + 2 * index)
-
-
-def _could_matter(call: Call) -> bool:
-    if call.tool is Tool.SHELL:
-        return not all(effect(command).read_only for command in parse(call.command).commands)
-    return call.tool is Tool.WRITE
 
 
 def _keep(acts: list[Act], act: Act) -> None:

@@ -20,7 +20,7 @@ from sayso import config
 from sayso.evidence.paths import is_within
 from sayso.guard.calls import digest
 from sayso.guard.dangerous.stakes import Kept
-from sayso.model.events import Call, Session
+from sayso.model.events import Call, Session, Tool
 from sayso.session import gaps
 from sayso.session.guarding.only_copies import OnlyCopies, OnlyCopy, tree_of
 
@@ -52,7 +52,7 @@ class Handiwork:
         """
         with suppress(OSError):
             config.private_folder(*self._parts)
-            for scope in dict.fromkeys(filter(None, map(self._scope, paths))):
+            for scope in dict.fromkeys(filter(None, (self._to_list(call, path) for path in paths))):
                 if not (listed := self._folder / digest(scope)).exists():
                     listed.write_text(self._only_copies_in(scope))
                     self._listings = None
@@ -79,6 +79,13 @@ class Handiwork:
             self._spans = self._read_spans()
         return any(start - lag <= moment and (running if end is None else moment <= end) for start, end in self._spans)
 
+    def _to_list(self, call: Call, path: str) -> str:
+        """An edit tool changes only what it names, so the place around that need not be listed for it."""
+        scope = self._scope(path)
+        if call.tool is not Tool.WRITE or (self._folder / digest(scope)).exists():
+            return scope
+        return "" if os.path.isdir(path) else path
+
     def _scope(self, path: str) -> str:
         """What is listed before a call that names the path: its tree, else its project, else the file itself."""
         if scope := tree_of(path) or (self._project if is_within(path, self._project) else ""):
@@ -87,12 +94,13 @@ class Handiwork:
         return "" if os.path.isdir(path) else path
 
     def _saved_meanwhile(self, path: str) -> tuple[str, ...]:
-        """The marks of a file that someone else has changed since its place was listed."""
-        with suppress(OSError):
-            status, listed = os.lstat(path), (self._folder / digest(self._scope(path))).stat().st_mtime
-            since = stat.S_ISREG(status.st_mode) and listed <= status.st_ctime
-            if since and not self.was_at_work(status.st_ctime, running=True):
-                return _marks(path, status)
+        """The marks of a file that someone else has changed since it, or its place, was listed."""
+        for listing in (self._folder / digest(each) for each in (self._scope(path), path)):
+            with suppress(OSError):
+                status = os.lstat(path)
+                since = stat.S_ISREG(status.st_mode) and listing.stat().st_mtime <= status.st_ctime
+                if since and not self.was_at_work(status.st_ctime, running=True):
+                    return _marks(path, status)
         return ()
 
     def _only_copies_in(self, scope: str) -> str:
