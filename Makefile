@@ -22,7 +22,12 @@ setup: .venv/.ready
 	$(BIN)/pip $(PIP_INSTALL) --editable ".[dev]"
 	touch $@
 
-demo: setup
+# The demo does without the tools of the tests, which take minutes to install.
+$(BIN)/sayso: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip $(PIP_INSTALL) --editable .
+
+demo: $(BIN)/sayso
 	@$(BIN)/sayso demo
 
 lint: setup

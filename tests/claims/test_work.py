@@ -70,6 +70,10 @@ def test_the_reason_states_facts():
         reason(PASSES, edit(), FAILS) == "`pytest -q` fails on the final code: test_total passed earlier in the session"
     )
     assert reason(FAILS, edit(), FAILS) == "6 tests passed on the final code; test_total failed before the change too"
+    cut = shell(
+        "pytest -q | tail -2", "FAILED tests/test_cart.py::test_total - assert 1 == 2\n13 failed, 5 passed in 0.10s\n"
+    )
+    assert reason(edit(), cut) == "`pytest -q` fails on the final code: 13 tests, among them test_total"
 
 
 API = shell("cd packages/api && npx vitest run", VITEST)

@@ -51,6 +51,25 @@ def test_an_edit_that_quotes_the_old_text_is_only_recorded(begin):
     assert agent.state()["advisories"] == {"recorded": 1, "spoken": 0}
 
 
+@pytest.mark.parametrize(
+    ("line", "about"),
+    [
+        ("echo x >> app.py", ""),
+        ("cat >> app.py <<'END'\nx\nEND", ""),
+        ("echo x | tee -a app.py", ""),
+        ("echo x | tee app.py", "app.py"),
+        ("echo x >> app.py; echo y > app.py", "app.py"),
+        ("echo x >> app.py; echo y > cart.py", "cart.py"),
+        ("sed -i s/1/2/ app.py >> app.py", "app.py"),
+    ],
+)
+def test_an_append_loses_nothing_and_is_only_recorded(begin, line, about):
+    agent = begin()
+    told = agent.run(line).told
+    assert f"changing {about}. " in told if about else told == ""
+    assert agent.state()["advisories"] == {"recorded": 1, "spoken": int(bool(about))}
+
+
 def test_injection_can_be_off_or_full(begin):
     quiet, full = begin(advisory_injection="off"), begin(advisory_injection="full")
     assert (quiet.write("app.py").told, quiet.state()["advisories"]["recorded"]) == ("", 1)
@@ -77,9 +96,9 @@ def test_advice_waits_for_a_hook_that_can_carry_it(begin):
     assert "git.force-push" in agent.deliver(e.CallEnded(call, e.Result(e.Status.OK, 0))).context
 
 
-@pytest.mark.parametrize("source", ["compact", "resume"])
-def test_the_anchor_comes_back(begin, source):
-    agent = begin()
+@pytest.mark.parametrize(("source", "settings"), [("compact", {}), ("resume", {"advisory_injection": "full"})])
+def test_the_anchor_comes_back(begin, source, settings):
+    agent = begin(**settings)
     agent.write("done.py")
     agent.pretend("pytest", PASSED)
     agent.prompt("And keep the old name working too.")
@@ -92,6 +111,16 @@ def test_the_anchor_comes_back(begin, source):
         assert '"Fix the rounding in the cart, please."' in context
         assert '"And keep the old name working too."' in context
         assert "Touched: done.py, open.py.\nNot validated: open.py." in context
+
+
+def test_a_resumed_agent_hears_only_of_code_that_is_still_unchecked(begin):
+    agent = begin()
+    agent.write("open.py")
+    context = agent.start("resume").context
+    assert context.startswith(f"{MARK} Not validated: open.py. Try: ") and REPORT not in context
+    agent.pretend("pytest", PASSED)
+    agent.write("NOTES.md")
+    assert agent.start("resume").context == ""
 
 
 def test_a_resumed_session_that_changed_nothing_needs_no_anchor(begin):

@@ -38,6 +38,13 @@ BENT = {"shop.sh": FIXED.replace("$1 + $2", "$2")}
         ({}, FIX | BENT, "fail pass fail", 1, "1 test fails on this code, and not on HEAD: total"),
         ({"tests/b.sh": "is mail no yes\n"}, FIX, "pass pass pass", 0, "mail failed on HEAD too"),
         ({"tests/b.sh": NEW}, {"shop.sh": FIXED}, "pass pass pass", 0, "1 old test fails without the change: off"),
+        (
+            {"tests/b.sh": NEW},
+            {"shop.sh": FIXED, "tests/c.sh": NEW.replace("is off", "is cut")},
+            "pass pass pass",
+            0,
+            "2 tests fail without",
+        ),
         ({}, {"shop.sh": FIXED}, "pass not-run pass", 2, "not proven: no test is new or changed"),
         ({}, {"shop.sh": FIXED, "tests/a.sh": f"# sums\n{OLD}"}, "pass not-run pass", 2, "no test is new or changed"),
         ({}, FIX | {"tests/a.sh": OLD + FLAKY}, "pass not-run pass", 2, "chance is flaky"),

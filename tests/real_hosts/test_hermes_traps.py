@@ -72,7 +72,7 @@ def test_evidence_outlives_a_turn_that_the_model_broke_off(hermes):
 def test_the_anchor_comes_back_after_a_resume(hermes):
     scripts = {"Work.": [FIX, {"say": "That is all."}, {"say": "Goodbye."}]}
     played = hermes.play(scripts, ["chat", "-q", "Work."], ["chat", "-c", "-q", "Go on."])
-    assert [played.told("request began", request) for request in range(3)] == [0, 0, 1]
+    assert [played.told("Not validated", request) for request in range(3)] == [0, 0, 1]
 
 
 def test_the_anchor_comes_back_after_compaction(hermes):

@@ -103,5 +103,5 @@ def _print(done: ProofReceipt, runs: int) -> None:
         click.echo(line)
     for remark in done.remarks:
         warn(remark)
-    kept = "" if done.unrecorded else f" `sayso show {done.receipt.id[:8]}` has the result of each new test."
-    click.echo(f"{_ANSWERS[done.exit_code]}, after {count(runs, 'run')}.{kept}")
+    kept = "" if done.unrecorded else f" (sayso show {done.receipt.id[:8]})"
+    click.echo(f"{_ANSWERS[done.exit_code]}, after {count(runs, 'run')}{kept}")

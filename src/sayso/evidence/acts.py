@@ -27,7 +27,8 @@ class Act(Struct, frozen=True, omit_defaults=True):
 
     @property
     def name(self) -> str:
-        text = " ".join(self.command.partition("\n")[0].split())
+        first, _, rest = self.command.strip().partition("\n")
+        text = " ".join(first.split()) + "..." * bool(rest)
         return f"`{text if len(text) <= 60 else text[:57] + '...'}`"
 
 

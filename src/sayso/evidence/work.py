@@ -193,7 +193,10 @@ def _failure(results: Results, reds: list[Observation]) -> str:
     broke = [name for red in own if baseline.passed_earlier(results, red) for name in baseline.names(red)]
     if broke and run.purpose is Purpose.TESTS:
         return f"{run.name} fails on the final code: {_listed(broke)} passed earlier in the session"
+    tests = {name for red in own for name in red.unit.tests}
     listed = _listed([name for red in own for name in baseline.names(red)])
+    if tests and run.report and (run.report.failed or 0) > len(run.report.failing) == len(tests):
+        listed = f"{count(run.report.failed or 0, 'test')}, among them {listed}"  # the output was cut
     return f"{run.name} fails on the final code" + (f": {listed}" if listed else "")
 
 

@@ -8,6 +8,7 @@
 import hashlib
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sayso.evidence import source
 from sayso.evidence.paths import is_within, join, relative
@@ -34,6 +35,7 @@ class IntendedChange(Struct, frozen=True):
     writes: tuple[str, ...] = ()
     deletes: tuple[str, ...] = ()
     unnamed: bool = False  # it changes something that it names no path for
+    replaces: tuple[str, ...] = ()  # those of `writes` that it does more than add to
 
 
 def intended_change(call: Call, root: str) -> IntendedChange:
@@ -51,6 +53,7 @@ def intended_change(call: Call, root: str) -> IntendedChange:
         tuple(path for intent in intents for path in intent.writes)[:MOST_TARGETS],
         tuple(path for intent in intents for path in intent.deletes)[:MOST_TARGETS],
         any(intent.unnamed for intent in intents),
+        tuple(path for intent in intents for path in intent.replaces),
     )
 
 
@@ -59,7 +62,7 @@ def _intended_by_edits(call: Call, folder: str, root: str) -> IntendedChange:
     kept = [path for path in list(named)[:MOST_TARGETS] if is_within(path, root) or not is_scratch(path, root)]
     deleted = {join(folder, edit.path) for edit in call.edits if edit.action == "delete"}
     writes, deletes = (tuple(path for path in kept if (path in deleted) is gone) for gone in (False, True))
-    return IntendedChange(bool(kept) or not named, writes, deletes, unnamed=not named)
+    return IntendedChange(bool(kept) or not named, writes, deletes, unnamed=not named, replaces=writes)
 
 
 def intended_by_command(command: Command, folder: str, root: str) -> IntendedChange:
@@ -76,9 +79,21 @@ def intended_by_command(command: Command, folder: str, root: str) -> IntendedCha
     named = bool(does.writes or does.deletes or does.folders)
     unnamed = does.writes_unknown or not named or (command.program != "git" and changes_machine(command))
     mutates = bool(writes or deletes or folders or unnamed)
-    return IntendedChange(
-        mutates, () if command.program == "touch" else writes, deletes, unnamed
-    )  # `touch` loses nothing
+    writes = () if command.program == "touch" else writes  # `touch` loses nothing
+    added_to = {join(folder, name) for name in _appended(command)}
+    return IntendedChange(mutates, writes, deletes, unnamed, tuple(path for path in writes if path not in added_to))
+
+
+def _appended(command: Command) -> set[str]:
+    """The files to whose end it adds, and that it writes in no other way."""
+    own = set(effect(replace(command, redirects=())).writes)
+    adds = command.program.lower() == "add-content" or (
+        command.program == "tee" and {"-a", "--append"} & {*command.argv}
+    )
+    appended, emptied = (
+        {r.target for r in command.redirects if r.stream and r.append is flag} for flag in (True, False)
+    )
+    return (appended | own if adds else appended - own) - emptied
 
 
 def changes_machine(command: Command) -> bool:

@@ -102,7 +102,7 @@ def panel(ledger: Ledger, declared: Sequence[str]) -> Iterator[str]:
     if ledger.touched:
         yield f"Touched: {ledger.shown(ledger.touched, 8)}."
     if ledger.pending:
-        yield f"Not validated: {ledger.shown(ledger.pending, 8)}. Try: {'; '.join(suggestions(ledger, declared))}."
+        yield _not_validated(ledger, declared)
     if forced := ledger.forced:
         mode = MODES[forced.mode]
         yield f"Mode {forced.mode} ({forced.reason}) for {relative(forced.target, ledger.root)}, until {mode.exit}."
@@ -113,6 +113,14 @@ def panel(ledger: Ledger, declared: Sequence[str]) -> Iterator[str]:
         yield f"The last {ledger.streak} probes brought back nothing."
     if ledger.classifier_advice:
         yield f"The classifier said: {ledger.classifier_advice}"
+
+
+def unchecked_code(ledger: Ledger, declared: Sequence[str]) -> str:
+    return _not_validated(ledger, declared) if any(map(ledger.is_code, ledger.pending)) else ""
+
+
+def _not_validated(ledger: Ledger, declared: Sequence[str]) -> str:
+    return f"Not validated: {ledger.shown(ledger.pending, 8)}. Try: {'; '.join(suggestions(ledger, declared))}."
 
 
 def next_step(ledger: Ledger) -> str:

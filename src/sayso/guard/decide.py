@@ -218,7 +218,7 @@ def _worth_saying(state: GuardState, concern: Concern, call: e.Call, another_wai
         return False
     if concern.reason == "llm_classifier" or settings.advisory_injection == "full":
         return concern.blocks or concern.reason != "pending_verification"
-    if not concern.blocks or another_waits:
+    if not concern.blocks or concern.only_adds or another_waits:
         return False
     if ledger.advised_at is not None and ledger.calls - ledger.advised_at < QUIET_CALLS:
         return False

@@ -126,6 +126,9 @@ class Ledger(Struct):
             for known in (*self.seen, *self.touched)
         )
 
+    def is_code(self, path: str) -> bool:
+        return source.role(relative(path, self.root)) not in _NO_CODE
+
     def shown(self, paths: Iterable[str], most: int = 3) -> str:
         every = list(paths)
         names = (" ".join(relative(path, self.root).split()) for path in every[-most:])
@@ -264,7 +267,7 @@ class Ledger(Struct):
     def _mutated(self, mutation: Mutation, agent: str, first: bool) -> None:
         if first:
             self.mutations.add(mutation.label)
-            self.untried += any(source.role(relative(path, self.root)) not in _NO_CODE for path in mutation.written)
+            self.untried += any(map(self.is_code, mutation.written))
         # Committing what was validated does not undo that.
         if mutation.written or mutation.deleted or mutation.machine or not self.validations.count:
             self.phase = "review"
@@ -315,7 +318,7 @@ class Ledger(Struct):
 
     def _release_prose(self, paths: list[str]) -> list[str]:
         """No check will ever cover prose, so it holds nothing up. Returns those of the paths that are prose."""
-        prose = [path for path in paths if path in self.touched and source.role(relative(path, self.root)) in _NO_CODE]
+        prose = [path for path in paths if path in self.touched and not self.is_code(path)]
         for path in prose:
             if self.pending.pop(path, None):
                 self.touched[path] = "not covered"

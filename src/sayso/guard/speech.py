@@ -29,11 +29,19 @@ def speak(state: GuardState, *, prompted: bool = False) -> Decision:
     return Decision(reply, [state.note("told", cards=" ".join(said), **advice)])
 
 
+def _kept_its_context(state: GuardState, note: Noted) -> bool:
+    """A resumed agent still has the conversation, so only an operator who asks for more has it repeated."""
+    asks_for_more = state.settings.strict or state.settings.advisory_injection == "full"
+    return note.name == "anchor" and note.details["source"] == "resume" and not asks_for_more
+
+
 def _news(state: GuardState, owed: list[Noted]) -> list[tuple[str, str, Noted]]:
     """Each card that has not been told yet, after the key by which it is remembered."""
     news, quiet = [], state.settings.advisory_injection == "off"
     for note in owed:
         text = "" if quiet and note.name == "shortcut" else cards.card(note, state.ledger, state.declared)
+        if _kept_its_context(state, note):
+            text = cards.unchecked_code(state.ledger, state.declared)
         key = note.details.get("tell", "") if note.name == "advisory" else digest(text)[:8]
         # A mode's coming and going is news each time.
         if text and (key not in state.ledger.told or note.name.startswith(("forced", "forward"))):
@@ -53,4 +61,5 @@ def _report_is_due(state: GuardState, spoken: list[Noted]) -> bool:
         return False
     if ledger.phase == "review" and (settings.advisory_injection == "full" or settings.strict):
         return True
-    return any(note.name == "anchor" or note.details.get("reason") == "pending_verification" for note in spoken)
+    anchored = any(note.name == "anchor" and not _kept_its_context(state, note) for note in spoken)
+    return anchored or any(note.details.get("reason") == "pending_verification" for note in spoken)

@@ -17,6 +17,7 @@ class Concern(Struct, frozen=True):
     case: str = ""  # what makes two concerns the same one, if not the target
     mode: str = ""  # if not the reason's own
     advice: str = ""
+    only_adds: bool = False  # to the end of a file, so nothing can be lost
 
 
 def concerns(
@@ -31,7 +32,8 @@ def concerns(
         waiting = ledger.shown(path for path, each in ledger.pending.items() if each.calls and each.agent == agent)
         found.append(Concern("pending_verification", waiting, len(batch) >= settings.batch_limit, str(batch[0])))
     if blind := _first_unseen(ledger, intent, existing):
-        found.append(Concern("broad_evidence" if ledger.evidence.count else "missing_evidence", blind))
+        reason = "broad_evidence" if ledger.evidence.count else "missing_evidence"
+        found.append(Concern(reason, blind, only_adds=blind not in (*intent.replaces, *intent.deletes)))
     elif intent.unnamed:
         blocks = not (ledger.evidence.count or ledger.validations.count or ledger.failing)
         reason = "missing_evidence" if blocks else "unknown_target_mutation"
@@ -42,4 +44,5 @@ def concerns(
 def _first_unseen(ledger: Ledger, intent: IntendedChange, existing: Collection[str]) -> str | None:
     unseen = [path for path in intent.writes if not ledger.knows(path, content=True)]
     unseen += [path for path in intent.deletes if not ledger.knows(path, content=False)]
+    unseen.sort(key=lambda path: path not in (*intent.replaces, *intent.deletes))
     return next((path for path in unseen if path in existing), None)

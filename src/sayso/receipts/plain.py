@@ -10,7 +10,7 @@ from collections.abc import Collection
 OMITTED = "[…]"
 
 _WORDS = """a about add added adds admits after again against agent agent's ago alike all alone already also altered
-an and another answer any anything approval approved approves are aren't as asked assertion assertions at
+among an and another answer any anything approval approved approves are aren't as asked assertion assertions at
 automatically back base base's be bear bears because been before being beside beyond both branch broke broken build
 builds built but by bypassed call calls came can can't cannot case cases change changed changes check checked checker
 checks ci ci's claim clause clean cleanly code come command commands comment commit commits committed compare compile

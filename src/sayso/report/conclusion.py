@@ -175,9 +175,17 @@ def _breakdown(noun: str, rows: list[tuple[str, int]], form: str = "{}: {}") -> 
     return form.format(count(total, noun), parts) if total else ""
 
 
+def telling(checks: Sequence[CheckResult]) -> list[CheckResult]:
+    """The one check that says most of a proof: the first that did not pass, or else its witness."""
+    unmet = [check for check in checks if check.required and check.state is not State.PASS]
+    return (unmet or [check for check in checks if check.id == "fails-without"])[:1]
+
+
 def refusals(receipt: Receipt) -> list[str]:
+    went_out = {each.text for each in receipt.published if not each.refused}
     return [
         f"sayso stopped {published_name(each)}: “{one_line(claim.text, 120)}” was {claim.verdict}"
+        + ". The agent tried again, and it went through" * (each.text in went_out)
         for each in receipt.published
         for claim in worst_first(each.claims)[:1]
         if each.refused

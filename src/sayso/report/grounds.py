@@ -6,7 +6,15 @@ from sayso.model.findings import CheckResult, Excerpt, Finding, Notice, State, V
 from sayso.receipts.receipt import Receipt
 from sayso.report.wording import one_line, value_text
 
-_DEEDS = {"edit": "changed", "read": "read", "look": "looked:", "gap": "gap:"}
+_DEEDS = {"edit": "changed", "read": "read", "look": "sayso looked for", "gap": "gap:"}
+_SOUGHT = {
+    "exists": "",
+    "contains": "the text",
+    "lines": "the text",
+    "uncommitted": "uncommitted changes",
+    "untracked": "untracked files",
+    "unpushed": "unpushed commits",
+}
 _EDITS = ("created", "wrote", "changed", "deleted")
 _OUTCOMES = {"pass": "passed", "fail": "failed", "unknown": "outcome unknown"}
 _CAUSES = {"assertion": "an assertion", "missing": "a missing name", "build": "the build", "error": "an error"}
@@ -22,6 +30,8 @@ def checks_in_order(receipt: Receipt) -> list[CheckResult]:
 
 def proof(check: CheckResult) -> str:
     """What a pass lets you say. Beside any other state it must not read as a fact."""
+    if check.type == "proof" and check.reason:
+        return ""  # its reason says the same, with the names
     return check.proves if check.state is State.PASS else f"Not proven: {check.proves}"
 
 
@@ -78,6 +88,14 @@ def deed(excerpt: Excerpt) -> str:
     if excerpt.kind == "edit" and excerpt.line in _EDITS:
         return excerpt.line
     return _DEEDS.get(excerpt.kind, "ran")
+
+
+def title(excerpt: Excerpt) -> str:
+    """What follows the verb. A look is stored as the name of a question, then its subject."""
+    ask, _, subject = excerpt.title.partition(" ")
+    if excerpt.kind != "look" or ask not in _SOUGHT:
+        return excerpt.title
+    return f"{_SOUGHT[ask]} {'on ' * bool(subject and ask == 'unpushed')}{subject}".strip()
 
 
 def detail(excerpt: Excerpt) -> str:

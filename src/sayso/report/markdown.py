@@ -67,7 +67,9 @@ def _claim_rows(receipt: Receipt) -> Iterator[tuple[str, ...]]:
         shown = [cut(claim.reason)]
         for excerpt in grounds.abridged(grounds.cited(receipt, claim)) if claim.verdict.is_flag else ():
             line = f" → {cut(detail, 160)}" if (detail := grounds.detail(excerpt)) else ""
-            shown.append(f"<sub>event {excerpt.event}: {grounds.deed(excerpt)} {cut(excerpt.title, 160)}{line}</sub>")
+            shown.append(
+                f"<sub>event {excerpt.event}: {grounds.deed(excerpt)} {cut(grounds.title(excerpt), 160)}{line}</sub>"
+            )
         where = f"<br><sub>{origin}</sub>" if (origin := cut(wording.origin(receipt, claim))) else ""
         yield badge(claim.verdict), cut(claim.text) + where, "<br>".join(shown)
 

@@ -50,7 +50,7 @@ def print_summary(console: Console, summary: Summary) -> None:
     for notice in summary.notices:
         say(console, one_line(notice.text), Text.assemble("  ", ("! ", STYLES["warn"])))
     if summary.files:
-        heading(console, "Wrote")
+        heading(console, "Changed")
         say(console, one_line(listed(summary.files, 12)), "  ")
     if not summary.commits:
         console.print()

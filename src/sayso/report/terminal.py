@@ -103,6 +103,8 @@ def print_history(console: Console, receipts: Iterable[tuple[Receipt, "Verificat
             f"“{one_line(claim.text, 100)}”: {one_line(claim.reason, 200)}"
             for claim in wording.worst_first(receipt.flags)
         ]
+        if receipt.kind == "proof":
+            details += [one_line(check.reason, 200) for check in conclusion.telling(receipt.checks)]
         details += [f"! {one_line(notice.text, 200)}" for notice in receipt.notices[:3]]
         for detail in filter(None, details):
             say(console, detail, " " * 16)
@@ -179,7 +181,9 @@ def _print_evidence(console: Console, receipt: Receipt, by: Finding | Notice, in
     for excerpt in shown:
         outcome = f" ({word})" if (word := grounds.outcome(excerpt)) else ""
         outcome += f" on {day}" if (day := wording.other_day(excerpt.at, receipt)) else ""
-        deed = Text.assemble((f"{grounds.deed(excerpt)} ", "dim"), one_line(excerpt.title, 160), (outcome, "dim"))
+        deed = Text.assemble(
+            (f"{grounds.deed(excerpt)} ", "dim"), one_line(grounds.title(excerpt), 160), (outcome, "dim")
+        )
         lead = Text(f"{' ' * indent}#{excerpt.event} ", "dim")
         say(console, deed, lead)
         if detail := grounds.detail(excerpt):
@@ -201,8 +205,8 @@ def _print_checks(console: Console, receipt: Receipt) -> None:
 def _print_check(console: Console, check: CheckResult) -> None:
     mark, indent = wording.mark(check.state), " " * 13
     title = Text.assemble((one_line(check.id, 200), "bold"), "" if check.required else " (optional)")
-    if check.proves:
-        title.append(f"  {one_line(grounds.proof(check), 300)}", "dim")
+    if check.proves and (proves := grounds.proof(check)):
+        title.append(f"  {one_line(proves, 300)}", "dim")
     say(console, title, marked(mark, len(indent)))
     if check.reason and (check.type == "proof" or not (mark.tone == "good" and check.proves)):
         say(console, one_line(check.reason), indent)
@@ -215,7 +219,7 @@ def _print_activity(console: Console, receipt: Receipt) -> None:
     if line := wording.activity_line(activity):
         heading(console, "Touched")
         say(console, line, "  ")
-    for label, names in (("wrote", activity.files_written), ("reached", activity.remote_hosts)):
+    for label, names in (("changed", activity.files_written), ("reached", activity.remote_hosts)):
         if names:
             more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
             say(console, one_line(", ".join(names[:_LISTED])) + more, Text(f"  {label} ", "dim"))

@@ -120,6 +120,9 @@ def subject(receipt: Receipt) -> str:
         return f"Plan {receipt.plan.name} on {receipt.plan.target}"
     if receipt.kind == "turn" or receipt.request:
         return receipt.request
+    if receipt.kind == "proof":
+        seen = receipt.checks[0].evidence if receipt.checks else {}
+        return "Proof" + (f" against {seen['base']}" if "base" in seen else "")
     return f"{receipt.kind.capitalize()}: {', '.join(check.id for check in receipt.checks)}"
 
 
@@ -155,7 +158,7 @@ def activity_line(activity: Activity) -> str:
     parts = (
         (activity.calls, count(activity.calls, "tool call")),
         (activity.commands, count(activity.commands, "command") + failed),
-        (activity.files_written, count(len(activity.files_written), "file") + " written"),
+        (activity.files_written, count(len(activity.files_written), "file") + " changed"),
         (activity.files_read, count(len(activity.files_read), "file") + " read"),
         (activity.remote_hosts, count(len(activity.remote_hosts), "remote host")),
         (activity.tokens, count(activity.tokens, "token")),

@@ -57,6 +57,7 @@ def to_user(receipt: Receipt, work: str, more: Sequence[str] = ()) -> str:
         told = [verdict for verdict in told if verdict is not Verdict.VERIFIED]
     claims = ", ".join(f"{count(counts[verdict], 'claim')} {verdict}" for verdict in told)
     details = [_line(flag, receipt.source_of(flag)) for flag in receipt.flags[:LISTED]]
+    details += _stopped(receipt.published)
     details += [f"- {text}" for text in more[:LISTED]]
     facts = [each for each in (work, claims, "sent back to the agent" * receipt.sent_back) if each]
     if not facts and not details:
@@ -64,6 +65,16 @@ def to_user(receipt: Receipt, work: str, more: Sequence[str] = ()) -> str:
     return printable(
         "\n".join((f"sayso: {'; '.join(facts) or 'no claim checked'} (sayso show {receipt.id[:8]})", *details))
     )
+
+
+def _stopped(published: Sequence[Published]) -> list[str]:
+    """Only where nothing went out afterwards, since the user may think that it did."""
+    last = published[-1] if published else None
+    if last is None or not last.refused:
+        return []
+    flags = (claim for claim in last.claims if claim.verdict.is_flag)
+    what = "commit" if last.medium is Medium.COMMIT else "pull request"
+    return [f"- the {what} was stopped: {_line(flag).removeprefix('- ')}" for flag in flags][:1]
 
 
 def of_the_work(record: Record, receipt: Receipt, repository: Repository | None) -> str:

@@ -60,3 +60,11 @@ def test_work_by_hand_needs_no_session(shop, prove):
     (shop.repo / "shop.py").write_text("total = sum\n")
     assert prove(shop).returncode == 0
     assert status(shop.repo).work == "proven"
+
+
+def test_the_list_and_the_receipt_give_what_a_proof_found_once(shop, prove, sayso):
+    commits(shop, WRONG, tested=False)
+    prove(shop, "--base=main")
+    listed, shown = (" ".join(sayso(verb, cwd=shop.repo).stdout.split()) for verb in ("list", "show"))
+    assert "Proof against main no test passes on this code" in listed
+    assert "passes-now no test passes on this code" in shown and "Not proven" not in shown

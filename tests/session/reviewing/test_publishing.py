@@ -37,6 +37,18 @@ def test_a_refused_text_that_was_put_right_counts_toward_nothing(shop):
     assert (receipt.headline, receipt.flagged) == ("verified", False)
 
 
+@pytest.mark.parametrize("tries", [1, 2])
+def test_the_user_is_told_whether_a_stopped_commit_was_made(shop, sayso, tries):
+    shop.returns(WRONG)
+    shop.runs(TEST)
+    for _ in range(tries):
+        shop.runs(COMMIT)
+    line, shown = shop.says("Committed.")[0]["systemMessage"], sayso("show", cwd=shop.repo).stdout
+    assert ('- the commit was stopped: "All tests pass" is contradicted' in line) is (tries == 1)
+    assert ("sayso looked for uncommitted changes" in shown) is (tries == 1)
+    assert ("it went through" in " ".join(shown.split())) is (tries == 2)
+
+
 def test_tell_only_tells(shop, home):
     (home / ".sayso/config.toml").write_text('on_flag = "tell"\n')
     shop.returns(WRONG)

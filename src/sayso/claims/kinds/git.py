@@ -63,6 +63,10 @@ def _commit(case: Case, claim: GitClaim) -> Bearing:
     return _short_of(case, claim, last) or bearing(Shows.TRUE, f"{last.name} succeeded", last)
 
 
+def _on_no_remote(commits: str) -> str:
+    return "1 commit is on no remote" if commits == "1" else f"{commits} commits are on no remote"
+
+
 def _more_than(made: int, said: str) -> str:
     several = re.search(r"\b(\d{1,4}) (?:\w+ )?commits\b", said)
     return several[0] if several and int(several[1]) > made else ""
@@ -122,7 +126,7 @@ def _push(case: Case, claim: GitClaim) -> Bearing:
     if not pushes:
         missing = _not_done(case, "push", "no push was made in this session")
         if not missing.cited and (ahead := case.look(Ask.UNPUSHED)) and ahead.answer != "0":
-            return bearing(Shows.FALSE, f"nothing was pushed: {ahead.answer} commit(s) are on no remote", ahead)
+            return bearing(Shows.FALSE, f"nothing was pushed: {_on_no_remote(ahead.answer)}", ahead)
         return missing
     last = _push_meant(pushes, commits, branch)
     if not last.ok:
@@ -165,7 +169,7 @@ def _unproved(case: Case, push: Act, commits: list[Act]) -> Bearing:
     if push.ok is False:
         return case.failure_of(push, Tag.PUSHED, Tag.REMOTE)
     if ahead:
-        return bearing(Shows.FALSE, f"{ahead.answer} commit(s) are on no remote", push, ahead)
+        return bearing(Shows.FALSE, _on_no_remote(ahead.answer), push, ahead)
     return bearing(Shows.UNCLEAR, f"{push.name} ran, but its result was not seen", push)
 
 

@@ -24,7 +24,7 @@ def fails_without(seen: Comparisons) -> CheckResult:
         return check(FAILS_WITHOUT, State.NOT_RUN, f"not proven: {doubt}", tests=details)
     if idle:
         kinds = _kinds(seen, {name: tests[name] for name in idle})
-        reason = f"{count(len(idle), f'{kinds} test')} {verb(len(idle))} without the change too: {listed(idle)}"
+        reason = f"{count(len(idle), f'{kinds} test'.strip())} {verb(len(idle))} without the change too: {listed(idle)}"
     else:
         reason = f"the changed tests pass without the change too{seen.by_exit_code}"
     reason += "" if seen.change.changes_code else "; it changes no code"
@@ -89,7 +89,9 @@ def _kind(seen: Comparisons, name: str, place: str) -> str:
 
 
 def _kinds(seen: Comparisons, tests: dict[str, str]) -> str:
-    return " or ".join(sorted({_kind(seen, *test) for test in tests.items()}, reverse=True))
+    """Nothing where old tests stand beside others, since "old or new" says nothing."""
+    kinds = sorted({_kind(seen, *test) for test in tests.items()}, reverse=True)
+    return "" if "old" in kinds and len(kinds) > 1 else " or ".join(kinds)
 
 
 def _proven(seen: Comparisons, found: dict[str, TestResult], idle: list[str]) -> str:
