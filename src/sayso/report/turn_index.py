@@ -32,9 +32,10 @@ class TurnIndex:
     """A page asks for each list as it writes the link, and writes all the lists at its end."""
 
     def __init__(self, totals: Totals) -> None:
-        self._flagged, self._loose = totals.listed()
-        self.turns = {id(each): each for each in (*self._flagged, *self._loose)}
+        self._flagged, self.loose = totals.listed()
+        self.turns = {id(each): each for each in (*self._flagged, *self.loose)}
         self._anchors = {key: f"turn-{number}" for number, key in enumerate(self.turns, 1)}
+        self._groups = {key: groups_of(each) for key, each in self.turns.items()}
         self.listings: list[Listing] = []
 
     def anchor(self, receipt: Receipt) -> str:
@@ -44,8 +45,8 @@ class TurnIndex:
     def rows(self, what: str, group: str = "", keys: Collection[str] = ()) -> list[Row]:
         """`what` is "flagged", "done-untested", a verdict or a `work`. With a group, only the turns of those keys."""
         rows = []
-        for receipt in self._loose if what in ("done-untested", *Work) else self._flagged:
-            if group not in ("", "kind") and groups_of(receipt)[group] not in keys:
+        for receipt in self.loose if what in ("done-untested", *Work) else self._flagged:
+            if group not in ("", "kind") and self._groups[id(receipt)][group] not in keys:
                 continue
             flags = (each for each in worst_first(receipt.flags) if group != "kind" or each.kind in keys)
             claim = next((each for each in flags if what in ("flagged", each.verdict)), None)
