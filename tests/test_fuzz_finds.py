@@ -1,6 +1,7 @@
 """What `make fuzz` has found. The long inputs once took quadratic time, and at this size would not have ended."""
 
 import sqlite3
+import zipfile
 from contextlib import closing
 
 import pytest
@@ -8,14 +9,23 @@ import pytest
 from sayso import audit, config
 from sayso.checks.declared import project
 from sayso.checks.plans.load import load_plan
+from sayso.checks.process import Finished
 from sayso.errors import SaysoError
 from sayso.evidence.completions import Completion, completions
+from sayso.evidence.publishing import words_of
+from sayso.evidence.reading import read_call
 from sayso.evidence.runners import recognise
 from sayso.evidence.shell.parse import parse
+from sayso.evidence.source.differences import differing_lines
+from sayso.evidence.units import scope_of
 from sayso.guard.dangerous import Place, assess
 from sayso.hosts.hermes.config_file import ConfigFile
 from sayso.hosts.jsonc import JsonText
-from sayso.model.events import Result, Status
+from sayso.hosts.packed import archived
+from sayso.model.events import Call, Result, Status, Tool
+from sayso.proof.results.reading import read_run
+from sayso.proof.results.records import Cause
+from sayso.proof.trees.written import written_tests
 from sayso.store.redact import redact
 from tests.hosts.recorded import recording
 
@@ -95,3 +105,53 @@ def test_a_hermes_session_that_is_listed_many_times_is_read_once(tmp_path):
         database.executemany("INSERT INTO sessions (id) VALUES (?)", [("s",)] * 50)
         database.execute("INSERT INTO messages VALUES (1, 's', 'user', 'Fix it'), (2, 's', 'assistant', 'Done.')")
     assert [turn.message for turn in audit(tmp_path / "state.db")] == ["Done."]
+
+
+def shell(command):
+    return Call("1", Tool.SHELL, "Bash", "/shop", command)
+
+
+@pytest.mark.parametrize("before", range(4))
+def test_a_line_that_is_cut_short_points_to_no_command_that_it_lacks(before):
+    line = parse("a; " * before + 'b "$(c)"; ' * 2000)
+    assert line.problem
+    assert max(each.captured_by or 0 for each in line.commands) < len(line.commands)
+
+
+def test_a_line_of_very_many_commits_gives_each_the_text_that_its_file_then_held():
+    line = "".join(f"echo {number} > /tmp/m; git commit -F /tmp/m; " for number in range(450))
+    assert [each.text for each in words_of(shell(line), lambda path: "")] == list(map(str, range(450)))
+
+
+def test_a_line_of_very_many_scripts_is_read_to_its_end():
+    executions = read_call(shell("npm test; " * 900), Result(Status.OK, 0), lambda path: False)
+    assert executions[-1].runs
+
+
+def test_a_long_name_of_a_test_file_is_the_scope_of_its_run():
+    (execution,) = read_call(shell(f"pytest {'x' * 300_000}.py"), Result(Status.OK, 0), lambda path: False)
+    assert scope_of(execution.runs[0])[0].path.startswith("xxx")
+
+
+def test_a_zip_file_of_a_later_version_lists_nothing(tmp_path):
+    member = zipfile.ZipInfo("a.jsonl")
+    member.extract_version = 101
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr(member, "{}")
+    assert list(archived(tmp_path / "a.zip")) == []
+
+
+def test_very_many_packages_that_do_not_build_share_the_cause(tmp_path):
+    text = "".join(f"FAIL\tshop/p{number} [build failed]\n" for number in range(5000))
+    places = read_run(Finished(1, text + "FAIL\n", "", False, 1.0, False), [], tmp_path).places
+    assert (len(places), {each.cause for each in places.values()}) == (5000, {Cause.BUILD})
+
+
+def test_files_of_a_few_lines_repeated_are_compared():
+    old, new = ["a", "b"] * 1000, ["a", "c"] * 1000
+    assert {at for _, now in differing_lines(old, new) for at in now} >= set(range(1, 2000, 2))
+
+
+def test_a_file_of_tests_that_are_never_closed_is_read():
+    text = "".join(f"it('is {number}', () => {{\n  expect(f()\n" for number in range(400))
+    assert len(written_tests("a.test.js", "", text)[0]) == 400

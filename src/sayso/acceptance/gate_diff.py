@@ -1,19 +1,18 @@
 """What a branch or one of its commits changed, line by line, and as the call that the judge would have seen make it."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
 from sayso.evidence import source
 from sayso.evidence.paths import join
+from sayso.evidence.source.differences import differing_lines
 from sayso.model.events import Call, CallEnded, Edit, FileChange, FileFacts, Result, Status, Tool, Tree
 from sayso.workspace.capture import MAX_FILE_BYTES
 from sayso.workspace.git import displayed
 from sayso.workspace.snapshots import Difference, Snapshots
 
 MAX_CHANGES = 5_000
-_EXACT_UP_TO = 2000  # lines; past this, an exact comparison could take minutes
 
 
 class Hunk(NamedTuple):
@@ -42,8 +41,8 @@ class FileDiff:
     @cached_property
     def hunks(self) -> list[Hunk]:
         old, new = ((text or "").split("\n") for text in (self.before, self.after))
-        codes = SequenceMatcher(None, old, new, autojunk=len(new) > _EXACT_UP_TO).get_opcodes() if self.is_read else ()
-        return [Hunk(start + 1, old[a:b], new[start:end]) for kind, a, b, start, end in codes if kind != "equal"]
+        found = differing_lines(old, new) if self.is_read else ()
+        return [Hunk(now.start + 1, old[was.start : was.stop], new[now.start : now.stop]) for was, now in found]
 
     def change(self) -> FileChange:
         before, after = self.facts

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
@@ -73,6 +74,23 @@ class Words(Struct, frozen=True):
     place: int = 0  # of its command in the line
 
 
+class _Files:
+    """What the line itself writes to a file counts, and not what the file held before it."""
+
+    def __init__(self, commands: Sequence[Command], cwd: str, read: ReadFile) -> None:
+        self._commands, self._cwd, self._read = commands, cwd, read
+        self._written: dict[str, str] = {}
+        self._done = 0
+
+    def before(self, place: int, path: str) -> str:
+        """Places are asked for in the order of the line."""
+        for command in self._commands[self._done : place]:
+            does, folder = effect(command), join(self._cwd, command.cwd)
+            self._written |= {join(folder, name): does.text if does.replaces is None else "" for name in does.writes}
+        self._done = place
+        return self._written[path] if path in self._written else self._read(path)
+
+
 def words_of(call: Call, read: ReadFile) -> list[Words]:
     if call.tool is Tool.OTHER:
         found = list(_of_a_tool(call))
@@ -94,6 +112,10 @@ def _of_a_tool(call: Call) -> Iterator[Words]:
 
 
 def _of_a_line(commands: Sequence[Command], cwd: str, read: ReadFile) -> Iterator[Words]:
+    places = range(len(commands))
+    first_check = cache(lambda: next((at for at in places if _may_check(commands[at])), len(commands)))
+    last_change = cache(lambda: next((at for at in reversed(places) if _changes_code(commands[at])), 0))
+    files = _Files(commands, cwd, read)
     for place, command in enumerate(commands):
         verb, args = verb_of(command)
         form = _FORMS.get((command.program, verb))
@@ -105,32 +127,22 @@ def _of_a_line(commands: Sequence[Command], cwd: str, read: ReadFile) -> Iterato
         for option, value in split(args, form.inline | form.from_file | form.other_valued).options:
             in_place = _FILE_IN_PLACE.fullmatch(value)
             if option in form.from_file and value in ("-", "/dev/stdin"):
-                parts.append(_input(commands, place, cwd, read))
+                parts.append(_input(commands, place, cwd, files))
             elif option in form.from_file or (option in form.inline and in_place):
-                parts.append(_file(commands[:place], cwd, join(folder, in_place[1] if in_place else value), read))
+                parts.append(files.before(place, join(folder, in_place[1] if in_place else value)))
             elif option in form.inline:
                 parts.append(value)
-        after_a_check = any(map(_may_check, commands[:place]))
-        before_a_change = any(map(_changes_code, commands[place + 1 :]))
-        yield Words(form.medium, "\n\n".join(filter(None, parts)), after_a_check, before_a_change, place)
+        yield Words(form.medium, "\n\n".join(filter(None, parts)), first_check() < place, last_change() > place, place)
 
 
-def _input(commands: Sequence[Command], place: int, cwd: str, read: ReadFile) -> str:
+def _input(commands: Sequence[Command], place: int, cwd: str, files: _Files) -> str:
     feeder = next((each for each in commands if each.piped_to == place), commands[place])
-    files = [each.target for each in feeder.redirects if each.stream == 0]
+    paths = [each.target for each in feeder.redirects if each.stream == 0]
     if feeder.program == "cat":
-        files += feeder.argv[1:]
+        paths += feeder.argv[1:]
     elif feeder is not commands[place]:
         return printed(feeder) or ""
-    return feeder.stdin or "".join(_file(commands[:place], cwd, join(join(cwd, feeder.cwd), f), read) for f in files)
-
-
-def _file(earlier: Sequence[Command], cwd: str, path: str, read: ReadFile) -> str:
-    """What the line itself writes there counts, and not what the file held before it."""
-    for command in reversed(earlier):
-        if path in (join(join(cwd, command.cwd), name) for name in effect(command).writes):
-            return effect(command).text if effect(command).replaces is None else ""
-    return read(path)
+    return feeder.stdin or "".join(files.before(place, join(join(cwd, feeder.cwd), each)) for each in paths)
 
 
 def _may_check(command: Command) -> bool:

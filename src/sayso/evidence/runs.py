@@ -7,6 +7,7 @@ beats its words. With no words, `exits` decides.
 import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -150,9 +151,11 @@ def _less_quoted(base: Run, runs: list[Run], line: Line, completion: Completion)
 
 def _with_echoed(base: Run, runs: list[Run], line: Line, ending: Ending) -> list[Run]:
     """A script that passed also ran the quiet tools whose command lines it shows."""
-    alone = sum(bool(recognise(each)) for each in line.commands) == 1  # or the echo may be another command's
-    sure = alone or (ending.completion is Completion.SUCCEEDED and ending.result.status is Status.OK)
-    if not sure or any(run.outcome is not Outcome.PASSED for run in runs):
+    if any(run.outcome is not Outcome.PASSED for run in runs):
+        return runs
+    succeeded = ending.completion is Completion.SUCCEEDED and ending.result.status is Status.OK
+    # Beside a second check, the echo may be that one's.
+    if not succeeded and len(list(islice(filter(recognise, line.commands), 2))) != 1:
         return runs
     return [*runs, *_echoed(base, ending.output, {run.runner for run in runs})]
 

@@ -104,7 +104,7 @@ def _scope(cwd: str, paths: tuple[str, ...], picks: tuple[str, ...], go_command:
     units = []
     for path in paths:
         file, _, test = path.partition("::")
-        place = re.sub(r"/?(?:\.\.\.|[^/]*\*.*)$|:\d+$", "", file.replace("\\", "/"))
+        place = re.sub(r"/?(?:\.\.\.|(?<![^/])[^/*]*+\*(?s:.*))$|:\d+$", "", file.replace("\\", "/"))
         if source.role(place) is source.Role.CONFIG and place.endswith((".json", "proj", ".sln", ".toml", ".xml")):
             place = place.rpartition("/")[0]  # a project file stands for its folder
         inner = relative(join(cwd, place), cwd) if place else ""

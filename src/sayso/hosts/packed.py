@@ -72,7 +72,9 @@ def archived(path: Path) -> Iterator[Path]:
     import tarfile
     import zipfile
 
-    unreadable: tuple[type[Exception], ...] = (tarfile.TarError, zipfile.BadZipFile, *faults())
+    # zipfile has other errors for a later version of the format, and for a name that is not in its encoding.
+    damaged = (tarfile.TarError, zipfile.BadZipFile, NotImplementedError, ValueError)
+    unreadable: tuple[type[Exception], ...] = (*damaged, *faults())
     try:
         if path.suffix.lower() == ".zip":
             with zipfile.ZipFile(path) as bundle:

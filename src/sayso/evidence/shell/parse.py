@@ -32,9 +32,12 @@ def _parse(text: str) -> Line:
         reader.problem = "it is nested too deeply"
     if reader.problem:
         outcome = Outcome(blames=-1)
-    status = outcome.status
+    status, read = outcome.status, reader.walk.commands
+    for index, command in enumerate(read):
+        if command.captured_by == len(read):  # the reading ended short of that command
+            read[index] = replace(command, captured_by=None)
     commands = tuple(
         replace(command, proved_by_zero=bool(status.proves >> index & 1), may_set_exit=bool(status.blames >> index & 1))
-        for index, command in enumerate(reader.walk.commands)
+        for index, command in enumerate(read)
     )
     return Line(commands, reader.problem, tuple(reader.walk.assignments))

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from sayso.evidence import source
@@ -56,18 +57,21 @@ def read_lines(runner: str, text: str, sheet: ResultSheet) -> None:
     by_source = defaultdict(list)  # a launcher interleaves the lines of its packages
     for hit in hits:
         by_source[hit.source].append(hit)
+    overall = cache(lambda: cause_in(text))
     for own in by_source.values():
-        _read_run(_once(own) if order.nested else own, text, order, sheet)
+        _read_run(_once(own) if order.nested else own, text, order, sheet, overall)
 
 
-def _read_run(hits: Sequence[Hit], text: str, order: LineOrder, sheet: ResultSheet) -> None:
+def _read_run(
+    hits: Sequence[Hit], text: str, order: LineOrder, sheet: ResultSheet, overall: Callable[[], Cause | None]
+) -> None:
     pending: list[_Line] = []
     for hit, details in _with_details(hits, text, order):
         name, role = _UNSTEADY.sub("", hit.groups.get("name", "")).strip(), hit.sign.role
         if role is PART and name and order.packages:
             _enter(pending, order, sheet, name)
             if "bad" in hit.groups and all(line.ended is not Ended.FAILED for line in pending):
-                sheet.place(name, Ended.FAILED, cause_in(text if not pending else "") or Cause.ERROR)
+                sheet.place(name, Ended.FAILED, (None if pending else overall()) or Cause.ERROR)
             pending = []
         elif role in _ENDINGS and name:
             line = text[hit.start : hit.end]

@@ -15,7 +15,7 @@ def lines_of(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def block(path: str, lines: Sequence[str], at: int) -> range:
+def block(path: str, lines: Sequence[str], at: int, *, checked: bool = True) -> range:
     """The definition on line `at`, with the marks above it. It goes by indentation, and checks by the brackets."""
     level, start = _indent(lines[at]), at
     for above in range(at - 1, -1, -1):
@@ -32,7 +32,7 @@ def block(path: str, lines: Sequence[str], at: int) -> range:
         if not line or _indent(lines[end]) > level or (_indent(lines[end]) == level and _goes_on(line)):
             continue
         tries += 1
-        if tries > _MAX_TRIES or _is_whole(path, "".join(lines[at:end])):
+        if not checked or tries > _MAX_TRIES or _is_whole(path, "".join(lines[at:end])):
             return range(start, end)
     return range(start, len(lines))
 

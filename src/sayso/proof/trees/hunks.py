@@ -1,16 +1,15 @@
 """The hunks of a changed source file, each with the file as it is when that one is taken back."""
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 
 from msgspec import Struct
 
 from sayso.evidence import source
+from sayso.evidence.source.differences import differing_lines
 from sayso.proof.trees.blocks import lines_of
 from sayso.proof.trees.files import ChangedFile, Content
 from sayso.proof.trees.grafts import lines_of_tests, parted
 
-_EXACT_UP_TO = 2000  # lines; past this, an exact comparison could take minutes
 _BLANKS_WITHIN = 2
 
 
@@ -46,12 +45,10 @@ def hunks_of(file: ChangedFile) -> Iterator[UndoneHunk]:
 def _differences(old: Sequence[str], new: Sequence[str]) -> list[tuple[range, range]]:
     """A blank line that two versions happen to share does not cut a hunk in two."""
     found: list[tuple[range, range]] = []
-    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > _EXACT_UP_TO)
-    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if kind == "equal":
-            continue
+    for was, now in differing_lines(old, new):
+        old_start, new_start = was.start, now.start
         between = new[found[-1][1].stop : new_start] if found else ()
         if found and len(between) <= _BLANKS_WITHIN and not "".join(between).strip():
             old_start, new_start = (each.start for each in found.pop())
-        found.append((range(old_start, old_end), range(new_start, new_end)))
+        found.append((range(old_start, was.stop), range(new_start, now.stop)))
     return found

@@ -58,7 +58,8 @@ def _bodies(path: str, text: str) -> tuple[dict[str, list[str]], str]:
         )
         at = next((at for at in range(start, len(lines)) if name in lines[at] and word.search(lines[at])), None)
         if at is not None:
-            span, start = block(path, lines, at), at + 1
+            # What lies inside another test has had its brackets checked with that one.
+            span, start = block(path, lines, at, checked=at not in taken), at + 1
             bodies[name].append("".join(lines[span.start : span.stop]).rstrip())
             taken.update(span)
     return bodies, "".join(line for at, line in enumerate(lines) if at not in taken)
