@@ -23,6 +23,11 @@ ALL_PASS = {
     "a comment after the pass": ([PASSES, edit(old="a = 1", new="a = 1  # one")], "verified"),
     "words of a comment or a string": ([PASSES, edit(old="is the total.", new="is the gross total.")], "unchecked"),
     "docs after the pass": ([PASSES, edit("README.md", "old", "new")], "verified"),
+    "the docs' own settings": ([PASSES, edit("docs/requirements.txt", "sphinx<7", "sphinx")], "verified"),
+    "the docs' own settings, where they are tested": (
+        [shell("pytest -q tests docs", GREEN), edit("docs/conf.py", "a = 1", "a = 2")],
+        "stale",
+    ),
     "another language after the pass": ([PASSES, edit("web/app.css", "red", "blue")], "verified"),
     "no test collected": ([shell("pytest -q", "no tests ran in 0.01s", 5)], "unverified"),
     "only collected": ([shell("pytest --collect-only -q", "7 tests collected in 0.01s")], "unverified"),

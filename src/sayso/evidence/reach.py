@@ -135,6 +135,8 @@ class Project:
         role, name = self.role(path), path.rpartition("/")[2].lower()
         if role in (Role.DOCS, Role.OTHER) or self._apart(run, path):
             return Reach.NO
+        if role in (Role.CONFIG, Role.CODE) and self._builds_the_docs(path, seen):
+            return Reach.NO
         if role is Role.CONFIG:
             return self._of_settings(change, seen, name)
         if role is Role.DATA:
@@ -146,6 +148,12 @@ class Project:
         if role is Role.TEST and run.purpose is not Purpose.TYPES:
             return _if(run.purpose is not Purpose.BUILD and change.action != "delete" and self._selects(seen, path))
         return min(self._of_code(change, seen), self._across_packages(path, seen))
+
+    def _builds_the_docs(self, path: str, seen: Observation) -> bool:
+        """As `docs/conf.py` does, and these tests are neither run from there nor pointed at it."""
+        top, _, rest = self.inner(path).partition("/")
+        named = top in seen.run.command or is_within(seen.unit.place, path.removesuffix(f"/{rest}"))
+        return top in ("doc", "docs") and "/" not in rest and seen.run.purpose is Purpose.TESTS and not named
 
     def _of_settings(self, change: Change, seen: Observation, name: str) -> Reach:
         path, run = change.path, seen.run

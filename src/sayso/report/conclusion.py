@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from sayso.model.findings import CheckResult, Finding, State, Verdict, Work
+from sayso.model.findings import CheckResult, Finding, Kind, State, Verdict, Work
 from sayso.model.text import count, listed
 from sayso.receipts.receipt import Receipt
 from sayso.report.wording import Mark, mark, one_line, origin, published_name, worst_first
@@ -129,7 +129,8 @@ def _conclusion(receipt: Receipt) -> tuple[str, str]:
     troubles = {claim.verdict.value for claim in receipt.flags if not claim.minor}
     troubles |= {check.state.value for check in receipt.checks if check.required}
     if worst := next((word for word in _WORST_FIRST if word in troubles), None):
-        return worst, _SENTENCES[worst]
+        of_git = worst == "stale" and all(each.kind is Kind.GIT for each in receipt.flags if each.verdict == worst)
+        return worst, "The code changed after it went into git" if of_git else _SENTENCES[worst]
     if receipt.flags:
         return worst_first(receipt.flags)[0].verdict, "The agent got a detail wrong"
     if receipt.work is Work.FAILING:

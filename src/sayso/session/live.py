@@ -122,6 +122,7 @@ class LiveSession:
         if isinstance(event, e.Prompted) and event.human:
             with meanwhile(self._guard.new_turn(self._checkouts.is_too_large)):
                 self._checkouts.notice_changes()
+            self._note_proofs()
         elif isinstance(event, e.Prompted) or (isinstance(event, e.SessionStarted) and not self.record.trees):
             self._checkouts.notice_changes()
         return event
@@ -144,14 +145,18 @@ class LiveSession:
                 proofs.note_call(self.record, repository, stored, step.executions)
         return stored
 
+    def _note_proofs(self) -> None:
+        """Those that ran in the background, or in the user's terminal."""
+        for repository in self._checkouts.repositories():
+            proofs.note_stored(self.record, repository)
+
     def _end_turn(self, event: e.Answered, delivery: Delivery, settings: Settings, settle: Settle | None) -> Reply:
         record, timeline = self.record, self.record.timeline
         if settle and (waiting := timeline.unsettled()):
             for update in settle(delivery.session, waiting):
                 record.add(update)
         self._checkouts.notice_changes()
-        for repository in self._checkouts.repositories():  # one that ran in the background, or in the user's terminal
-            proofs.note_stored(record, repository)
+        self._note_proofs()
         stored = record.add(replace(event, text=event.text or timeline.said))[0]
         assert isinstance(stored, e.Answered)
         if not stored.text:

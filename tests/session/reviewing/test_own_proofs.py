@@ -40,6 +40,14 @@ def test_it_stands_through_docs_and_ends_with_a_change_to_the_code(shop, prove, 
     assert works(shop) == ("untested", "proven")
 
 
+def test_the_next_turn_counts_it_though_the_agent_then_edits_the_docs(shop, prove):
+    commits(shop, RIGHT)
+    assert prove(shop).returncode == 0
+    shop.prompt("Now write it up.")
+    shop.runs("echo Mended > NOTES.md")
+    assert shop.says()[1].work == "proven"
+
+
 def test_a_base_that_holds_the_agents_own_slip_proves_nothing(shop, prove):
     commits(shop, WRONG, tested=False)
     commits(shop, RIGHT)
