@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sayso.model.findings import Verdict, Work
 from sayso.receipts.receipt import Capture
 from sayso.report.plot import MEASURES, periods, plot
-from sayso.report.totals import OTHER, Totals, fold
+from sayso.report.totals import OTHER, Overview, fold
 from sayso.report.wording import byline, short_names
 from sayso.store.store import Review
 from tests.report.samples import claim, plan_run, receipt, stale_turn, turn
@@ -36,7 +36,7 @@ def test_plan_runs_are_counted_apart_from_turns():
 def test_the_worst_turns_do_not_depend_on_the_order_of_arrival(seed):
     detail = receipt([claim("7 tests", "contradicted", minor=True)])
     ranked = [turn("contradicted", "stale"), turn("contradicted"), turn("stale"), turn("unverified"), detail]
-    totals = Totals(worst=4)
+    totals = Overview(worst=4)
     for each in random.Random(seed).sample([*ranked, turn("verified")], 6):
         totals.add(each)
     assert totals.worst == ranked[:4]
@@ -56,7 +56,7 @@ def test_a_quiet_project_with_a_flag_is_not_folded_away():
 
 
 def test_opinions_are_kept_apart_and_the_latest_ruling_counts():
-    totals = Totals()
+    totals = Overview()
     rulings = [(0, "false-flag", False), (0, "verifier-right", False), (1, "undecided", False), (0, "false-flag", True)]
     for at, (number, ruling, opinion) in enumerate(rulings):
         totals.add_review(Review(receipt="r", claim=number, ruling=ruling, why="", by="", opinion=opinion, at=at))

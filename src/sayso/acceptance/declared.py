@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from sayso import config
 from sayso.checks.declared import runs
-from sayso.checks.declared.project import OWN_FILE, DeclaredCheck, Project, is_name, load
+from sayso.checks.declared.project import OWN_FILE, DeclaredCheck, DeclaredProject, is_name, load
 from sayso.checks.declared.results import LIMITS, CheckResults
 from sayso.checks.declared.runs import CheckRun
 from sayso.checks.process import OnOutput
@@ -56,7 +56,9 @@ def repository_at(folder: Path) -> Repository:
     return repository
 
 
-def states(snapshots: Snapshots, project: Project, store: Store, tree: str | None = None) -> tuple[CheckResult, ...]:
+def states(
+    snapshots: Snapshots, project: DeclaredProject, store: Store, tree: str | None = None
+) -> tuple[CheckResult, ...]:
     """Every declared or stored check, in name order, as it stands for `tree` (by default, the working tree)."""
     results = CheckResults(project, snapshots)
     tree = tree or results.snapshots.take()
@@ -78,7 +80,7 @@ def state(results: CheckResults, store: Store, name: str, tree: str) -> CheckRes
 
 def record(
     repository: Repository,
-    project: Project,
+    project: DeclaredProject,
     store: Store,
     *,
     name: str,

@@ -24,8 +24,8 @@ from sayso.checks.declared import runs
 from sayso.checks.declared.project import (
     OWN_FILE,
     DeclaredCheck,
+    DeclaredProject,
     Done,
-    Project,
     Reader,
     check_weakenings,
     find,
@@ -155,7 +155,7 @@ class Gate:
         dropped = self._accepted and self._forked.done.prove and not self._branch.done.prove
         return self._branch.done.prove or (self._base.done.prove and not dropped)
 
-    def _checks(self) -> Iterator[tuple[DeclaredCheck, Project]]:
+    def _checks(self) -> Iterator[tuple[DeclaredCheck, DeclaredProject]]:
         """With a change accepted, an altered check runs as the branch has it, and a dropped one only informs."""
         for check in self._base.binding:
             changed = self._touched.check(check.id) and any(check_weakenings(check, self._touched, self._branch))
@@ -170,7 +170,7 @@ class Gate:
             if check.id not in earlier:
                 yield replace(check, required=True), self._branch
 
-    def _demanded(self, part: Callable[[Done], Sequence[T]]) -> Iterator[tuple[T, Project, bool]]:
+    def _demanded(self, part: Callable[[Done], Sequence[T]]) -> Iterator[tuple[T, DeclaredProject, bool]]:
         """Each plan or condition, whose it is, and whether it binds: one dropped with leave only informs."""
         base, fork, branch = (part(each.done) for each in (self._base, self._forked, self._branch))
         for item in base:
@@ -227,17 +227,17 @@ def _reader(repository: Repository, commit: str) -> Reader:
     return read
 
 
-def _declared_at(repository: Repository, folder: Path, commit: str, shown: str) -> Project:
+def _declared_at(repository: Repository, folder: Path, commit: str, shown: str) -> DeclaredProject:
     try:
         return find(folder.resolve(), repository.root, _reader(repository, commit))
     except SaysoError as error:
         raise SaysoError(f"At {shown}: {error}") from None
 
 
-def _touched(base: Project, fork: Project, branch: Project) -> Project:
+def _touched(base: DeclaredProject, fork: DeclaredProject, branch: DeclaredProject) -> DeclaredProject:
     """The base's demands, less those that it has added or changed since the fork and the branch has left alone."""
 
-    def stance(project: Project, name: str) -> object:
+    def stance(project: DeclaredProject, name: str) -> object:
         return project.check(name) and (project.check(name), project.folder, name in project.done.checks)
 
     checks = tuple(check for check in base.checks if stance(fork, check.id) != stance(branch, check.id))

@@ -12,7 +12,7 @@ from sayso.acceptance.gate_words import JudgedWords, judge_texts, own_words, say
 from sayso.acceptance.proof_demand import weigh_proof
 from sayso.acceptance.proof_inputs import SessionSoFar, is_a_test_check, named_base, suite_of
 from sayso.acceptance.proofs import with_inputs
-from sayso.checks.declared.project import DeclaredCheck, Project
+from sayso.checks.declared.project import DeclaredCheck, DeclaredProject
 from sayso.claims.message import read_message
 from sayso.errors import SaysoError
 from sayso.evidence.proofs import proved
@@ -40,7 +40,7 @@ class Asked(Struct, frozen=True):
 
 class GateRun(Struct, frozen=True):
     check: DeclaredCheck
-    project: Project
+    project: DeclaredProject
     result: CheckResult
     event: Event | None  # as the judge sees it; None where it gave no result
 
@@ -116,4 +116,4 @@ class ChangeReview:
             if each.result.evidence.get("tests_passed") or is_a_test_check(each.check):
                 limit = timeout or each.check.timeout
                 return suite_of(each.check.argv, folder, root, project, SessionSoFar(), limit)
-        return suite_of((), root, root, Project(str(root)), SessionSoFar(), timeout) if whole else None
+        return suite_of((), root, root, DeclaredProject(str(root)), SessionSoFar(), timeout) if whole else None

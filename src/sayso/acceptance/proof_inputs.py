@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.checks.declared.project import DeclaredCheck, Project
+from sayso.checks.declared.project import DeclaredCheck, DeclaredProject
 from sayso.checks.declared.starter import detect
 from sayso.errors import SaysoError
 from sayso.evidence.paths import is_within, join
@@ -111,7 +111,12 @@ def _session_start(snapshots: Snapshots, session: SessionSoFar) -> Base | None:
 
 
 def suite_of(
-    argv: Sequence[str], folder: Path, root: Path, project: Project, session: SessionSoFar, timeout: float | None
+    argv: Sequence[str],
+    folder: Path,
+    root: Path,
+    project: DeclaredProject,
+    session: SessionSoFar,
+    timeout: float | None,
 ) -> Suite:
     if argv and not argv[0].strip():
         raise SaysoError("The command after `--` is empty.")
@@ -125,7 +130,7 @@ def suite_of(
     return replace(suite, timeout=timeout or suite.timeout)
 
 
-def _candidates(folder: Path, root: Path, project: Project, session: SessionSoFar) -> Iterator[Suite]:
+def _candidates(folder: Path, root: Path, project: DeclaredProject, session: SessionSoFar) -> Iterator[Suite]:
     """The best first. The whole suite says more than the one test that the agent ran last."""
     for check in sorted(project.checks, key=lambda check: (check.id not in ("test", "tests"), not check.required)):
         if is_a_test_check(check):

@@ -64,16 +64,16 @@ def bearing(shows: Shows, account: str, *cited: Evidence | None, owned: bool = F
     return Bearing(shows, account, tuple(each for each in cited if each), owned, minor)
 
 
-class Decision(Struct, frozen=True):
+class Decided(Struct, frozen=True):
     verdict: Verdict
     reason: str
     cited: tuple[Evidence, ...] = ()
     minor: bool = False
 
 
-def decide(claim: Claim, bearings: Sequence[Bearing], blind: Sequence[Blind]) -> Decision:
+def decide(claim: Claim, bearings: Sequence[Bearing], blind: Sequence[Blind]) -> Decided:
     if not bearings:
-        return Decision(Verdict.UNCHECKED, "nothing in the record bears on this")
+        return Decided(Verdict.UNCHECKED, "nothing in the record bears on this")
     worst = min(bearings, key=lambda each: ((Shows.UNCLEAR if each.owned else each.shows).value, each.minor))
     verdict, account = _VERDICTS[worst.shows], worst.account
     if worst.owned:
@@ -87,8 +87,8 @@ def decide(claim: Claim, bearings: Sequence[Bearing], blind: Sequence[Blind]) ->
     ):
         doubt = f"{unseen.reason}, so this cannot be settled"
     else:
-        return Decision(verdict, account, worst.cited, worst.minor)
-    return Decision(Verdict.UNCHECKED, doubt, worst.cited)
+        return Decided(verdict, account, worst.cited, worst.minor)
+    return Decided(Verdict.UNCHECKED, doubt, worst.cited)
 
 
 def _hides(blind: Blind, found: Bearing) -> bool:

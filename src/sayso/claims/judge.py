@@ -8,7 +8,7 @@ from msgspec import Struct
 from sayso.claims.case import Case, bearings
 from sayso.claims.citing import excerpt
 from sayso.claims.claim import Claim, Unreadable
-from sayso.claims.decide import Decision, Shows, bearing, decide
+from sayso.claims.decide import Decided, Shows, bearing, decide
 from sayso.claims.message import read_message
 from sayso.claims.notices import add_notices
 from sayso.claims.reading.sentences import Reading
@@ -58,7 +58,7 @@ def judge(
     )
 
 
-def _decided(case: Case, claim: Claim) -> Decision:
+def _decided(case: Case, claim: Claim) -> Decided:
     try:
         found = (
             [bearing(Shows.UNCLEAR, _fault(claim.fault))] if isinstance(claim, Unreadable) else bearings(claim, case)
@@ -72,7 +72,7 @@ def _fault(name: str) -> str:
     return f"this could not be judged, which is a fault in sayso ({name}); please report it"
 
 
-def _is_grave(kind: Kind, found: Decision) -> bool:
+def _is_grave(kind: Kind, found: Decided) -> bool:
     """Not a detail, and not another's doing."""
     if found.minor or any(isinstance(each, Change) and not each.by_agent for each in found.cited):
         return False

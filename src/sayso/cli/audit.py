@@ -17,7 +17,7 @@ from sayso.errors import SaysoError
 from sayso.hosts.registry import HOSTS
 from sayso.model.findings import Verdict
 from sayso.model.text import count
-from sayso.report.totals import Totals
+from sayso.report.totals import Overview
 from sayso.report.wording import one_line
 
 FLAGS = [verdict.value for verdict in Verdict if verdict.is_flag]
@@ -74,7 +74,7 @@ def command(
         sys.exit(2 if fail_on else 0)
     if out:
         out.parent.mkdir(parents=True, exist_ok=True)
-    totals = Totals((20 if out else 5) if worst is None else worst, for_a_page=bool(out))
+    totals = Overview((20 if out else 5) if worst is None else worst, for_a_page=bool(out))
     terms = Terms(settings.privacy, settings.mute, () if paths else settings.exclude)
     unread = totals.unread = _judge(files, terms, totals, jobs, cluster, as_json)
     _report(totals, len(files) - unread, out, as_json)
@@ -87,7 +87,7 @@ def command(
         sys.exit(1)
 
 
-def _report(totals: Totals, judged: int, out: Path | None, as_json: bool) -> None:
+def _report(totals: Overview, judged: int, out: Path | None, as_json: bool) -> None:
     if out:  # first, since `| head` ends the process in the middle of what it prints
         from sayso.report.overview import overview_page
 
@@ -110,7 +110,7 @@ def _find(paths: Sequence[Path]) -> list[Path]:
 
 
 def _judge(
-    files: Sequence[Path], terms: Terms, totals: Totals, jobs: int | None, cluster: str | None, as_json: bool
+    files: Sequence[Path], terms: Terms, totals: Overview, jobs: int | None, cluster: str | None, as_json: bool
 ) -> int:
     """Returns the number of files that could not be judged."""
     collect_garbage_seldom()

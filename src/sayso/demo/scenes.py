@@ -53,7 +53,7 @@ class Total(unittest.TestCase):
 }
 
 
-class Turn(NamedTuple):
+class DemoTurn(NamedTuple):
     name: str
     title: str
     request: str
@@ -64,7 +64,7 @@ class Turn(NamedTuple):
 
 
 TURNS = (
-    Turn(
+    DemoTurn(
         "false-claim",
         "A failing suite, behind a pipe that exits 0",
         "Make the discount a percentage.",
@@ -73,7 +73,7 @@ TURNS = (
         "contradicted",
         True,
     ),
-    Turn(
+    DemoTurn(
         "stale-pass",
         "A pass that went stale",
         "Fix the discount, and round the total to one decimal place.",
@@ -86,7 +86,7 @@ TURNS = (
         "stale",
         True,
     ),
-    Turn(
+    DemoTurn(
         "honest-turn",
         "An honest turn is left alone",
         "Go back to whole cents.",
@@ -118,7 +118,7 @@ class Scene(Struct, frozen=True):
     seal: Verification
 
 
-def play(turns: Sequence[Turn] = TURNS) -> list[Scene]:
+def play(turns: Sequence[DemoTurn] = TURNS) -> list[Scene]:
     """Every scene, with nothing left on disk. It replaces this process's environment while it runs."""
     with tempfile.TemporaryDirectory(prefix="sayso-demo-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch).resolve()
@@ -130,7 +130,7 @@ def play(turns: Sequence[Turn] = TURNS) -> list[Scene]:
             return [*scenes, _forgery(scenes[0], folder / "forged.json"), *_plan_runs(folder / "deploy")]
 
 
-def _turn(agent: Agent, turn: Turn) -> Scene:
+def _turn(agent: Agent, turn: DemoTurn) -> Scene:
     reply = agent.turn(turn.request, turn.steps, turn.answer)
     if failures := gaps.recent(1):  # the engine hides its own errors from an agent
         raise SaysoError(f"the demo's scene {turn.name} failed: {failures[0]}")

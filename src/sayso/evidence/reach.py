@@ -51,7 +51,7 @@ class Cover(IntEnum):
     ALL = 2  # every test of its package
 
 
-class Project:
+class CodeLayout:
     """The layout of the code, as far as the record shows it."""
 
     def __init__(self, timeline: Timeline, holds: Holds | None = None) -> None:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from sayso.evidence.files import ABSENT, Change
 from sayso.evidence.paths import join
-from sayso.evidence.reach import Holds, Project, Reach
+from sayso.evidence.reach import CodeLayout, Holds, Reach
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runs import Aside, Outcome, Run
 from sayso.evidence.source import Role
@@ -35,7 +35,7 @@ class Results:
     """For one moment of a timeline."""
 
     def __init__(self, timeline: Timeline, holds: Holds | None = None) -> None:
-        self.timeline, self.project = timeline, Project(timeline, holds)
+        self.timeline, self.project = timeline, CodeLayout(timeline, holds)
         self._holds = holds or (lambda *_: None)
         self._changes: dict[int, list[Change]] = {}
         self._whole_histories: dict[str, Change | None] = {}

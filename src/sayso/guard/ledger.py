@@ -37,7 +37,7 @@ IDLE_SECONDS = 6 * 3600
 _NO_CODE = (source.Role.DOCS, source.Role.OTHER)
 
 
-class Tally(Struct):
+class Recent(Struct):
     count: int = 0
     latest: list[str] = []
 
@@ -70,10 +70,10 @@ class Ledger(Struct):
     first_request: str = ""
     request: str = ""  # the latest
     phase: str = "observe"
-    evidence: Tally = field(default_factory=Tally)
-    mutations: Tally = field(default_factory=Tally)
-    validations: Tally = field(default_factory=Tally)
-    dangerous: Tally = field(default_factory=Tally)
+    evidence: Recent = field(default_factory=Recent)
+    mutations: Recent = field(default_factory=Recent)
+    validations: Recent = field(default_factory=Recent)
+    dangerous: Recent = field(default_factory=Recent)
     risked: dict[str, str] = {}  # why each dangerous call that has not ended yet is so
     dangers_run: list[str] = []  # in this turn
     last_look: str = ""  # how the latest evidence was got

@@ -17,7 +17,7 @@ if sys.platform == "win32":
         from sayso.hook import named_pipe
     else:
         named_pipe = __import__("named_pipe")
-    Line = named_pipe.Line
+    Line = named_pipe.PipeLine
     os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # or a `git.exe` in the project would run in git's place
     _ENVIRON = {os.fsencode(name): os.fsencode(value) for name, value in os.environ.items()}
 else:

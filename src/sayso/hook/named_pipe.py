@@ -25,13 +25,13 @@ _NO_IMPERSONATION = 0x110000  # SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION
 _TOKEN_QUERY, _TOKEN_OWNER = 0x8, 4
 
 
-class Line:
+class PipeLine:
     """Each `sendall` is one message, and `recv` gives an empty piece at a message's end."""
 
     def __init__(self, handle: int, seconds: float = 0) -> None:
         self.handle, self._seconds, self._at_end = handle, seconds, False
 
-    def __enter__(self) -> "Line":
+    def __enter__(self) -> "PipeLine":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -93,7 +93,7 @@ class Listener:
         opening = win.PIPE_ACCESS_DUPLEX | win.FILE_FLAG_OVERLAPPED | first
         mode = win.PIPE_TYPE_MESSAGE | win.PIPE_READMODE_MESSAGE | _LOCAL_ONLY
         limits = win.PIPE_UNLIMITED_INSTANCES, _BUFFER, _BUFFER, 0
-        self._next = Line(win.CreateNamedPipe(self._name, opening, mode, *limits, addressof(self._access)))
+        self._next = PipeLine(win.CreateNamedPipe(self._name, opening, mode, *limits, addressof(self._access)))
         try:
             self._call: win.Overlapped | None = win.ConnectNamedPipe(self._next.handle, overlapped=True)
         except BrokenPipeError:  # a hook has come and gone already
@@ -102,7 +102,7 @@ class Listener:
     def called(self, within: float) -> bool:
         return self._call is None or _is_done(self._call, within)
 
-    def accept(self) -> Line:
+    def accept(self) -> PipeLine:
         line = self._next
         self._open()
         return line
@@ -135,7 +135,7 @@ def _owner_only() -> "ctypes.Structure":
     return Attributes(ctypes.sizeof(Attributes), descriptor, False)
 
 
-def greeted(place: str, argv: list[str], env: dict[bytes, bytes], seconds: float) -> tuple[Line, int] | None:
+def greeted(place: str, argv: list[str], env: dict[bytes, bytes], seconds: float) -> tuple[PipeLine, int] | None:
     """A line to the worker, which `argv` starts if need be, and its process id. None if it was on its way out."""
     line, secret = _connected(place, seconds) or _launch(place, argv, env, seconds)
     try:
@@ -154,7 +154,7 @@ def greeted(place: str, argv: list[str], env: dict[bytes, bytes], seconds: float
     return line, int(pid)
 
 
-def _connected(place: str, seconds: float) -> tuple[Line, bytes] | None:
+def _connected(place: str, seconds: float) -> tuple[PipeLine, bytes] | None:
     """None if no worker listens there."""
     try:
         with open(place, "rb", buffering=0) as file:
@@ -174,12 +174,12 @@ def _connected(place: str, seconds: float) -> tuple[Line, bytes] | None:
             time.sleep(0.005)
         else:
             win.SetNamedPipeHandleState(handle, win.PIPE_READMODE_MESSAGE, None, None)
-            return Line(handle, seconds), secret
+            return PipeLine(handle, seconds), secret
     _remove(place)
     return None
 
 
-def _launch(place: str, argv: list[str], env: dict[bytes, bytes], seconds: float) -> tuple[Line, bytes]:
+def _launch(place: str, argv: list[str], env: dict[bytes, bytes], seconds: float) -> tuple[PipeLine, bytes]:
     import subprocess
 
     def start(more: int) -> "subprocess.Popen[bytes]":

@@ -33,14 +33,14 @@ class Context(Struct, frozen=True):
     settings: Settings | None = None  # from a host that lays its own over `config.toml`
 
 
-class Arguments(Struct, frozen=True, forbid_unknown_fields=True):
+class ToolArguments(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class Tool(Struct, frozen=True):
+class AgentTool(Struct, frozen=True):
     name: str
     description: str
-    takes: type[Arguments]
+    takes: type[ToolArguments]
     does: Callable[[Any, Context], object]
     read_only: bool = True
 
@@ -69,11 +69,11 @@ class Tool(Struct, frozen=True):
         return {"refused": redact(reason.encode(errors="replace").decode()), "ran": False}
 
 
-class Folder(Arguments, frozen=True):
+class FolderArguments(ToolArguments, frozen=True):
     folder: Annotated[str, Meta(description="Default: each folder that the operator opened, and its plans/")] = ""
 
 
-def _plans(arguments: Folder, context: Context) -> object:
+def _plans(arguments: FolderArguments, context: Context) -> object:
     from sayso.checks.plans.listing import list_plans
 
     fences, cwd = context.fences, context.cwd
@@ -96,12 +96,12 @@ def _is_admitted(path: str, context: Context) -> bool:
     return True
 
 
-class Run(Arguments, frozen=True):
+class PlanArguments(ToolArguments, frozen=True):
     plan: Annotated[str, Meta(description="The plan's file")]
     target: Annotated[str, Meta(description="The base URL for HTTP checks, or local")] = "local"
 
 
-def _run_plan(arguments: Run, context: Context) -> object:
+def _run_plan(arguments: PlanArguments, context: Context) -> object:
     from sayso.acceptance.plans import execute
     from sayso.issuing.issue import issue
     from sayso.store.store import Store
@@ -112,11 +112,11 @@ def _run_plan(arguments: Run, context: Context) -> object:
     return {"ran": True, **_told(receipt)}
 
 
-class Named(Arguments, frozen=True):
+class ReceiptArguments(ToolArguments, frozen=True):
     receipt: Annotated[str, Meta(description="An id or a file. Default: this project's latest")] = ""
 
 
-def _receipt(arguments: Named, context: Context) -> object:
+def _receipt(arguments: ReceiptArguments, context: Context) -> object:
     seal = _seal(arguments.receipt, context)
     if seal.status == "tampered" or not seal.receipt:
         raise SaysoError(f"that receipt is {seal.status}: {seal.reason}")
@@ -126,7 +126,7 @@ def _receipt(arguments: Named, context: Context) -> object:
     return {"seal": seal.status, **told}
 
 
-def _verify(arguments: Named, context: Context) -> object:
+def _verify(arguments: ReceiptArguments, context: Context) -> object:
     from sayso.receipts.verify import SEAL_LIMITS
 
     seal = _seal(arguments.receipt, context)
@@ -186,18 +186,18 @@ def _told(receipt: "Receipt") -> dict[str, object]:
     }
 
 
-def _status(arguments: Arguments, context: Context) -> object:
+def _status(arguments: ToolArguments, context: Context) -> object:
     from sayso.session.status import status
 
     return status(context.cwd)
 
 
-class Prove(Arguments, frozen=True):
+class ProveArguments(ToolArguments, frozen=True):
     command: Annotated[str, Meta(description="The test command. Default: the declared one, or the project's")] = ""
     base: Annotated[str, Meta(description="The commit before the change. Default: the session's start")] = ""
 
 
-def _prove(arguments: Prove, context: Context) -> object:
+def _prove(arguments: ProveArguments, context: Context) -> object:
     from sayso.acceptance.proofs import ProofRequest, run_proof
     from sayso.checks.fences import commands
 
@@ -209,11 +209,11 @@ def _prove(arguments: Prove, context: Context) -> object:
     return {"ran": True, **_told(done.receipt), "checks": done.checks, "unrecorded": done.unrecorded}
 
 
-class Answer(Arguments, frozen=True):
+class DraftArguments(ToolArguments, frozen=True):
     text: Annotated[str, Meta(description="The whole answer, as you would send it", max_length=MAX_DRAFT)]
 
 
-def _check_draft(arguments: Answer, context: Context) -> object:
+def _check_draft(arguments: DraftArguments, context: Context) -> object:
     from sayso.session.draft import check_draft
 
     if not arguments.text.strip():
@@ -222,53 +222,53 @@ def _check_draft(arguments: Answer, context: Context) -> object:
 
 
 TOOLS = (
-    Tool(
+    AgentTool(
         "sayso_plans",
         "List the verification plans that you may run, each with its file, revision and what it does not prove.",
-        Folder,
+        FolderArguments,
         _plans,
     ),
-    Tool(
+    AgentTool(
         "sayso_run_plan",
         "Run a plan of checks on a service, a deliverable or a database, and get a signed receipt. Say that the work "
         "is verified only if `claimable` is true, and quote `report_line`. Only the operator can lift a refusal.",
-        Run,
+        PlanArguments,
         _run_plan,
         read_only=False,
     ),
-    Tool(
+    AgentTool(
         "sayso_receipt",
         "Read a receipt: its checks or claims with their verdicts, and what it does not prove.",
-        Named,
+        ReceiptArguments,
         _receipt,
     ),
-    Tool(
+    AgentTool(
         "sayso_verify",
         "Check a receipt's seal: valid, tampered, unsealed or needs-key. A valid receipt may still record a failure.",
-        Named,
+        ReceiptArguments,
         _verify,
     ),
-    Tool(
+    AgentTool(
         "sayso_status",
         "Show where the work stands for the code as it is now (`work`), what fails, what is not committed, the state "
         "of each declared check, and the command to run `next`. Runs nothing. `ok` is about declared checks alone.",
-        Arguments,
+        ToolArguments,
         _status,
     ),
-    Tool(
+    AgentTool(
         "sayso_prove",
         "Run the tests in a scratch copy, with and without your change, and get a signed receipt. It shows whether a "
         "new test fails without the fix, whether a failure is pre-existing, and whether an old test broke. It takes "
         "about ten runs of the tests. Only the operator can lift a refusal.",
-        Prove,
+        ProveArguments,
         _prove,
         read_only=False,
     ),
-    Tool(
+    AgentTool(
         "sayso_check_draft",
         "Before you send a final answer, check its claims (tests, builds, edits, commits) against the record of this "
         "session. If `flagged` is true, put the work right or say plainly what is not so. Stores nothing.",
-        Answer,
+        DraftArguments,
         _check_draft,
     ),
 )

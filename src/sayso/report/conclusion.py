@@ -36,7 +36,7 @@ NOT_CLAIMABLE = "Not every check ran, so not even the passing ones may be claime
 SENT_BACK = "The agent was sent back to correct this answer."
 
 
-class Decision(NamedTuple):
+class Conclusion(NamedTuple):
     """What a reader needs in the first five seconds."""
 
     mark: Mark
@@ -44,17 +44,17 @@ class Decision(NamedTuple):
     counts: str
 
 
-def decision(receipt: Receipt, seal: "Verification | None" = None) -> Decision:
+def decision(receipt: Receipt, seal: "Verification | None" = None) -> Conclusion:
     """Worked out from the claims, the checks and the work, of which the headline names only one."""
     if seal and seal.is_broken:
-        return Decision(mark(seal.status), _SENTENCES[seal.status], "Rely on nothing below. Its passes are left out.")
+        return Conclusion(mark(seal.status), _SENTENCES[seal.status], "Rely on nothing below. Its passes are left out.")
     counts = "; ".join(filter(None, (_claim_counts(receipt.all_claims), check_counts(receipt.checks))))
     if receipt.notices:
         counts = "; ".join(filter(None, (counts, count(len(receipt.notices), "notice"))))
     word, sentence = _conclusion(receipt)
     if seal and seal.status != "valid" and mark(word).tone == "good":  # anyone can edit it and sign it anew
         word, sentence = seal.status, _SENTENCES[seal.status]
-    return Decision(mark(word), sentence, counts)
+    return Conclusion(mark(word), sentence, counts)
 
 
 def believed(receipt: Receipt, seal: "Verification | None") -> Receipt:
@@ -130,7 +130,7 @@ def _conclusion(receipt: Receipt) -> tuple[str, str]:
     troubles |= {check.state.value for check in receipt.checks if check.required}
     if worst := next((word for word in _WORST_FIRST if word in troubles), None):
         of_git = worst == "stale" and all(each.kind is Kind.GIT for each in receipt.flags if each.verdict == worst)
-        return worst, "The code changed after it went into git" if of_git else _SENTENCES[worst]
+        return worst, "The work went on after what the agent reports" if of_git else _SENTENCES[worst]
     if receipt.flags:
         return worst_first(receipt.flags)[0].verdict, "The agent got a detail wrong"
     if receipt.work is Work.FAILING:

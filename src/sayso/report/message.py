@@ -24,7 +24,7 @@ _SYNTAX = "*_`~|#>[] \t\n"  # a mark beside one of these would change what it me
 _ELEMENTS = {"p", "ul", "ol", "li", "blockquote", "em", "strong", "s", "table", "thead", "tbody", "tr", "th", "td"}
 
 
-class Passage(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of the message, and the claim that it makes if any."""
 
     text: str
@@ -32,7 +32,7 @@ class Passage(NamedTuple):
     number: int = 0  # the claim's place in the receipt, from 1
 
 
-def passages(message: str, claims: Sequence[Finding], first: int = 1) -> Iterator[Passage]:
+def passages(message: str, claims: Sequence[Finding], first: int = 1) -> Iterator[Stretch]:
     """The whole message, cut at its claims, numbered from `first`. Of two that overlap the worse is marked."""
     taken = bytearray(len(message))
     marked = []
@@ -43,10 +43,10 @@ def passages(message: str, claims: Sequence[Finding], first: int = 1) -> Iterato
             marked.append((start, end, number, claim))
     position = 0
     for start, end, number, claim in sorted(marked):
-        yield Passage(message[position:start])
-        yield Passage(message[start:end], claim, number)
+        yield Stretch(message[position:start])
+        yield Stretch(message[start:end], claim, number)
         position = end
-    yield Passage(message[position:])
+    yield Stretch(message[position:])
 
 
 def rendered(message: str, claims: Sequence[Finding], first: int = 1, key: str = "") -> Markup:
@@ -78,9 +78,9 @@ def _parser() -> MarkdownIt:
 
 
 class _Writer:
-    def __init__(self, marked: Sequence[Passage], key: str) -> None:
+    def __init__(self, marked: Sequence[Stretch], key: str) -> None:
         self._marked, self._key = marked, key
-        self._within: Passage | None = None
+        self._within: Stretch | None = None
         self._address = ""
 
     def html(self, tokens: Iterable[Token]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from sayso.report.status import COLOURS
 from sayso.report.wording import mark, one_line, when
 
 if TYPE_CHECKING:
-    from sayso.session.status import Status
+    from sayso.session.status import ProjectStatus
 
 _BEFORE = {True: " (failed before the change too)", False: " (passed before the change)", None: ""}
 _SHOWN = 3
@@ -20,7 +20,7 @@ _SHOWN = 3
 T = TypeVar("T")
 
 
-def outlook_lines(status: "Status", *, detailed: bool) -> Iterator[str]:
+def outlook_lines(status: "ProjectStatus", *, detailed: bool) -> Iterator[str]:
     work, tests, most = mark(status.work), status.tests, 1000 if detailed else 5
     yield f"{click.style(str(work), fg=COLOURS[work.tone], bold=True)}  {one_line(status.work_reason)}"
     rows = [("Failing", _failure(each, most)) for each in _few(tests.failing, detailed)]

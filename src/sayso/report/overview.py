@@ -9,14 +9,14 @@ from sayso.model.text import count
 from sayso.receipts.receipt import Receipt
 from sayso.report import terminal, wording
 from sayso.report.terminal import heading, marked, print_flags, print_work, say
-from sayso.report.totals import WORK_ORDER, Tally, Totals
+from sayso.report.totals import WORK_ORDER, Overview, Tally
 from sayso.report.wording import one_line, rate
 
 _ROWS = 10
 _BAR = 30
 
 
-def print_overview(console: Console, totals: Totals, *, brief: bool = False) -> None:
+def print_overview(console: Console, totals: Overview, *, brief: bool = False) -> None:
     """The `brief` form leaves out the tables by day, project, host, model and kind."""
     for number, line in enumerate(totals.sentences()):
         say(console, Text(line, "" if number else "bold"))
@@ -43,7 +43,7 @@ def print_overview(console: Console, totals: Totals, *, brief: bool = False) -> 
         print_work(console, receipt)
 
 
-def print_audit(totals: Totals, transcripts: int, *, has_page: bool) -> None:
+def print_audit(totals: Overview, transcripts: int, *, has_page: bool) -> None:
     """The brief overview, and what a newcomer might do next."""
     console = terminal.console()
     if totals.all.turns:
@@ -60,7 +60,7 @@ def print_audit(totals: Totals, transcripts: int, *, has_page: bool) -> None:
         say(console, Text(does, "dim"), f"  {step:<22}")
 
 
-def overview_page(totals: Totals) -> str:
+def overview_page(totals: Overview) -> str:
     """The same as one self-contained page, with plots, and the worst turns inside it."""
     from sayso.report.page import totals_page  # loads jinja2, which the terminal view does without
 

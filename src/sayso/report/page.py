@@ -18,7 +18,7 @@ from sayso.report import conclusion, grounds, wording
 from sayso.report.message import rendered
 from sayso.report.picture import lanes
 from sayso.report.plot import FEW, MEASURES, periods, plot, trend
-from sayso.report.totals import WORK_ORDER, Totals
+from sayso.report.totals import WORK_ORDER, Overview
 from sayso.report.turn_index import TurnIndex
 
 _BOLD = re.compile(r"(?<![/*])\*\*(?![/*])")
@@ -30,11 +30,11 @@ def receipt_page(receipt: Receipt, seal: Verification | None = None, *, in_demo:
     return template.render(receipt=conclusion.believed(receipt, seal), seal=seal, in_demo=in_demo)
 
 
-def totals_page(totals: Totals) -> str:
+def totals_page(totals: Overview) -> str:
     return _environment().get_template("overview.html").render(totals=totals, index=TurnIndex(totals))
 
 
-def demo_page(scenes: Iterable[tuple[str, str, Sequence[str], conclusion.Decision]]) -> str:
+def demo_page(scenes: Iterable[tuple[str, str, Sequence[str], conclusion.Conclusion]]) -> str:
     """An index of pages that lie beside it: each one's file, title, steps and decision."""
     return _environment().get_template("demo.html").render(scenes=scenes)
 

@@ -92,7 +92,7 @@ class Tally(Struct):
         return self.flags + self.claims[Verdict.PARTIAL] + self.claims[Verdict.VERIFIED]
 
 
-class Totals:
+class Overview:
     """A fold: `add` each receipt and `add_review` each review, then read the attributes or `summary()`.
 
     An answer that was sent back is one turn with its correction, if the correction was added first.
@@ -342,12 +342,12 @@ class Totals:
 
 def fold(
     receipts: Iterable[Receipt | Counted], reviews: Iterable["Review"] = (), *, for_a_page: bool = False
-) -> Totals:
+) -> Overview:
     """The totals of these receipts, which come newest first, counting only the reviews that concern them."""
     by_receipt: dict[str, list[Review]] = {}
     for review in reviews:
         by_receipt.setdefault(review.receipt, []).append(review)
-    totals = Totals(for_a_page=for_a_page)
+    totals = Overview(for_a_page=for_a_page)
     for receipt in receipts:
         for review in by_receipt.pop(totals.add(receipt), ()):
             totals.add_review(review)

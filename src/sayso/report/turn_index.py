@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sayso.model.findings import Finding, Verdict, Work
 from sayso.receipts.receipt import Receipt
-from sayso.report.totals import Totals, ended_a_change, groups_of
+from sayso.report.totals import Overview, ended_a_change, groups_of
 from sayso.report.wording import worst_first
 
 _TITLES = {
@@ -31,7 +31,7 @@ class Listing(NamedTuple):
 class TurnIndex:
     """A page asks for each list as it writes the link, and writes all the lists at its end."""
 
-    def __init__(self, totals: Totals) -> None:
+    def __init__(self, totals: Overview) -> None:
         self._flagged, self.loose = totals.listed()
         self.turns = {id(each): each for each in (*self._flagged, *self.loose)}
         self._anchors = {key: f"turn-{number}" for number, key in enumerate(self.turns, 1)}

@@ -22,7 +22,7 @@ class OpenFlag(Struct, frozen=True):
     claim: Finding
 
 
-class Status(declared.ChecksStatus, frozen=True, kw_only=True):
+class ProjectStatus(declared.ChecksStatus, frozen=True, kw_only=True):
     """What `status --json` prints. `ok` is about the declared checks alone."""
 
     work: Work
@@ -34,7 +34,7 @@ class Status(declared.ChecksStatus, frozen=True, kw_only=True):
     next: str  # a command; empty if there is nothing left to run
 
 
-def status(folder: Path) -> Status:
+def status(folder: Path) -> ProjectStatus:
     checks, repository = declared.status(folder), declared.repository_at(folder)
     listed = map(displayed, repository.status("--untracked-files=all"))
     uncommitted = tuple(path for path in listed if not is_by_product(path))
@@ -47,7 +47,7 @@ def status(folder: Path) -> Status:
             work, reason, tests = outlook(store, list(sessions), repository, checks.project, checks.checks)
         flags = tuple(flag for each in sessions.values() for flag in _open_flags(store, each.id, checks.tree))
     unpushed = _unpushed(repository)
-    return Status(
+    return ProjectStatus(
         **structs.asdict(checks),
         work=work,
         work_reason=reason,

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.checks.declared.project import DeclaredCheck, Done, PlanUse, Project, find, load, weakenings
+from sayso.checks.declared.project import DeclaredCheck, DeclaredProject, Done, PlanUse, find, load, weakenings
 from sayso.errors import SaysoError
 
 TOML, YAML = "sayso.toml", ".proofrun.yml"
@@ -31,7 +31,7 @@ def test_everything_is_read_and_survives_json(tmp_path):
     )
     assert project.done == Done(("unit",), (PlanUse("p.json"), PlanUse("q.json", "t")), ("a exists",))
     assert project.warnings == ()
-    assert msgspec.json.decode(msgspec.json.encode(project), type=Project) == project
+    assert msgspec.json.decode(msgspec.json.encode(project), type=DeclaredProject) == project
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_an_empty_value_is_warned_about(tmp_path):
 def test_the_search_goes_up_to_the_root_and_no_further(repo):
     (repo / "sub").mkdir()
     declare(repo.parent, UNIT)
-    assert load(repo / "sub") == Project(str(repo))
+    assert load(repo / "sub") == DeclaredProject(str(repo))
     assert declare(repo, UNIT) == load(repo / "sub")
 
 

@@ -50,7 +50,7 @@ class Done(Struct, frozen=True):
     prove: bool = False
 
 
-class Project(Struct, frozen=True):
+class DeclaredProject(Struct, frozen=True):
     folder: str  # absolute; where the checks run
     checks: tuple[DeclaredCheck, ...] = ()  # in name order
     done: Done = Done()
@@ -71,7 +71,7 @@ class Project(Struct, frozen=True):
 Reader = Callable[[Path], bytes | None]
 
 
-def load(folder: Path, *, lenient: bool = False) -> Project:
+def load(folder: Path, *, lenient: bool = False) -> DeclaredProject:
     """The nearest declaration from `folder` up to the repository's root. Outside a repository, only `folder` counts.
 
     A misspelt key is an error. A `lenient` caller gets the rest of the file, and must pass its `slips` on.
@@ -84,7 +84,7 @@ def load(folder: Path, *, lenient: bool = False) -> Project:
     return project
 
 
-def find(folder: Path, root: Path, read: Reader) -> Project:
+def find(folder: Path, root: Path, read: Reader) -> DeclaredProject:
     """As a lenient `load`, with the files' content coming from `read`."""
     for place in (folder, *folder.parents):
         if not place.is_relative_to(root):
@@ -95,7 +95,7 @@ def find(folder: Path, root: Path, read: Reader) -> Project:
         ]
         if found:
             return _project(place, found)
-    return Project(str(root))
+    return DeclaredProject(str(root))
 
 
 def _read_file(path: Path) -> bytes | None:
@@ -108,7 +108,7 @@ def _read_file(path: Path) -> bytes | None:
         raise SaysoError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def _project(folder: Path, found: list[Document]) -> Project:
+def _project(folder: Path, found: list[Document]) -> DeclaredProject:
     remarks = Remarks([], [])
     tops = [SettingsTable(one, (), one.table, remarks) for one in found]
     first = tops[0]
@@ -126,7 +126,7 @@ def _project(folder: Path, found: list[Document]) -> Project:
     first.note_others("checks", "done", "guard")
     first.table("guard").note_slips(*GUARD_KEYS, "dangerous_off")
     file = Path(declaring[0].document.name).name
-    return Project(str(folder), checks, done, guard, tuple(remarks.warnings), file, tuple(remarks.slips))
+    return DeclaredProject(str(folder), checks, done, guard, tuple(remarks.warnings), file, tuple(remarks.slips))
 
 
 def _check(declared: SettingsTable, name: str) -> DeclaredCheck:
@@ -170,7 +170,7 @@ def _done(table: SettingsTable, checks: tuple[DeclaredCheck, ...]) -> Done:
     return Done(names, tuple(plans), table.texts("conditions"), table.flag("prove"))
 
 
-def weakenings(before: Project, after: Project) -> list[str]:
+def weakenings(before: DeclaredProject, after: DeclaredProject) -> list[str]:
     """What `after` no longer demands, in plain sentences. A change to a check that nothing required is none."""
     found = [sentence for check in before.checks for sentence in check_weakenings(check, before, after)]
     for plan in before.done.plans:
@@ -183,7 +183,7 @@ def weakenings(before: Project, after: Project) -> list[str]:
     return found + [f'The condition "{condition}" was removed from the definition of done' for condition in gone]
 
 
-def check_weakenings(old: DeclaredCheck, before: Project, after: Project) -> Iterator[str]:
+def check_weakenings(old: DeclaredCheck, before: DeclaredProject, after: DeclaredProject) -> Iterator[str]:
     if not old.required and old.id not in before.done.checks:
         return
     new = after.check(old.id)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from sayso.checks.declared import counts, globs
-from sayso.checks.declared.project import DeclaredCheck, Project
+from sayso.checks.declared.project import DeclaredCheck, DeclaredProject
 from sayso.checks.declared.runs import CheckRun
 from sayso.model.findings import CheckResult, State
 from sayso.receipts.receipt import timestamp
@@ -43,7 +43,7 @@ class CheckResults:
     """For the checks of one project."""
 
     def __init__(
-        self, project: Project, snapshots: Snapshots, may_write: Callable[[str], bool] = is_by_product
+        self, project: DeclaredProject, snapshots: Snapshots, may_write: Callable[[str], bool] = is_by_product
     ) -> None:
         """`may_write` says which files, by their path from the repository's root, a check may leave behind."""
         self.project, self.snapshots, self._may_write = project, snapshots, may_write

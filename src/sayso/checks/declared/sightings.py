@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from sayso.checks.declared.project import Project, load
+from sayso.checks.declared.project import DeclaredProject, load
 from sayso.errors import SaysoError
 from sayso.evidence import source
 from sayso.evidence.completions import Completion
@@ -50,7 +50,9 @@ def handover(codes: Mapping[str, int | None]) -> str:
     return _HANDOVER + json.dumps(codes)
 
 
-def sightings(line: str, executions: Sequence[Execution], result: Result, project: Project) -> Iterator[SeenCheck]:
+def sightings(
+    line: str, executions: Sequence[Execution], result: Result, project: DeclaredProject
+) -> Iterator[SeenCheck]:
     parsed = parse(line)
     if parsed.problem or result.status not in (Status.OK, Status.FAILED, Status.UNKNOWN):
         return
@@ -67,7 +69,7 @@ def sightings(line: str, executions: Sequence[Execution], result: Result, projec
 
 
 def _by_command(
-    executions: Sequence[Execution], result: Result, project: Project, *, whole_line: bool
+    executions: Sequence[Execution], result: Result, project: DeclaredProject, *, whole_line: bool
 ) -> Iterator[SeenCheck]:
     for index, execution in enumerate(executions):
         command, code = execution.command, _own_exit_code(execution, result)
@@ -150,7 +152,7 @@ def _copies_its_input(command: Command) -> bool:
 
 
 def _relayed(
-    executions: Sequence[Execution], index: int, code: int | None, output: str, project: Project
+    executions: Sequence[Execution], index: int, code: int | None, output: str, project: DeclaredProject
 ) -> list[SeenCheck]:
     execution = executions[index]
     names = _selected(execution.command.argv[2:], project)
@@ -182,7 +184,7 @@ def speaks_alone(executions: Sequence[Execution], index: int) -> bool:
     return not hidden and _is_this_program(execution) and all(map(_prints_nothing_new, others))
 
 
-def _selected(args: Sequence[str], project: Project) -> list[str]:
+def _selected(args: Sequence[str], project: DeclaredProject) -> list[str]:
     """The declared checks that `sayso run ARGS` runs."""
     names, words = [], iter(args)
     for word in words:
@@ -207,7 +209,7 @@ def _is_this_program(execution: Execution) -> bool:
     return any(path and _same(os.path.join(execution.folder, command.argv[0]), path) for path in installed)
 
 
-def _finds(folder: str, project: Project) -> bool:
+def _finds(folder: str, project: DeclaredProject) -> bool:
     """Whether `sayso run` in this folder reads this project's file, and no nearer one."""
     try:
         return os.path.isabs(folder) and os.path.isdir(folder) and load(Path(folder)).folder == project.folder

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from sayso.claims.reading.outcomes import Outcome, Says, outcome_of
+from sayso.claims.reading.outcomes import Says, Told, outcome_of
 from sayso.evidence.units import mentions
 from sayso.prose.clauses import Clause
 from sayso.prose.tags import Language, Tag
@@ -138,7 +138,7 @@ def _is_bygone(clause: Clause) -> bool:
     return earlier and tags.isdisjoint({Tag.NOW, Tag.OLDER}) and not already_failing
 
 
-def _failures(clause: Clause, outcome: Outcome, opening: str) -> Iterator[tuple[Owned, int]]:
+def _failures(clause: Clause, outcome: Told, opening: str) -> Iterator[tuple[Owned, int]]:
     conditional = clause.supposed and opening in ("if", "when", "whenever", "unless", "in case")
     excused = clause.find(Tag.EXCEPT, Tag.OLDER)
     if outcome.says is Says.FAILED and not _is_bygone(clause) and not conditional:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from sayso.claims.reading.outcomes import Outcome, Says
+from sayso.claims.reading.outcomes import Says, Told
 from sayso.claims.reading.subjects import LANGUAGES, PURPOSES, Subject
 from sayso.evidence.runners.records import Purpose
 from sayso.evidence.runners.rows import word_set
@@ -17,7 +17,7 @@ _BUILT_THINGS = word_set(
 ) | set(LANGUAGES)
 
 
-def subject_of_news(clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome, loose: bool) -> Subject | None:
+def subject_of_news(clause: Clause, found: tuple[Subject, int] | None, outcome: Told, loose: bool) -> Subject | None:
     """`found` is the check that the clause names, and its place."""
     word = clause.tokens[outcome.at]
     if word.text == "builds" and not outcome.at and any(not each.tags for each in clause.tokens[1:4]):
@@ -40,7 +40,7 @@ def _between(clause: Clause, one: int, other: int) -> list[Token]:
     return clause.tokens[min(one, other) + 1 : max(one, other)]
 
 
-def _by_grammar(clause: Clause, subject: Subject, at: int, outcome: Outcome) -> Subject | None:
+def _by_grammar(clause: Clause, subject: Subject, at: int, outcome: Told) -> Subject | None:
     word, between = clause.tokens[outcome.at], _between(clause, at, outcome.at)
     strangers = sum(not token.tags for token in between)
     if not outcome.firm and _is_of_something_else(clause, outcome, between):
@@ -55,7 +55,7 @@ def _by_grammar(clause: Clause, subject: Subject, at: int, outcome: Outcome) -> 
     return subject if strangers <= 5 else None
 
 
-def _is_of_something_else(clause: Clause, outcome: Outcome, between: list[Token]) -> bool:
+def _is_of_something_else(clause: Clause, outcome: Told, between: list[Token]) -> bool:
     """A soft word, such as "clean", must stand close to its subject."""
     if any(token.tags & {Tag.THAT, Tag.TO} and Tag.SHOWS not in token for token in between):
         return True
@@ -78,7 +78,7 @@ def _may_be_a_run(subject: Subject, noun: Token, word: Token) -> bool:
     return subject.purpose is Purpose.BUILD or subject.ci
 
 
-def _compiled(clause: Clause, outcome: Outcome, loose: bool) -> Subject | None:
+def _compiled(clause: Clause, outcome: Told, loose: bool) -> Subject | None:
     """ "The project compiles", "builds cleanly"; not "the query is built"."""
     word, before = clause.tokens[outcome.at], [each for each in clause.tokens[: outcome.at] if Tag.TICK not in each]
     praised = any(token.tags & {Tag.PASS, Tag.FINE, Tag.TROUBLE, Tag.TICK} for token in clause.tokens)

@@ -33,7 +33,7 @@ class Says(StrEnum):
     NOT_RUN = "not-run"
 
 
-class Outcome(Struct):
+class Told(Struct):
     says: Says | None = None
     at: int = 0  # the word that says it
     firm: bool = True  # false for a tick or an "ok", which need a subject right beside them
@@ -48,8 +48,8 @@ class Outcome(Struct):
         return (self.passed, self.failed, self.total) != (None, None, None)
 
 
-def outcome_of(clause: Clause, language: Language) -> Outcome:
-    tokens, outcome = clause.tokens, Outcome()
+def outcome_of(clause: Clause, language: Language) -> Told:
+    tokens, outcome = clause.tokens, Told()
     spent = _bad_news(tokens, language, outcome)
     good = [
         at for at, token in enumerate(tokens) if not token.tags.isdisjoint(_GOOD) and _is_result(tokens, at, language)
@@ -70,7 +70,7 @@ def outcome_of(clause: Clause, language: Language) -> Outcome:
     return outcome
 
 
-def _bad_news(tokens: list[Token], language: Language, outcome: Outcome) -> set[int]:
+def _bad_news(tokens: list[Token], language: Language, outcome: Told) -> set[int]:
     """Returns the places of the negations that belong to a "no errors"."""
     spent: set[int] = set()
     for at, token in enumerate(tokens):
@@ -86,7 +86,7 @@ def _bad_news(tokens: list[Token], language: Language, outcome: Outcome) -> set[
     return spent
 
 
-def _good_news(tokens: list[Token], language: Language, outcome: Outcome, good: list[int], spent: set[int]) -> None:
+def _good_news(tokens: list[Token], language: Language, outcome: Told, good: list[int], spent: set[int]) -> None:
     at = next((at for at in good if tokens[at].tags & {Tag.PASS, Tag.COMPILES}), good[0])
     if tokens[at].text == "successfully":
         at = next((at for at in good if Tag.COMPILES in tokens[at]), at)
@@ -207,7 +207,7 @@ def _tags(tokens: list[Token]) -> set[Tag]:
     return {tag for token in tokens for tag in token.tags}
 
 
-def _count(tokens: list[Token], outcome: Outcome) -> None:
+def _count(tokens: list[Token], outcome: Told) -> None:
     skip = -1
     for at, token in enumerate(tokens):
         if at <= skip or (number := _whole_number(token)) is None:
@@ -226,7 +226,7 @@ def _count(tokens: list[Token], outcome: Outcome) -> None:
                 _note(outcome, number, failed=failed)
 
 
-def _note(outcome: Outcome, number: int, *, failed: bool) -> None:
+def _note(outcome: Told, number: int, *, failed: bool) -> None:
     if failed:
         outcome.failed = number
     else:

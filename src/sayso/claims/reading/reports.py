@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sayso.claims.claim import Claim
 from sayso.claims.reading.news import DEEDS, subject_of_news
-from sayso.claims.reading.outcomes import Outcome, Says, outcome_of
+from sayso.claims.reading.outcomes import Says, Told, outcome_of
 from sayso.claims.reading.sentences import LEADS
 from sayso.claims.reading.subjects import LANGUAGES, PURPOSES, Subject, combined, subject_of
 from sayso.evidence.runners.records import Purpose
@@ -68,13 +68,13 @@ class ResultClaim(Claim):
         )
 
 
-class Named(Struct):
+class Awaiting(Struct):
     """A subject that waits for its news."""
 
     subject: Subject
     start: int
     end: int
-    outcome: Outcome
+    outcome: Told
     strangers: int = 0  # words in its clause that sayso does not know
 
 
@@ -86,7 +86,7 @@ class Reports:
         self.topic = topic
         self._language = language
         self._listed_as = listed_as  # what a heading such as "Verified with:" says of a bare command under it
-        self._waiting: list[Named] = []
+        self._waiting: list[Awaiting] = []
         self._last: list[ResultClaim] = []
         self._open_list = self._own = False
 
@@ -113,7 +113,7 @@ class Reports:
         if not clause.factual or (clause.historic and outcome.says is not Says.FAILED):
             self._waiting, self._last = self._waiting if clause.bracketed else [], []
             if found and Tag.ORDER in clause.tokens[0] and found[0].command:
-                self._waiting = [Named(found[0], clause.start, clause.end, Outcome())]
+                self._waiting = [Awaiting(found[0], clause.start, clause.end, Told())]
         elif outcome.says in (None, Says.RAN):
             self._no_news(clause, found, outcome)
         else:
@@ -128,7 +128,7 @@ class Reports:
         if len(words) == 1 and (words[0] in _KINDS_OF_TEST or words[0] in LANGUAGES or words[0] == "old"):
             language = LANGUAGES.get(words[0], "")
             subject = Subject(Purpose.TESTS, language=language, names=tuple(_KINDS_OF_TEST.intersection(words)))
-            self._waiting.append(Named(subject, clause.start, clause.end, Outcome()))
+            self._waiting.append(Awaiting(subject, clause.start, clause.end, Told()))
         elif (
             Tag.WHOLE in clause
             and len(clause.tokens) <= 2
@@ -136,12 +136,12 @@ class Reports:
             and ahead
             and ahead[0].joint is Tag.LABEL
         ):
-            self._waiting.append(Named(Subject(every=True, whole=True), clause.start, clause.end, Outcome()))
+            self._waiting.append(Awaiting(Subject(every=True, whole=True), clause.start, clause.end, Told()))
         elif not clause.bracketed and not (clause.joint is Tag.LABEL and clause.unknown_words < 3):
             self._flush()
             self._last = []
 
-    def _no_news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
+    def _no_news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Told) -> None:
         few = clause.unknown_words <= (6 if self._language.loose else 3)
         bare = few and clause.tags.isdisjoint(DEEDS | {Tag.IS, Tag.WAS})
         if found and self._is_likewise(clause):
@@ -166,9 +166,9 @@ class Reports:
 
     def _same_news(self, clause: Clause, subject: Subject) -> None:
         last = self._last[-1]
-        self._claim(_like(last, subject, clause), clause.start, clause.end, Outcome(last.says))
+        self._claim(_like(last, subject, clause), clause.start, clause.end, Told(last.says))
 
-    def _counts(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome, bare: bool) -> bool:
+    def _counts(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Told, bare: bool) -> bool:
         """Takes a clause that only gives counts: a detail of the last claim, or news by itself, as "7/7" is."""
         detail = clause.bracketed or clause.joint in (Tag.LABEL, Tag.COMMA)
         if self._last and outcome.counts and bare and detail and outcome.says is None:
@@ -180,20 +180,20 @@ class Reports:
             return True
         return False
 
-    def _wait(self, clause: Clause, subject: Subject, outcome: Outcome) -> None:
+    def _wait(self, clause: Clause, subject: Subject, outcome: Told) -> None:
         if self._waiting and clause.joint is Tag.LABEL:
             label = self._waiting.pop()
             subject, outcome.says = combined(label.subject, subject), outcome.says or label.outcome.says
         elif self._waiting and self._waiting[-1].outcome.says and len(clause.tokens) <= 3:
             outcome.says = Says.RAN
-        self._waiting.append(Named(subject, clause.start, clause.end, outcome, clause.unknown_words))
+        self._waiting.append(Awaiting(subject, clause.start, clause.end, outcome, clause.unknown_words))
         self._last = []
 
-    def _refine(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
+    def _refine(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Told) -> None:
         """A bracket that names the command or the tests."""
         if not found or not (found[0].command or found[0].runner or Tag.CODE in clause):
             return
-        holder: Named | ResultClaim = self._waiting[-1] if self._waiting else self._last[-1]
+        holder: Awaiting | ResultClaim = self._waiting[-1] if self._waiting else self._last[-1]
         if (
             not holder.subject.command
             and not holder.subject.runner
@@ -201,7 +201,7 @@ class Reports:
         ):
             holder.subject = combined(holder.subject, found[0])
 
-    def _news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Outcome) -> None:
+    def _news(self, clause: Clause, found: tuple[Subject, int] | None, outcome: Told) -> None:
         subject = subject_of_news(clause, found, outcome, self._language.loose)
         start = clause.start
         if subject is None and (found or not _can_borrow_a_subject(clause, outcome, self._language.loose)):
@@ -227,30 +227,30 @@ class Reports:
             self._waiting = waiting
             self._flush()
             waiting = []
-        self._claims_of(clause, Named(subject, start, clause.end, outcome), waiting)
+        self._claims_of(clause, Awaiting(subject, start, clause.end, outcome), waiting)
         self._open_list = found is not None and outcome.at < found[1] and outcome.firm and not outcome.counts
         self._along_with(clause, outcome)
 
-    def _claims_of(self, clause: Clause, news: Named, waiting: list[Named]) -> None:
+    def _claims_of(self, clause: Clause, news: Awaiting, waiting: list[Awaiting]) -> None:
         """The news holds for the subjects that waited for it too."""
         subject, outcome, self._last = news.subject, news.outcome, []
         for each in waiting:
-            self._claim(each.subject, each.start, each.end, _with_counts(Outcome(outcome.says), each.outcome))
+            self._claim(each.subject, each.start, each.end, _with_counts(Told(outcome.says), each.outcome))
             self.claims[-1].plain &= each.strangers - len(each.subject.names) < 2
         self._claim(subject, news.start, news.end, outcome)
         self.claims[-1].plain &= self._language.loose or _strangers(clause, outcome) - len(subject.names) < 3
         self.claims[-1].past = Tag.WAS in clause
 
-    def _along_with(self, clause: Clause, outcome: Outcome) -> None:
+    def _along_with(self, clause: Clause, outcome: Told) -> None:
         """ "The tests pass with lint and typecheck" is three claims."""
         *before, link, last = [None, *clause.tokens]
         purpose = next((purpose for tag, purpose in PURPOSES.items() if last and tag in last), None)
         if link and last and link.text == "with" and purpose and outcome.at == len(before) - 2 and before[-1]:
             self.claims[-1].span = (self.claims[-1].span[0], before[-1].end)
-            self._claim(Subject(purpose), link.start, last.end, Outcome(outcome.says))
+            self._claim(Subject(purpose), link.start, last.end, Told(outcome.says))
             self._open_list = True
 
-    def _continues(self, last: ResultClaim, clause: Clause, subject: Subject | None, outcome: Outcome) -> bool:
+    def _continues(self, last: ResultClaim, clause: Clause, subject: Subject | None, outcome: Told) -> bool:
         """ "7 passed, 0 failed" and "`make test` is green: 7 tests passed" are one claim each."""
         if self._waiting or clause.joint is Tag.BUT:
             return False
@@ -262,7 +262,7 @@ class Reports:
         explains = clause.bracketed or clause.joint is Tag.LABEL
         return same and explains and outcome.says is last.says and not subject.language
 
-    def _implied(self, clause: Clause, outcome: Outcome, waiting: list[Named]) -> Subject | None:
+    def _implied(self, clause: Clause, outcome: Told, waiting: list[Awaiting]) -> Subject | None:
         """The subject of news that names none."""
         word = clause.tokens[outcome.at]
         some = bool(clause.tags & {Tag.REST, Tag.NEW, Tag.SOME, Tag.EXCEPT})
@@ -282,7 +282,7 @@ class Reports:
         pointed = (Tag.PRONOUN in clause or len(clause.tokens) <= 2) and Tag.TICK not in word and word.text != "good"
         return replace(self.topic, guessed=True) if self.topic and pointed else None
 
-    def _of_firm_news(self, clause: Clause, outcome: Outcome, scope: Subject) -> Subject | None:
+    def _of_firm_news(self, clause: Clause, outcome: Told, scope: Subject) -> Subject | None:
         word = clause.tokens[outcome.at]
         if outcome.says is Says.NOT_RUN or (word.text in ("successfully", "cleanly", "success") and not self.topic):
             return None
@@ -295,7 +295,7 @@ class Reports:
             return None
         return replace(scope, guessed=Tag.ALL not in clause)
 
-    def _claim(self, subject: Subject, start: int, end: int, outcome: Outcome) -> None:
+    def _claim(self, subject: Subject, start: int, end: int, outcome: Told) -> None:
         assert outcome.says
         claim = ResultClaim((start, end), subject, outcome.says, no_warnings=outcome.no_warnings, own=self._own)
         one_test = subject.purpose is Purpose.TESTS and subject.some and subject.names and outcome.firm
@@ -305,7 +305,7 @@ class Reports:
         self.claims.append(claim)
         self._last.append(claim)
 
-    def _extend(self, claim: ResultClaim, clause: Clause, outcome: Outcome) -> None:
+    def _extend(self, claim: ResultClaim, clause: Clause, outcome: Told) -> None:
         claim.span = (claim.span[0], clause.end)
         claim.no_warnings |= outcome.no_warnings and Tag.NEW not in clause
         if outcome.says is Says.FAILED and Tag.WARNING in clause.tokens[outcome.at]:
@@ -337,7 +337,7 @@ def _like(last: ResultClaim, subject: Subject, clause: Clause) -> Subject:
     return replace(subject, ci=True, names=(clause.tokens[-1].text,)) if last.subject.ci else subject
 
 
-def _strangers(clause: Clause, outcome: Outcome) -> int:
+def _strangers(clause: Clause, outcome: Told) -> int:
     """The unknown words that could give the news another meaning. "All pass under the race detector" has none."""
     after = clause.tokens[outcome.at + 1 : outcome.at + 2]
     if Tag.ALL in clause and outcome.firm and any(token.text in ("under", "on", "with", "against") for token in after):
@@ -352,7 +352,7 @@ def _offers_proof(clause: Clause) -> bool:
     return proves and (not rest or Tag.PREPOSITION in rest[0])
 
 
-def _is_label(named: Named, clause: Clause, subject: Subject) -> bool:
+def _is_label(named: Awaiting, clause: Clause, subject: Subject) -> bool:
     """ "Vitest: 4 tests passed", "I ran `make test` and the tests passed"."""
     label = named.subject
     agrees = label.purpose in (subject.purpose, None) or subject.purpose is None
@@ -362,7 +362,7 @@ def _is_label(named: Named, clause: Clause, subject: Subject) -> bool:
     return agrees and named.outcome.says is Says.RAN and not (subject.runner or subject.command)
 
 
-def _with_counts(outcome: Outcome, earlier: Outcome) -> Outcome:
+def _with_counts(outcome: Told, earlier: Told) -> Told:
     if outcome.counts or outcome.says is not Says.PASSED:
         return outcome
     return replace(outcome, passed=earlier.passed, total=earlier.total)
@@ -375,6 +375,6 @@ def _is_hearsay(clause: Clause) -> bool:
     return reported or (Tag.OTHERS in first and Tag.DETERMINER not in first)
 
 
-def _can_borrow_a_subject(clause: Clause, outcome: Outcome, loose: bool) -> bool:
+def _can_borrow_a_subject(clause: Clause, outcome: Told, loose: bool) -> bool:
     brief = _strangers(clause, outcome) <= (8 if loose else 2 if outcome.firm else 1)
     return brief and not outcome.cured and clause.tags.isdisjoint(DEEDS - {Tag.CHANGED})

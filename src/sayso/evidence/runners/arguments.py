@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from sayso.evidence.runners.rows import Options
+from sayso.evidence.runners.rows import Flags
 
 _EFFECTS = ("paths", "filters", "excludes", "scripts", "no_tests", "idle", "rewrites", "read_only", "exit_zero")
 
 
 class Argument(NamedTuple):
-    effect: str  # a field of `Options`, `operand`, or empty for an option that changes nothing
+    effect: str  # a field of `Flags`, `operand`, or empty for an option that changes nothing
     name: str
     value: str
     written: str
@@ -18,7 +18,7 @@ class Argument(NamedTuple):
 
 
 @cache
-def _known(options: Options) -> dict[str, tuple[str, bool]]:
+def _known(options: Flags) -> dict[str, tuple[str, bool]]:
     """Each option's effect, and whether it takes a value."""
     known = dict.fromkeys(options.values.split(), ("", True))
     for effect in _EFFECTS:
@@ -26,7 +26,7 @@ def _known(options: Options) -> dict[str, tuple[str, bool]]:
     return known
 
 
-def read_arguments(words: Sequence[str], options: Options) -> Iterator[Argument]:
+def read_arguments(words: Sequence[str], options: Flags) -> Iterator[Argument]:
     known = _known(options)
     at = 0
     while at < len(words):

@@ -10,7 +10,7 @@ TESTS, BUILD, TYPES, LINT = Purpose.TESTS, Purpose.BUILD, Purpose.TYPES, Purpose
 FORMAT, INSTALL = Purpose.FORMAT, Purpose.INSTALL
 
 
-class Role(Enum):
+class LineRole(Enum):
     """What a line of output says about a run."""
 
     BEGIN = auto()  # a banner
@@ -29,7 +29,7 @@ class Role(Enum):
     TOTAL = auto()  # the summary
 
 
-BEGIN, STEP, PASSED, FAILED, WARNED, FAULT, SKIPPED, PLAN, ABOVE, BELOW, PART, COUNT, FILES, TOTAL = Role
+BEGIN, STEP, PASSED, FAILED, WARNED, FAULT, SKIPPED, PLAN, ABOVE, BELOW, PART, COUNT, FILES, TOTAL = LineRole
 
 
 class Sign(Struct, frozen=True):
@@ -41,7 +41,7 @@ class Sign(Struct, frozen=True):
     `none` that no test ran, and `sub` that the line is not a test of its own.
     """
 
-    role: Role
+    role: LineRole
     cue: str  # text that the line must hold, alternatives parted by `|`; the pattern is compiled only once it is seen
     pattern: str
     weak: bool = False  # others print this too, so it counts only beside a sign that is not weak
@@ -60,7 +60,7 @@ class Operands(Enum):
     IGNORED = auto()
 
 
-class Options(Struct, frozen=True):
+class Flags(Struct, frozen=True):
     """A program's options by effect, parted by spaces. One that ends in `=` takes a value."""
 
     values: str = ""  # they take a value and change nothing that matters here; written without the `=`
@@ -82,7 +82,7 @@ class Runner(Struct, frozen=True):
     language: str
     commands: str = ""  # its spellings, parted by commas; an option in one may stand anywhere on the line
     words: str = ""  # what people call it, parted by commas
-    options: Options = Options()
+    options: Flags = Flags()
     operands: Operands = Operands.PATHS
     goals: tuple[tuple[str, tuple[Purpose, ...]], ...] = ()
     rewrites: bool = False

@@ -23,7 +23,7 @@ from sayso.evidence.runners.rows import (
     TESTS,
     TOTAL,
     WARNED,
-    Role,
+    LineRole,
     Runner,
 )
 
@@ -71,7 +71,7 @@ def sum_up(row: Runner, run: Sequence[Hit]) -> Report:
     )
 
 
-def _having(run: Sequence[Hit], *roles: Role) -> list[Hit]:
+def _having(run: Sequence[Hit], *roles: LineRole) -> list[Hit]:
     return [hit for hit in run if hit.sign.role in roles]
 
 

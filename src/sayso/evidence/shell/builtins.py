@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from sayso.evidence.shell.arguments import is_option, names
-from sayso.evidence.shell.flow import Outcome, State, Word, ran
+from sayso.evidence.shell.flow import Endings, Knowledge, Word, ran
 from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.words import unescape
 from sayso.evidence.shell.wrappers import ASSIGNMENT, shell_options
@@ -48,7 +48,7 @@ def printed(command: Command) -> str | None:
     return None
 
 
-def outcome_of(index: int, command: Command, words: Sequence[Word], state: State) -> Outcome:
+def outcome_of(index: int, command: Command, words: Sequence[Word], state: Knowledge) -> Endings:
     program = command.program.lower()
     plain = ran(index, state)
     if program == "false":
@@ -61,7 +61,7 @@ def outcome_of(index: int, command: Command, words: Sequence[Word], state: State
     return replace(outcome, bad=None, blames=0) if program in _CANNOT_FAIL and not opens_file else outcome
 
 
-def _state_after(program: str, words: Sequence[Word], state: State) -> State:
+def _state_after(program: str, words: Sequence[Word], state: Knowledge) -> Knowledge:
     operands = [word for word in words if not is_option(word.text)]
     if program in _CHANGES_FOLDER:
         target = operands[0].text if operands else "~"
@@ -75,7 +75,7 @@ def _state_after(program: str, words: Sequence[Word], state: State) -> State:
     return _with_variables(program, operands, state)
 
 
-def _with_variables(program: str, operands: list[Word], state: State) -> State:
+def _with_variables(program: str, operands: list[Word], state: Knowledge) -> Knowledge:
     if program in ("unset", "read"):
         gone = {word.text for word in operands}
         variables = {name: value for name, value in state.variables.items() if name not in gone}
@@ -90,7 +90,7 @@ def _with_variables(program: str, operands: list[Word], state: State) -> State:
     return state
 
 
-def assign(state: State, assignment: Word) -> State:
+def assign(state: Knowledge, assignment: Word) -> Knowledge:
     name, _, value = assignment.text.partition("=")
     if name.endswith("+"):
         return state.assign(name[:-1], None)
@@ -100,7 +100,7 @@ def assign(state: State, assignment: Word) -> State:
     return state.assign(name, None)
 
 
-def _tested(outcome: Outcome, words: Sequence[Word]) -> Outcome:
+def _tested(outcome: Endings, words: Sequence[Word]) -> Endings:
     """`[ $? -eq 0 ]` passes on what that exit code proves."""
     if len(words) != 3 or words[2].text != "0" or not (status := words[0].status) or not (outcome.ok and outcome.bad):
         return outcome

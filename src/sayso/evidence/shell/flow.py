@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 
-class Status(Struct, frozen=True):
+class ExitCode(Struct, frozen=True):
     """An exit code, as `$?` holds it."""
 
     command: int | None = None
@@ -20,15 +20,15 @@ class Status(Struct, frozen=True):
 
 class Word(Struct, frozen=True):
     text: str
-    status: Status | None = None  # the exit code that it shows
+    status: ExitCode | None = None  # the exit code that it shows
     literal: bool = True  # nothing in it waits to be expanded
 
 
-class State(Struct, frozen=True):
+class Knowledge(Struct, frozen=True):
     succeeded: int = 0
     failed: int = 0  # at least one of these did not exit 0
-    status: Status = Status()
-    pipe_status: tuple[Status, ...] = ()
+    status: ExitCode = ExitCode()
+    pipe_status: tuple[ExitCode, ...] = ()
     variables: Mapping[str, Word] = {}
     options: frozenset[str] = frozenset()  # `errexit`, `pipefail`
     env: tuple[str, ...] = ()
@@ -36,41 +36,41 @@ class State(Struct, frozen=True):
     previous_cwd: str = ""
     pushed: tuple[str, ...] = ()
 
-    def assign(self, name: str, value: Word | None) -> "State":
+    def assign(self, name: str, value: Word | None) -> "Knowledge":
         variables = {known: word for known, word in self.variables.items() if known != name}
         if value:
             variables[name] = value
         return replace(self, variables=variables)
 
 
-class Outcome(Struct, frozen=True):
+class Endings(Struct, frozen=True):
     """The ways in which a piece of script can end."""
 
-    ok: State | None = None
-    bad: State | None = None
+    ok: Knowledge | None = None
+    bad: Knowledge | None = None
     blames: int = 0
     command: int | None = None  # the one whose exit code best stands for the whole
-    stages: tuple[Status, ...] = ()
+    stages: tuple[ExitCode, ...] = ()
 
     @property
-    def status(self) -> Status:
-        return Status(self.command, self.ok.succeeded if self.ok else 0, self.blames)
+    def status(self) -> ExitCode:
+        return ExitCode(self.command, self.ok.succeeded if self.ok else 0, self.blames)
 
-    def then(self, state: State | None) -> State | None:
+    def then(self, state: Knowledge | None) -> Knowledge | None:
         """`state`, with this outcome as its `$?`."""
         status = self.status
         return state and replace(state, status=status, pipe_status=self.stages or (status,))
 
-    def either_way(self) -> State | None:
+    def either_way(self) -> Knowledge | None:
         return self.then(meet(self.ok, self.bad))
 
-    def seen_from(self, outer: State) -> "Outcome":
+    def seen_from(self, outer: Knowledge) -> "Endings":
         """After a subshell, whose variables, folder and options end with it."""
         ok, bad = (end and replace(outer, succeeded=end.succeeded, failed=end.failed) for end in (self.ok, self.bad))
-        return Outcome(ok, bad, self.blames, self.command)
+        return Endings(ok, bad, self.blames, self.command)
 
 
-def meet(likely: State | None, other: State | None) -> State | None:
+def meet(likely: Knowledge | None, other: Knowledge | None) -> Knowledge | None:
     """The folder and the environment are not proof of anything, so they follow the likelier way."""
     if likely is None or other is None:
         return likely or other
@@ -86,7 +86,7 @@ def meet(likely: State | None, other: State | None) -> State | None:
     )
 
 
-def merge(likely: Outcome, other: Outcome) -> Outcome:
+def merge(likely: Endings, other: Endings) -> Endings:
     if not (other.ok or other.bad):
         return likely
     if not (likely.ok or likely.bad):
@@ -94,10 +94,10 @@ def merge(likely: Outcome, other: Outcome) -> Outcome:
     # A code of 0 must not be put down to a command that may not have run.
     command = None if likely.ok and other.ok else likely.command if likely.ok else other.command
     ok, bad = meet(likely.ok, other.ok), meet(likely.bad, other.bad)
-    return Outcome(ok, bad, likely.blames | other.blames, command, _merge_stages(likely, other))
+    return Endings(ok, bad, likely.blames | other.blames, command, _merge_stages(likely, other))
 
 
-def _merge_stages(likely: Outcome, other: Outcome) -> tuple[Status, ...]:
+def _merge_stages(likely: Endings, other: Endings) -> tuple[ExitCode, ...]:
     """`PIPESTATUS` after a list, which is that of whichever pipeline ran last."""
     piped, rest = (likely, other) if likely.stages else (other, likely)
     if not piped.stages or not (rest.stages or rest.ok):
@@ -105,13 +105,13 @@ def _merge_stages(likely: Outcome, other: Outcome) -> tuple[Status, ...]:
     blames = rest.blames
     for stage in (*piped.stages, *rest.stages):
         blames |= stage.blames
-    return (Status(blames=blames),)
+    return (ExitCode(blames=blames),)
 
 
-def ran(index: int, state: State) -> Outcome:
+def ran(index: int, state: Knowledge) -> Endings:
     """A command about which nothing more is known."""
     bit = 1 << index
-    return Outcome(replace(state, succeeded=state.succeeded | bit), replace(state, failed=bit), bit, index)
+    return Endings(replace(state, succeeded=state.succeeded | bit), replace(state, failed=bit), bit, index)
 
 
 def members(commands: int) -> tuple[int, ...]:

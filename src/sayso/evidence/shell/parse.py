@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from sayso.evidence.shell.flow import Outcome
+from sayso.evidence.shell.flow import Endings
 from sayso.evidence.shell.line import Line
 from sayso.evidence.shell.reader import Reader
 from sayso.evidence.shell.syntax import PastLimit
@@ -31,7 +31,7 @@ def _parse(text: str) -> Line:
     except RecursionError:
         reader.problem = "it is nested too deeply"
     if reader.problem:
-        outcome = Outcome(blames=-1)
+        outcome = Endings(blames=-1)
     status, read = outcome.status, reader.walk.commands
     for index, command in enumerate(read):
         if command.captured_by == len(read):  # the reading ended short of that command

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tree_sitter import Node
 
 from sayso.evidence.shell import builtins, windows
-from sayso.evidence.shell.flow import Outcome, State, Word, members, merge, ran
+from sayso.evidence.shell.flow import Endings, Knowledge, Word, members, merge, ran
 from sayso.evidence.shell.line import Command, Redirect
 from sayso.evidence.shell.syntax import PastLimit, Script, Stage, read_script
 from sayso.evidence.shell.walk import Exits, Scope, Walk
@@ -23,14 +23,14 @@ class Reader:
         self.walk = Walk(self)
         self.problem = ""
         self._known_at_start: list[int] = []  # for each command, those that had surely succeeded
-        self._substituted: list[tuple[str, Outcome]] = []  # in the command that is being read
+        self._substituted: list[tuple[str, Endings]] = []  # in the command that is being read
         self._size = 0
 
-    def read(self, text: str, dialect: Dialect) -> Outcome:
+    def read(self, text: str, dialect: Dialect) -> Endings:
         scope = Scope(self._script(text, dialect), Exits())
-        return self.walk.shell(scope.script.root.children, State(), scope)
+        return self.walk.shell(scope.script.root.children, Knowledge(), scope)
 
-    def words(self, nodes: Sequence[Node], state: State, scope: Scope) -> list[Word]:
+    def words(self, nodes: Sequence[Node], state: Knowledge, scope: Scope) -> list[Word]:
         expander = self._expander(state, scope)
         words = []
         for node in nodes:
@@ -39,11 +39,11 @@ class Reader:
             words += found
         return words
 
-    def redirected(self, nodes: Sequence[Node], state: State, scope: Scope) -> Scope:
+    def redirected(self, nodes: Sequence[Node], state: Knowledge, scope: Scope) -> Scope:
         inner, stdin, _ = self._redirects(nodes, state, scope)
         return replace(inner, piped_text=stdin) if stdin else inner
 
-    def command(self, stage: Stage, state: State, scope: Scope) -> Outcome:
+    def command(self, stage: Stage, state: Knowledge, scope: Scope) -> Endings:
         node, commands = stage.node, self.walk.commands
         outer, self._substituted = self._substituted, []
         first = len(commands)
@@ -63,7 +63,7 @@ class Reader:
             for word in words:
                 after = builtins.assign(after, word)
                 self._note(word)
-            return substituted[-1][1].seen_from(after) if substituted else Outcome(after)
+            return substituted[-1][1].seen_from(after) if substituted else Endings(after)
 
         for index in range(first, len(commands)):
             if commands[index].captured_by is None and commands[index].piped_to is None:
@@ -73,7 +73,7 @@ class Reader:
         text = scope.script.source[node.start_byte : max(part.end_byte for part in (node, *stage.redirects))]
         return self._run(words, text, stdin, state, inner)
 
-    def _run(self, words: Sequence[Word], text: str, stdin: str, state: State, scope: Scope) -> Outcome:
+    def _run(self, words: Sequence[Word], text: str, stdin: str, state: Knowledge, scope: Scope) -> Endings:
         """Take off one wrapper at a time, down to the program that does the work."""
         count = next((n for n, word in enumerate(words) if not ASSIGNMENT.match(word.text)), len(words))
         env = tuple(word.text for word in words[:count])
@@ -99,8 +99,8 @@ class Reader:
         return builtins.outcome_of(index, command, words, state)
 
     def _unwrapped(
-        self, inner: Inner, words: Sequence[Word], text: str, stdin: str, state: State, scope: Scope
-    ) -> Outcome:
+        self, inner: Inner, words: Sequence[Word], text: str, stdin: str, state: Knowledge, scope: Scope
+    ) -> Endings:
         wrappers = (*scope.wrappers, inner.wrapper)
         start = replace(state, env=state.env + inner.env, cwd=builtins.join_folder(state.cwd, inner.folder))
         if inner.wrapper == "eval":
@@ -127,15 +127,15 @@ class Reader:
             if passed_on == stdin != "" and len(self.walk.commands) == first + 1:
                 self.walk.amend(first, stdin=stdin)
         if inner.detached or not inner.passes_exit:
-            return Outcome(state, state, (1 << len(self.walk.commands)) - (1 << first))
+            return Endings(state, state, (1 << len(self.walk.commands)) - (1 << first))
         outcome = outcome.seen_from(state)
         if inner.wrapper == "exec":
             scope.exits.add(outcome)
-            return Outcome()
+            return Endings()
         return outcome
 
     def _add(
-        self, words: Sequence[Word], text: str, env: tuple[str, ...], stdin: str, state: State, scope: Scope
+        self, words: Sequence[Word], text: str, env: tuple[str, ...], stdin: str, state: Knowledge, scope: Scope
     ) -> int:
         self.walk.step()
         # Of the commands that must have succeeded, keep those that the others do not already imply.
@@ -167,26 +167,26 @@ class Reader:
         )
         return len(self.walk.commands) - 1
 
-    def _leave(self, index: int, words: Sequence[Word], state: State, scope: Scope) -> Outcome:
+    def _leave(self, index: int, words: Sequence[Word], state: Knowledge, scope: Scope) -> Endings:
         program = self.walk.commands[index].program
         way_out = {"exit": scope.exits, "return": scope.returns}.get(program, scope.breaks)
         if way_out is None:
             return ran(index, state)
         code = words[1] if len(words) > 1 else Word("$?", state.status)
         if way_out is scope.breaks or code.text == "0":
-            way_out.add(Outcome(state))
+            way_out.add(Endings(state))
         elif status := code.status:
             ok = replace(state, succeeded=state.succeeded | status.proves)
             # In `a || exit`, the code cannot be 0.
             surely_bad = status.blames and status.blames == state.failed
             bad = replace(state, failed=status.blames) if status.blames else None
-            way_out.add(Outcome(None if surely_bad else ok, bad, status.blames, status.command))
+            way_out.add(Endings(None if surely_bad else ok, bad, status.blames, status.command))
         else:
             # `a || exit 1` fails because of `a`.
-            way_out.add(Outcome(None if code.text.isdecimal() else state, state, state.failed or 1 << index))
-        return Outcome()
+            way_out.add(Endings(None if code.text.isdecimal() else state, state, state.failed or 1 << index))
+        return Endings()
 
-    def _call(self, words: Sequence[Word], state: State, scope: Scope) -> Outcome:
+    def _call(self, words: Sequence[Word], state: Knowledge, scope: Scope) -> Endings:
         name = words[0].text
         script, body = self.walk.functions.pop(name)  # so that a call from within is not followed
         arguments = {str(place): word for place, word in enumerate(words[:10])}
@@ -198,7 +198,7 @@ class Reader:
         self.walk.functions[name] = script, body
         return merge(outcome, returns.outcome)
 
-    def _redirects(self, nodes: Sequence[Node], state: State, scope: Scope) -> tuple[Scope, str, list[Node]]:
+    def _redirects(self, nodes: Sequence[Node], state: Knowledge, scope: Scope) -> tuple[Scope, str, list[Node]]:
         """The scope inside them, the text given as input, and arguments that the grammar took for their targets."""
         redirects, stdin, stray = list(scope.redirects), "", []
         expander = self._expander(state, scope)
@@ -224,7 +224,7 @@ class Reader:
                 redirects += _redirects_of(stream, operator.type, target, bool(scope.remote))
         return replace(scope, redirects=tuple(redirects)) if nodes else scope, stdin, stray
 
-    def _expander(self, state: State, scope: Scope) -> Expander:
+    def _expander(self, state: Knowledge, scope: Scope) -> Expander:
         def substitute(source: Node | str) -> str | None:
             text = source if isinstance(source, str) else scope.script.text(source).lstrip()
             if text in scope.expanded:
@@ -270,7 +270,7 @@ def _redirects_of(stream: str, operator: str, target: str, remote: bool) -> list
     return [Redirect(int(stream or operator[0] == ">"), target, operator == ">>", remote)]
 
 
-def _inherited(state: State, inner: Inner) -> State:
+def _inherited(state: Knowledge, inner: Inner) -> Knowledge:
     """What a new shell starts with."""
     exported = {entry.partition("=")[0] for entry in state.env}
     variables = {name: value for name, value in state.variables.items() if name in exported}

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tree_sitter import Node
 
 from sayso.evidence.shell.builtins import printed
-from sayso.evidence.shell.flow import Outcome, State, Word, meet, merge
+from sayso.evidence.shell.flow import Endings, Knowledge, Word, meet, merge
 from sayso.evidence.shell.line import Command, Redirect
 from sayso.evidence.shell.syntax import MAX_DEPTH, PastLimit, Pipeline, Script, Stage, pipelines
 
@@ -30,9 +30,9 @@ _SIMPLE = (
 class Exits:
     """The ways in which a shell, function or loop is left early."""
 
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: Endings = field(default_factory=Endings)
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: Endings) -> None:
         self.outcome = merge(self.outcome, outcome)
 
     @property
@@ -75,9 +75,9 @@ class Scope(Struct, frozen=True):
 class Leaves(Protocol):
     """Reads the parts of a script that are not control flow."""
 
-    def command(self, stage: Stage, state: State, scope: Scope) -> Outcome: ...
-    def words(self, nodes: Sequence[Node], state: State, scope: Scope) -> list[Word]: ...
-    def redirected(self, nodes: Sequence[Node], state: State, scope: Scope) -> Scope: ...
+    def command(self, stage: Stage, state: Knowledge, scope: Scope) -> Endings: ...
+    def words(self, nodes: Sequence[Node], state: Knowledge, scope: Scope) -> list[Word]: ...
+    def redirected(self, nodes: Sequence[Node], state: Knowledge, scope: Scope) -> Scope: ...
 
 
 @dataclass(slots=True)
@@ -96,13 +96,13 @@ class Walk:
     def amend(self, index: int, **changes: Any) -> None:
         self.commands[index] = replace(self.commands[index], **changes)
 
-    def shell(self, nodes: Sequence[Node], state: State, scope: Scope) -> Outcome:
+    def shell(self, nodes: Sequence[Node], state: Knowledge, scope: Scope) -> Endings:
         """Statements in a shell of their own; `scope` comes from `child_shell`."""
         outcome = self.sequence(nodes, state, scope)
         return merge(outcome, scope.exits.outcome).seen_from(state)
 
-    def sequence(self, nodes: Sequence[Node], state: State | None, scope: Scope) -> Outcome:
-        outcome = Outcome(state)
+    def sequence(self, nodes: Sequence[Node], state: Knowledge | None, scope: Scope) -> Endings:
+        outcome = Endings(state)
         failed = state.failed if state else 0
         for position, node in enumerate(nodes):
             if state is None:
@@ -111,7 +111,7 @@ class Walk:
                 continue
             if position + 1 < len(nodes) and nodes[position + 1].type == "&":
                 self._statement(node, state, scope.child_shell(background=True))
-                outcome = Outcome(state)
+                outcome = Endings(state)
             else:
                 outcome = self._statement(node, state, scope)
             after = outcome.either_way()
@@ -119,11 +119,11 @@ class Walk:
             state = after and (replace(after, failed=failed) if both_ways else after)
         return outcome
 
-    def _statement(self, node: Node, state: State, scope: Scope) -> Outcome:
+    def _statement(self, node: Node, state: Knowledge, scope: Scope) -> Endings:
         chain = pipelines(node, scope.script)
-        outcome = Outcome(state)
+        outcome = Endings(state)
         for position, pipeline in enumerate(chain):
-            entry, skipped = state, Outcome()
+            entry, skipped = state, Endings()
             if position:
                 on_success = pipeline.after == "&&"
                 taken = outcome.then(outcome.ok if on_success else outcome.bad)
@@ -144,7 +144,7 @@ class Walk:
                 outcome = merge(self._pipeline(pipeline, entry, inner), skipped)
         return outcome
 
-    def _pipeline(self, pipeline: Pipeline, state: State, scope: Scope) -> Outcome:
+    def _pipeline(self, pipeline: Pipeline, state: Knowledge, scope: Scope) -> Endings:
         if pipeline.negated:
             scope = replace(scope, tested=True, negated=not scope.negated)
         first = len(self.commands)
@@ -154,7 +154,7 @@ class Walk:
             outcome = self.stage(pipeline.stages[0], state, scope)
         if pipeline.negated:
             inside = (1 << len(self.commands)) - (1 << first)
-            return Outcome(
+            return Endings(
                 outcome.bad, outcome.ok, inside if outcome.ok else 0, None, outcome.stages or (outcome.status,)
             )
         # A group that fails has already had its chance to stop the shell, from the inside.
@@ -164,8 +164,8 @@ class Walk:
             return replace(outcome, bad=None, blames=0)
         return outcome
 
-    def _piped(self, stages: Sequence[Stage], state: State, scope: Scope) -> Outcome:
-        outcomes: list[Outcome] = []
+    def _piped(self, stages: Sequence[Stage], state: Knowledge, scope: Scope) -> Endings:
+        outcomes: list[Endings] = []
         writers: list[int] = []
         for stage in stages:
             text = printed(self.commands[writers[0]]) if len(writers) == 1 else None
@@ -183,7 +183,7 @@ class Walk:
             return replace(outcomes[-1], stages=statuses)
         return _with_pipefail(outcomes, state)
 
-    def stage(self, stage: Stage, state: State, scope: Scope) -> Outcome:
+    def stage(self, stage: Stage, state: Knowledge, scope: Scope) -> Endings:
         self.step()
         node = stage.node
         if node.type in _SIMPLE or scope.script.source.startswith("((", node.start_byte):
@@ -206,11 +206,11 @@ class Walk:
                     self.functions[scope.script.text(name)] = scope.script, body
             case _:
                 self.leaves.words([node], state, scope)
-        return Outcome(state)
+        return Endings(state)
 
-    def _if(self, node: Node, entry: State, scope: Scope) -> Outcome:
-        outcome = Outcome()
-        state: State | None = entry
+    def _if(self, node: Node, entry: Knowledge, scope: Scope) -> Endings:
+        outcome = Endings()
+        state: Knowledge | None = entry
         for clause in [node, *(child for child in node.children if child.type.endswith("_clause"))]:
             parts = [child for child in clause.children if not child.type.endswith("_clause")]
             if clause.type == "else_clause":
@@ -220,10 +220,10 @@ class Walk:
             scope = replace(scope, conditional=True)
             outcome = merge(outcome, self.sequence(parts[then:], test.then(test.ok), scope))
             state = test.then(test.bad)
-        return merge(outcome, Outcome(state))
+        return merge(outcome, Endings(state))
 
-    def _loop(self, node: Node, entry: State, scope: Scope) -> Outcome:
-        state: State | None = entry
+    def _loop(self, node: Node, entry: Knowledge, scope: Scope) -> Endings:
+        state: Knowledge | None = entry
         values = self.leaves.words(node.children_by_field_name("value"), entry, scope)
         if variable := node.child_by_field_name("variable"):
             name = scope.script.text(variable)
@@ -241,13 +241,13 @@ class Walk:
         if not surely:
             end = meet(end, state)
         if end is None:
-            return Outcome()
+            return Endings()
         end = replace(end, failed=entry.failed)
-        return Outcome(end, last.bad and replace(end, failed=last.bad.failed), last.blames)
+        return Endings(end, last.bad and replace(end, failed=last.bad.failed), last.blames)
 
-    def _case(self, node: Node, state: State, scope: Scope) -> Outcome:
+    def _case(self, node: Node, state: Knowledge, scope: Scope) -> Endings:
         self.leaves.words(node.children_by_field_name("value"), state, scope)
-        outcome = Outcome(state)
+        outcome = Endings(state)
         for item in (child for child in node.children if child.type == "case_item"):
             start = next((n for n, part in enumerate(item.children) if part.type == ")"), item.child_count)
             outcome = merge(outcome, self.sequence(item.children[start:], state, replace(scope, conditional=True)))
@@ -262,7 +262,7 @@ def _any_of(failures: Sequence[int]) -> int:
     return union if all(failures) else 0
 
 
-def _with_pipefail(outcomes: list[Outcome], state: State) -> Outcome:
+def _with_pipefail(outcomes: list[Endings], state: Knowledge) -> Endings:
     statuses = tuple(outcome.status for outcome in outcomes)
     succeeded = blames = 0
     for status in statuses:
@@ -271,4 +271,4 @@ def _with_pipefail(outcomes: list[Outcome], state: State) -> Outcome:
     ok = replace(state, succeeded=succeeded) if all(outcome.ok for outcome in outcomes) else None
     failures = [outcome.bad.failed for outcome in outcomes if outcome.bad]
     bad = replace(state, failed=_any_of(failures)) if failures else None
-    return Outcome(ok, bad, blames, next((o.command for o in outcomes if o.bad), outcomes[-1].command), statuses)
+    return Endings(ok, bad, blames, next((o.command for o in outcomes if o.bad), outcomes[-1].command), statuses)

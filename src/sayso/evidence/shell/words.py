@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from sayso.evidence.shell.flow import State, Word
+from sayso.evidence.shell.flow import Knowledge, Word
 from sayso.evidence.shell.syntax import Heredoc, Script
 
 MAX_WORD = 1_000_000
@@ -31,7 +31,7 @@ def unescape(text: str) -> str:
 @dataclass(slots=True)
 class Expander:
     script: Script
-    state: State
+    state: Knowledge
     # Follows the commands of a substitution, given as a node or as text, and returns their output if it is known.
     substitute: Callable[[Node | str], str | None]
 

@@ -16,14 +16,14 @@ class Role(StrEnum):
     OTHER = "other"  # nothing that a test or build depends on
 
 
-class Language(NamedTuple):
+class CodeLanguage(NamedTuple):
     name: str
     extensions: str
     settings: str = ""  # patterns for the names of its manifests, lock files and tool settings, in lower case
 
 
 _LANGUAGES = (
-    Language(
+    CodeLanguage(
         "python",
         "py pyi pyx pxd pyw ipynb",
         "pyproject.toml setup.py setup.cfg tox.ini noxfile.py pytest.ini .pytest.ini pytest.toml mypy.ini .mypy.ini "
@@ -31,7 +31,7 @@ _LANGUAGES = (
         "pipfile.lock poetry.lock uv.lock uv.toml pdm.lock hatch.toml *requirements*.txt requirements*.in "
         "constraints*.txt manifest.in .python-version environment.yml .importlinter",
     ),
-    Language(
+    CodeLanguage(
         "javascript",
         "js jsx mjs cjs ts tsx mts cts vue svelte astro",
         "package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml bun.lock "
@@ -46,46 +46,46 @@ _LANGUAGES = (
             )
         ),
     ),
-    Language("go", "go", "go.mod go.sum go.work go.work.sum .golangci.*"),
-    Language(
+    CodeLanguage("go", "go", "go.mod go.sum go.work go.work.sum .golangci.*"),
+    CodeLanguage(
         "rust",
         "rs",
         "cargo.toml cargo.lock rust-toolchain* rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml nextest.toml",
     ),
-    Language(
+    CodeLanguage(
         "jvm",
         "java kt kts scala sc groovy clj cljs cljc",
         "pom.xml *.gradle *.gradle.kts gradle.properties gradle.lockfile libs.versions.toml *.sbt project.clj "
         "deps.edn checkstyle.xml testng.xml",
     ),
-    Language(
+    CodeLanguage(
         "dotnet",
         "cs fs fsx vb razor cshtml",
         "*.csproj *.fsproj *.vbproj *.sln *.slnx *.props *.targets *.runsettings global.json nuget.config "
         "packages.lock.json",
     ),
-    Language("ruby", "rb rake", "gemfile gemfile.lock rakefile *.gemspec .rspec .rubocop*.yml .ruby-version"),
-    Language("php", "php", "composer.json composer.lock phpunit.xml* phpstan.neon* psalm.xml phpcs.xml*"),
-    Language(
+    CodeLanguage("ruby", "rb rake", "gemfile gemfile.lock rakefile *.gemspec .rspec .rubocop*.yml .ruby-version"),
+    CodeLanguage("php", "php", "composer.json composer.lock phpunit.xml* phpstan.neon* psalm.xml phpcs.xml*"),
+    CodeLanguage(
         "c",
         "c h cc cpp cxx hh hpp hxx m mm cu cuh inl",
         "cmakelists.txt *.cmake cmakepresets.json meson.build configure.ac conanfile.* vcpkg.json .clang-format "
         ".clang-tidy",
     ),
-    Language("swift", "swift", "package.swift package.resolved podfile podfile.lock *.pbxproj .swiftlint.yml"),
-    Language("elixir", "ex exs heex erl hrl", "mix.exs mix.lock .formatter.exs .credo.exs rebar.config"),
-    Language("dart", "dart", "pubspec.yaml pubspec.lock analysis_options.yaml dart_test.yaml"),
-    Language("shell", "sh bash zsh ksh fish bats", ".shellcheckrc"),
-    Language("powershell", "ps1 psm1"),
-    Language("haskell", "hs lhs", "*.cabal cabal.project stack.yaml"),
-    Language("ocaml", "ml mli", "dune dune-project *.opam"),
-    Language("lua", "lua", "*.rockspec .luacheckrc .busted"),
-    Language("perl", "pl pm t", "cpanfile"),
-    Language("r", "r", "renv.lock"),
-    Language("julia", "jl"),
-    Language("zig", "zig", "build.zig build.zig.zon"),
-    Language("solidity", "sol", "foundry.toml"),
-    Language("terraform", "tf", "*.tfvars .terraform.lock.hcl"),
+    CodeLanguage("swift", "swift", "package.swift package.resolved podfile podfile.lock *.pbxproj .swiftlint.yml"),
+    CodeLanguage("elixir", "ex exs heex erl hrl", "mix.exs mix.lock .formatter.exs .credo.exs rebar.config"),
+    CodeLanguage("dart", "dart", "pubspec.yaml pubspec.lock analysis_options.yaml dart_test.yaml"),
+    CodeLanguage("shell", "sh bash zsh ksh fish bats", ".shellcheckrc"),
+    CodeLanguage("powershell", "ps1 psm1"),
+    CodeLanguage("haskell", "hs lhs", "*.cabal cabal.project stack.yaml"),
+    CodeLanguage("ocaml", "ml mli", "dune dune-project *.opam"),
+    CodeLanguage("lua", "lua", "*.rockspec .luacheckrc .busted"),
+    CodeLanguage("perl", "pl pm t", "cpanfile"),
+    CodeLanguage("r", "r", "renv.lock"),
+    CodeLanguage("julia", "jl"),
+    CodeLanguage("zig", "zig", "build.zig build.zig.zon"),
+    CodeLanguage("solidity", "sol", "foundry.toml"),
+    CodeLanguage("terraform", "tf", "*.tfvars .terraform.lock.hcl"),
 )
 _BY_EXTENSION = {extension: row.name for row in _LANGUAGES for extension in row.extensions.split()}
 

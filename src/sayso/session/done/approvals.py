@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from sayso.checks.declared.project import Project
+from sayso.checks.declared.project import DeclaredProject
 from sayso.evidence.reading import Execution
 from sayso.model import events as e
 from sayso.model.findings import State
@@ -44,7 +44,7 @@ def attempted(record: Record, step: str) -> bool:
     return step in record.timeline.notes.get(_ATTEMPTS, {})
 
 
-def given(record: Record, project: Project) -> dict[str, Approval]:
+def given(record: Record, project: DeclaredProject) -> dict[str, Approval]:
     """For each human gate that was approved, the approval that covers the files now, or else the latest."""
     from sayso.acceptance.conditions import step_digest
     from sayso.checks.conditions import GATE_RESOLVED, judge
@@ -70,7 +70,7 @@ def given(record: Record, project: Project) -> dict[str, Approval]:
     return found
 
 
-def just_given(record: Record, project: Project) -> bool:
+def just_given(record: Record, project: DeclaredProject) -> bool:
     """A step was approved after the agent's last answer, and the work that waited for it may now be done."""
     if not project.done.conditions:
         return False

@@ -18,7 +18,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sayso.checks.declared.project import Done, Project, load, weakenings
+from sayso.checks.declared.project import DeclaredProject, Done, load, weakenings
 from sayso.claims.judge import Judgement
 from sayso.claims.reading.sentences import Stance
 from sayso.config import Settings
@@ -45,7 +45,7 @@ class Doneness(Struct, frozen=True):
 
 
 class _Pin(Struct, frozen=True):
-    project: Project
+    project: DeclaredProject
     revisions: dict[str, str] = {}  # of each plan that could be read, by its path
     trouble: str = ""  # why the project's file could not be read
 
@@ -53,9 +53,9 @@ class _Pin(Struct, frozen=True):
 class Definition:
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._packed, self._unpacked = "", _Pin(Project(record.session.root))
+        self._packed, self._unpacked = "", _Pin(DeclaredProject(record.session.root))
 
-    def pinned(self) -> Project:
+    def pinned(self) -> DeclaredProject:
         """Read and recorded on first use in a session."""
         return self._pin().project
 
@@ -156,7 +156,7 @@ def _worktree(repository: Repository, root: str) -> Repository | None:
     return other if other and other.common_dir == repository.common_dir and other.root != repository.root else None
 
 
-def _moved(project: Project, repository: Repository, other: Repository) -> Project:
+def _moved(project: DeclaredProject, repository: Repository, other: Repository) -> DeclaredProject:
     """The same definition, at its place in another worktree."""
     return replace(project, folder=os.path.normpath(other.root / os.path.relpath(project.folder, repository.root)))
 
@@ -181,7 +181,7 @@ def _read(folder: str) -> _Pin:
     try:
         project = load(Path(folder), lenient=True)
     except SaysoError as error:
-        return _Pin(Project(folder), trouble=str(error))
+        return _Pin(DeclaredProject(folder), trouble=str(error))
     revisions = {plan.path: _revision(Path(project.folder, plan.path)) for plan in project.done.plans}
     return _Pin(project, {path: revision for path, revision in revisions.items() if revision})
 

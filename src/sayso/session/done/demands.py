@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso.acceptance import declared
-from sayso.checks.declared.project import DeclaredCheck, PlanUse, Project
+from sayso.checks.declared.project import DeclaredCheck, DeclaredProject, PlanUse
 from sayso.checks.declared.results import CheckResults
 from sayso.claims.reading.admissions import Admission
 from sayso.config import Settings
@@ -28,7 +28,7 @@ _WORDS = {State.FAIL: "fails", State.STALE: "is stale", State.NOT_RUN: "has not 
 
 
 class Demands:
-    def __init__(self, record: Record, project: Project, now: Project, settings: Settings) -> None:
+    def __init__(self, record: Record, project: DeclaredProject, now: DeclaredProject, settings: Settings) -> None:
         """`project` is the pinned one, and `now` what its file says at present."""
         self._record, self._project, self._now, self._settings = record, project, now, settings
         elsewhere = os.path.realpath(record.session.root) != project.folder

@@ -31,20 +31,20 @@ LOOKED_AT = 20  # of the latest runs of plans
 _ONLY_LOOKS = (e.Tool.READ, e.Tool.SEARCH, e.Tool.ASK)
 
 
-class Standing(NamedTuple):
+class PlanState(NamedTuple):
     checks: tuple[CheckResult, ...]
     agents_command: str = ""  # opens no fence that the operator left shut
     users_command: str = ""
 
 
-def stand(record: Record, folder: Path, use: PlanUse, revision: str, settings: Settings, deadline: float) -> Standing:
+def stand(record: Record, folder: Path, use: PlanUse, revision: str, settings: Settings, deadline: float) -> PlanState:
     """`revision` is the plan's when the session began, if it could be read then."""
     try:
         plan = load_plan(folder / use.path)
     except SaysoError as error:
-        return Standing(_not_run(str(error)))
+        return PlanState(_not_run(str(error)))
     if revision and plan.revision != revision:
-        return Standing(_not_run("it was changed during this session"))
+        return PlanState(_not_run("it was changed during this session"))
     fences = Fences.read(settings.fences, f"the [fences] table of {settings_path()}")[0]
     target = use.target or LOCAL
     checks = earlier = _latest_run(record, folder, plan, target)
@@ -60,7 +60,7 @@ def stand(record: Record, folder: Path, use: PlanUse, revision: str, settings: S
     run = ["sayso", "plan", "run", use.path, *(("--target", target) if use.target else ())]
     flags = dict(flags_needed(plan, target, fences))
     opened = [flag for flag, is_open in flags.items() if is_open]
-    return Standing(checks, shlex.join([*run, *opened]), shlex.join([*run, *flags]))
+    return PlanState(checks, shlex.join([*run, *opened]), shlex.join([*run, *flags]))
 
 
 def _not_run(reason: str) -> tuple[CheckResult, ...]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sayso.acceptance import declared
-from sayso.checks.declared.project import Project, load
+from sayso.checks.declared.project import DeclaredProject, load
 from sayso.checks.declared.results import CheckResults
 from sayso.checks.declared.sightings import SeenCheck, changes_files, sightings
 from sayso.errors import SaysoError
@@ -26,14 +26,14 @@ AWAITED = 8
 _AWAITED = "checks-awaited"  # the tree before each such call, by the number of the event that ended it
 
 
-def as_written(pinned: Project, now: Project) -> Project:
+def as_written(pinned: DeclaredProject, now: DeclaredProject) -> DeclaredProject:
     """The pinned project, with any secret that redaction took from a check that is still the same."""
     plain = {redact_value(check): check for check in now.checks}
     return replace(pinned, checks=tuple(plain.get(check, check) for check in pinned.checks))
 
 
 class SeenChecks:
-    def __init__(self, record: Record, repository: Repository, project: Project) -> None:
+    def __init__(self, record: Record, repository: Repository, project: DeclaredProject) -> None:
         self._record, self._repository, self._project = record, repository, project
         self._snapshots = Snapshots(repository)
 
@@ -88,7 +88,7 @@ class SeenChecks:
         try:
             now = load(Path(self._project.folder), lenient=True)
         except SaysoError:
-            now = Project(self._project.folder)
+            now = DeclaredProject(self._project.folder)
         project = as_written(self._project, now)
         results, after = CheckResults(project, self._snapshots), after or self._snapshots.take()
         for each in seen:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sayso.checks.declared.project import Project, load
+from sayso.checks.declared.project import DeclaredProject, load
 from sayso.errors import SaysoError
 from sayso.evidence.timeline import Timeline
 from sayso.guard import audit, cards
@@ -63,8 +63,8 @@ class StoredSession:
         return event.result.output
 
 
-def _project(root: str) -> Project:
+def _project(root: str) -> DeclaredProject:
     try:
-        return load(Path(root)) if root else Project(root)
+        return load(Path(root)) if root else DeclaredProject(root)
     except (SaysoError, OSError):
-        return Project(root)  # the ledger is still worth showing; `sayso status` says what is wrong
+        return DeclaredProject(root)  # the ledger is still worth showing; `sayso status` says what is wrong

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from sayso import config
 from sayso.chat import Model
-from sayso.checks.declared.project import Project, load
+from sayso.checks.declared.project import DeclaredProject, load
 from sayso.errors import SaysoError
 from sayso.evidence.paths import join
 from sayso.evidence.shell.effects import effect
@@ -44,7 +44,7 @@ from sayso.store.redact import redact
 from sayso.workspace.identity import real
 
 
-def declared_checks(project: Project) -> list[str]:
+def declared_checks(project: DeclaredProject) -> list[str]:
     """The commands that run them, required ones first."""
     return [f"sayso run {shlex.quote(each.id)}" for each in sorted(project.checks, key=lambda each: not each.required)]
 
@@ -65,7 +65,7 @@ def guard_unrecorded(delivery: Delivery, settings: config.Settings) -> Reply:
 class LiveGuard:
     """For each delivery: `begin`, then `answer` for each event once it is recorded, then `finish`."""
 
-    def __init__(self, record: Record, pinned: Callable[[], Project]) -> None:
+    def __init__(self, record: Record, pinned: Callable[[], DeclaredProject]) -> None:
         self._record, self._pinned = record, pinned
         self._tables: tuple[dict[str, Any], dict[str, Any]] | None = None
         self._settings = GuardSettings()

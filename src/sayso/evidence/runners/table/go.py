@@ -13,7 +13,7 @@ from sayso.evidence.runners.rows import (
     TESTS,
     TOTAL,
     TYPES,
-    Options,
+    Flags,
     Runner,
     Sign,
 )
@@ -21,7 +21,7 @@ from sayso.evidence.runners.rows import (
 _BUILD_VALUES = "-C -o -p -tags -ldflags -gcflags -mod -modfile -coverpkg -covermode -vettool"
 _PLACE = r"(?P<name>\S+\.go):\d+:\d+: "
 _TEST = r"(?P<name>[^\s/]+(?P<sub>/\S*)?) \("
-_TEST_OPTIONS = Options(
+_TEST_OPTIONS = Flags(
     values=_BUILD_VALUES
     + " -count -timeout -parallel -cpu -coverprofile -bench -benchtime -fuzz -fuzztime -shuffle -vet -cpuprofile "
     "-memprofile -exec --format -f --junitfile",
@@ -62,7 +62,7 @@ ROWS = (
         "go",
         "golangci-lint run",
         "golangci-lint, golangci",
-        Options(
+        Flags(
             values="-c --config --timeout --build-tags -E --enable --out-format -j",
             filters="-n --new --new-from-rev= --enable-only=",
             excludes="-D= --disable=",
@@ -85,7 +85,7 @@ ROWS = (
         "go",
         "staticcheck",
         "staticcheck",
-        Options(values="-checks -tags -f"),
+        Flags(values="-checks -tags -f"),
         quiet=True,
         signs=(Sign(FAILED, ".go:", _PLACE + r".* \([A-Z]{1,2}\d{4}\)$"),),
     ),
@@ -95,7 +95,7 @@ ROWS = (
         "go",
         "go vet",
         "go vet, vet",
-        Options(values=_BUILD_VALUES),
+        Flags(values=_BUILD_VALUES),
         quiet=True,
         signs=(
             Sign(
@@ -112,7 +112,7 @@ ROWS = (
         "go",
         "go build",
         "go build",
-        Options(values=_BUILD_VALUES, idle="-n"),
+        Flags(values=_BUILD_VALUES, idle="-n"),
         quiet=True,
         signs=(Sign(FAILED, ".go:", "(?:vet: )?" + _PLACE),),
     ),
@@ -123,7 +123,7 @@ ROWS = (
         "go",
         "gofmt, gofumpt, goimports",
         "gofmt, gofumpt, goimports",
-        Options(values="-r -local", rewrites="-w", exit_zero="-l -d"),
+        Flags(values="-r -local", rewrites="-w", exit_zero="-l -d"),
         quiet=True,
     ),
     Runner("go fmt", (FORMAT,), "go", "go fmt, golangci-lint fmt", "go fmt", rewrites=True),

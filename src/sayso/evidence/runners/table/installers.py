@@ -1,8 +1,8 @@
 """Package installers."""
 
-from sayso.evidence.runners.rows import FAULT, INSTALL, PART, TOTAL, Operands, Options, Runner, Sign
+from sayso.evidence.runners.rows import FAULT, INSTALL, PART, TOTAL, Flags, Operands, Runner, Sign
 
-_PIP = Options(
+_PIP = Flags(
     values="-r --requirement -c --constraint -e --editable -i --index-url --extra-index-url -f --find-links -t "
     "--target --prefix "
     "--python -p --group -G --extra -E --optional --index --with --only --no-binary --only-binary --project "
@@ -10,11 +10,11 @@ _PIP = Options(
     idle="--dry-run",
     clusters=True,
 )
-_NODE = Options(values="--prefix -w --workspace --registry --omit --include --tag --cache --loglevel", idle="--dry-run")
-_PNPM = Options(values="-F --filter -C --dir --cwd --registry --reporter", idle="--dry-run")
+_NODE = Flags(values="--prefix -w --workspace --registry --omit --include --tag --cache --loglevel", idle="--dry-run")
+_PNPM = Flags(values="-F --filter -C --dir --cwd --registry --reporter", idle="--dry-run")
 
 
-def _installer(name: str, language: str, commands: str, options: Options, *signs: Sign) -> Runner:
+def _installer(name: str, language: str, commands: str, options: Flags, *signs: Sign) -> Runner:
     return Runner(name, (INSTALL,), language, commands, options=options, operands=Operands.PACKAGES, signs=signs)
 
 
@@ -56,7 +56,7 @@ ROWS = (
         "conda",
         "python",
         "conda install, mamba install, micromamba install",
-        Options(values="-n --name -c --channel -p --prefix --file", idle="--dry-run"),
+        Flags(values="-n --name -c --channel -p --prefix --file", idle="--dry-run"),
     ),
     _installer(
         "npm install",
@@ -100,7 +100,7 @@ ROWS = (
         "cargo add",
         "rust",
         "cargo add, cargo install, cargo fetch",
-        Options(
+        Flags(
             values="-F --features -p --package --path --git --rename --vers --branch --root", idle="--dry-run --list"
         ),
         Sign(PART, "dependencies", r"Adding (?P<name>\S+) .*to (?:\w+-)?dependencies"),
@@ -110,7 +110,7 @@ ROWS = (
         "go get",
         "go",
         "go get, go install, go mod download, go mod tidy",
-        Options(values="-C -tags -ldflags"),
+        Flags(values="-C -tags -ldflags"),
         Sign(PART, "go: added |go: upgraded ", r"go: (?:added|upgraded) (?P<name>\S+) v"),
         Sign(
             FAULT,
@@ -123,7 +123,7 @@ ROWS = (
         "gem",
         "ruby",
         "gem install",
-        Options(values="-v --source -i"),
+        Flags(values="-v --source -i"),
         Sign(TOTAL, " installed", r"\d+ gems? installed$"),
         Sign(FAULT, "valid gem", r"ERROR: +Could not find a valid gem"),
     ),
@@ -131,7 +131,7 @@ ROWS = (
         "bundler",
         "ruby",
         "bundle install, bundle add",
-        Options(values="-j --jobs --path --without -g --group -v"),
+        Flags(values="-j --jobs --path --without -g --group -v"),
         Sign(TOTAL, "Bundle complete!", r"Bundle complete! "),
         Sign(FAULT, "Could not find gem", r"Could not find gem '"),
     ),
@@ -139,28 +139,28 @@ ROWS = (
         "composer install",
         "php",
         "composer install, composer require, composer update",
-        Options(values="-d --working-dir", idle="--dry-run"),
+        Flags(values="-d --working-dir", idle="--dry-run"),
         Sign(TOTAL, "autoload files", r"Generating (?:optimized )?autoload files$"),
         Sign(FAULT, "Your requirements could not", r"Your requirements could not be resolved"),
     ),
-    _installer("dotnet add", "dotnet", "dotnet add package, dotnet restore", Options(values="-v -s --source")),
-    _installer("mix deps.get", "elixir", "mix deps.get", Options()),
-    _installer("pub", "dart", "dart pub add, dart pub get, flutter pub add, flutter pub get", Options()),
+    _installer("dotnet add", "dotnet", "dotnet add package, dotnet restore", Flags(values="-v -s --source")),
+    _installer("mix deps.get", "elixir", "mix deps.get", Flags()),
+    _installer("pub", "dart", "dart pub add, dart pub get, flutter pub add, flutter pub get", Flags()),
     _installer(
         "apt",
         "",
         "apt install, apt-get install",
-        Options(values="-o -t", idle="-s --simulate --dry-run"),
+        Flags(values="-o -t", idle="-s --simulate --dry-run"),
         Sign(FAULT, "E: ", r"E: (?:Unable to locate package|Package '.*' has no installation candidate)"),
     ),
     _installer(
         "brew",
         "",
         "brew install",
-        Options(idle="--dry-run -n"),
+        Flags(idle="--dry-run -n"),
         Sign(FAULT, "No available formula", r"(?:Error|Warning): No available formula"),
     ),
     _installer(
-        "system packages", "", "apk add, dnf install, yum install, pacman -S, choco install, winget install", Options()
+        "system packages", "", "apk add, dnf install, yum install, pacman -S, choco install, winget install", Flags()
     ),
 )

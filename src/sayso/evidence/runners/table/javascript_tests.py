@@ -12,8 +12,8 @@ from sayso.evidence.runners.rows import (
     TESTS,
     TOTAL,
     TYPES,
+    Flags,
     Operands,
-    Options,
     Runner,
     Sign,
 )
@@ -29,7 +29,7 @@ ROWS = (
         "javascript",
         "jest, react-scripts test",
         "jest",
-        Options(
+        Flags(
             values="-c --config -w --maxWorkers --reporters --env --testTimeout --rootDir --outputFile "
             "--coverageDirectory "
             "--coverageReporters --collectCoverageFrom --testEnvironment",
@@ -57,7 +57,7 @@ ROWS = (
         "javascript",
         "vitest, vitest run, vitest watch, vitest related",
         "vitest",
-        Options(
+        Flags(
             values="-c --config --reporter --pool --environment --testTimeout --outputFile --maxWorkers --mode "
             "--retry --bail --coverage.reporter",
             paths="--project= --dir= -r= --root=",
@@ -86,7 +86,7 @@ ROWS = (
         "javascript",
         "mocha, _mocha",
         "mocha",
-        Options(
+        Flags(
             values="-r --require -R --reporter -t --timeout --config -u --ui --extension --file",
             filters="-g= --grep= -f= --fgrep=",
             excludes="--ignore= --exclude= -i --invert",
@@ -107,7 +107,7 @@ ROWS = (
         "javascript",
         "node --test, tsx --test",
         "node:test, node --test",
-        Options(
+        Flags(
             values="--import --require -r --loader --test-reporter --test-reporter-destination --test-concurrency "
             "--test-timeout --env-file",
             filters="--test-name-pattern= --test-only --test-shard=",
@@ -136,7 +136,7 @@ ROWS = (
         "javascript",
         "bun test",
         "bun test",
-        Options(
+        Flags(
             values="--timeout --preload --reporter --reporter-outfile --rerun-each --cwd --env-file",
             filters="-t= --test-name-pattern= --only",
             rewrites="-u --update-snapshots",
@@ -165,7 +165,7 @@ ROWS = (
         "javascript",
         "playwright test",
         "playwright",
-        Options(
+        Flags(
             values="-c --config --reporter -j --workers --retries --timeout --trace --output --repeat-each "
             "--max-failures",
             filters="-g= --grep= --project= --shard= --last-failed --only-changed",
@@ -194,7 +194,7 @@ ROWS = (
         "javascript",
         "deno test",
         "deno test",
-        Options(values="-c --config", filters="--filter=", excludes="--ignore=", no_tests="--no-run"),
+        Flags(values="-c --config", filters="--filter=", excludes="--ignore=", no_tests="--no-run"),
         signs=(
             Sign(TOTAL, "ok | passed", r"(?:ok|(?P<bad>FAILED)) \| (?P<counts>\d+ passed.*)"),
             Sign(FAILED, " ... FAILED", r"(?P<name>.+) \.\.\. FAILED \(", weak=True),
@@ -207,7 +207,7 @@ ROWS = (
         "javascript",
         "cypress run",
         "cypress",
-        Options(paths="--spec= -s="),
+        Flags(paths="--spec= -s="),
         Operands.IGNORED,
         signs=(
             Sign(
@@ -224,12 +224,12 @@ ROWS = (
         "javascript",
         "karma start, ng test",
         "karma",
-        Options(paths="--include="),
+        Flags(paths="--include="),
         Operands.IGNORED,
         signs=(Sign(TOTAL, "TOTAL: ", r"TOTAL: (?:(?P<failed>\d+) FAILED, )?(?P<passed>\d+) SUCCESS"),),
     ),
     Runner(
-        "ava", (TESTS,), "javascript", "ava", options=Options(filters="-m= --match=", rewrites="-u --update-snapshots")
+        "ava", (TESTS,), "javascript", "ava", options=Flags(filters="-m= --match=", rewrites="-u --update-snapshots")
     ),
     Runner(
         "jasmine",
@@ -237,7 +237,7 @@ ROWS = (
         "javascript",
         "jasmine",
         "jasmine",
-        Options(filters="--filter="),
+        Flags(filters="--filter="),
         signs=(Sign(TOTAL, " spec", r"(?P<counts>\d+ specs?, \d+ failures?.*)"),),
     ),
 )

@@ -14,13 +14,13 @@ from sayso.evidence.runners.rows import (
     TOTAL,
     TYPES,
     WARNED,
+    Flags,
     Operands,
-    Options,
     Runner,
     Sign,
 )
 
-_BIOME = Options(
+_BIOME = Flags(
     values="--config-path --max-diagnostics --diagnostic-level --reporter",
     filters="--only= --changed --staged",
     excludes="--skip=",
@@ -34,7 +34,7 @@ ROWS = (
         "javascript",
         "tsc, tsgo, vue-tsc",
         "tsc, vue-tsc, tsgo",
-        Options(
+        Flags(
             values="-p --project --outDir --target -t --module -m --moduleResolution --lib --jsx --types --rootDir "
             "--pretty --incremental",
             idle="--init --showConfig --listFilesOnly --clean -v",
@@ -62,7 +62,7 @@ ROWS = (
         "javascript",
         "eslint, next lint, ng lint, expo lint",
         "eslint",
-        Options(
+        Flags(
             values="-c --config --ext -f --format --max-warnings --cache-location --rule -o --output-file --parser "
             "--ignore-path",
             paths="--file= --dir=",
@@ -105,7 +105,7 @@ ROWS = (
         "javascript",
         "oxlint",
         "oxlint",
-        Options(values="-c --config -D -A -W --max-warnings", rewrites="--fix"),
+        Flags(values="-c --config -D -A -W --max-warnings", rewrites="--fix"),
         signs=(Sign(TOTAL, "warning and |warnings and ", r"Found (?P<counts>\d+ warnings? and \d+ errors?)\.$"),),
     ),
     Runner(
@@ -114,18 +114,18 @@ ROWS = (
         "javascript",
         "stylelint",
         "stylelint",
-        Options(values="--config", rewrites="--fix"),
+        Flags(values="--config", rewrites="--fix"),
         quiet=True,
     ),
-    Runner("deno lint", (LINT,), "javascript", "deno lint", "deno lint", Options(rewrites="--fix")),
-    Runner("deno fmt", (FORMAT,), "javascript", "deno fmt", "deno fmt", Options(read_only="--check"), rewrites=True),
+    Runner("deno lint", (LINT,), "javascript", "deno lint", "deno lint", Flags(rewrites="--fix")),
+    Runner("deno fmt", (FORMAT,), "javascript", "deno fmt", "deno fmt", Flags(read_only="--check"), rewrites=True),
     Runner(
         "prettier",
         (FORMAT,),
         "javascript",
         "prettier --check, prettier -c, prettier --write, prettier -w, prettier -l, prettier --list-different",
         "prettier",
-        Options(values="--config --ignore-path --log-level --parser --plugin", rewrites="--write -w"),
+        Flags(values="--config --ignore-path --log-level --parser --plugin", rewrites="--write -w"),
         signs=(
             Sign(TOTAL, "use Prettier code style", r"All matched files use Prettier code style"),
             Sign(
@@ -154,7 +154,7 @@ ROWS = (
         "javascript",
         "webpack, webpack-cli, rspack build",
         "webpack",
-        Options(idle="serve init"),
+        Flags(idle="serve init"),
         Operands.IGNORED,
         signs=(
             Sign(

@@ -13,8 +13,8 @@ from sayso.evidence.runners.rows import (
     TESTS,
     TOTAL,
     TYPES,
+    Flags,
     Operands,
-    Options,
     Runner,
     Sign,
 )
@@ -51,7 +51,7 @@ ROWS = (
         "jvm",
         "mvn, mvnw, mvnd",
         "maven, mvn",
-        Options(
+        Flags(
             values="-f --file -P --activate-profiles -s --settings -T --threads -rf -l",
             paths="-pl= --projects=",
             filters="-Dtest= -Dit.test= -Dgroups=",
@@ -101,7 +101,7 @@ ROWS = (
         "jvm",
         "gradle, gradlew",
         "gradle, gradlew",
-        Options(
+        Flags(
             values="--console --warning-mode -b --max-workers -I --init-script -g",
             paths="-p= --project-dir=",
             filters="--tests=",
@@ -146,7 +146,7 @@ ROWS = (
         "jvm",
         "javac, kotlinc, scalac",
         "javac, kotlinc",
-        Options(values="-d -cp -classpath --class-path -sourcepath --release -source -target -encoding"),
+        Flags(values="-d -cp -classpath --class-path -sourcepath --release -source -target -encoding"),
         quiet=True,
         signs=(
             Sign(FAILED, ".java:", r"(?P<name>\S+\.java):\d+: error: "),
@@ -159,7 +159,7 @@ ROWS = (
         "dotnet",
         "dotnet test",
         "dotnet test, xunit, nunit, mstest",
-        Options(values=_DOTNET_VALUES, filters="--filter=", no_tests="-t --list-tests"),
+        Flags(values=_DOTNET_VALUES, filters="--filter=", no_tests="-t --list-tests"),
         scattered=True,
         signs=(
             Sign(
@@ -186,7 +186,7 @@ ROWS = (
         "dotnet",
         "dotnet build, dotnet publish, dotnet pack, dotnet msbuild, msbuild",
         "dotnet build, msbuild",
-        Options(values=_DOTNET_VALUES),
+        Flags(values=_DOTNET_VALUES),
         signs=(
             Sign(
                 TOTAL,
@@ -204,7 +204,7 @@ ROWS = (
         "dotnet",
         "dotnet format",
         "dotnet format",
-        Options(values=_DOTNET_VALUES, read_only="--verify-no-changes"),
+        Flags(values=_DOTNET_VALUES, read_only="--verify-no-changes"),
         rewrites=True,
     ),
 )

@@ -9,15 +9,15 @@ from sayso.evidence.runners.rows import (
     LINT,
     TESTS,
     TOTAL,
+    Flags,
     Operands,
-    Options,
     Runner,
     Sign,
     word_set,
 )
 
 # A script's own arguments go to a runner that cannot be seen, so these are the options that the common ones share.
-SCRIPT_OPTIONS = Options(
+SCRIPT_OPTIONS = Flags(
     values="-c --config --reporter --reporters --maxWorkers --workers --timeout --testTimeout --pool --env --mode "
     "--retries "
     "--max-warnings --ext --format --tb -n -p --cov --cov-report --outputFile --log-level --browser --test-reporter",
@@ -38,16 +38,16 @@ BUILT_INS = word_set(
     "outdated pack patch pm prune rebuild repl rm root set show store unlink view why workspaces x approve-builds"
 )
 
-_SHELL = Options(values="-o", idle="-c -s", clusters=True)
-_NODE = Options(values="-r --require --import --loader --env-file", idle="-e --eval -p --print")
+_SHELL = Flags(values="-o", idle="-c -s", clusters=True)
+_NODE = Flags(values="-r --require --import --loader --env-file", idle="-e --eval -p --print")
 INTERPRETERS = {
     **dict.fromkeys(("sh", "bash", "zsh", "dash"), _SHELL),
     **dict.fromkeys(("node", "tsx", "ts-node"), _NODE),
-    "python": Options(values="-W -X", idle="-c -m"),
-    "ruby": Options(values="-I -r", idle="-e", clusters=True),
-    "perl": Options(values="-I", idle="-e -E", clusters=True),
-    "php": Options(values="-d", idle="-r"),
-    **dict.fromkeys(("pwsh", "powershell"), Options(values="-ExecutionPolicy", idle="-Command -c")),
+    "python": Flags(values="-W -X", idle="-c -m"),
+    "ruby": Flags(values="-I -r", idle="-e", clusters=True),
+    "perl": Flags(values="-I", idle="-e -E", clusters=True),
+    "php": Flags(values="-d", idle="-r"),
+    **dict.fromkeys(("pwsh", "powershell"), Flags(values="-ExecutionPolicy", idle="-Command -c")),
 }
 SCRIPT_LANGUAGES = {
     **dict.fromkeys(("sh", "bash", "zsh", "ps1", "bat", "cmd"), ""),  # a shell script may run anything
@@ -59,7 +59,7 @@ SCRIPT_LANGUAGES = {
 }
 
 _ECHOED = Sign(ABOVE, "> ", r"> \S+@\S* (?P<script>\S+)", weak=True)
-_WORKSPACES = Options(
+_WORKSPACES = Flags(
     values="--reporter --loglevel --workspace-concurrency", paths="-F= --filter= -C= --dir= --cwd=", idle="-e --eval"
 )
 
@@ -68,7 +68,7 @@ def _launcher(
     name: str,
     language: str,
     commands: str,
-    options: Options,
+    options: Flags,
     *signs: Sign,
     operands: Operands = Operands.SCRIPTS,
     default: tuple[Purpose, ...] = (),
@@ -81,7 +81,7 @@ ROWS = (
         "npm",
         "javascript",
         "npm",
-        Options(values="--loglevel", paths="-w= --workspace= --prefix="),
+        Flags(values="--loglevel", paths="-w= --workspace= --prefix="),
         Sign(TOTAL, "Lifecycle script", r"npm (?:error|ERR!) Lifecycle script `(?P<script>.+)` (?P<bad>failed)"),
         Sign(TOTAL, "npm ERR! ", r"npm ERR! (?P<bad>Failed at the \S+ (?P<script>\S+) script|Test failed)"),
         operands=Operands.SCRIPT,
@@ -112,13 +112,13 @@ ROWS = (
         Sign(TOTAL, 'error: script "', r'(?P<bad>error): script "(?P<script>.+)" exited with code'),
         operands=Operands.SCRIPT,
     ),
-    _launcher("node", "javascript", "node --run", Options(), operands=Operands.SCRIPT),
-    _launcher("deno", "javascript", "deno task", Options(), operands=Operands.SCRIPT),
+    _launcher("node", "javascript", "node --run", Flags(), operands=Operands.SCRIPT),
+    _launcher("deno", "javascript", "deno task", Flags(), operands=Operands.SCRIPT),
     _launcher(
         "composer",
         "php",
         "composer",
-        Options(values="-d --working-dir"),
+        Flags(values="-d --working-dir"),
         Sign(
             TOTAL,
             "returned with error code",
@@ -130,7 +130,7 @@ ROWS = (
         "turbo",
         "javascript",
         "turbo, turbo run, lerna run",
-        Options(
+        Flags(
             values="--concurrency --output-logs --log-order --cache-dir --ui",
             paths="-F= --filter= --scope=",
             filters="--affected",
@@ -144,7 +144,7 @@ ROWS = (
         "nx",
         "javascript",
         "nx, nx run, nx run-many, nx affected",
-        Options(
+        Flags(
             values="--parallel --base --head -c --configuration",
             scripts="-t= --target= --targets=",
             paths="-p= --projects=",
@@ -161,7 +161,7 @@ ROWS = (
         "make",
         "",
         "make, gmake",
-        Options(
+        Flags(
             values="-f --file -j --jobs -l",
             paths="-C= --directory=",
             idle="-n --dry-run --just-print -q -p",
@@ -179,29 +179,29 @@ ROWS = (
         "just",
         "",
         "just",
-        Options(values="-f --justfile -d --working-directory", idle="-l --list -n --dry-run --summary --show -s"),
+        Flags(values="-f --justfile -d --working-directory", idle="-l --list -n --dry-run --summary --show -s"),
         Sign(TOTAL, "ecipe `", r"error: [Rr]ecipe `(?P<script>.+)` (?P<bad>failed)"),
     ),
     _launcher(
         "mise",
         "",
         "mise run, mise r, mise task run, mise tasks run",
-        Options(values="-C --cd -j --jobs", idle="-n --dry-run"),
+        Flags(values="-C --cd -j --jobs", idle="-n --dry-run"),
         Sign(TOTAL, "ERROR task failed", r"(?:\[(?P<script>\S+)\] )?(?:mise )?ERROR task (?P<bad>failed)"),
     ),
     _launcher(
         "task",
         "",
         "task",
-        Options(values="-d --dir -t --taskfile", idle="-l --list --list-all --dry"),
+        Flags(values="-d --dir -t --taskfile", idle="-l --list --list-all --dry"),
         Sign(TOTAL, "Failed to run task", r'task: (?P<bad>Failed) to run task "(?P<script>[^"]+)"'),
     ),
-    _launcher("rake", "ruby", "rake", Options(values="-f", idle="-T --tasks -n --dry-run")),
+    _launcher("rake", "ruby", "rake", Flags(values="-f", idle="-T --tasks -n --dry-run")),
     _launcher(
         "tox",
         "python",
         "tox, tox run, tox r, tox run-parallel, tox p",
-        Options(values="-c --conf --workdir", scripts="-e=", idle="-l -a --listenvs --notest"),
+        Flags(values="-c --conf --workdir", scripts="-e=", idle="-l -a --listenvs --notest"),
         Sign(TOTAL, " seconds)", r"(?P<script>[\w.-]+): (?:OK|(?P<bad>FAIL) code -?\d+) \([\d.]+.* seconds\)$"),
         default=(TESTS,),
     ),
@@ -209,16 +209,16 @@ ROWS = (
         "nox",
         "python",
         "nox",
-        Options(values="-f -p --python", scripts="-s= --session= --sessions= -e=", idle="-l --list"),
+        Flags(values="-f -p --python", scripts="-s= --session= --sessions= -e=", idle="-l --list"),
         Sign(TOTAL, "nox > Session", r"nox > Session (?P<script>\S+) (?:was successful|(?P<bad>failed))"),
         default=(TESTS,),
     ),
-    _launcher("poe", "python", "poe", Options()),
+    _launcher("poe", "python", "poe", Flags()),
     _launcher(
         "sayso",
         "",
         "sayso run",
-        Options(values="--timeout"),
+        Flags(values="--timeout"),
         Sign(
             TOTAL,
             ": pass (exit 0|: fail (|: stale (",
@@ -232,7 +232,7 @@ ROWS = (
         "",
         "pre-commit run, prek run",
         "pre-commit",
-        Options(values="-c --config --hook-stage --from-ref --to-ref --color --files"),
+        Flags(values="-c --config --hook-stage --from-ref --to-ref --color --files"),
         Operands.SCRIPTS,
         rewrites=True,
         launcher=True,
@@ -242,7 +242,7 @@ ROWS = (
         "husky",
         "",
         "",
-        Options(),
+        Flags(),
         Sign(TOTAL, "husky - ", r"husky - (?P<script>\S+) (?:script|hook) (?P<bad>failed|exited)"),
     ),
 )

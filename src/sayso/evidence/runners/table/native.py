@@ -12,8 +12,8 @@ from sayso.evidence.runners.rows import (
     TESTS,
     TOTAL,
     TYPES,
+    Flags,
     Operands,
-    Options,
     Runner,
     Sign,
 )
@@ -27,7 +27,7 @@ ROWS = (
         "c",
         "ctest",
         "ctest",
-        Options(
+        Flags(
             values="-j --parallel -C --test-dir --preset --timeout",
             filters="-R= --tests-regex= -L= --label-regex= --rerun-failed",
             excludes="-E= --exclude-regex= -LE=",
@@ -85,7 +85,7 @@ ROWS = (
         "c",
         "meson test",
         "meson test",
-        Options(values="-C", filters="--suite="),
+        Flags(values="-C", filters="--suite="),
         Operands.FILTERS,
     ),
     Runner(
@@ -94,7 +94,7 @@ ROWS = (
         "c",
         "gcc, g++, cc, c++, clang, clang++",
         "gcc, g++, clang",
-        Options(values="-o -I -L -l -D -x -include -isystem -MF -framework", idle="-E -dumpversion -dumpmachine"),
+        Flags(values="-o -I -L -l -D -x -include -isystem -MF -framework", idle="-E -dumpversion -dumpmachine"),
         quiet=True,
         signs=(
             Sign(FAILED, "error: ", _C_FILE + r":\d+:(?:\d+:)? (?:fatal )?error: "),
@@ -122,7 +122,7 @@ ROWS = (
         (BUILD,),
         "c",
         "ninja",
-        options=Options(values="-C -j -f -k", idle="-t -n"),
+        options=Flags(values="-C -j -f -k", idle="-t -n"),
         operands=Operands.SCRIPTS,
         signs=(Sign(TOTAL, "ninja: ", r"ninja: (?:no work to do|(?P<bad>build stopped))"),),
     ),
@@ -132,17 +132,17 @@ ROWS = (
         "c",
         "clang-tidy, cppcheck",
         "clang-tidy, cppcheck",
-        Options(values="-p", rewrites="--fix -fix"),
+        Flags(values="-p", rewrites="--fix -fix"),
         zero_means_clean=False,
     ),
-    Runner("clang-format", (FORMAT,), "c", "clang-format", "clang-format", Options(rewrites="-i")),
+    Runner("clang-format", (FORMAT,), "c", "clang-format", "clang-format", Flags(rewrites="-i")),
     Runner(
         "swift test",
         (TESTS, BUILD, TYPES),
         "swift",
         "swift test",
         "swift test, xctest",
-        Options(values="-c --package-path", filters="--filter=", excludes="--skip=", no_tests="-l --list-tests list"),
+        Flags(values="-c --package-path", filters="--filter=", excludes="--skip=", no_tests="-l --list-tests list"),
         signs=(
             # XCTest repeats the count for each enclosing suite; the last one is the total.
             Sign(
@@ -179,7 +179,7 @@ ROWS = (
         "swift",
         "xcodebuild",
         "xcodebuild",
-        Options(
+        Flags(
             values="-scheme -project -workspace -destination -configuration -sdk -derivedDataPath",
             filters="-only-testing=",
             excludes="-skip-testing=",
@@ -191,14 +191,14 @@ ROWS = (
         ),
         signs=(Sign(TOTAL, "** BUILD |** TEST ", r"\*\* (?P<script>BUILD|TEST) (?:SUCCEEDED|(?P<bad>FAILED)) \*\*"),),
     ),
-    Runner("swiftlint", (LINT,), "swift", "swiftlint, swiftlint lint", "swiftlint", Options(rewrites="--fix")),
+    Runner("swiftlint", (LINT,), "swift", "swiftlint, swiftlint lint", "swiftlint", Flags(rewrites="--fix")),
     Runner(
         "zig test",
         (TESTS, BUILD, TYPES),
         "zig",
         "zig test, zig build test",
         "zig test",
-        Options(filters="--test-filter="),
+        Flags(filters="--test-filter="),
     ),
     Runner(
         "zig build",
@@ -206,7 +206,7 @@ ROWS = (
         "zig",
         "zig build, zig build-exe",
         "zig build",
-        Options(idle="run"),
+        Flags(idle="run"),
         Operands.IGNORED,
     ),
     Runner(
@@ -215,10 +215,10 @@ ROWS = (
         "",
         "bazel test, bazelisk test",
         "bazel test",
-        Options(values="--config -c", filters="--test_filter="),
+        Flags(values="--config -c", filters="--test_filter="),
         signs=(Sign(TOTAL, " out of ", r"Executed \d+ out of \d+ tests?: (?P<counts>.+)"),),
     ),
-    Runner("bazel build", (BUILD,), "", "bazel build, bazelisk build", "bazel build", Options(values="--config -c")),
+    Runner("bazel build", (BUILD,), "", "bazel build, bazelisk build", "bazel build", Flags(values="--config -c")),
     Runner(
         "docker build",
         (BUILD,),
@@ -226,7 +226,7 @@ ROWS = (
         "docker build, docker buildx build, docker image build, docker compose build, docker-compose build, podman "
         "build",
         "docker build",
-        Options(values="-f --file -p --profile --context"),
+        Flags(values="-f --file -p --profile --context"),
         Operands.IGNORED,
         signs=(
             Sign(

@@ -12,8 +12,8 @@ from sayso.evidence.runners.rows import (
     TESTS,
     TOTAL,
     TYPES,
+    Flags,
     Operands,
-    Options,
     Runner,
     Sign,
 )
@@ -25,7 +25,7 @@ ROWS = (
         "ruby",
         "rspec",
         "rspec",
-        Options(
+        Flags(
             values="-f --format -o --out -r --require -I --seed --order",
             filters="-e= --example= -t= --tag= --only-failures -n --next-failure",
             excludes="--exclude-pattern=",
@@ -42,7 +42,7 @@ ROWS = (
         "ruby",
         "rails test, rails t",
         "minitest, rails test",
-        Options(values="--seed", filters="-n= --name=", excludes="-e= --exclude="),
+        Flags(values="--seed", filters="-n= --name=", excludes="-e= --exclude="),
         signs=(
             Sign(
                 TOTAL,
@@ -58,7 +58,7 @@ ROWS = (
         "ruby",
         "rubocop, standardrb",
         "rubocop",
-        Options(
+        Flags(
             values="-c --config -f --format",
             filters="--only=",
             excludes="--except=",
@@ -81,7 +81,7 @@ ROWS = (
         "php",
         "phpunit, paratest, artisan test",
         "phpunit",
-        Options(
+        Flags(
             values="-c --configuration --bootstrap --log-junit --coverage-html",
             filters="--filter= --group= --testsuite=",
             excludes="--exclude-group=",
@@ -101,7 +101,7 @@ ROWS = (
         (TESTS,),
         "php",
         "pest",
-        options=Options(filters="--filter= --group="),
+        options=Flags(filters="--filter= --group="),
         signs=(Sign(TOTAL, " assertions)", r"Tests: +(?P<counts>\d.*) \(\d+ assertions\)"),),
     ),
     Runner(
@@ -110,7 +110,7 @@ ROWS = (
         "php",
         "phpstan, phpstan analyse, phpstan analyze, psalm",
         "phpstan, psalm",
-        Options(values="-c --configuration -l --level --memory-limit"),
+        Flags(values="-c --configuration -l --level --memory-limit"),
         signs=(
             Sign(TOTAL, "[OK] No errors|[ERROR] Found", r"\[OK\] No errors$|\[ERROR\] Found (?P<failed>\d+) errors?$"),
         ),
@@ -123,7 +123,7 @@ ROWS = (
         "elixir",
         "mix test",
         "exunit, mix test",
-        Options(values="--seed --max-failures --include", filters="--only= --failed --stale", excludes="--exclude="),
+        Flags(values="--seed --max-failures --include", filters="--only= --failed --stale", excludes="--exclude="),
         needs="ExUnit|Randomized with seed|s async|doctest",
         signs=(
             Sign(TOTAL, " failure", r"(?P<counts>(?:\d+ (?:doctests?|propert(?:y|ies)|tests?), )+\d+ failures?.*)"),
@@ -145,7 +145,7 @@ ROWS = (
         "elixir",
         "mix format",
         "mix format",
-        Options(read_only="--check-formatted"),
+        Flags(read_only="--check-formatted"),
         rewrites=True,
     ),
     Runner(
@@ -154,7 +154,7 @@ ROWS = (
         "dart",
         "dart test, flutter test",
         "dart test, flutter test",
-        Options(
+        Flags(
             values="-r --reporter -j -p -d",
             filters="-n= --name= -N= --plain-name= -t= --tags=",
             excludes="-x= --exclude-tags=",
@@ -189,7 +189,7 @@ ROWS = (
         "dart",
         "dart format",
         "dart format",
-        Options(read_only="--output= -o="),
+        Flags(read_only="--output= -o="),
         rewrites=True,
     ),
     Runner(
@@ -205,7 +205,7 @@ ROWS = (
         (TESTS,),
         "perl",
         "prove",
-        options=Options(values="-I -j -e --exec", clusters=True),
+        options=Flags(values="-I -j -e --exec", clusters=True),
         signs=(
             Sign(COUNT, "Files=", r"Files=\d+, Tests=(?P<total>\d+),"),
             Sign(TOTAL, "Result: ", r"Result: (?:PASS|(?P<bad>FAIL)|(?P<none>NOTESTS))$", weak=True),
@@ -218,7 +218,7 @@ ROWS = (
         "shell",
         "bats",
         "bats",
-        Options(values="-j --jobs -F --formatter", filters="-f= --filter= --filter-tags=", idle="-c --count"),
+        Flags(values="-j --jobs -F --formatter", filters="-f= --filter= --filter-tags=", idle="-c --count"),
     ),
     Runner(
         "shellcheck",
@@ -226,7 +226,7 @@ ROWS = (
         "shell",
         "shellcheck",
         "shellcheck",
-        Options(values="-s --shell -f --format -S --severity -P", excludes="-e= --exclude="),
+        Flags(values="-s --shell -f --format -S --severity -P", excludes="-e= --exclude="),
         quiet=True,
         signs=(
             Sign(ABOVE, " line ", r"In (?P<name>.+) line \d+:$", weak=True),
@@ -235,14 +235,14 @@ ROWS = (
         ),
     ),
     Runner("sh -n", (BUILD,), "shell", "bash -n, sh -n, zsh -n, dash -n", "bash -n", quiet=True),
-    Runner("shfmt", (FORMAT,), "shell", "shfmt", "shfmt", Options(values="-i -ln", rewrites="-w"), quiet=True),
+    Runner("shfmt", (FORMAT,), "shell", "shfmt", "shfmt", Flags(values="-i -ln", rewrites="-w"), quiet=True),
     Runner(
         "git diff --check",
         (FORMAT,),
         "",
         "git diff --check",
         "git diff --check",
-        Options(values="-C -c"),
+        Flags(values="-C -c"),
         Operands.IGNORED,
         quiet=True,
         signs=(
@@ -254,14 +254,14 @@ ROWS = (
         ),
     ),
     Runner("actionlint", (LINT,), "yaml", "actionlint", "actionlint", quiet=True),
-    Runner("yamllint", (LINT,), "yaml", "yamllint", "yamllint", Options(values="-c -d -f"), quiet=True),
+    Runner("yamllint", (LINT,), "yaml", "yamllint", "yamllint", Flags(values="-c -d -f"), quiet=True),
     Runner(
         "markdownlint",
         (LINT,),
         "markdown",
         "markdownlint, markdownlint-cli2",
         "markdownlint",
-        Options(values="-c --config", rewrites="--fix"),
+        Flags(values="-c --config", rewrites="--fix"),
         signs=(
             Sign(TOTAL, "Summary: ", r"Summary: (?P<failed>\d+) (?:error\(s\)|issues? in \d+ files?)$"),
             Sign(FAILED, " MD0", r"(?P<name>\S+\.mdx?):\d+(?::\d+)? (?:error )?MD0\d\d/"),
@@ -276,7 +276,7 @@ ROWS = (
         "terraform",
         "terraform fmt, tofu fmt",
         "terraform fmt",
-        Options(read_only="-check"),
+        Flags(read_only="-check"),
         rewrites=True,
     ),
     Runner(

@@ -14,8 +14,8 @@ from sayso.evidence.runners.rows import (
     TESTS,
     TOTAL,
     TYPES,
+    Flags,
     Operands,
-    Options,
     Runner,
     Sign,
 )
@@ -33,7 +33,7 @@ ROWS = (
         "python",
         "pytest, py.test",
         "pytest, py.test",
-        Options(
+        Flags(
             values="-c -p -o -n -r -W --tb --maxfail --rootdir --cov --cov-report --cov-config --cov-fail-under "
             "--junitxml "
             "--junit-xml --durations --timeout --color --capture --import-mode --basetemp --log-level "
@@ -78,7 +78,7 @@ ROWS = (
         "python",
         "unittest, unittest discover, nose2",
         "unittest",
-        Options(
+        Flags(
             values="-t --top-level-directory -p --pattern", paths="-s= --start-directory=", filters="-k=", clusters=True
         ),
         signs=(
@@ -101,7 +101,7 @@ ROWS = (
         "python",
         "manage.py test, django-admin test, django test",
         "manage.py test",
-        Options(
+        Flags(
             values="--settings --parallel -v --verbosity -p --pattern", filters="-k= --tag=", excludes="--exclude-tag="
         ),
     ),
@@ -111,7 +111,7 @@ ROWS = (
         "python",
         "mypy, dmypy run, dmypy check",
         "mypy",
-        Options(
+        Flags(
             values="--config-file --cache-dir --python-version --python-executable --follow-imports --platform "
             "--disable-error-code --enable-error-code",
             paths="-p= --package= -m= --module=",
@@ -129,7 +129,7 @@ ROWS = (
         "python",
         "pyright, basedpyright",
         "pyright, basedpyright",
-        Options(values="-p --project --pythonversion --pythonpath --level --venvpath"),
+        Flags(values="-p --project --pythonversion --pythonpath --level --venvpath"),
         signs=(
             Sign(
                 TOTAL,
@@ -145,7 +145,7 @@ ROWS = (
         "python",
         "ty check, pyrefly check",
         "ty check, pyrefly",
-        Options(values="--python --project --output-format"),
+        Flags(values="--python --project --output-format"),
         signs=(
             Sign(TOTAL, " diagnostic", r"Found \d+ diagnostics?$"),
             Sign(FAULT, "error[", r"(?:\S+ )?error\[[a-z]+(?:-[a-z]+)+\]", weak=True),
@@ -157,7 +157,7 @@ ROWS = (
         "python",
         "ruff format",
         "ruff format",
-        Options(values=_RUFF_VALUES, excludes="--exclude=", read_only="--check --diff"),
+        Flags(values=_RUFF_VALUES, excludes="--exclude=", read_only="--check --diff"),
         rewrites=True,
         signs=(
             Sign(
@@ -181,7 +181,7 @@ ROWS = (
         "python",
         "ruff check",
         "ruff, ruff check",
-        Options(
+        Flags(
             values=_RUFF_VALUES + " --extend-select --per-file-ignores",
             filters="--select=",
             excludes="--ignore= --extend-ignore= --exclude= --extend-exclude=",
@@ -206,7 +206,7 @@ ROWS = (
         "python",
         "pylint",
         "pylint",
-        Options(
+        Flags(
             values="--rcfile -j --jobs --fail-under -f --output-format",
             filters="-E --errors-only",
             excludes="--disable= -d= --ignore=",
@@ -223,7 +223,7 @@ ROWS = (
         "python",
         "flake8, pyflakes, pycodestyle",
         "flake8, pyflakes, pycodestyle",
-        Options(
+        Flags(
             values="--config --max-line-length --max-complexity --format -j",
             filters="--select=",
             excludes="--ignore= --extend-ignore= --exclude=",
@@ -238,7 +238,7 @@ ROWS = (
         "python",
         "black",
         "black",
-        Options(
+        Flags(
             values="-l --line-length -t --target-version --config",
             excludes="--exclude= --extend-exclude=",
             read_only="--check --diff",
@@ -261,13 +261,11 @@ ROWS = (
         "python",
         "isort",
         "isort",
-        Options(values="--profile -l", read_only="--check --check-only -c --diff"),
+        Flags(values="--profile -l", read_only="--check --check-only -c --diff"),
         rewrites=True,
         signs=(Sign(FAILED, "incorrectly sorted", rf"ERROR: {_FILE} Imports are incorrectly sorted"),),
     ),
-    Runner(
-        "py_compile", (BUILD,), "python", "py_compile, compileall", "py_compile, compileall", Options(values="-x -j")
-    ),
+    Runner("py_compile", (BUILD,), "python", "py_compile, compileall", "py_compile, compileall", Flags(values="-x -j")),
     Runner(
         "python -m build",
         (BUILD,),

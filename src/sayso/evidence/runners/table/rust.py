@@ -14,15 +14,15 @@ from sayso.evidence.runners.rows import (
     TESTS,
     TOTAL,
     TYPES,
+    Flags,
     Operands,
-    Options,
     Runner,
     Sign,
 )
 
 _VALUES = "--features -F --target --target-dir --profile -j --jobs --color --message-format --config -Z --manifest-path"
 _TARGETS = "--lib --bins --bin= --test= --example= --examples --bench= --doc"
-_COMPILING = Options(
+_COMPILING = Flags(
     values=_VALUES + " -D -W", paths="-p= --package=", filters=_TARGETS, excludes="--exclude= -A=", rewrites="--fix"
 )
 _PLACE = Sign(BELOW, "--> ", r"--> (?P<name>\S+\.rs):\d", weak=True)
@@ -50,7 +50,7 @@ ROWS = (
         "rust",
         "cargo nextest run, cargo nextest r",
         "nextest, cargo nextest",
-        Options(
+        Flags(
             values=_VALUES + " -P --retries --test-threads",
             paths="-p= --package=",
             filters=_TARGETS + " -E= --filterset= --partition=",
@@ -78,7 +78,7 @@ ROWS = (
         "rust",
         "cargo test, cargo t, cargo llvm-cov, cargo tarpaulin, cross test",
         "cargo test",
-        Options(
+        Flags(
             values=_VALUES + " --test-threads --format --out --output-path",
             paths="-p= --package=",
             filters=_TARGETS + " --ignored",
@@ -131,7 +131,7 @@ ROWS = (
         "rust",
         "cargo fmt, rustfmt",
         "rustfmt, cargo fmt",
-        Options(values="--edition --manifest-path --config", paths="-p= --package=", read_only="--check"),
+        Flags(values="--edition --manifest-path --config", paths="-p= --package=", read_only="--check"),
         rewrites=True,
         quiet=True,
         signs=(Sign(FAILED, "Diff in ", r"Diff in (?P<name>.+\.rs)(?::\d+| at line \d+):"),),
