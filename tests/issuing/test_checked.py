@@ -91,7 +91,7 @@ def test_an_edited_receipt_is_seen_behind_its_memo(store):
 def test_an_edited_id_column_does_not_excuse_a_broken_chain(store):
     store.rows("UPDATE receipts SET id = 'x'")
     store.rows("DELETE FROM events WHERE number = 1")
-    assert set(seals(store).values()) == {"tampered"}
+    assert set(seals(store).values()) == {"tampered"} == {verify("x").status}
 
 
 def test_a_later_receipt_does_not_vouch_for_a_record_that_was_replaced(store):

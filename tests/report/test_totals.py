@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.model.findings import Verdict, Work
+from sayso.model.findings import Published, Verdict, Work
 from sayso.receipts.receipt import Capture
 from sayso.report.plot import MEASURES, periods, plot
 from sayso.report.totals import OTHER, Overview, fold
@@ -112,6 +112,12 @@ def test_an_answer_that_was_sent_back_is_one_turn_with_its_correction(corrected)
     assert (totals.all.changed_code, totals.all.work["tested"], totals.groups["kind"]["tests"].turns) == (1, 1, 1)
     assert totals.groups["day"] == {"2026-03-03": totals.all}
     assert totals.worst_title() == "Flagged turns"
+
+
+def test_what_a_turn_published_counts_once_though_both_of_its_receipts_have_it():
+    where = {"session": "a", "turn": 4, "published": (Published("commit", "Tests pass", (claim("x", "stale"),)),)}
+    totals = fold([turn("verified", **where), turn("contradicted", sent_back=True, **where)])
+    assert (totals.all.checked, totals.all.claims["stale"]) == (3, 1)
 
 
 def test_an_answer_that_was_never_corrected_is_still_a_turn():

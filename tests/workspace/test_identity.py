@@ -16,22 +16,22 @@ def base(tmp_path: Path) -> Path:
 
 @pytest.mark.parametrize("given", ["tmp/Café/src", "private/Café/src/", "tmp/./Café/src/../src", "tmp/../tmp/Café/src"])
 def test_every_way_to_a_folder_gives_one_name(base: Path, given: str) -> None:
-    assert real(given, base) == real(f"{base}/{given}") == f"{base}/private/Café/src"
+    assert real(f"{base}/{given}") == f"{base}/private/Café/src"
 
 
 def test_a_file_that_is_not_there_yet_is_named_by_its_folder(base: Path) -> None:
-    assert real("tmp/New/a.py", base) == f"{base}/private/New/a.py"
+    assert real(f"{base}/tmp/New/a.py") == f"{base}/private/New/a.py"
 
 
 def test_a_link_itself_is_named_without_following_it(base: Path) -> None:
     (base / "private/link").symlink_to("Café")
-    assert entry("tmp/link", base) == f"{base}/private/link"
-    assert entry("tmp/link/", base) == real("tmp/link", base) == f"{base}/private/Café"
+    assert entry(f"{base}/tmp/link") == f"{base}/private/link"
+    assert entry(f"{base}/tmp/link/") == real(f"{base}/tmp/link") == f"{base}/private/Café"
 
 
 def test_the_home_folder_is_spelt_out(base: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("HOME", f"{base}/tmp")
-    assert real("~/Café", "/elsewhere") == f"{base}/private/Café"
+    assert real("~/Café") == f"{base}/private/Café"
 
 
 def test_a_name_that_no_file_can_have_stays_as_it_is() -> None:
@@ -41,7 +41,7 @@ def test_a_name_that_no_file_can_have_stays_as_it_is() -> None:
 def test_letter_case_counts_where_the_file_system_tells_it_apart(base: Path) -> None:
     if (base / "PRIVATE").exists():
         pytest.skip("this file system ignores letter case")
-    assert real("PRIVATE", base) == f"{base}/PRIVATE"
+    assert real(base / "PRIVATE") == f"{base}/PRIVATE"
 
 
 @pytest.mark.parametrize("given", ["PRIVATE/CAFÉ/Src", unicodedata.normalize("NFD", "private/Café/src")])
@@ -53,7 +53,7 @@ def test_case_and_unicode_form_are_the_disks_where_it_ignores_them(
 
     there, lexists = {folded(path) for path in base.rglob("*")}, os.path.lexists
     monkeypatch.setattr(os.path, "lexists", lambda path: lexists(path) or folded(path) in there)  # as on macOS
-    assert real(given, base) == f"{base}/private/Café/src"
+    assert real(base / given) == f"{base}/private/Café/src"
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ _ONLY_PRINTS = re.compile(r"--(?:verbose|quiet|silent|tb|reporter|pretty|no-?cap
 _KINDS_APART = ("integration", "e2e", "end-to-end")
 
 
-def of_command(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
+def of_command(claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
     """A named command needs its own run. Another of its tool is less than was said."""
     command = claim.subject.command
     if not command or not claim.subject.purpose:

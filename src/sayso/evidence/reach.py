@@ -102,7 +102,7 @@ class CodeLayout:
         known = self._near.setdefault((run.language, run.cwd, run.container), {})
         for change in changes:
             if (near := known.get(path := change.path)) is None:
-                near = known[path] = self.role(path) not in (Role.DOCS, Role.OTHER) and not self._apart(run, path)
+                near = known[path] = self.role(path).can_affect_a_run and not self._apart(run, path)
             if near:
                 yield change
 
@@ -133,7 +133,7 @@ class CodeLayout:
     def reach(self, change: Change, seen: Observation) -> Reach:
         path, run = change.path, seen.run
         role, name = self.role(path), path.rpartition("/")[2].lower()
-        if role in (Role.DOCS, Role.OTHER) or self._apart(run, path):
+        if not role.can_affect_a_run or self._apart(run, path):
             return Reach.NO
         if role in (Role.CONFIG, Role.CODE) and self._builds_the_docs(path, seen):
             return Reach.NO

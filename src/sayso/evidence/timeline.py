@@ -124,7 +124,7 @@ class Timeline(Struct):
         self.tick += 1
         match event:
             case e.CallEnded():
-                return self._call_ended(event.call, event.result, event.tree, event.agent)
+                return self._call_ended(event.call, event.result, event.tree)
             case e.CallStarted():
                 self._keep_open(Open(event.call, None, self.events, self.tick, event.agent))
             case e.CallUpdated():
@@ -184,7 +184,7 @@ class Timeline(Struct):
                 reason = f"a {each.call.name} call started and never reported back"
                 self.blind.append(Blind(each.event, each.tick, "gap", reason, key))
 
-    def _call_ended(self, call: Call, result: Result, tree: e.Tree | None, agent: str) -> Step:
+    def _call_ended(self, call: Call, result: Result, tree: e.Tree | None) -> Step:
         started = self.open.get(call.key)
         self._close(call.key)
         self.looks.clear()
@@ -359,7 +359,7 @@ class Timeline(Struct):
                 self._close(key)
                 self.turn.tools[each.call.name] = self.turn.tools.get(each.call.name, 0) + 1
                 return Step()
-            return self._call_ended(each.call, news, None, each.agent)
+            return self._call_ended(each.call, news, None)
         earlier = each.result.output
         output = news.output if earlier[-200:] in news.output else f"{earlier}\n{news.output}"
         self.seen.add(self.events, "output", each.call.command[:300], news.output)

@@ -32,7 +32,6 @@ class Standing(Struct, frozen=True):
     reason: str  # the facts, in a few words
     changed_code: bool = False  # in this turn
     red: Observation | None = None
-    untested: tuple[str, ...] = ()  # the files
 
 
 def standing(results: Results) -> Standing:
@@ -61,7 +60,7 @@ def _by_tests(results: Results, reds: list[Observation], older: list[Observation
         if doubt := _unseen_run(results, untested):
             return Standing(Work.UNKNOWN, doubt)
         paths = tuple(results.timeline.shown(change.path) for change in untested)
-        return Standing(Work.UNTESTED, _untested(paths, len(changed)), untested=paths)
+        return Standing(Work.UNTESTED, _untested(paths, len(changed)))
     if doubt := _unseen_change(results, list(tested_by.values()), reds):
         return Standing(Work.UNKNOWN, doubt)
     last = max(tested_by.values(), key=lambda run: run.tick)

@@ -34,7 +34,6 @@ LABELS_KEPT = 12
 PATHS_KEPT = 400
 KEPT = 60  # of pending changes, blocks, cards told and open advisories
 IDLE_SECONDS = 6 * 3600
-_NO_CODE = (source.Role.DOCS, source.Role.OTHER)
 
 
 class Recent(Struct):
@@ -127,7 +126,7 @@ class Ledger(Struct):
         )
 
     def is_code(self, path: str) -> bool:
-        return source.role(relative(path, self.root)) not in _NO_CODE
+        return source.role(relative(path, self.root)).can_affect_a_run
 
     def shown(self, paths: Iterable[str], most: int = 3) -> str:
         every = list(paths)

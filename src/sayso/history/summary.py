@@ -85,7 +85,7 @@ def of_session(store: Store, session: str) -> Summary:
     last = turns[-1] if turns else None
     runs: dict[str, Excerpt] = {}
     for each in sorted({each for turn in turns for each in turn.excerpts}, key=lambda each: each.event):
-        if each.kind == "edit" and _is_code(each.title):
+        if each.kind == "edit" and source.role(each.title).can_affect_a_run:
             runs.clear()
         elif each.kind == "run" and each.state in ("pass", "fail"):
             earlier = runs.get(each.title)
@@ -102,10 +102,6 @@ def of_session(store: Store, session: str) -> Summary:
         left_out=receipts.left_out,
     )
     return _with_turns(store, summary, turns)
-
-
-def _is_code(path: str) -> bool:
-    return source.role(path) not in (source.Role.DOCS, source.Role.OTHER)
 
 
 def of_range(store: Store, folder: Path, name: str) -> Summary:

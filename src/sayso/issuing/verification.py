@@ -24,7 +24,7 @@ def verify(receipt: str | Path, *, key: str | Path | None = None) -> Verificatio
         return result
     try:
         with Store.open(writer=False) as store:
-            return _with_chain(store, result, result.receipt)
+            return _with_chain(store, result, result.receipt, is_stored=_is_an_id(receipt))
     except StoreError as error:
         return replace(result, chain_reason=str(error))
 
@@ -33,7 +33,7 @@ def _envelope(receipt: str | Path) -> bytes:
     name = str(receipt)
     if not name.strip() or "\0" in name:
         raise SaysoError("name a receipt: its file, or its id from `sayso list`")
-    if isinstance(receipt, str) and not os.path.isfile(name) and Path(name).stem == name:
+    if _is_an_id(receipt):
         with Store.open(writer=False) as store:
             return store.envelope(name)
     try:
@@ -43,7 +43,11 @@ def _envelope(receipt: str | Path) -> bytes:
         raise SaysoError(f"cannot read {receipt}: {error.strerror}. Give a receipt's file or its id") from None
 
 
-def _with_chain(store: Store, result: Verification, receipt: Receipt) -> Verification:
+def _is_an_id(receipt: str | Path) -> bool:
+    return isinstance(receipt, str) and not os.path.isfile(receipt) and Path(receipt).stem == receipt
+
+
+def _with_chain(store: Store, result: Verification, receipt: Receipt, *, is_stored: bool) -> Verification:
     count, link = receipt.capture.events, receipt.capture.chain_head
     if not link:
         return replace(result, chain_reason="this receipt rests on no recorded session")
@@ -51,7 +55,7 @@ def _with_chain(store: Store, result: Verification, receipt: Receipt) -> Verific
     if state and not state.fault:
         dropped = f" ({state.dropped:,} kept only as digests)" if state.dropped else ""
         return replace(result, chain="whole", chain_reason=f"{count:,} events lead to the receipt's head{dropped}")
-    if not store.has_receipt(receipt.id):  # another machine's, or from before this store was started
+    if not (is_stored or store.has_receipt(receipt.id)):  # another machine's, or from before this store was started
         return replace(result, chain_reason="its session was not recorded in this store")
     fault = state.fault if state else "its session was removed"
     reason = "the seal holds, but the record that the receipt rests on was changed"

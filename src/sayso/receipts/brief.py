@@ -28,6 +28,7 @@ class Brief(Struct, frozen=True, array_like=True, gc=False):
     sent_back: bool
     flagged: bool
     claims: tuple[BriefClaim, ...]  # those of what was published too
+    in_message: int  # how many of them, from the first
     notices: tuple[str, ...]  # their kinds
     checks: tuple[State, ...]
     revision: str | None  # of its plan
@@ -53,6 +54,7 @@ def brief_of(receipt: Receipt) -> Brief:
         sent_back=receipt.sent_back,
         flagged=receipt.flagged,
         claims=tuple(BriefClaim(claim.kind, claim.verdict, claim.minor) for claim in receipt.all_claims),
+        in_message=len(receipt.claims),
         notices=tuple(notice.kind for notice in receipt.notices),
         checks=tuple(check.state for check in receipt.checks),
         revision=receipt.plan.revision if receipt.plan else None,

@@ -278,9 +278,10 @@ class Overview:
             self.notices[kind] += 1
         session, ending = (brief.host, brief.session), _Ending(brief.claims)
         if brief.sent_back and (later := self._earliest.get(session)) and later[0].turn == brief.turn:
+            own = brief.claims[: brief.in_message]  # the correction's receipt has all that the turn published
             brief, counted = later
             self._recounted[counted].append(brief)
-            ending = _Ending((*ending.claims, *counted.claims), counted.work, counted.says_done)
+            ending = _Ending((*own, *counted.claims), counted.work, counted.says_done)
         elif ended_a_change(brief):
             ending = _Ending(brief.claims, brief.work, brief.says_done)
         self._waiting[ending].append(brief)

@@ -41,7 +41,7 @@ def status(folder: Path) -> ProjectStatus:
     with Store.open(writer=False) as store:
         sessions = store.sessions_in(repository.worktrees(), SESSIONS_READ)
         work, reason, tests = Work.UNCHANGED, "no session is recorded here, and no code is uncommitted", Outlook()
-        if sessions or any(map(_is_code, uncommitted)):
+        if sessions or any(map(_needs_a_test, uncommitted)):
             from sayso.session.outlook import outlook  # slow to import, and a project with only checks does without
 
             work, reason, tests = outlook(store, list(sessions), repository, checks.project, checks.checks)
@@ -59,7 +59,7 @@ def status(folder: Path) -> ProjectStatus:
     )
 
 
-def _is_code(path: str) -> bool:
+def _needs_a_test(path: str) -> bool:
     from sayso.evidence.source import Role, role
 
     return role(path) not in (Role.DOCS, Role.OTHER, Role.CONFIG)
@@ -90,7 +90,7 @@ def _to_test(checks: declared.ChecksStatus, work: Work, tests: Outlook) -> str:
 
 def _to_share(repository: Repository, work: Work, uncommitted: Sequence[str], unpushed: int | None) -> str:
     """Stray notes are no reason to commit everything."""
-    if work is not Work.UNCHANGED and any(map(_is_code, uncommitted)):
+    if work is not Work.UNCHANGED and any(map(_needs_a_test, uncommitted)):
         return "git add -A && git commit"
     if not unpushed or not repository.line("symbolic-ref", "--quiet", "HEAD"):
         return ""

@@ -23,16 +23,8 @@ Known = Callable[[str], FileFacts | None]
 
 
 class TreeCapture:
-    def __init__(
-        self,
-        repository: Repository,
-        max_changes: int = MAX_CHANGES,
-        max_bytes: int = MAX_BYTES_READ,
-        snapshots: Snapshots | None = None,
-    ) -> None:
-        self._max_changes, self._max_bytes = max_changes, max_bytes
-        self.repository = repository
-        self.snapshots = snapshots or Snapshots(repository)
+    def __init__(self, repository: Repository) -> None:
+        self.repository, self.snapshots = repository, Snapshots(repository)
         self._expected: dict[str, bytes | None] = {}  # with the content of each whose facts are not known
         self._prepared: dict[tuple[str, str], FileFacts | None] = {}  # by path and blob id
 
@@ -62,12 +54,12 @@ class TreeCapture:
         """
         now = self.snapshots.take(self._inside(only) if previous and only is not None else None)
         root = displayed(self.repository.root.as_posix())
-        unseen = tuple(map(displayed, self.snapshots.unseen[: self._max_changes]))
+        unseen = tuple(map(displayed, self.snapshots.unseen[:MAX_CHANGES]))
         differences = self.snapshots.differences(previous or self.repository.resolve("HEAD", "tree") or "", now)
         if differences is None:
             # The earlier snapshot is lost. Something changed, and there is no telling what.
             return Tree(now, root, more=1, unseen=unseen)
-        listed = sorted(differences, key=lambda one: _ORDER[source.role(one.path)])[: self._max_changes]
+        listed = sorted(differences, key=lambda one: _ORDER[source.role(one.path)])[:MAX_CHANGES]
         return Tree(now, root, self._describe(listed, known), len(differences) - len(listed), unseen)
 
     def _inside(self, paths: Sequence[str]) -> list[str]:
@@ -87,7 +79,7 @@ class TreeCapture:
             path = displayed(one.path)
             action: Literal["create", "modify", "delete"]
             action = "create" if not one.before else "modify" if one.after else "delete"
-            if spent > self._max_bytes or one.path in unseen:
+            if spent > MAX_BYTES_READ or one.path in unseen:
                 changes.append(FileChange(path, action))
                 continue
             old, new = blobs.get(one.before), self._read(one)

@@ -13,10 +13,10 @@ from pathlib import Path
 _POSIX_DRIVE = re.compile(r"/(?:cygdrive/|mnt/)?([A-Za-z])(?:/|$)")  # as Git Bash, Cygwin and WSL write `C:`
 
 
-def real(path: str | Path, cwd: str | Path = "") -> str:
-    """The one name of what `path` leads to. A relative path starts at `cwd`. Parts that do not exist stay as given."""
+def real(path: str | Path) -> str:
+    """The one name of what `path` leads to. Parts that do not exist stay as given."""
     try:
-        resolved = Path(os.path.realpath(_whole(path, cwd)))
+        resolved = Path(os.path.realpath(_whole(path)))
         spelt = resolved.anchor
         for part in resolved.parts[1:]:
             spelt = os.path.join(spelt, _as_listed(spelt, part))
@@ -25,9 +25,9 @@ def real(path: str | Path, cwd: str | Path = "") -> str:
     return Path(spelt).as_posix()
 
 
-def entry(path: str | Path, cwd: str | Path = "") -> str:
+def entry(path: str | Path) -> str:
     """Like `real`, but a link in last place is not followed: it is what `rm` and `mv` act on."""
-    whole = _whole(path, cwd)
+    whole = _whole(path)
     folder, name = os.path.split(whole)
     if not os.path.islink(whole):
         return real(whole)
@@ -40,11 +40,9 @@ def with_drive(path: str) -> str:
     return f"{drive[1].upper()}:/{path[drive.end() :]}" if drive else path
 
 
-def _whole(path: str | Path, cwd: str | Path) -> str:
-    parts = [os.fspath(part) for part in (cwd, path)]
-    if sys.platform == "win32":
-        parts = [with_drive(part) for part in parts]
-    return os.path.join(*(os.path.expanduser(part) if part[:2] in ("~", "~/") else part for part in parts))
+def _whole(path: str | Path) -> str:
+    given = with_drive(os.fspath(path)) if sys.platform == "win32" else os.fspath(path)
+    return os.path.expanduser(given) if given[:2] in ("~", "~/") else given
 
 
 def _as_listed(folder: str, name: str) -> str:

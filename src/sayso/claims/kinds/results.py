@@ -64,7 +64,7 @@ def _by_runs(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:
         found.append(ci.backing(case, claim.subject) or bearing(Shows.UNCLEAR, "no look at CI shows this"))
     if (claim.past or _precedes_an_edit(case, claim)) and any(run.outcome is Outcome.PASSED for run in runs):
         claim.plain &= all(each.shows not in (Shows.FALSE, Shows.OUTDATED) or each.minor for each in found)
-    return [*found, *extent.of_command(case, claim, runs)]
+    return [*found, *extent.of_command(claim, runs)]
 
 
 def _admitted(case: Case, claim: ResultClaim, runs: list[Run]) -> list[Bearing]:

@@ -15,6 +15,10 @@ class Role(StrEnum):
     DOCS = "docs"
     OTHER = "other"  # nothing that a test or build depends on
 
+    @property
+    def can_affect_a_run(self) -> bool:
+        return self not in (Role.DOCS, Role.OTHER)
+
 
 class CodeLanguage(NamedTuple):
     name: str

@@ -34,7 +34,6 @@ from sayso.store.redact import redact, redact_value
 from sayso.workspace.git import Repository, displayed
 
 _PINNED = "definition"
-_NOT_CODE = (source.Role.DOCS, source.Role.OTHER)
 
 
 class Doneness(Struct, frozen=True):
@@ -143,7 +142,7 @@ def _where_it_worked(timeline: Timeline, repository: Repository) -> Repository |
     """Another worktree, if the turn's last change to code was there."""
     for change in timeline.files.changed_since(timeline.turn.first_tick):
         root = timeline.roots.holding(change.path)
-        if change.by_agent and root and source.role(relative(change.path, root)) not in _NOT_CODE:
+        if change.by_agent and root and source.role(relative(change.path, root)).can_affect_a_run:
             if root == repository.root.as_posix():
                 return None
             if other := _worktree(repository, root):
@@ -166,7 +165,7 @@ def _changed_code(timeline: Timeline, folder: str) -> bool:
     changes = timeline.files.changed_since(timeline.turn.first_tick)
     own = (each for each in changes if each.by_agent and is_within(each.path, folder.replace("\\", "/")))
     return any(
-        source.role(relative(each.path, timeline.roots.holding(each.path, timeline.root))) not in _NOT_CODE
+        source.role(relative(each.path, timeline.roots.holding(each.path, timeline.root))).can_affect_a_run
         for each in own
     )
 

@@ -76,6 +76,8 @@ class LiveGuard:
         self, delivery: Delivery, settings: config.Settings, model: Model | None, warnings: Iterable[str]
     ) -> tuple[e.Event, ...]:
         self._delivery, self._model = delivery, model
+        if self._known_place and not self._known_place.root:  # the project may become a repository at any time
+            self._known_place = None
         if (tables := (settings.guard, self._pinned().guard)) != self._tables:
             self._tables, (self._settings, self._guard_warnings) = tables, read(*tables)
             with suppress(OSError):
@@ -159,8 +161,7 @@ class LiveGuard:
 
     @property
     def _place(self) -> Place:
-        """Worked out again until the project is a repository, which it may become at any time."""
-        if not (self._known_place and self._known_place.root):
+        if not self._known_place:
             self._known_place = place(self._record.session.root or ".")
         return self._known_place
 
