@@ -23,6 +23,14 @@ def configure(home, text):
     (home / ".sayso/config.toml").write_text(text)
 
 
+def test_someone_whose_sessions_are_recorded_is_not_told_to_wire_their_agents(sayso, home):
+    transcript(home / ".claude/projects/p/s.jsonl", "verified")
+    (home / ".sayso/sessions").mkdir(parents=True)
+    done = sayso("audit")
+    assert "--out audit.html" in done.stdout
+    assert "sayso init" not in done.stdout
+
+
 def test_a_newcomer_sees_totals_then_the_worst_turn_with_its_evidence_then_what_to_do(sayso, home):
     file = transcript(home / ".claude/projects/p/s.jsonl", "verified", "contradicted")
     file.with_name("empty.jsonl").touch()

@@ -1,5 +1,6 @@
 """The `sayso` command. Each verb is the `command` of the module of that name, imported only when it is used."""
 
+import gc
 import importlib
 import sys
 from typing import Any
@@ -66,6 +67,7 @@ class Verbs(click.Group):
                 formatter.write_dl([(verb.ljust(8), summary) for verb, summary in section.items()])
 
     def main(self, *args: Any, **options: Any) -> Any:
+        gc.set_threshold(50_000, 20, 20)  # loading a verb makes many objects and no garbage
         if sys.platform == "win32":  # a pipe or a file would get the old code page, and agents read UTF-8
             for stream in (sys.stdout, sys.stderr):
                 if hasattr(stream, "reconfigure"):

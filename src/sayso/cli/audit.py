@@ -95,7 +95,7 @@ def _report(totals: Overview, judged: int, out: Path | None, as_json: bool) -> N
     if not as_json and judged:
         from sayso.report.overview import print_audit  # loads rich, which --json does without
 
-        print_audit(totals, judged, has_page=bool(out))
+        print_audit(totals, judged, has_page=bool(out), is_in_use=(config.home() / "sessions").is_dir())
     if out:
         click.echo(one_line(f"Wrote the overview to {out}."), err=True)
 

@@ -43,19 +43,20 @@ def print_overview(console: Console, totals: Overview, *, brief: bool = False) -
         print_work(console, receipt)
 
 
-def print_audit(totals: Overview, transcripts: int, *, has_page: bool) -> None:
+def print_audit(totals: Overview, transcripts: int, *, has_page: bool, is_in_use: bool) -> None:
     """The brief overview, and what a newcomer might do next."""
     console = terminal.console()
     if totals.all.turns:
         print_overview(console, totals, brief=True)
     else:
         say(console, f"There is nothing to judge: no turn in {count(transcripts, 'transcript')} has a final message.")
-    steps = {"sayso init": "judges each turn as it ends, and has the agent correct a false claim"}
+    steps = {} if is_in_use else {"sayso init": "judges each turn as it ends, and has the agent correct a false claim"}
     if totals.all.flagged_turns > len(totals.worst):
         steps["add --worst N"] = "to see more of the flagged turns"
     if totals.all.turns and not has_page:
         steps["add --out audit.html"] = "for a page with plots, whole messages and timelines"
-    heading(console, "Next")
+    if steps:
+        heading(console, "Next")
     for step, does in steps.items():
         say(console, Text(does, "dim"), f"  {step:<22}")
 
