@@ -9,20 +9,23 @@ import pytest
 from sayso import audit, config
 from sayso.checks.declared import project
 from sayso.checks.plans.load import load_plan
-from sayso.checks.process import Finished
+from sayso.checks.process import EndedProcess
+from sayso.claims.judge import judge
 from sayso.errors import SaysoError
 from sayso.evidence.completions import Completion, completions
 from sayso.evidence.publishing import words_of
 from sayso.evidence.reading import read_call
-from sayso.evidence.runners import recognise
+from sayso.evidence.runners import Purpose, recognise
 from sayso.evidence.shell.parse import parse
 from sayso.evidence.source.differences import differing_lines
+from sayso.evidence.timeline import Timeline
 from sayso.evidence.units import scope_of
 from sayso.guard.dangerous import Place, assess
 from sayso.hosts.hermes.config_file import ConfigFile
 from sayso.hosts.jsonc import JsonText
 from sayso.hosts.packed import archived
 from sayso.model.events import Call, Result, Status, Tool
+from sayso.model.findings import Kind
 from sayso.proof.results.reading import read_run
 from sayso.proof.results.records import Cause
 from sayso.proof.trees.written import written_tests
@@ -143,7 +146,7 @@ def test_a_zip_file_of_a_later_version_lists_nothing(tmp_path):
 
 def test_very_many_packages_that_do_not_build_share_the_cause(tmp_path):
     text = "".join(f"FAIL\tshop/p{number} [build failed]\n" for number in range(5000))
-    places = read_run(Finished(1, text + "FAIL\n", "", False, 1.0, False), [], tmp_path).places
+    places = read_run(EndedProcess(1, text + "FAIL\n", "", False, 1.0, False), [], tmp_path).places
     assert (len(places), {each.cause for each in places.values()}) == (5000, {Cause.BUILD})
 
 
@@ -155,3 +158,34 @@ def test_files_of_a_few_lines_repeated_are_compared():
 def test_a_file_of_tests_that_are_never_closed_is_read():
     text = "".join(f"it('is {number}', () => {{\n  expect(f()\n" for number in range(400))
     assert len(written_tests("a.test.js", "", text)[0]) == 400
+
+
+@pytest.mark.parametrize("piece", ["ab?", "ab@"])
+def test_a_name_of_very_many_signs_is_one_command(piece):
+    assert parse(piece * 100_000 + "; pytest").commands[-1].program == "pytest"
+
+
+def test_a_task_runner_with_very_many_targets_is_read_to_the_last():
+    assert recognise(parse("make " + "x " * 15_000 + "test").commands[0]).purposes == (Purpose.TESTS,)
+
+
+def test_a_skipped_test_is_found_after_very_many_blank_lines():
+    output = "2 passed in 1s\n--- a\n" + "\n" * 19_000 + "x\ntests/a.py::test_b SKIPPED\n"
+    (execution,) = read_call(shell("pytest"), Result(Status.OK, 0, output), lambda path: False)
+    assert execution.runs[0].skipped == ("tests/a.py::test_b",)
+
+
+def test_a_path_that_is_given_many_times_is_one_unit():
+    (execution,) = read_call(shell("pytest" + " tests/a.py" * 50), Result(Status.OK, 0), lambda path: False)
+    assert len(scope_of(execution.runs[0])) == 1
+
+
+def test_a_claim_is_found_after_a_sentence_of_very_many_admissions():
+    text = "The build does" + " not succeed :" * 6000 + " not yet.\n\nI pushed the branch."
+    assert judge(Timeline(), text).findings[-1].kind is Kind.GIT
+
+
+def test_what_is_piped_as_a_password_is_taken_once():
+    once = redact("echo a - " * 400 + "| docker login --password-stdin")
+    assert once.endswith("echo [REDACTED] | docker login --password-stdin")
+    assert redact(once) == once

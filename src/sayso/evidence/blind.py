@@ -17,7 +17,8 @@ from sayso.model.events import Call, Result, Tool
 
 _COULD_RUN_THINGS = re.compile(r"test|exec|terminal|shell|build|lint|diagnos|run_|_run", re.IGNORECASE)
 _ASKS_FOR_EDITS = re.compile(
-    r"(?im)(?:^\W*|[.:] |\b(?:to|and|please) )(?:implement|fix|add|edit|update|refactor|write|create|apply|remove)\b"
+    r"(?im)(?:^[^\w\n]*+|[.:] |\b(?:to|and|please) )"
+    r"(?:implement|fix|add|edit|update|refactor|write|create|apply|remove)\b"
 )
 _ASKS_FOR_A_LOOK = re.compile(r"(?i)\b(?:explor|research|review|analy[sz]|investigat|read-only|search|find|audit)")
 _SWITCHES = ("checkout", "switch", "rebase", "reset", "merge", "pull", "stash", "cherry-pick", "revert", "pr checkout")

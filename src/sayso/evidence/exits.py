@@ -49,7 +49,7 @@ _WENT_WELL = re.compile(
     r"(?i)success|\bbuilt in\b|\bdone in\b|compiled|finished|complete|\b(?:0|no) (?:error|issue)|[✓✔√]"
 )
 _FAILED_TEST = re.compile(
-    r"^\s*(?:--- FAIL: |FAIL(?:ED)?[ \t]+\S|\(fail\) |[✖✗×] \S|not ok \d|● .+ › |\*\* TEST FAILED)", re.MULTILINE
+    r"^[^\S\n]*+(?:--- FAIL: |FAIL(?:ED)?[ \t]+\S|\(fail\) |[✖✗×] \S|not ok \d|● .+ › |\*\* TEST FAILED)", re.MULTILINE
 )
 _BROKE = {
     Purpose.TESTS: _FAILED_TEST,

@@ -30,7 +30,7 @@ _ECHOED = re.compile(r"^(?:\S{1,60} )?[>$+] (.{2,200})$|^([\w.-]{2,20}(?: .{1,20
 _IN_PARTS = ("rust", "dotnet")  # each binary or project has a summary of its own
 _REPLAYED = re.compile(r"FULL TURBO|from the cache instead of running the command for (\d+) out of \1 tasks")
 _SKIPPED = re.compile(
-    r"^\s*(?:(\S+\.py) s+ *(?:\[|$)|(\S+\.py::\S+) SKIPPED|SKIPPED \[\d+\] (\S+\.py)|--- SKIP: (\S+)"
+    r"^[^\S\n]*+(?:(\S+\.py) s+ *(?:\[|$)|(\S+\.py::\S+) SKIPPED|SKIPPED \[\d+\] (\S+\.py)|--- SKIP: (\S+)"
     r"|(?:↓|○ skipped|\(skip\)|»|﹣) (.{3,200})|test (\S+) \.\.\. ignored|ok \d+ - (.{3,200}) # SKIP"
     r"|(\S+ \(\S+\)) \.\.\. skipped)",
     re.MULTILINE,
@@ -38,7 +38,7 @@ _SKIPPED = re.compile(
 _HINDERED = re.compile(r"peration not permitted|ermission denied|onnection refused|ECONNREFUSED|no such host|gpg|GPG")
 _TASKS = re.compile(r"Tasks: +(?P<passed>\d{1,6}) successful, (?P<total>\d{1,6}) total\n.*\n.*\nFailed:(?P<failed>.*)")
 _TASK_OF_A_PACKAGE = re.compile(r"^[@\w/.-]{1,80}:([a-z][\w-]{2,30}): ", re.MULTILINE)
-_NEVER_STARTED = re.compile(r"^\s*(?:([\w.-]+): SKIP \(|nox > Session (\S+) skipped)", re.MULTILINE)
+_NEVER_STARTED = re.compile(r"^[^\S\n]*+(?:([\w.-]+): SKIP \(|nox > Session (\S+) skipped)", re.MULTILINE)
 
 
 class Aside(StrEnum):

@@ -102,7 +102,7 @@ def _names_one_suite(script: str) -> bool:
 def _scope(cwd: str, paths: tuple[str, ...], picks: tuple[str, ...], go_command: str) -> tuple[Unit, ...]:
     flat = go_command.split()[1:2] == ["test"]  # a Go package holds no other
     units = []
-    for path in paths:
+    for path in dict.fromkeys(paths):
         file, _, test = path.partition("::")
         place = re.sub(r"/?(?:\.\.\.|(?<![^/])[^/*]*+\*(?s:.*))$|:\d+$", "", file.replace("\\", "/"))
         if source.role(place) is source.Role.CONFIG and place.endswith((".json", "proj", ".sln", ".toml", ".xml")):

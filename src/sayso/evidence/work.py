@@ -88,11 +88,10 @@ def open_failures(results: Results) -> list[Observation]:
     for purpose in (Purpose.TESTS, Purpose.BUILD, Purpose.TYPES):
         runs = [run for run in results.runs(purpose)[:LOOKED_AT] if not run.implied or run.outcome is Outcome.PASSED]
         if any(run.outcome is Outcome.FAILED for run in runs):
-            found += [
-                seen
-                for seen in results.standing(runs, Outcome.FAILED)
-                if not retried(results, seen, runs) and _reaches(results, seen)
-            ]
+            red = [seen for seen in results.standing(runs, Outcome.FAILED) if not retried(results, seen, runs)]
+            one_of_each_run = {id(seen.run): seen for seen in red}
+            reaching = {run for run, seen in one_of_each_run.items() if _reaches(results, seen)}
+            found += [seen for seen in red if id(seen.run) in reaching]
     return found
 
 

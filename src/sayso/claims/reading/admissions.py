@@ -89,12 +89,14 @@ def note(admissions: list[Admission], sentence: list[Clause], language: Language
         return
     around = (tags & _SUBJECTS) | ({Tag.TESTS} if any(map(_names_a_test, sentence)) else set())
     about_tests = not around.isdisjoint(_OF_TESTS)
+    code = None
     for clause in sentence:
         if clause.factual and clause.tags >= _ALL_PASS_NOW and not clause.tags & {Tag.REST, Tag.NOT, Tag.EXCEPT}:
             admissions[:] = [each for each in admissions if not each.past]
         if about_tests or not clause.tags.isdisjoint(_CUES):
             for what, at in _owned(clause, tags, sentence[0].tokens[0].text, language, about_tests):
-                code = tuple(token.text for each in sentence for token in each.having(_NAMED))
+                if code is None:
+                    code = tuple(token.text for each in sentence for token in each.having(_NAMED))
                 admissions.append(_admission(what, clause, at, around or topic, code, language.loose))
 
 

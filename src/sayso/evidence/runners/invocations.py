@@ -211,17 +211,17 @@ def _targets(base: Invocation, arguments: list[Argument], words: Sequence[str]) 
     end = words.index("--") if "--" in words else len(words)
     own = [argument for argument in arguments if argument.end <= end]
     names = [name for value in _values(own, "scripts") for name in value.split(",")]
-    rest = []
+    rest, has_purpose = [], any(map(suggested_purposes, names))
     for operand in _values(own, "operand"):
         if "=" in operand:
             continue
         if (
-            not names
+            not has_purpose
             or (re.fullmatch(r"[\w:#@-]+", operand) and suggested_purposes(operand) != ())
             or means_everything(operand)
-            or not any(map(suggested_purposes, names))
         ):
             names.append(operand)
+            has_purpose = has_purpose or bool(suggested_purposes(operand))
         else:
             rest.append(operand)
     found = _named(base, names) if names else replace(base, script=base.runner)

@@ -31,6 +31,7 @@ _IN_CODE = re.compile(
 )
 _IN_QUOTES = re.compile(r'(?P<escape>\\.)|(?P<open>\$\()|(?P<close>")|(?P<word>\$(?![\w{?@*#!$-]))', re.DOTALL)
 _NOT_ASCII = re.compile(r"[^\t\n -~]")
+_MANY_SIGNS = re.compile(r"[?@](?<=\w.)(?=\w++[?@])")  # the grammar reads a name again from each of them
 _TRANSPARENT = frozenset({"list", "pipeline", "negated_command", "redirected_statement"})
 
 
@@ -100,7 +101,7 @@ def pipelines(statement: Node, script: Script) -> list[Pipeline]:
 
 def _mask(source: str) -> tuple[bytearray, dict[int, Heredoc], set[int]]:
     # In ASCII, a node's byte offsets are also its place in `source`.
-    masked = bytearray(_NOT_ASCII.sub("_", source), "ascii")
+    masked = bytearray(_MANY_SIGNS.sub("%", _NOT_ASCII.sub("_", source)), "ascii")
     heredocs: dict[int, Heredoc] = {}
     negated: set[int] = set()
     opened: list[str] = []

@@ -33,7 +33,7 @@ class Phrase(NamedTuple):
 
 _ARGUMENTS = rb"(?:[^\n;|&]|(?<=\\)\n){0,300}?"
 _PRINTERS = {b"echo ": rb"""echo(?: -n)? ["']?""", b"printf ": rb"""printf(?: ["']?%s["']?)? ["']?"""}
-_PIPED = rb"""([^\n"'|]{1,200}?)["']? *+\| *+"""
+_PIPED = rb"""([^\n"'|]{1,200}?)(?<!\[redacted\])(?<!\[redacted\] )["']? *+\| *+"""
 _STDIN = rb"(?:sudo -s\b|[^\n;|&]{0,200}?(?:--password-stdin|--with-token|secret (?:set|put|create) ))"
 PHRASES = (
     Phrase(b"identified ", rb"""identified (?:with \w++ )?by (?=\\?["'])"""),
