@@ -72,7 +72,7 @@ def _unrecorded(found: Found) -> Found:
     """A person's own test runs are not in any record."""
     if found.work is Work.UNCHANGED:
         return found
-    return Found(Work.UNKNOWN, "code has changed, and sayso has no record of the work or of a test", found.tests)
+    return Found(Work.UNKNOWN, "code has changed, and sayso has no record of a test since", found.tests)
 
 
 def _timelines(store: Store, sessions: Sequence[int], root: str) -> Iterator[tuple[int | None, Timeline]]:
