@@ -249,7 +249,16 @@ def test_the_users_work_stays_theirs_when_the_agent_touches_it(begin, repo):
 
 
 @pytest.mark.parametrize("has_written", [False, True])
-@pytest.mark.parametrize("line", ["", "echo more >> cart.py", """sh -c 'eval "$0"' 'echo more >> cart.py'"""])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "echo more >> cart.py",
+        """sh -c 'eval "$0"' 'echo more >> cart.py'""",
+        "echo more | tee -a c*.py",
+        "git diff --name-only | xargs sed -i.bak s/day/night/",
+    ],
+)
 def test_what_the_user_saves_in_mid_turn_stays_theirs_when_the_agent_adds_to_it(begin, repo, line, has_written):
     agent = begin()
     if has_written:

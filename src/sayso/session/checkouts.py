@@ -65,11 +65,15 @@ class Checkouts:
         """Record what has changed outside any call."""
         self._notice(self.watched())
 
-    def before(self, call: Call, *, runs_a_check: bool) -> None:
-        """A check is bound to the code as it is now. Any other call needs only a first tree to be compared with."""
+    def before(self, call: Call, *, afresh: bool) -> None:
+        """Most calls need only a first tree to be compared with.
+
+        `afresh` is for a check, which is bound to the code as it is now, and for a call that could write over any file,
+        after which the user's latest change could not be told from the agent's.
+        """
         cwd = call.cwd or self._record.session.root
         roots = self._roots(sites(call, cwd))
-        self._notice([*self.watched(), *roots] if runs_a_check else [r for r in roots if not self._previous(r)])
+        self._notice([*self.watched(), *roots] if afresh else [r for r in roots if not self._previous(r)])
         edited = [join(cwd, edit.path) for edit in call.edits]
         for root in roots if edited else ():
             if root in self._captures:

@@ -115,7 +115,7 @@ class LiveSession:
         if isinstance(event, e.CallStarted):
             call = sites.respelt(event.call)
             if (checks := sites.runs_a_check(call) or self._done.may_be_run_by(call)) or sites.could_write(call):
-                self._checkouts.before(call, runs_a_check=checks)
+                self._checkouts.before(call, afresh=checks or sites.writes_unnamed(call))
             edits = tuple(replace(edit, old="", new="") for edit in call.edits)  # the call's end has the text
             event = replace(event, call=replace(call, edits=edits))
         event, _ = self.record.add(event)

@@ -16,6 +16,7 @@ from sayso.model.events import Call, Tool
 from sayso.workspace.identity import entry, real, with_drive
 
 MAX_NAMED = 40  # paths of one call that are looked up
+_GLOB_SIGNS = frozenset("*?[")
 
 
 class Sites(NamedTuple):
@@ -58,6 +59,12 @@ def could_write(call: Call) -> bool:
 
 def runs_a_check(call: Call) -> bool:
     return call.tool is Tool.SHELL and any(map(_may_be_a_check, parse(call.command).commands))
+
+
+def writes_unnamed(call: Call) -> bool:
+    """It changes files that its words do not spell out."""
+    effects = map(effect, parse(call.command).commands if call.tool is Tool.SHELL else ())
+    return any(each.writes_unknown or not _GLOB_SIGNS.isdisjoint("".join(each.writes)) for each in effects)
 
 
 def sites(call: Call, cwd: str) -> Sites:
