@@ -1,3 +1,5 @@
+import os
+
 import msgspec
 import pytest
 
@@ -88,3 +90,15 @@ def test_a_look_at_an_expected_file_alone_finds_what_a_scan_does(repo, capture, 
     alone = capture.look(first, unknown, [str(repo / name)])
     assert [change.path for change in alone.changes] == [name] * (name != "ignored.py")
     assert alone == capture.look(first, unknown)
+
+
+def test_an_edit_that_fails_is_no_change_to_a_filtered_file(repo, git, capture):
+    git(repo, "config", "filter.shout.clean", "tr a-z A-Z")
+    (repo / ".gitattributes").write_text("vault.py filter=shout\n")
+    (vault := repo / "vault.py").write_text("x = 1\n")
+    os.utime(vault, (1e9, 1e9))
+    git(repo, "add", "-A")
+    first = capture.look("", unknown).id
+    capture.expect([str(vault)], unknown)
+    capture.prepare()
+    assert capture.look(first, unknown, [str(vault)]).id == first

@@ -219,6 +219,10 @@ def test_a_sparse_checkout_keeps_the_files_that_are_not_here(repo, git):
     commit(repo, git)
     git(repo, "sparse-checkout", "set", "--cone", "--sparse-index", "in")
     assert take(repo) == git(repo, "rev-parse", "HEAD^{tree}")
+    (repo / "out").mkdir()
+    assert changed(repo, git(repo, "rev-parse", "HEAD")) == []
+    (repo / "out/a").write_text("written from outside the cone")
+    assert changed(repo, git(repo, "rev-parse", "HEAD")) == ["out/a"]
 
 
 def test_a_conflict_is_taken_as_it_stands_in_the_files(repo, git):

@@ -16,7 +16,8 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
+from itertools import accumulate, filterfalse
 from pathlib import Path
 from stat import S_IFLNK, S_IFMT, S_IFREG, S_ISREG, S_IXUSR
 
@@ -100,8 +101,8 @@ class Snapshots:
         if state:
             # Reading needs no lock, so long as nobody replaced the index meanwhile.
             with contextlib.suppress(GitError):
-                is_held = only is not None and self._held.get(state.tree, set()).issuperset(only)
-                listed = list(only or ()) if is_held else self._list(*(only or ()))
+                is_known = only is not None and all(self._is_edited(state, path) for path in only)
+                listed = list(only or ()) if is_known else self._list(*(only or ()))
             if listed == [] and not state.submodules and self._is_current(state):
                 return state
 
@@ -125,6 +126,11 @@ class Snapshots:
             raise SaysoError(f"Another sayso is still taking a snapshot of {self.repository.root}.") from None
         except OSError as error:
             raise SaysoError(f"A snapshot cannot be kept in {self._folder} ({error.strerror}).") from None
+
+    def _is_edited(self, state: _State, path: str) -> bool:
+        """Git would surely list it. An edit may fail, and a huge or filtered file that is taken anew gets a new id."""
+        seen = stamp(self.repository.root / path) if path in self._held.get(state.tree, ()) else ()
+        return seen[2:3] > state.index[2:3]  # the times of their last change
 
     def differences(self, before: str, after: str) -> list[Difference] | None:
         """The files that differ between two snapshots or commits ("" is no files); None if one is not known here."""
@@ -253,7 +259,8 @@ class Snapshots:
             return state, []
         # The time goes with it: git trusts an entry only if the file is older than the index.
         shutil.copy2(theirs, self._index)
-        assumed, skipped, conflicts = [], [], []
+        assumed, skipped, conflicts, missing = [], [], [], set()
+        exists = cache(lambda path: os.path.lexists(self.repository.root / path))
         for entry in split(self._git("ls-files", "-z", "--stage", "-v")):
             if entry.startswith("H 10"):
                 continue
@@ -263,14 +270,18 @@ class Snapshots:
                 conflicts.append(path)
             elif tag.islower():
                 assumed.append(path)
-            if tag in "Ss" and os.path.lexists(self.repository.root / path):
-                skipped.append(path)
+            if tag in "Ss":
+                if absent := next(filterfalse(exists, accumulate(path.split("/"), "{}/{}".format)), ""):
+                    missing.add(absent)
+                else:
+                    skipped.append(path)
             if mode == SUBMODULE:
                 state.submodules[os.fsencode(path)] = blob if stage == "0" else ""
         self._update_index(assumed, "--no-assume-unchanged")
         self._update_index(skipped, "--no-skip-worktree")
         self._update_index(conflicts, "--add", "--remove", "--replace", "--info-only")
-        self._watch(state, [], [path for path in conflicts if not os.path.lexists(self.repository.root / path)])
+        # Git would not list the coming of what a sparse checkout leaves out.
+        self._watch(state, [], [*missing, *filterfalse(exists, conflicts)])
         touched = {path: stamp(self.repository.root / path) for path in self._touched()}
         huge = [path for path, seen in touched.items() if seen and seen[0] > objects.MAX_FILE_BYTES]
         self._update_index(huge, "--assume-unchanged")
