@@ -270,6 +270,29 @@ def test_what_the_user_saves_in_mid_turn_stays_theirs_when_the_agent_adds_to_it(
     assert not agent.pretend("git checkout cart.py").ran
 
 
+@pytest.mark.parametrize(
+    "lines", [("echo more >> plan.md", "mv plan.md next.md"), ("mv plan.md next.md", "echo more >> next.md")]
+)
+def test_the_users_work_stays_theirs_when_it_is_both_moved_and_added_to(begin, repo, lines):
+    write(repo, ["plan.md"])
+    agent = begin()
+    assert all(agent.run(line).ran for line in lines)
+    assert not agent.pretend("rm next.md").ran
+
+
+def test_outside_git_a_file_is_the_agents_own_though_a_command_began_during_its_edit(home):
+    (root := home / "plain").mkdir()
+    agent, path = Agent(root), str(root / "new.py")
+
+    def act():
+        write(root, ["new.py"])
+        agent.run("mkdir other")
+        return e.Result(e.Status.OK)
+
+    agent.call(e.Tool.WRITE, "Write", act, paths=(path,), edits=(e.Edit(path, "write"),))
+    assert agent.pretend("rm new.py").ran
+
+
 def test_with_more_only_copies_than_are_listed_only_a_new_file_is_the_agents_own(begin, repo, monkeypatch):
     monkeypatch.setattr(handiwork, "MOST_LISTED", 2)
     write(repo, [f"{name}.md" for name in "abcd"])

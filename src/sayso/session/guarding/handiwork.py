@@ -56,7 +56,8 @@ class Handiwork:
                 if not (listed := self._folder / digest(scope)).exists():
                     listed.write_text(self._only_copies_in(scope))
                     self._listings = None
-            if saved := [mark for path in (*paths, *changed) for mark in self._saved_meanwhile(path)]:
+            saved = [mark for path in (*paths, *changed) for mark in self._saved_meanwhile(path)]
+            if saved := saved + [mark for path in paths for mark in self._renewed(path)]:
                 with (self._folder / "saved").open("a") as file:
                     file.write(" ".join(["", *saved]))
             self._log("+", call)
@@ -65,8 +66,8 @@ class Handiwork:
         with suppress(OSError):  # no call of this turn could write
             self._log("-", call)
 
-    def made(self, found: OnlyCopy) -> bool:
-        if not self.was_at_work(found.status.st_ctime):
+    def made(self, found: OnlyCopy, *, running: bool = False) -> bool:
+        if not self.was_at_work(found.status.st_ctime, running=running):
             return False
         listings, marks = self._listed(), _marks(found.path, found.status)
         scopes = (path.as_posix() for path in (Path(found.path), *Path(found.path).parents))
@@ -103,10 +104,20 @@ class Handiwork:
                     return _marks(path, status)
         return ()
 
+    def _renewed(self, path: str) -> tuple[str, ...]:
+        """The marks of someone else's file as it is now. An edit spoils one of the two, and a move the other."""
+        with suppress(OSError):
+            if stat.S_ISREG((status := os.lstat(path)).st_mode):
+                marks = _marks(path, status)
+                if any(not listed.isdisjoint(marks) for listed in self._listed().values()):
+                    return marks
+        return ()
+
     def _only_copies_in(self, scope: str) -> str:
         copies = OnlyCopies(self._project, MOST_VISITED)
         found = list(islice(copies.under(scope), MOST_LISTED + 1))
-        marks = [mark for each in found if not self.made(each) for mark in _marks(each.path, each.status)]
+        theirs = (each for each in found if not self.made(each, running=True))
+        marks = [mark for each in theirs for mark in _marks(each.path, each.status)]
         unknown = not copies.sure or len(found) > MOST_LISTED
         return " ".join([_UNKNOWN] * unknown + [_PARTIAL] * (not copies.whole) + marks)
 
