@@ -34,10 +34,11 @@ def is_same_code(snapshots: Snapshots, one: str, other: str) -> bool:
     if not (one.isalnum() and other.isalnum()):
         return False
     differences = () if one == other else snapshots.differences(one, other)
-    idle = (source.Role.DOCS, source.Role.OTHER)
-    return differences is not None and all(
-        source.role(each.path) in idle or is_by_product(each.path) for each in differences
-    )
+    return differences is not None and not any(matters_to_a_run(each.path) for each in differences)
+
+
+def matters_to_a_run(path: str) -> bool:
+    return source.role(path).can_affect_a_run and not is_by_product(path)
 
 
 def base_commit(proof: Receipt) -> str:

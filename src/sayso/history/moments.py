@@ -10,9 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from sayso.checks.declared.results import is_by_product
+from sayso.acceptance.stored_proofs import matters_to_a_run
 from sayso.claims.citing import excerpt
-from sayso.evidence import source
 from sayso.evidence.file_work import FileResults
 from sayso.evidence.paths import join
 from sayso.evidence.timeline import Timeline
@@ -64,12 +63,7 @@ def _contents(snapshots: Snapshots, before: str, after: str) -> Contents | None:
     differences = snapshots.differences(before, after)
     if differences is None:
         return None
-    idle = (source.Role.DOCS, source.Role.OTHER)
-    return frozenset(
-        (each.path, each.after)
-        for each in differences
-        if source.role(each.path) not in idle and not is_by_product(each.path)
-    )
+    return frozenset((each.path, each.after) for each in differences if matters_to_a_run(each.path))
 
 
 def moments(trees: Trees, root: str, events: Iterator[Event]) -> Iterator[Moment]:

@@ -2,15 +2,12 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sayso.model.findings import Activity, Finding, Published, Verdict
 from sayso.model.text import count, printable
 from sayso.receipts.brief import BriefClaim
 from sayso.receipts.receipt import Receipt, timestamp
-
-if TYPE_CHECKING:
-    pass
 
 Tone = Literal["bad", "warn", "good", "quiet"]
 
