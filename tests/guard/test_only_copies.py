@@ -293,6 +293,16 @@ def test_outside_git_a_file_is_the_agents_own_though_a_command_began_during_its_
     assert agent.pretend("rm new.py").ran
 
 
+def test_a_new_mode_does_not_make_the_users_save_the_agents_own(begin, repo):
+    agent = begin()
+    agent.write("own.py")
+    time.sleep(0.05)
+    write(repo, ["cart.py"])
+    time.sleep(0.05)
+    assert agent.run("chmod -R u+x .").ran
+    assert [agent.pretend(text).ran for text in ("rm own.py", "git checkout cart.py")] == [True, False]
+
+
 def test_with_more_only_copies_than_are_listed_only_a_new_file_is_the_agents_own(begin, repo, monkeypatch):
     monkeypatch.setattr(handiwork, "MOST_LISTED", 2)
     write(repo, [f"{name}.md" for name in "abcd"])

@@ -67,7 +67,7 @@ class Handiwork:
             self._log("-", call)
 
     def made(self, found: OnlyCopy, *, running: bool = False) -> bool:
-        if not self.was_at_work(found.status.st_ctime, running=running):
+        if not self.was_at_work(found.status.st_ctime, running=running) or self._was_only_handled(found):
             return False
         listings, marks = self._listed(), _marks(found.path, found.status)
         scopes = (path.as_posix() for path in (Path(found.path), *Path(found.path).parents))
@@ -79,6 +79,14 @@ class Handiwork:
         if self._spans is None:
             self._spans = self._read_spans()
         return any(start - lag <= moment and (running if end is None else moment <= end) for start, end in self._spans)
+
+    def _was_only_handled(self, found: OnlyCopy) -> bool:
+        """Someone else wrote it in this turn, and a call then moved it or changed its mode."""
+        with suppress(OSError):
+            began = min((file.stat().st_mtime for file in self._folder.iterdir()), default=0.0)
+            written = found.status.st_mtime
+            return began < written < found.status.st_ctime and not self.was_at_work(written, running=True)
+        return False
 
     def _to_list(self, call: Call, path: str) -> str:
         """An edit tool changes only what it names, so the place around that need not be listed for it."""
