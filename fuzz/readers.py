@@ -135,20 +135,20 @@ def packed(data: bytes) -> None:
 
 
 def hermes_transcript(data: bytes) -> None:
-    _database(data, _STATE_COLUMNS)
+    _database(data, _STATE_COLUMNS, "")
 
 
 def opencode_database(data: bytes) -> None:
-    _database(data, _OPENCODE_COLUMNS)
+    _database(data, _OPENCODE_COLUMNS, ", UNIQUE (id) ON CONFLICT IGNORE")  # an id is a primary key there
 
 
-def _database(data: bytes, columns: dict[str, str]) -> None:
+def _database(data: bytes, columns: dict[str, str], constraint: str) -> None:
     """A row on each line."""
     path = _saved("state.db", b"")
     with _as_refusal(sqlite3.Error, OverflowError), closing(sqlite3.connect(path)) as database, database:
         database.execute("PRAGMA synchronous=OFF")
         for table, names in columns.items():
-            database.execute(f"CREATE TABLE {table} ({names.replace(' ', ', ')})")
+            database.execute(f"CREATE TABLE {table} ({names.replace(' ', ', ')}{constraint})")
         for number, line in enumerate(data.split(b"\n")):
             row = {"id": number} | (record := _decoded(line, _StateRow)).row
             if names := columns.get(record.table):

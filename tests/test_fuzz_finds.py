@@ -160,9 +160,14 @@ def test_a_file_of_tests_that_are_never_closed_is_read():
     assert len(written_tests("a.test.js", "", text)[0]) == 400
 
 
-@pytest.mark.parametrize("piece", ["ab?", "ab@"])
-def test_a_name_of_very_many_signs_is_one_command(piece):
-    assert parse(piece * 100_000 + "; pytest").commands[-1].program == "pytest"
+@pytest.mark.parametrize("piece", ["ab?", "ab@", "$[", "3$."])
+def test_a_line_that_the_grammar_reads_over_and_over_is_refused(piece):
+    assert "a long part of it" in parse(piece * 100_000).problem
+
+
+def test_a_sound_line_of_the_greatest_length_is_read():
+    line = parse(f"echo {'a-long-word ' * 40_000}'{'text ' * 90_000}' && pytest")
+    assert (line.problem, line.commands[-1].program) == ("", "pytest")
 
 
 def test_a_task_runner_with_very_many_targets_is_read_to_the_last():

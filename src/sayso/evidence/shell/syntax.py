@@ -16,7 +16,9 @@ from tree_sitter import Language, Node, Parser
 MAX_DEPTH = 40
 MAX_MARKS = 20_000
 MAX_OPERATORS = 5_000  # the grammar takes quadratic time over one long pipe, or a run of misplaced operators
+MAX_READS = 100_000  # of a piece each. Where it has lost its way, the grammar reads ahead again from every token
 
+_PIECE = 256  # bytes
 _BASH = Language(tree_sitter_bash.language())
 _IN_CODE = re.compile(
     r"""(?=[\\'"$\#()<>=\[\]0t!\n;&|`{])  # how each of these starts, which spares trying them all at every letter
@@ -31,7 +33,6 @@ _IN_CODE = re.compile(
 )
 _IN_QUOTES = re.compile(r'(?P<escape>\\.)|(?P<open>\$\()|(?P<close>")|(?P<word>\$(?![\w{?@*#!$-]))', re.DOTALL)
 _NOT_ASCII = re.compile(r"[^\t\n -~]")
-_MANY_SIGNS = re.compile(r"[?@](?<=\w.)(?=\w++[?@])")  # the grammar reads a name again from each of them
 _TRANSPARENT = frozenset({"list", "pipeline", "negated_command", "redirected_statement"})
 
 
@@ -72,7 +73,24 @@ class Pipeline:
 
 def read_script(source: str) -> Script:
     masked, heredocs, negated = _mask(source)
-    return Script(source, Parser(_BASH).parse(masked).root_node, heredocs, negated)
+    return Script(source, _tree(masked), heredocs, negated)
+
+
+def _tree(masked: bytearray) -> Node:
+    """The limit is on work and not on time, so that a line reads the same on every machine."""
+    if len(masked) <= 8 * _PIECE:
+        return Parser(_BASH).parse(masked).root_node
+    text, reads = bytes(masked), 0
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads
+        reads += 1
+        return text[offset : offset + _PIECE] if reads <= MAX_READS else b""
+
+    root = Parser(_BASH).parse(read).root_node
+    if reads > MAX_READS:
+        raise PastLimit("a long part of it is not shell syntax that sayso can read")
+    return root
 
 
 def pipelines(statement: Node, script: Script) -> list[Pipeline]:
@@ -101,7 +119,7 @@ def pipelines(statement: Node, script: Script) -> list[Pipeline]:
 
 def _mask(source: str) -> tuple[bytearray, dict[int, Heredoc], set[int]]:
     # In ASCII, a node's byte offsets are also its place in `source`.
-    masked = bytearray(_MANY_SIGNS.sub("%", _NOT_ASCII.sub("_", source)), "ascii")
+    masked = bytearray(_NOT_ASCII.sub("_", source), "ascii")
     heredocs: dict[int, Heredoc] = {}
     negated: set[int] = set()
     opened: list[str] = []
