@@ -71,6 +71,7 @@ class Snapshots:
         self._folder = (scratch or config.home()) / "trees" / self._name
         self._index = self._folder / "index"
         self._private = {"GIT_INDEX_FILE": str(self._index), "GIT_OBJECT_DIRECTORY": str(self._folder / "objects")}
+        self._private["GIT_CONFIG_PARAMETERS"] = "'index.skipHash=true'"  # git 2.40 then writes a large index faster
         # Quoted, because a bare entry ends at a colon.
         others = [repository.common_dir / "objects", self._folder / "older"]
         others += [config.home() / "trees" / self._name / each for each in ("objects", "older") if scratch]
