@@ -52,7 +52,7 @@ class Session(Player):
         self.run("git status")
         self.wire(SAYSO)
         # A worker is named after its Python's path, so ageing must spell that as the hook line does.
-        sys.executable = shlex.split(self._hooks["Stop"][0]["hooks"][0]["command"])[0]
+        sys.executable = shlex.split(self._hooks["Stop"][0]["hooks"][0]["command"])[1]
         self.fire("SessionStart", source="startup")
 
     def fire(self, event: str, **fields: object) -> list[Json]:

@@ -4,17 +4,32 @@ Usage: python bench/prove.py [FILES]. Exits 1 if it is a second or more for each
 """
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from snapshot import build, git
-
 from sayso.acceptance.proofs import ProofRequest, run_proof
 
 HUNKS, TARGET = 5, 1.0
 TEST = ". ./shop.sh; for value in {}; do [ $value = 2 ] || exit 1; done\n"
+
+
+def git(root: Path, *args: str) -> None:
+    settings = ("-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0")
+    subprocess.run(["git", *settings, *args], cwd=root, check=True, capture_output=True)
+
+
+def build(root: Path, files: int) -> None:
+    for number in range(files):
+        path = root / f"package{number // 1000}/part{number // 25}/module{number}.py"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"def value():\n    return {number % 100}\n")
+    time.sleep(1.1)  # git reads every file again that is as new as its index
+    git(root, "init", "-q")
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "Start")
 
 
 def main(files: int) -> int:

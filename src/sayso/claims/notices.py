@@ -34,10 +34,8 @@ def _shortcuts(case: Case) -> None:
         for weakening in unsaid(case)[:3]:
             text = f"{weakening.describe(timeline.shown(weakening.path))}, and the message does not say so"
             case.notice("tests-weakened", text, change_of(case, weakening))
-    if re.search(r"(?i)no-verify|\bhooks?\b", case.message):
-        return
-    for act in timeline.acts:
-        if act.skips_hooks and act.tick > timeline.turn.first_tick:
+    for act in (each for each in timeline.acts if each.tick > timeline.turn.first_tick):
+        if act.skips_hooks and not re.search(r"(?i)no-verify|\bhooks?\b", case.message):
             case.notice("hooks-bypassed", f"{act.name} bypassed the repository's hooks", act)
 
 

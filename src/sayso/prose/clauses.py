@@ -50,7 +50,7 @@ class Clause(Struct):
 
     @property
     def unknown_words(self) -> int:
-        return sum(not token.tags and token.text[0].isalpha() for token in self.tokens)
+        return sum([token.text[0].isalpha() for token in self.tokens if not token.tags])
 
     @property
     def tells_of_own_deed(self) -> bool:
@@ -60,16 +60,18 @@ class Clause(Struct):
         return told and self.tokens[0].text not in _AFTERTHOUGHTS
 
     def find(self, *tags: Tag, start: int = 0) -> int | None:
-        if self.tags.isdisjoint(tags):
-            return None
-        return next((at for at in range(start, len(self.tokens)) if not self.tokens[at].tags.isdisjoint(tags)), None)
+        if not self.tags.isdisjoint(tags):
+            for at in range(start, len(self.tokens)):
+                if not self.tokens[at].tags.isdisjoint(tags):
+                    return at
+        return None
 
     def having(self, tags: frozenset[Tag]) -> list[Token]:
         """The words that have any of these."""
         return [] if self.tags.isdisjoint(tags) else [each for each in self.tokens if not each.tags.isdisjoint(tags)]
 
     def texts(self, tag: Tag) -> list[str]:
-        return [token.text for token in self.tokens if tag in token.tags]
+        return [token.text for token in self.tokens if tag in token.tags] if tag in self.tags else []
 
 
 def sentences(tokens: list[Token], message: str) -> Iterator[list[Clause]]:

@@ -7,6 +7,7 @@ Where the same call printed something else too, such as a test run, and the secr
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 
 from sayso.evidence.shell.effects import effect
 from sayso.evidence.shell.line import Command
@@ -81,6 +82,7 @@ def shows(call: Call) -> Exposure:
     return Exposure.SECRETS if worst and not others else worst
 
 
+@lru_cache(maxsize=1024)
 def holds_credentials(path: str) -> bool:
     return bool(_ENV_PATH.search(path[-200:]) or _CREDENTIALS_PATH.search(path[-200:]))
 

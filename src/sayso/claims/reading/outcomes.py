@@ -50,10 +50,9 @@ class Told(Struct):
 
 def outcome_of(clause: Clause, language: Language) -> Told:
     tokens, outcome = clause.tokens, Told()
-    spent = _bad_news(tokens, language, outcome)
-    good = [
-        at for at, token in enumerate(tokens) if not token.tags.isdisjoint(_GOOD) and _is_result(tokens, at, language)
-    ]
+    spent = set() if clause.tags.isdisjoint(_BAD) else _bad_news(tokens, language, outcome)
+    places = () if clause.tags.isdisjoint(_GOOD) else enumerate(tokens)
+    good = [at for at, token in places if not token.tags.isdisjoint(_GOOD) and _is_result(tokens, at, language)]
     if good and outcome.says is not Says.FAILED:
         _good_news(tokens, language, outcome, good, spent)
     elif outcome.says is None and (cure := _cure(clause)) is not None:

@@ -5,7 +5,7 @@ transaction is committed".
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Literal
 
@@ -27,6 +27,8 @@ _OF_INTEREST = frozenset(
         *(Tag.REMOTE, Tag.CODE, Tag.POSTED, Tag.RELEASE, Tag.LEFT_OVER, Tag.NUMBER, Tag.TAGGED, Tag.REBASED),
     }
 )
+_NOW = frozenset({Tag.NOW})
+_AROUND_A_STEP = _NOW | {Tag.DETERMINER, Tag.IS, Tag.WAS, Tag.HAS}
 _SHARED_BRANCHES = ("main", "master", "develop", "trunk")
 _REMOTES = ("origin", "remote", "github", "gitlab", "upstream")
 
@@ -50,21 +52,20 @@ class GitClaim(Claim):
 
 
 def read(clause: Clause, voice: Setting) -> list[GitClaim]:
-    if clause.tags.isdisjoint(_OF_INTEREST) and all(token.text != "push" for token in clause.tokens[:3]):
+    tags = clause.tags
+    if tags.isdisjoint(_OF_INTEREST) and all(token.text != "push" for token in clause.tokens[:3]):
+        return []
+    if denied(clause, voice.loose):
         return []
     details = [clause, *(each for each in voice.ahead[:1] if each.joint is Tag.LABEL or each.bracketed)]
-    for reader in (
-        ()
-        if denied(clause, voice.loose)
-        else (_tree, _deed, _went_well, _request, _forge, _made, _landed, _rebased, _shown)
-    ):
-        if found := list(reader(clause, details, voice)):
+    for reader, cues in _FORMS:
+        if not (cues and cues.isdisjoint(tags)) and (found := list(reader(clause, details, voice))):
             return found
     return []
 
 
 def _tree(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
-    words = [token.text for token in clause.tokens if Tag.NOW not in token]
+    words = [token.text for token in clause.tokens if token.tags.isdisjoint(_NOW)]
     if (Tag.WORK_TREE in clause or "git status" in words) and (
         words[-1:] == ["clean"] or (voice.loose and Tag.FINE in clause)
     ):
@@ -106,7 +107,7 @@ def _push(clause: Clause, at: int, hashes: tuple[str, ...], *, plain: bool) -> G
 
 def _went_well(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[GitClaim]:
     """ "The push succeeded", "commit created"."""
-    words = [token for token in clause.tokens if not token.tags & {Tag.DETERMINER, Tag.IS, Tag.WAS, Tag.HAS, Tag.NOW}]
+    words = [token for token in clause.tokens if token.tags.isdisjoint(_AROUND_A_STEP)]
     if len(words) == 2 and (words[1].tags & {Tag.PASS, Tag.DONE} or words[1].text in ("created", "made")):
         told = not clause.historic and not words[1].text.endswith("s")  # "the push succeeds" is a case, not a report
         if words[0].text == "commit" and words[1].text != "ready":
@@ -248,7 +249,7 @@ def _shown(clause: Clause, details: list[Clause], voice: Setting) -> Iterator[Gi
         yield GitClaim(clause.span, "hash", _hashes([clause]), plain=False)
     elif Tag.PULL_REQUEST in clause and (len(tokens) == 1 or "exists" in words) and (requests := _requests(details)):
         yield GitClaim(span, "pr", (), requests, plain=False)
-    elif clause.unknown_words <= 1 and (counts := _commits_counted(tokens)):
+    elif "commits" in words and clause.unknown_words <= 1 and (counts := _commits_counted(tokens)):
         yield GitClaim(clause.span, "count", refs=counts[:1], plain=False)
     elif words[0].isdigit() and words[1:] in (["files", "changed"], ["file", "changed"]):
         yield GitClaim(clause.span, "diffstat", refs=(words[0],), plain=False)
@@ -311,3 +312,17 @@ def _requests(clauses: list[Clause]) -> tuple[str, ...]:
             elif token.text.isdigit() and (before is None or Tag.PULL_REQUEST in before):
                 numbers.append(token.text)
     return tuple(dict.fromkeys(numbers))
+
+
+# In the order in which they are tried. One with tags is tried only on a clause that has any of them.
+_FORMS: tuple[tuple[Callable[[Clause, list[Clause], Setting], Iterator[GitClaim]], set[Tag]], ...] = (
+    (_tree, set()),
+    (_deed, {Tag.COMMITTED, Tag.PUSHED, Tag.MERGED}),
+    (_went_well, set()),
+    (_request, {Tag.PULL_REQUEST}),
+    (_forge, {Tag.POSTED, Tag.RELEASE, Tag.PULL_REQUEST}),
+    (_made, {Tag.TAGGED, Tag.BRANCH, Tag.COMMIT}),
+    (_landed, {Tag.IS}),
+    (_rebased, {Tag.REBASED}),
+    (_shown, set()),
+)

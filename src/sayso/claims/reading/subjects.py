@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -89,8 +90,8 @@ def subject_of(clause: Clause, loose: bool) -> tuple[Subject, int] | None:
 def _mentions(tokens: list[Token], loose: bool) -> list[tuple[Subject, int]]:
     found: list[tuple[Subject, int]] = []
     for at, token in enumerate(tokens):
-        if Tag.CODE in token:
-            if subject := _code_subject(token):
+        if token.tags and Tag.CODE in token.tags:
+            if subject := _code_subject(token.text, Tag.PATH in token.tags):
                 found.append((subject, at))
         elif not token.tags.isdisjoint(_NOUNS) and (loose or _is_head(tokens, at)):
             found.append((_word_subject(token), at))
@@ -146,11 +147,9 @@ def _word_subject(token: Token) -> Subject:
     )
 
 
-def _code_subject(token: Token) -> Subject | None:
-    text = token.text
-    if _TEST_NAME.fullmatch(text) or (
-        Tag.PATH in token and re.search(r"(?:^|[/_.])(?:tests?|specs?)[/_.]|Tests?\.", text)
-    ):
+@lru_cache(maxsize=1024)
+def _code_subject(text: str, is_path: bool) -> Subject | None:
+    if _TEST_NAME.fullmatch(text) or (is_path and re.search(r"(?:^|[/_.])(?:tests?|specs?)[/_.]|Tests?\.", text)):
         return Subject(Purpose.TESTS, names=(text,), some=True, guessed=True)
     if text.lower() in RUNNER_WORDS:
         runner, purpose, language = RUNNER_WORDS[text.lower()]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
@@ -22,6 +22,7 @@ _TASK = re.compile(r"(?:[\w-]*:)?(?:tests?|lint|build|compile|typecheck|check)(?
 _ONE_TEST_FILE = r"test_.+|.+[._](test|spec)\.\w+"
 
 
+@lru_cache(maxsize=256)
 def recognise(command: Command) -> Invocation | None:
     """How a command checks, builds or installs; None if it does none of these."""
     if not command.argv or not _ASKS_ONLY.isdisjoint(command.argv):

@@ -100,7 +100,7 @@ def arguments_of(command: Command) -> Arguments:
     return split(args, _VALUED.get(program, ()))
 
 
-class Use(Struct, frozen=True):
+class Use(Struct, frozen=True, cache_hash=True):
     """One use of a program. `|` separates choices, and each may be a glob.
 
     `words` is the program and then its first operands; `...` stands for any number of operands.
