@@ -67,10 +67,7 @@ def _intended_by_edits(call: Call, folder: str, root: str) -> IntendedChange:
 
 def intended_by_command(command: Command, folder: str, root: str) -> IntendedChange:
     does = effect(command)
-    if not does.mutates:
-        return IntendedChange()
-    invocation = recognise(command)
-    if invocation and invocation.purposes and Purpose.INSTALL not in invocation.purposes and not invocation.rewrites:
+    if not does.mutates or _only_checks(command):
         return IntendedChange()
     writes, deletes, folders = (
         tuple(path for name in names[:MOST_TARGETS] if not is_scratch(path := join(folder, name), root))
@@ -82,6 +79,11 @@ def intended_by_command(command: Command, folder: str, root: str) -> IntendedCha
     writes = () if command.program == "touch" else writes  # `touch` loses nothing
     added_to = {join(folder, name) for name in _appended(command)}
     return IntendedChange(mutates, writes, deletes, unnamed, tuple(path for path in writes if path not in added_to))
+
+
+def _only_checks(command: Command) -> bool:
+    found = recognise(command)
+    return bool(found and found.purposes and Purpose.INSTALL not in found.purposes and not found.rewrites)
 
 
 def _appended(command: Command) -> set[str]:
