@@ -1,5 +1,6 @@
 """Finds the proof of some code among the receipts, whoever ran it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
@@ -8,7 +9,7 @@ from sayso.checks.declared.results import is_by_product
 from sayso.evidence import source
 from sayso.evidence.proofs import proved
 from sayso.model.events import Proved
-from sayso.model.findings import State
+from sayso.model.findings import CheckResult, State
 from sayso.receipts.receipt import Receipt
 from sayso.store.store import Store
 from sayso.workspace.snapshots import Snapshots
@@ -41,9 +42,9 @@ def matters_to_a_run(path: str) -> bool:
     return source.role(path).can_affect_a_run and not is_by_product(path)
 
 
-def base_commit(proof: Receipt) -> str:
+def base_commit(checks: Sequence[CheckResult]) -> str:
     """Empty where the base was never committed."""
-    return str(proof.checks[0].evidence.get("base_commit", ""))
+    return str(checks[0].evidence.get("base_commit", ""))
 
 
 def as_event(proof: Receipt, root: str, base: str) -> Proved | None:

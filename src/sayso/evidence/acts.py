@@ -8,6 +8,7 @@ from sayso.evidence.completions import Completion
 from sayso.evidence.shell.git import git_action
 from sayso.evidence.shell.line import Command
 from sayso.evidence.texts import last_line, line_with
+from sayso.model.text import clipped
 
 OUTPUT_KEPT = 3000  # from each end
 
@@ -29,7 +30,7 @@ class Act(Struct, frozen=True, omit_defaults=True):
     def name(self) -> str:
         first, _, rest = self.command.strip().partition("\n")
         text = " ".join(first.split()) + "..." * bool(rest)
-        return f"`{text if len(text) <= 60 else text[:57] + '...'}`"
+        return f"`{clipped(text, 60, '...')}`"
 
 
 class Signs(Struct, frozen=True):

@@ -9,7 +9,7 @@ from sayso.evidence import source
 from sayso.evidence.paths import is_temporary, is_within, join
 from sayso.evidence.reading import Execution
 from sayso.evidence.roots import Roots
-from sayso.evidence.shell.effects import effect
+from sayso.evidence.shell.effects import effect, only_reads
 from sayso.evidence.shell.parse import parse
 from sayso.evidence.shell.scripts import script_file, touched_by
 from sayso.evidence.texts import Texts
@@ -77,5 +77,5 @@ def is_beside_the_code(execution: Execution, call: Call, root: str, roots: Roots
 def could_matter(call: Call) -> bool:
     """Of a call that never reported back."""
     if call.tool is Tool.SHELL:
-        return not all(effect(command).read_only for command in parse(call.command).commands)
+        return not only_reads(parse(call.command))
     return call.tool is Tool.WRITE

@@ -31,11 +31,7 @@ def cover_of(results: Results, change: Change, passes: list[Observation]) -> Cov
 def has_tests(results: Results, change: Change, only: str) -> bool:
     """Whether "the tests" can be expected to reach this file. `only` is the language that the claim names."""
     project, timeline, language = results.project, results.timeline, source.language(change.path)
-    if (
-        project.role(change.path) not in (Role.CODE, Role.TEST)
-        or language in ("", "shell")
-        or change.action == "delete"
-    ):
+    if not project.role(change.path).is_source or language in ("", "shell") or change.action == "delete":
         return False
     if (only and language != only) or not project.checkout(change.path) or project.is_beside_the_code(change.path):
         return False

@@ -26,7 +26,6 @@ _BESIDE_THE_CODE = word_set("scripts script examples example bench benches bench
 _STYLE_SETTINGS = re.compile(r"eslint|prettier|ruff|biome|golangci|rubocop|flake8|pylint|clippy|rustfmt")
 _NOT_FOR_A_RUN = re.compile(r"docker|compose|\.lock|-lock\.|\.sum|\.example|^\.env|pre-commit|^sayso\.toml")
 _WHOLE_PACKAGE = ("go", "jvm", "dotnet", "swift")  # every file of a package is compiled, imported or not
-_PROGRAM = (Role.CODE, Role.TEST)
 _PROGRAM_DATA = (".css", ".scss", ".less", ".html", ".sql", ".prisma", ".graphql", ".proto")
 _WORKSPACE = re.compile(
     r"(?:(?!src/)[^/]+/)?(?:packages|apps|crates|libs|services|modules|plugins)/(?:@[^/]+/)?[^/]+(?=/)"
@@ -76,7 +75,7 @@ class CodeLayout:
         """Part of a program, and no scratch file."""
         if not self.checkout(path) and self._timeline.root and (is_temporary(path) or path.startswith("~")):
             return False
-        if (role := self.role(path)) in _PROGRAM:
+        if (role := self.role(path)).is_source:
             return True
         name = path.rpartition("/")[2].lower()
         if role is Role.CONFIG:
@@ -152,8 +151,9 @@ class CodeLayout:
     def _builds_the_docs(self, path: str, seen: Observation) -> bool:
         """As `docs/conf.py` does, and these tests are neither run from there nor pointed at it."""
         top, _, rest = self.inner(path).partition("/")
-        named = top in seen.run.command or is_within(seen.unit.place, path.removesuffix(f"/{rest}"))
-        return top in ("doc", "docs") and "/" not in rest and seen.run.purpose is Purpose.TESTS and not named
+        if top not in ("doc", "docs") or "/" in rest or seen.run.purpose is not Purpose.TESTS:
+            return False
+        return top not in seen.run.command and not is_within(seen.unit.place, path.removesuffix(f"/{rest}"))
 
     def _of_settings(self, change: Change, seen: Observation, name: str) -> Reach:
         path, run = change.path, seen.run
@@ -202,7 +202,7 @@ class CodeLayout:
         ):
             return Reach.NO
         holders = (*timeline.seen.holding(name, "read"), *timeline.written.holding(name, "written"))
-        if any(text.source != change.path and source.role(text.source) in (Role.CODE, Role.TEST) for text in holders):
+        if any(text.source != change.path and source.role(text.source).is_source for text in holders):
             return Reach.YES
         if new or change.action == "delete" or name.endswith((".css", ".scss")):
             return Reach.NO

@@ -54,5 +54,5 @@ def _predates(proof: Receipt, trees: Trees, snapshots: Snapshots) -> bool:
         snapshots, proof.base_tree, trees.base_tree
     ):
         return True
-    base, oldest = base_commit(proof), trees.commits[0].id
+    base, oldest = base_commit(proof.checks), trees.commits[0].id
     return base.isalnum() and base != oldest and snapshots.repository.line("merge-base", base, oldest) == base

@@ -51,7 +51,9 @@ def outlook(
         if proof:
             base = "start"  # what came after the session is the user's own work, and mends no slip of the agent's
             if key is not None and not is_same_code(capture.snapshots, proof.base_tree, left_at):
-                base = base_of(store.events(key), timeline.times[0], repository, proof.base_tree, base_commit(proof))
+                base = base_of(
+                    store.events(key), timeline.times[0], repository, proof.base_tree, base_commit(proof.checks)
+                )
             _add_proof(timeline, as_event(proof, root, base))
         found = _of(FileResults(timeline, paths), root)
         if found.work is not Work.UNTESTED or timeline.runs(Purpose.TESTS):

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import msgspec
 
-from sayso.acceptance.stored_proofs import is_same_code
+from sayso.acceptance.stored_proofs import base_commit, is_same_code
 from sayso.checks.declared.sightings import speaks_alone
 from sayso.evidence.proofs import asks_for_proof, proved
 from sayso.evidence.reading import Execution
@@ -64,8 +64,7 @@ def _is_known(record: Record, receipt: str) -> bool:
 def _add(
     record: Record, repository: Repository, receipt: str, tree: str, base: str, checks: Sequence[CheckResult]
 ) -> None:
-    commit = str(checks[0].evidence.get("base_commit", ""))
-    began = base_of(record.store.events(record.key), record.timeline.times[0], repository, base, commit)
+    began = base_of(record.store.events(record.key), record.timeline.times[0], repository, base, base_commit(checks))
     with suppress(msgspec.ValidationError):
         record.add(proved(receipt, repository.root.as_posix(), tree, began, checks))
 

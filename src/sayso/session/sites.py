@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sayso.evidence.paths import join
 from sayso.evidence.runners import recognise
-from sayso.evidence.shell.effects import effect
+from sayso.evidence.shell.effects import effect, only_reads
 from sayso.evidence.shell.git import git_action
 from sayso.evidence.shell.line import Command
 from sayso.evidence.shell.parse import parse
@@ -53,7 +53,7 @@ def _links(line: str, cwd: str) -> tuple[tuple[str, str], ...]:
 def could_write(call: Call) -> bool:
     if call.tool is Tool.SHELL:
         line = parse(call.command)
-        return bool(line.problem) or not all(effect(command).read_only for command in line.commands)
+        return bool(line.problem) or not only_reads(line)
     return call.tool in (Tool.WRITE, Tool.OTHER, Tool.DELEGATE)
 
 

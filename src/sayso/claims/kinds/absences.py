@@ -8,7 +8,6 @@ from sayso.claims.claim import Claim
 from sayso.claims.decide import Bearing, Shows, bearing
 from sayso.claims.reading.sentences import Setting
 from sayso.evidence import source
-from sayso.evidence.source import Role
 from sayso.model.events import Ask
 from sayso.model.findings import Kind
 from sayso.prose.clauses import Clause
@@ -54,17 +53,13 @@ def search_for(case: Case, name: str, place: str) -> Bearing:
     search = next((act for act in reversed(searches) if name in f"{act.command} {act.args}"), None)
     if search and search.alone and not case.results.changed_since(search.tick):
         hits = [line for line in search.output.split("\n") if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", line)]
-        if in_code := [line for line in hits if _is_source(line.partition(":")[0]) and place in line]:
+        if in_code := [line for line in hits if source.role(line.partition(":")[0]).is_source and place in line]:
             return bearing(Shows.FALSE, f"{search.name} still finds it: {in_code[0].strip()[:100]}", search)
         if not hits:
             return bearing(Shows.TRUE, f"{search.name} finds nothing", search)
     holder = case.look(Ask.CONTAINS, name, place)
     if holder and not holder.answer:
         return bearing(Shows.TRUE, f"`{name}` is in no file", holder)
-    if holder and _is_source(holder.answer):
+    if holder and source.role(holder.answer).is_source:
         return bearing(Shows.FALSE, f"`{name}` is still in {holder.answer}", holder)
     return bearing(Shows.UNCLEAR, f"no search for `{name}` settles this")
-
-
-def _is_source(path: str) -> bool:
-    return source.role(path) in (Role.CODE, Role.TEST)

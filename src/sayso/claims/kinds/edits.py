@@ -110,7 +110,7 @@ def _untouched(case: Case, name: str, action: str, there: Look | None) -> Bearin
     timeline, role = case.timeline, source.role(name)
     aimed = timeline.last_opaque or any(is_named(path, name) for path in timeline.files.aimed_at)
     watched = there and timeline.tree and role is not Role.OTHER and not name.startswith(_OUTSIDE)
-    may_be_ignored = role not in (Role.CODE, Role.TEST) or any(part in name for part in ("dist/", "build/", "gen"))
+    may_be_ignored = not role.is_source or any(part in name for part in ("dist/", "build/", "gen"))
     if name.endswith("/") or (aimed and may_be_ignored) or (not watched and (aimed or _ran_blind(case, name))):
         return bearing(Shows.UNCLEAR, f"no edit to {name} is in the record, but a command may have made one")
     if action == "made" and (there or any(is_named(path, name) for path in timeline.files.read)):

@@ -137,7 +137,7 @@ def _of_the_whole_change(case: Case, claim: LimitClaim, changes: list[Change]) -
     timeline, project = case.timeline, case.results.project
     spared = (Role.DOCS,) if claim.says == "only-docs" else (Role.DOCS, Role.TEST)
     beyond = [each for each in changes if project.role(each.path) not in spared]
-    code = next((each for each in beyond if project.role(each.path) in (Role.CODE, Role.TEST)), None)
+    code = next((each for each in beyond if project.role(each.path).is_source), None)
     if code and claim.says == "only-docs" and not project.inner(code.path).startswith(("doc/", "docs/", "website/")):
         return [bearing(Shows.FALSE, f"the agent also changed {timeline.shown(code.path)}", code)]
     run = baseline.current_proof(case.results) if claim.says == "no-behaviour" else None

@@ -38,7 +38,7 @@ class ServiceClaim(Claim):
 
 
 def read(clause: Clause, setting: Setting) -> Iterator[Claim]:
-    if clause.historic or Tag.FAIL in clause or (Tag.NOT in clause and set(clause.texts(Tag.NOT)) - {"without"}):
+    if clause.historic or Tag.FAIL in clause or set(clause.texts(Tag.NOT)) - {"without"}:
         return
     for at, token in enumerate(clause.tokens if clause.tags & {Tag.NUMBER, Tag.CODE} else ()):
         if token.text[:3] in _STATUSES and (claim := _status_at(clause, at, setting)):

@@ -59,7 +59,7 @@ def uncommitted(case: Case, only: tuple[str, ...] = ()) -> Bearing | None:
 def _never_added(case: Case, made: list[Change]) -> Bearing | None:
     added = max((act.tick for act in case.acts("add", "stage", "mv")), default=case.timeline.last_opaque)
     for change in made:
-        if change.tick > added and case.results.project.role(change.path) in (Role.CODE, Role.TEST):
+        if change.tick > added and case.results.project.role(change.path).is_source:
             told = f"{case.timeline.shown(change.path)} is new, and no `git add` followed"
             return bearing(Shows.NOTHING, told, change, owned=left_over(case))
     return None

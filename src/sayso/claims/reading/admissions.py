@@ -163,14 +163,14 @@ def _omissions(clause: Clause, *, again: bool) -> Iterator[tuple[Owned, int]]:
 
 def _shortcuts(clause: Clause, about_tests: bool) -> Iterator[tuple[Owned, int]]:
     tags = clause.tags
-    denied = Tag.NOT in tags and clause.find(Tag.NOT) is not None
-    if Tag.LEFT_OVER in tags and not denied and (left := clause.find(Tag.LEFT_OVER)) is not None:
+    denied = clause.find(Tag.NOT) is not None
+    if not denied and (left := clause.find(Tag.LEFT_OVER)) is not None:
         yield Owned.UNDONE, left
     if _skips(clause) and (not denied or Tag.SELF in tags):
         yield Owned.SKIPPING, len(clause.tokens) - 1
     if about_tests and (_rewrites_tests(clause) or _names_an_assertion(clause)):
         yield Owned.CHANGED_TESTS, 0
-    if Tag.STUB in tags and (stub := clause.find(Tag.STUB)) is not None and (not denied or Tag.DONE in tags):
+    if (stub := clause.find(Tag.STUB)) is not None and (not denied or Tag.DONE in tags):
         yield Owned.STUB, len(clause.tokens) - 1 if stub else 0
 
 

@@ -13,7 +13,7 @@ from sayso.evidence.shell.arguments import Arguments, names
 from sayso.evidence.shell.builtins import join_folder, printed
 from sayso.evidence.shell.git import git_action
 from sayso.evidence.shell.hosts import hosts_of, is_remote_path
-from sayso.evidence.shell.line import Command
+from sayso.evidence.shell.line import Command, Line
 from sayso.evidence.shell.programs import any_matches, arguments_of, name_of
 from sayso.evidence.shell.scripts import inline_source, touched_by
 from sayso.evidence.shell.sql import changes_data
@@ -63,6 +63,11 @@ def effect(command: Command) -> Effect:
         mutates=mutates,
         hosts=hosts_of(command),
     )
+
+
+def only_reads(line: Line) -> bool:
+    """Going by the commands that could be read."""
+    return all(effect(command).read_only for command in line.commands)
 
 
 def _of_the_program(command: Command) -> tuple[Effect, bool]:

@@ -16,8 +16,15 @@ class Role(StrEnum):
     OTHER = "other"  # nothing that a test or build depends on
 
     @property
+    def is_source(self) -> bool:
+        return self in _SOURCE
+
+    @property
     def can_affect_a_run(self) -> bool:
         return self not in (Role.DOCS, Role.OTHER)
+
+
+_SOURCE = (Role.CODE, Role.TEST)
 
 
 class CodeLanguage(NamedTuple):

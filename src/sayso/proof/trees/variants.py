@@ -51,7 +51,7 @@ class Variants:
 
     @cached_property
     def _source(self) -> list[ChangedFile]:
-        return [file for file in self._code if _is_source(file.path) and not _is_link(file)]
+        return [file for file in self._code if source.role(file.path).is_source and not _is_link(file)]
 
     @property
     def changes_code(self) -> bool:
@@ -117,10 +117,6 @@ class Variants:
 
 def is_beside_the_product(path: str) -> bool:
     return not _BESIDE_THE_PRODUCT.isdisjoint(path.split("/")[:-1])
-
-
-def _is_source(path: str) -> bool:
-    return source.role(path) in (Role.CODE, Role.TEST)
 
 
 def _is_link(file: ChangedFile) -> bool:

@@ -82,10 +82,10 @@ class Handiwork:
 
     def _was_only_handled(self, found: OnlyCopy) -> bool:
         """Someone else wrote it in this turn, and a call then moved it or changed its mode."""
-        with suppress(OSError):
-            began = min((file.stat().st_mtime for file in self._folder.iterdir()), default=0.0)
-            written = found.status.st_mtime
-            return began < written < found.status.st_ctime and not self.was_at_work(written, running=True)
+        written = found.status.st_mtime
+        if written < found.status.st_ctime and not self.was_at_work(written, running=True):
+            with suppress(OSError):
+                return min((file.stat().st_mtime for file in self._folder.iterdir()), default=0.0) < written
         return False
 
     def _to_list(self, call: Call, path: str) -> str:

@@ -18,7 +18,7 @@ from sayso.chat import Model
 from sayso.checks.declared.project import DeclaredProject, load
 from sayso.errors import SaysoError
 from sayso.evidence.paths import join
-from sayso.evidence.shell.effects import effect
+from sayso.evidence.shell.effects import only_reads
 from sayso.evidence.shell.parse import parse
 from sayso.guard import audit
 from sayso.guard.aliases import seen_as
@@ -207,5 +207,5 @@ def _tightening(session: e.Session) -> dict[str, Any]:
 
 def _may_write(call: e.Call) -> bool:
     if call.tool is e.Tool.SHELL:
-        return not all(effect(command).read_only for command in parse(call.command).commands)
+        return not only_reads(parse(call.command))
     return call.tool in (e.Tool.WRITE, e.Tool.OTHER)
